@@ -18,6 +18,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wconversion $<$<BOOL:${DSHC_WERROR}>:-Werror>)
 
 find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 pkg_check_modules(RE2 REQUIRED re2)
@@ -55,7 +56,7 @@ target_include_directories(dshc_grammar SYSTEM PUBLIC
 target_compile_definitions(dshc_grammar PUBLIC FMT_HEADER_ONLY)
 target_include_directories(dshc_grammar SYSTEM PRIVATE "${PEGTL_INCLUDE_DIR}" ${UTF8PROC_INCLUDE_DIRS} ${SODIUM_INCLUDE_DIRS})
 
-dshc_folder(compiler dshc_grammar nlohmann_json::nlohmann_json)
+dshc_folder(compiler dshc_grammar nlohmann_json::nlohmann_json Threads::Threads)
 target_include_directories(dshc_compiler SYSTEM PRIVATE ${RE2_INCLUDE_DIRS} ${YAML_INCLUDE_DIRS} "${TOML_INCLUDE_DIR}")
 
 dshc_folder(targets dshc_compiler)
@@ -66,8 +67,9 @@ target_link_libraries(dshc PRIVATE dshc_targets)
 target_include_directories(dshc SYSTEM PRIVATE "${CLI11_INCLUDE_DIR}")
 target_compile_definitions(dshc PRIVATE DSHC_VERSION="${PROJECT_VERSION}")
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
-  target_compile_definitions(dshc PRIVATE DSHC_SYSTEM_ALLOCATOR)
+  set(sanitized DSHC_SANITIZED)
 endif()
+target_compile_definitions(dshc PRIVATE ${sanitized})
 dshc_precompile(dshc)
 if(DSHC_RUNTIME AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
   pkg_check_modules(SECCOMP REQUIRED libseccomp)
@@ -83,11 +85,15 @@ if(DSHC_RUNTIME AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
                              "${HTTP_PARSER_INCLUDE_DIR}")
   target_link_libraries(dshc PRIVATE dshc_runtime)
   target_compile_definitions(dshc PRIVATE DSHC_RUNTIME)
+  target_compile_definitions(dshc_compiler PRIVATE DSHC_RUNTIME)
 endif()
 
-# A static binary starts sooner, and can be copied to another machine.
-set(static_libraries -static -Wl,--eh-frame-hdr ${SECCOMP_STATIC_LDFLAGS} ${RE2_STATIC_LDFLAGS} ${UTF8PROC_STATIC_LDFLAGS}
-                     ${SODIUM_STATIC_LDFLAGS} ${YAML_STATIC_LDFLAGS})
+# A static binary starts sooner, and can be copied to another machine. Its start-up code would register the unwinding
+# tables, which the first exception then sorts, for 3 ms. Those references are weak, so wrapping them drops them, and
+# the linker's own sorted table is used.
+set(static_libraries -static -Wl,--eh-frame-hdr,--wrap=__register_frame_info,--wrap=__deregister_frame_info
+                     ${SECCOMP_STATIC_LDFLAGS} ${RE2_STATIC_LDFLAGS} ${UTF8PROC_STATIC_LDFLAGS} ${SODIUM_STATIC_LDFLAGS}
+                     ${YAML_STATIC_LDFLAGS})
 if(DSHC_STATIC)
   include(CheckCXXSourceCompiles)
   set(CMAKE_REQUIRED_LIBRARIES ${static_libraries})

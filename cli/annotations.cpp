@@ -4,7 +4,10 @@
 
 #include "cli/render.hpp"
 #include "compiler/credentials.hpp"
+#include "grammar/lists.hpp"
+#include "grammar/quoting.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc::cli {
 namespace {
@@ -70,7 +73,7 @@ std::string github_escaped(std::string_view text, std::string_view special) {
 void Sarif::add(const Policy& policy, const Diagnostic& diagnostic) {
   const Diagnostic shown = in_users_files(policy, without_credentials(policy, diagnostic));
   const Code* code = &code_named(shown.code);
-  if (std::ranges::count(rules_, code) == 0) rules_.push_back(code);
+  add_once(rules_, code);
   std::vector<Json> related;
   for (const Related& each : shown.related)
     related.push_back(

@@ -2,12 +2,14 @@
 
 #include <filesystem>
 
-#include "cli/loading.hpp"
+#include "cli/choices.hpp"
 #include "cli/render.hpp"
 #include "compiler/checks/check.hpp"
 #include "compiler/import/document.hpp"
 #include "compiler/resolve/input.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
+#include "targets/bwrap/bwrap.hpp"
 
 namespace dshc::cli {
 
@@ -74,10 +76,17 @@ void compile_policy(const Policy& policy, const Options& options, const Surround
   check_values(policy, values.all);
   require_values_of_system(policy, values.all, target.os);
   const std::vector<std::string> targets{std::string(target.name)};
-  check_policy(policy, {values.given, kAllSystems, {}, targets}, result.findings);
+  result.meanings = check_policy(policy, {values.given, kAllSystems, {}, targets}, result.findings);
   if (reaches(result.findings, Severity::kError)) return;
 
-  const Meaning meaning(std::make_shared<const World>(policy, target.os, values.all), mode);
+  const auto checked = std::ranges::find_if(result.meanings, [&](const Meaning& each) {
+    return each.os() == target.os && each.mode_index() == mode && each.world().layout() == Layout::kApart &&
+           each.world().values() == values.all;
+  });
+  const Meaning& meaning =
+      checked != result.meanings.end()
+          ? *checked
+          : result.meanings.emplace_back(std::make_shared<const World>(policy, target.os, values.all), mode);
   std::optional<FileView> view;
   if (target.needs_files && policy.holds_on(target.os) && !meaning.mode().unconfined) {
     require_values(meaning);
@@ -89,11 +98,12 @@ void compile_policy(const Policy& policy, const Options& options, const Surround
   const Request request{view ? view->meaning : meaning, view ? &*view : nullptr, format,
                         options.abi.value_or(kLatestLandlockAbi), options.port};
   result.lowered = lower(target, request, result.findings);
+  if (view && target.name == "bwrap") result.slow_start = bwrap::slow_start(bwrap::plan_mounts(*view));
   if (options.report) result.verdicts = json_verdicts(request.meaning, result.lowered);
 }
 
 void print_compile_findings(const Policy& policy, const Diagnostics& findings, const Options& options) {
-  const bool ok = !reaches(findings, options.strict ? Severity::kWarning : Severity::kError);
+  const bool ok = !reaches(findings, options.fatal());
   Diagnostics shown = findings;
   std::erase_if(shown, [&](const Diagnostic& finding) {
     // Even -q does not hide that an artifact allows more than its policy.

@@ -10,10 +10,14 @@ namespace dshc::cli {
 struct Compiled {
   Diagnostics findings;
   Lowered lowered;
+  /// Kept to the end, since `compile` exits without taking them apart.
+  std::vector<Meaning> meanings;
   /// Only with `--report`.
   std::vector<Json> verdicts;
   std::optional<std::string> mode_name;
   bool machine_bound = false;
+  /// See bwrap::slow_start.
+  std::optional<std::string> slow_start;
 };
 
 /// Throws Failure for options that do not go with the target.

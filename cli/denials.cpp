@@ -4,7 +4,9 @@
 #include "compiler/credentials.hpp"
 #include "compiler/items/glob.hpp"
 #include "compiler/judge.hpp"
+#include "grammar/lists.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc::cli {
 namespace {
@@ -168,7 +170,7 @@ std::string Denials::report(const Meaning& meaning, const std::string& directory
     const auto detail = complaint->path.empty() ? std::nullopt : inquiry.explain(*complaint);
     denied |= detail || complaint->symptom == Symptom::kReadOnly ||
               (complaint->symptom == Symptom::kDenied && complaint->path.empty());
-    if (detail && std::ranges::count(details, *detail) == 0) details.push_back(*detail);
+    if (detail) add_once(details, *detail);
   }
   if (!denied) return "";
   return (errors_.ends_with('\n') ? "" : "\n") + denial_marker(meaning.mode()) + "\n" + join(details, "");

@@ -3,7 +3,9 @@
 #include <filesystem>
 
 #include "compiler/checks/check.hpp"
+#include "compiler/files/progress.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc::cli {
 namespace {
@@ -13,12 +15,13 @@ namespace fs = std::filesystem;
 std::vector<std::string> policies_beneath(const std::string& path, fs::directory_options options) {
   std::error_code error;
   std::vector<std::string> found;
+  Progress progress("searching for policies");
   for (fs::recursive_directory_iterator entry(path, options, error), end; !error && entry != end;
        entry.increment(error)) {
     std::error_code ignored;
+    if (entry->is_directory(ignored)) progress.count_directory();
     if (entry->path().filename() == ".git") entry.disable_recursion_pending();
-    if (fold_case(entry->path().extension().string()) == ".dsh" &&
-        (entry->is_regular_file(ignored) || !entry->exists(ignored))) {
+    if (fold_case(entry->path().extension().string()) == ".dsh" && !entry->is_directory(ignored)) {
       found.push_back(entry->path().lexically_normal().string());
     }
   }
@@ -62,7 +65,7 @@ std::vector<Loaded> users_of(const std::set<std::string>& identities, const std:
   for (const std::string& path :
        policies_beneath(repository_around(directory), fs::directory_options::skip_permission_denied)) {
     std::error_code ignored;
-    if (!fs::exists(path, ignored)) continue;
+    if (!fs::is_regular_file(path, ignored)) continue;
     Loaded loaded = load(path);
     const auto is_wanted = [&](const std::string& file) { return identities.contains(file); };
     if (std::ranges::any_of(used_files(*loaded.policy, true), is_wanted)) users.push_back(std::move(loaded));

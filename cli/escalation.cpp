@@ -1,11 +1,12 @@
 #include "cli/escalation.hpp"
+#include "cli/choices.hpp"
+#include "grammar/quoting.hpp"
+#include "grammar/unicode.hpp"
 
 #ifdef DSHC_RUNTIME
 #include <filesystem>
 
-#include "cli/loading.hpp"
 #include "cli/render.hpp"
-
 #include "compiler/diff.hpp"
 #include "grammar/text.hpp"
 #include "runtime/approval.hpp"

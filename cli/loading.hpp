@@ -1,14 +1,9 @@
-// What every command does with its policy and the common options. Bad options throw Failure.
+// Reading the policy that a command names.
 #pragma once
 
 #include "cli/options.hpp"
-#include "compiler/files/machine.hpp"
+#include "compiler/policy.hpp"
 #include "compiler/resolve/input.hpp"
-#include "grammar/diagnostic.hpp"
-
-#ifdef DSHC_RUNTIME
-#include "runtime/launcher.hpp"
-#endif
 
 namespace dshc::cli {
 
@@ -22,39 +17,9 @@ Loaded load(const std::string& path);
 Loaded load(const Input& input);
 /// Also takes another tool's file, as `--from` says or else as it looks.
 Loaded load_any(const std::string& path, const Options& options);
-/// `--os`; else `preferred`, if the policy holds there; else the first system on which it does.
-Os system_for(const Policy& policy, const Options& options, Os preferred);
 /// The names of the user's files that make up the policy and its ceilings.
 std::vector<std::string> files_of(const Policy& policy);
 /// A policy of no statements, by which to render what is wrong in a file of another kind.
 Policy bare_policy(const std::shared_ptr<const Source>& source);
-
-/// The `-D` options.
-Values given_values(const Options& options);
-/// Each must name a parameter of one of the policies.
-void require_declared(const Values& values, const std::vector<const Policy*>& policies);
-
-struct MachineValues {
-  /// The `-D` options, with relative paths made absolute.
-  Values given;
-  Values all;
-};
-Surroundings surroundings();
-MachineValues values_here(const Policy& policy, const Values& given, const FileSystem& files,
-                          const Surroundings& here = surroundings());
-
-#ifdef DSHC_RUNTIME
-/// `--target` and `--abi`, for a launch from here.
-runtime::LaunchOptions launch_options(const Options& options);
-#endif
-
-/// `--mode`, or the default mode.
-std::size_t chosen_mode(const Policy& policy, const Options& options);
-std::optional<Os> chosen_os(const Options& options);
-/// The system that dshc is running on.
-Os host_os();
-void require_holds_on(const Policy& policy, Os os);
-/// `--format`, or the first of `formats`.
-std::string chosen_format(const Options& options, const std::vector<std::string>& formats);
 
 }  // namespace dshc::cli

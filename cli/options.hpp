@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "grammar/diagnostic.hpp"
+
 namespace dshc::cli {
 
 /// The exit status.
@@ -45,6 +47,9 @@ struct Options {
   /// `--check`.
   bool check_only = false;
   bool from_stdin = false;
+
+  /// The least severity that fails a command.
+  [[nodiscard]] Severity fatal() const { return strict ? Severity::kWarning : Severity::kError; }
 };
 
 /// Each returns the exit status, or throws Failure.

@@ -18,7 +18,24 @@ namespace {
 
 [[noreturn]] void fail(const std::string& path, int error) {
   throw Failure(sformat("cannot write `{}`: {}", path, std::strerror(error)),
-                error == ENOENT ? "create its directory first" : "choose a file that can be written");
+                error == ENOENT                      ? "create its directory first"
+                : error == ENOSPC || error == EDQUOT ? "free some space"
+                                                     : "choose a file that can be written");
+}
+
+/// A named pipe that nobody reads would be waited on for ever.
+Descriptor open_special(const std::string& path) {
+  constexpr int kRetryMs = 20;
+  for (int waited = 0; waited < kPipePatienceMs; waited += kRetryMs) {
+    Descriptor file(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NONBLOCK));
+    if (file && fcntl(file.get(), F_SETFL, O_APPEND) == 0) return file;
+    std::error_code ignored;
+    if (const int error = errno; error != ENXIO || !std::filesystem::is_fifo(path, ignored))
+      fail(path, error);
+    usleep(kRetryMs * 1000);
+  }
+  throw Failure(sformat("cannot write `{}`: it is a pipe that nothing reads", path),
+                "name a file, or start the reader first");
 }
 
 }  // namespace
@@ -28,6 +45,23 @@ void print(std::string_view text, Stream stream) {
   if (!write_fully(static_cast<int>(stream), text) && stream == Stream::kOut) {
     throw Failure(sformat("cannot write to standard output: {}", std::strerror(errno)));
   }
+}
+
+void exit_at_once(int status) {
+#ifdef DSHC_SANITIZED
+  // This looks for leaks.
+  std::exit(status);
+#else
+  _exit(status);
+#endif
+}
+
+void show_status(const std::string& line) {
+  static std::size_t shown = 0;
+  if (isatty(STDERR_FILENO) == 0) return;
+  // Spaces, since not every terminal can erase.
+  print("\r" + std::string(shown, ' ') + "\r" + line, Stream::kErr);
+  shown = line.size();
 }
 
 Style::Style(Stream stream) {
@@ -82,8 +116,8 @@ StagedFile::~StagedFile() {
 void StagedFile::commit() {
   if (path_ == "-") return print(contents_);
   if (temporary_.empty()) {
-    const Descriptor file(open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
-    if (!file || !write_fully(file.get(), contents_)) fail(path_, errno);
+    const Descriptor file = open_special(path_);
+    if (!write_fully(file.get(), contents_)) fail(path_, errno);
   } else if (rename(temporary_.c_str(), destination_.c_str()) != 0) {
     fail(path_, errno);
   }

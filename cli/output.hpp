@@ -10,6 +10,13 @@ enum class Stream { kOut = 1, kErr = 2 };
 
 void print(std::string_view text, Stream stream = Stream::kOut);
 
+/// Ends the process without taking its objects apart, which for a short command is a tenth of its time.
+/// Nothing may be left that a destructor has to write or remove.
+[[noreturn]] void exit_at_once(int status);
+
+/// Replaces the last such line on standard error, if that is a terminal; "" removes it.
+void show_status(const std::string& line);
+
 /// ANSI colours, where the stream is a terminal and NO_COLOR is not set.
 class Style {
  public:

@@ -3,6 +3,7 @@
 #include "compiler/catalogue.hpp"
 #include "compiler/credentials.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc::cli {
 namespace {
@@ -11,9 +12,9 @@ bool touches_credential(const Policy& policy, const Span& span) {
   const auto overlaps = [&](const Span& value) {
     return value.source == span.source && value.begin <= span.end && span.begin <= value.end;
   };
-  return std::ranges::any_of(policy.credentials, overlaps) ||
-         std::ranges::any_of(policy.ceilings,
-                             [&](const Ceiling& c) { return touches_credential(*c.policy, span); });
+  return std::ranges::any_of(policy.with_ceilings(), [&](const Policy* each) {
+    return std::ranges::any_of(each->credentials, overlaps);
+  });
 }
 
 std::string for_screen(std::string_view text) {
@@ -72,11 +73,9 @@ Diagnostic without_credentials(const Policy& policy, Diagnostic diagnostic) {
 Diagnostic in_users_files(const Policy& policy, Diagnostic diagnostic) {
   if (!diagnostic.span.standard()) return diagnostic;
   diagnostic.related.insert(diagnostic.related.begin(), {diagnostic.span, "in the standard library"});
-  while (diagnostic.span.standard()) {
-    const auto use = policy.used_at.find(diagnostic.span.source);
-    diagnostic.span = use != policy.used_at.end() ? use->second : policy.start();
-    if (use == policy.used_at.end()) break;
-  }
+  const std::vector<Span> chain = policy.use_chain(diagnostic.span);
+  const auto use = std::ranges::find_if_not(chain, &Span::standard);
+  diagnostic.span = use != chain.end() ? *use : policy.start();
   return diagnostic;
 }
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "grammar/limits.hpp"
+
 namespace dshc {
 namespace {
 
@@ -24,10 +26,18 @@ std::optional<std::string> value_pattern_error(const std::string& pattern) {
   return std::nullopt;
 }
 
+std::size_t compiled_size(const std::string& pattern) {
+  return static_cast<std::size_t>(std::max(compiled(pattern).ProgramSize(), 0));
+}
+
 std::vector<std::string_view> find_credentials(const Policy& policy, std::string_view text) {
   std::vector<std::string_view> found;
   const re2::StringPiece whole(text.data(), text.size());
   for (const SecretValue& value : policy.secret_values) {
+    const auto opens = [&](const std::string& opening) {
+      return text.find(opening) != std::string_view::npos;
+    };
+    if (std::ranges::none_of(value.openings, opens)) continue;
     const RE2& regex = compiled(value.pattern);
     re2::StringPiece match;
     for (std::size_t at = 0;
@@ -70,6 +80,7 @@ Diagnostics credential_findings(const Policy& policy) {
     if (!findings.empty() && value.source == findings.back().span.source &&
         value.begin < findings.back().span.end)
       continue;
+    if (findings.size() == limits::kErrors) break;
     findings.push_back({"literal-credential",
                         value,
                         "this looks like a credential",
@@ -86,13 +97,15 @@ std::string redacted(const Policy& policy, std::string text) {
   const auto same_letter = [](unsigned char a, unsigned char b) {
     return std::tolower(a) == std::tolower(b);
   };
-  for (const Span& credential : policy.credentials) {
-    for (auto at = text.begin(); at != text.end();) {
-      at = std::search(at, text.end(), credential.text().begin(), credential.text().end(), same_letter);
-      if (at != text.end()) at = std::fill_n(at, credential.text().size(), '*');
+  for (const Policy* each : policy.with_ceilings()) {
+    for (const Span& credential : each->credentials) {
+      if (credential.text().size() > text.size()) continue;
+      for (auto at = text.begin(); at != text.end();) {
+        at = std::search(at, text.end(), credential.text().begin(), credential.text().end(), same_letter);
+        if (at != text.end()) at = std::fill_n(at, credential.text().size(), '*');
+      }
     }
   }
-  for (const Ceiling& ceiling : policy.ceilings) text = redacted(*ceiling.policy, std::move(text));
   return text;
 }
 

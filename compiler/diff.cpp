@@ -4,6 +4,7 @@
 
 #include "compiler/decision.hpp"
 #include "compiler/sets/solver.hpp"
+#include "grammar/lists.hpp"
 #include "grammar/text.hpp"
 
 namespace dshc {
@@ -14,8 +15,8 @@ constexpr std::size_t kMostCauses = 20;
 
 using Role = Citation::Role;
 
-void add_once(std::vector<Span>& spans, const Span& span) {
-  if (span.source != nullptr && std::ranges::count(spans, span) == 0) spans.push_back(span);
+void add_placed(std::vector<Span>& spans, const Span& span) {
+  if (span.source != nullptr) add_once(spans, span);
 }
 
 /// One direction of a comparison: what `wide` allows and `narrow` does not.
@@ -90,25 +91,25 @@ class Widening {
             Change& change) const {
     if (wide.mode().name != narrow.mode().name && wide.mode_index() == wide_.default_mode &&
         narrow.mode_index() == narrow_.default_mode && wide_.modes.size() > 1) {
-      add_once(change.allowing, wide_.default_mode_span);
+      add_placed(change.allowing, wide_.default_mode_span);
     }
-    if (!wide.confines(axis)) add_once(change.allowing, wide.mode().span);
+    if (!wide.confines(axis)) add_placed(change.allowing, wide.mode().span);
     for (const Citation& citation : decide(wide, axis, witness).citations) {
-      if (citation.role == Role::kDecides) add_once(change.allowing, citation.term->item->mention);
+      if (citation.role == Role::kDecides) add_placed(change.allowing, citation.term->item->mention);
       if (citation.role == Role::kExcepted && !citation.term->rule->allows)
-        add_once(change.allowing, citation.exception);
+        add_placed(change.allowing, citation.exception);
     }
     if (!narrow_.holds_on(wide.os())) {
-      add_once(change.forbidding, narrow_.systems_span);
+      add_placed(change.forbidding, narrow_.systems_span);
       return {};
     }
     const Term* restriction = narrow.restricting(axis, witness);
     if (restriction != nullptr && restriction->rule->allows) {
       for (const Citation& citation : decide(narrow, axis, witness).citations) {
-        if (citation.term->rule->allows) add_once(change.forbidding, citation.exception);
+        if (citation.term->rule->allows) add_placed(change.forbidding, citation.exception);
       }
     } else if (restriction != nullptr) {
-      add_once(change.forbidding, restriction->item->mention);
+      add_placed(change.forbidding, restriction->item->mention);
     }
     if (!wide.confines(axis)) return wide.everything(axis);
     const Term* grant = wide.granting(axis, witness);
@@ -132,7 +133,7 @@ class Widening {
           (!narrow_.approval_never && std::ranges::any_of(narrow_.escalations, same)))
         continue;
       changes_.push_back({"escalation", from, os, text, {escalation.span}});
-      add_once(changes_.back().forbidding, narrow_.approval_never.value_or(Span{}));
+      add_placed(changes_.back().forbidding, narrow_.approval_never.value_or(Span{}));
     }
   }
 
@@ -146,7 +147,7 @@ class Widening {
 std::vector<Span> side_statements(const Policy& policy) {
   std::vector<Span> spans;
   for (const SecretValue& value : policy.secret_values) spans.push_back(value.span);
-  for (const Setenv& setenv : policy.setenvs) add_once(spans, setenv.span);
+  for (const Setenv& setenv : policy.setenvs) add_placed(spans, setenv.span);
   for (const Rule& create : policy.creates) spans.push_back(create.span);
   for (const Acceptance& acceptance : policy.acceptances) spans.push_back(acceptance.rule.span);
   for (const Ceiling& ceiling : policy.ceilings) spans.push_back(ceiling.span);

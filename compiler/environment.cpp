@@ -37,10 +37,7 @@ Environment filtered_environment(const Meaning& meaning, const Environment& call
     if (!meaning.in_scope(setenv.scope)) continue;
     std::string& value = result[setenv.variable] = "";
     for (const TextPart& part : with_values(setenv.value, meaning.world())) {
-      if (part.is_parameter) {
-        throw Failure(sformat("`${}` has no value, and {} needs one", part.text, setenv.span.place()),
-                      sformat("pass `-D {}=...`", part.text));
-      }
+      if (part.is_parameter) fail_for_lack_of(part.text, setenv.span.place());
       value += part.text;
     }
     const auto vouches = [&](const TextPart& part) {

@@ -5,6 +5,10 @@
 namespace dshc {
 namespace {
 
+void append_terms(std::vector<Term>& terms, std::vector<Term> more) {
+  terms.insert(terms.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+}
+
 std::size_t slot(Axis axis, bool allows) { return 2 * static_cast<std::size_t>(axis) + (allows ? 1 : 0); }
 
 }  // namespace
@@ -60,6 +64,10 @@ std::vector<Axis> denying_axes(Axis axis) {
 Meaning::Meaning(std::shared_ptr<const World> world, std::size_t mode)
     : world_(std::move(world)), mode_(mode) {}
 
+Meaning Meaning::nested() const {
+  return {std::make_shared<const World>(policy(), os(), world_->values(), Layout::kNested), mode_};
+}
+
 bool Meaning::confines(Axis axis) const {
   if (axis == Axis::kService && os() != Os::kMacos) return false;
   return axis == Axis::kEnv || !mode().unconfined;
@@ -92,11 +100,16 @@ std::vector<Term> Meaning::terms_of(const Rule& rule, const Set& also_except) co
   const Domain domain = domain_of(rule.axis);
   const Set except = excepted_by(rule) | also_except;
   std::vector<Term> terms;
+  terms.reserve(2 * rule.items.size());
   for (const Item& item : rule.items) {
     if (!in_scope(item.scope)) continue;
     if (item.kind == Item::Kind::kSecrets) {
-      for (const Term& secret : secrets(domain))
-        terms.emplace_back(rule, item, secret.head, secret.except | except);
+      for (const Term& secret : secrets(domain)) {
+        Term& term = terms.emplace_back(
+            except.is_nothing() ? secret : Term(rule, item, secret.head, secret.except | except));
+        term.rule = &rule;
+        term.item = &item;
+      }
     } else {
       for (Set& pattern : patterns_of(item, domain))
         terms.emplace_back(rule, item, std::move(pattern), except);
@@ -110,11 +123,10 @@ const Terms& Meaning::rules(Axis axis, bool allows) const {
   if (cached) return *cached;
   std::vector<Term> terms;
   for (const Rule& rule : policy().rules) {
-    if (rule.axis == axis && rule.allows == allows)
-      std::ranges::move(terms_of(rule), std::back_inserter(terms));
+    if (rule.axis == axis && rule.allows == allows) append_terms(terms, terms_of(rule));
   }
   if (axis == Axis::kWrite && !allows && world_->is_linked_worktree()) {
-    std::ranges::move(terms_of(policy().worktree_pointer), std::back_inserter(terms));
+    append_terms(terms, terms_of(policy().worktree_pointer));
   }
   return cached.emplace(std::move(terms));
 }
@@ -133,7 +145,7 @@ const Terms& Meaning::secrets(Domain domain) const {
   const Set lifted = exposed(domain);
   std::vector<Term> terms;
   for (const Rule& rule : policy().secrets) {
-    if (domain_of(rule.axis) == domain) std::ranges::move(terms_of(rule, lifted), std::back_inserter(terms));
+    if (domain_of(rule.axis) == domain) append_terms(terms, terms_of(rule, lifted));
   }
   return cached.emplace(std::move(terms));
 }

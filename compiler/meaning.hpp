@@ -68,6 +68,9 @@ class Meaning {
   /// False where the mode is unconfined, and for `service` on a system that has none.
   [[nodiscard]] bool confines(Axis axis) const;
 
+  /// The same mode and values, in Layout::kNested.
+  [[nodiscard]] Meaning nested() const;
+
   /// The terms of the rules that name `axis`.
   [[nodiscard]] const Terms& allows(Axis axis) const { return rules(axis, true); }
   [[nodiscard]] const Terms& denies(Axis axis) const { return rules(axis, false); }

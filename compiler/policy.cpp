@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc {
 namespace {
@@ -54,6 +54,19 @@ Scope Scope::operator&(const Scope& other) const {
     std::erase_if(*both.modes, [&](std::size_t mode) { return !other.modes->contains(mode); });
   }
   return both;
+}
+
+std::vector<Span> Policy::use_chain(const Span& span) const {
+  std::vector<Span> chain;
+  for (auto use = used_at.find(span.source); use != used_at.end(); use = used_at.find(use->second.source))
+    chain.push_back(use->second);
+  return chain;
+}
+
+std::vector<const Policy*> Policy::with_ceilings() const {
+  std::vector<const Policy*> all{this};
+  for (const Ceiling& ceiling : ceilings) all.push_back(ceiling.policy.get());
+  return all;
 }
 
 std::vector<std::string> Policy::mode_names() const {

@@ -23,6 +23,7 @@ inline constexpr std::array kSystems{Os::kLinux, Os::kMacos, Os::kWindows};
 enum class Axis { kRead, kWrite, kExec, kSocket, kConnect, kListen, kEnv, kService };
 inline constexpr std::array kAxes{Axis::kRead,    Axis::kWrite,  Axis::kExec, Axis::kSocket,
                                   Axis::kConnect, Axis::kListen, Axis::kEnv,  Axis::kService};
+inline constexpr std::array kFileAxes{Axis::kRead, Axis::kWrite, Axis::kExec};
 inline constexpr std::array kPathAxes{Axis::kRead, Axis::kWrite, Axis::kExec, Axis::kSocket};
 
 /// What the items of an axis are.
@@ -121,6 +122,8 @@ struct SecretValue {
   Span span;
   /// For RE2.
   std::string pattern;
+  /// See openings_of.
+  std::vector<std::string> openings;
 };
 
 struct Acceptance {
@@ -202,6 +205,10 @@ struct Policy {
   /// The first character of the policy's own file, for findings about the whole.
   [[nodiscard]] Span start() const { return {&source(), 0, 0}; }
   [[nodiscard]] bool holds_on(Os os) const { return (systems & only(os)).any(); }
+  /// The `use` statements that brought a span's file in, innermost first.
+  [[nodiscard]] std::vector<Span> use_chain(const Span& span) const;
+  /// This policy, and then each of its ceilings.
+  [[nodiscard]] std::vector<const Policy*> with_ceilings() const;
   [[nodiscard]] std::vector<std::string> mode_names() const;
   [[nodiscard]] std::optional<std::size_t> find_mode(std::string_view name) const;
   /// The mode of that name, else the default one.

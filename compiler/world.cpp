@@ -5,6 +5,7 @@
 #include "compiler/sets/path.hpp"
 #include "grammar/diagnostic.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc {
 namespace {
@@ -14,6 +15,8 @@ namespace {
 /// run of `?` from matching it, as it would not match most real names.
 constexpr char32_t kPrivate = 0x100000;
 constexpr std::size_t kFreshLength = 12;
+/// A slash, and all but the last two bytes of each of those characters.
+constexpr std::string_view kFreshStart = "/\xF4\x80";
 
 std::string fresh_name(const std::string& parameter) {
   std::string name;
@@ -22,27 +25,28 @@ std::string fresh_name(const std::string& parameter) {
   return name;
 }
 
+/// The parameter whose fresh name this is, or "".
 std::string parameter_of(std::string_view name) {
   std::string parameter;
-  for (std::size_t at = 0; at < name.size();) {
-    const char32_t c = decode(name, at);
-    if (c < kPrivate) return "";
-    if (c > kPrivate) parameter += static_cast<char>(c - kPrivate);
+  for (std::size_t at = 0; name.size() >= 4 * kFreshLength && at + 4 <= name.size(); at += 4) {
+    if (name[at] != kFreshStart[1] || name[at + 1] != kFreshStart[2]) return "";
+    const auto c = static_cast<char>((name[at + 2] & 0x3F) << 6 | (name[at + 3] & 0x3F));
+    if (c == '\0') break;
+    parameter += c;
   }
   return parameter;
 }
 
-/// macOS matches rules against resolved paths, and these links are the same on every Mac.
+/// macOS matches rules against resolved paths, and these links are the same on every Mac. They are folded.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kMacLinks{
-    {{"/System/Volumes/Data", ""},
+    {{"/system/volumes/data", ""},
      {"/tmp", "/private/tmp"},
      {"/var", "/private/var"},
      {"/etc", "/private/etc"}}};
 
 std::string without_mac_links(std::string path) {
   for (const auto& [link, target] : kMacLinks) {
-    if (is_within(fold_case(path.substr(0, link.size() + 1)), fold_case(link)))
-      path.replace(0, link.size(), target);
+    if (is_within(fold_case(path.substr(0, link.size() + 1)), link)) path.replace(0, link.size(), target);
   }
   return path.empty() ? "/" : path;
 }
@@ -51,9 +55,7 @@ Segment any_drive() { return Segment::glob({Piece::between('a', 'z'), {Piece::Ki
 
 bool is_absolute(std::string_view value) { return value.starts_with('/') || starts_with_drive(value); }
 
-}  // namespace
-
-void check_values(const Policy& policy, const Values& values) {
+void check_own_values(const Policy& policy, const Values& values) {
   for (const auto& [name, value] : values) {
     const auto parameter = policy.parameters.find(name);
     if (parameter == policy.parameters.end() || !parameter->second.in_path) continue;
@@ -76,7 +78,12 @@ void check_values(const Policy& policy, const Values& values) {
                     sformat("give its full path: `-D {}=/...`", name));
     }
   }
-  for (const Ceiling& ceiling : policy.ceilings) check_values(*ceiling.policy, values);
+}
+
+}  // namespace
+
+void check_values(const Policy& policy, const Values& values) {
+  for (const Policy* each : policy.with_ceilings()) check_own_values(*each, values);
 }
 
 void require_values_of_system(const Policy& policy, const Values& values, Os os) {
@@ -87,6 +94,11 @@ void require_values_of_system(const Policy& policy, const Values& values, Os os)
     throw Failure(sformat("the value of `{}` is not a path on {}", name, name_of(os)),
                   os == Os::kWindows ? "start it with a drive, such as `C:/`" : "start it with `/`");
   }
+}
+
+void fail_for_lack_of(const std::string& parameter, const std::string& user) {
+  throw Failure(sformat("`${}` has no value, and {} needs one", parameter, user),
+                sformat("pass `-D {}=...`", parameter));
 }
 
 std::optional<std::string> canonical_path(std::string_view text, Os os) {
@@ -141,10 +153,11 @@ std::optional<std::string> World::locate(const std::string& parameter) const {
     }
   }
   if (const auto& fallback = policy_.parameters.at(parameter).default_path) {
-    const std::vector<Pattern> path = patterns(*fallback, {});
+    std::vector<Set> path;
+    add_patterns(*fallback, {}, path);
     // On Windows `/` means every drive, which is no directory.
-    return path.empty() || !path.front().is_literal() ? std::nullopt
-                                                      : std::optional(path.front().base_path());
+    if (path.empty() || !path.front().pattern().is_literal()) return std::nullopt;
+    return path.front().pattern().base_path();
   }
   if (parameter == "GIT_DIR") return under("WORKSPACE", ".git");
   const std::string root = os_ == Os::kWindows ? "/C:" : "";
@@ -159,53 +172,64 @@ bool World::is_linked_worktree() const {
   return directory("GIT_DIR") != child_of(directory("WORKSPACE").value(), ".git");
 }
 
-std::vector<Pattern> World::patterns(const PathPattern& path, Span origin) const {
+void World::add_patterns(const PathPattern& path, Span origin, std::vector<Set>& into) const {
   const auto make = [&](std::string_view base, const Segments& segments) {
     return Pattern(base, segments, Reach::kBeneath, folding(), origin);
   };
-  std::optional<std::string> base = "";
-  if (!path.parameter.empty()) base = directory(path.parameter);
-  if (!base || (path.has_drive && os_ != Os::kWindows)) return {};
+  static const std::optional<std::string> root = "";
+  const std::optional<std::string>& base = path.parameter.empty() ? root : directory(path.parameter);
+  if (!base || (path.has_drive && os_ != Os::kWindows)) return;
   if (os_ == Os::kWindows && path.parameter.empty() && !path.has_drive) {
-    if (!path.segments.empty() && !path.segments.front().is_deep()) return {};
+    if (!path.segments.empty() && !path.segments.front().is_deep()) return;
     Segments on_any_drive = path.segments;
     on_any_drive.insert(on_any_drive.begin(), any_drive());
-    return {make("", on_any_drive)};
+    into.emplace_back(make("", on_any_drive));
+    return;
   }
-  std::vector<Pattern> result{make(*base, path.segments)};
-  if (os_ != Os::kMacos || base->size() > 1) return result;
-
-  const Pattern written = result.front();
-  result = {make(without_mac_links(written.base()), written.tail())};
-  if (!written.base().empty() || written.is_literal() || written.tail().front().is_deep()) return result;
+  Pattern written = make(*base, path.segments);
+  const auto starts_at = [&](const auto& link) { return is_within(written.folded_base(), link.first); };
+  const bool from_root = os_ == Os::kMacos && base->size() <= 1;
+  const bool linked = from_root && std::ranges::any_of(kMacLinks, starts_at);
+  const Pattern& added =
+      into.emplace_back(linked ? make(without_mac_links(written.base()), written.tail()) : std::move(written))
+          .pattern();
+  if (!from_root || linked || !added.base().empty() || added.is_literal() || added.tail().front().is_deep())
+    return;
   for (const auto& [link, target] : kMacLinks) {
-    if (!target.empty()) std::ranges::move(written.moved(link, target), std::back_inserter(result));
+    for (Pattern& part : target.empty() ? std::vector<Pattern>{} : added.moved(link, target))
+      into.emplace_back(std::move(part));
   }
-  return result;
 }
 
 const std::vector<Set>& World::bind(const Item& item) const {
   const auto [entry, fresh] = bound_.try_emplace(item.paths.get());
   if (!fresh) return entry->second;
-  for (const PathPattern& path : *item.paths) {
-    for (Pattern& pattern : patterns(path, item.span)) entry->second.emplace_back(std::move(pattern));
-  }
+  entry->second.reserve(item.paths->size());
+  for (const PathPattern& path : *item.paths) add_patterns(path, item.span, entry->second);
   return entry->second;
 }
 
 Set World::everything(Domain domain, Span origin) const {
-  if (domain == Domain::kPath) return Set(patterns({}, origin).front());
+  if (domain == Domain::kPath)
+    return Set(Pattern("", os_ == Os::kWindows ? Segments{any_drive()} : Segments{}, Reach::kBeneath,
+                       folding(), origin));
   if (domain == Domain::kEndpoint) return any_endpoint(origin);
   return Set(Pattern("", {Segment::glob({Piece::star()})}, Reach::kExact,
                      domain == Domain::kVariable ? Folding::kCase : Folding::kNone, origin));
 }
 
 World::Rooted World::split(std::string_view path) const {
-  for (std::string_view root = path; root.size() > 1; root = parent_of(root)) {
-    std::string parameter = parameter_of(name_of(root));
-    if (!parameter.empty()) return {std::move(parameter), std::string(path.substr(root.size()))};
+  Rooted rooted;
+  std::size_t rest = path == "/" ? 1 : 0;
+  for (std::size_t at = 0, end = 0; (at = path.find(kFreshStart, end)) != std::string_view::npos;) {
+    end = std::min(path.find('/', at + 1), path.size());
+    std::string parameter = parameter_of(path.substr(at + 1, end - at - 1));
+    if (parameter.empty()) continue;
+    rooted.parameter = std::move(parameter);
+    rest = end;
   }
-  return {"", path == "/" ? "" : std::string(path)};
+  rooted.rest = path.substr(rest);
+  return rooted;
 }
 
 std::string World::spell(Domain domain, std::string_view subject) const {
@@ -218,10 +242,15 @@ std::string World::spell(Domain domain, std::string_view subject) const {
   return upper_case(rest.substr(1, 2)) + (rest.size() == 3 ? "/" : rest.substr(3));
 }
 
+Segments World::segments_of(const Pattern& pattern) const {
+  Segments segments = literal_segments(split(pattern.base()).rest);
+  segments.insert(segments.end(), pattern.tail().begin(), pattern.tail().end());
+  return segments;
+}
+
 std::string World::spell(const Pattern& pattern) const {
   const auto [parameter, rest] = split(pattern.base());
-  Segments segments = literal_segments(rest);
-  segments.insert(segments.end(), pattern.tail().begin(), pattern.tail().end());
+  const Segments segments = segments_of(pattern);
   std::string text = parameter.empty() ? "" : parameter == "HOME" ? "~" : "$" + parameter;
   for (const Segment& segment : segments) {
     if (segment != any_drive()) text += "/" + segment.spelling();

@@ -28,6 +28,9 @@ void check_values(const Policy& policy, const Values& values);
 /// Throws Failure for a value that is a path of another system than `os`.
 void require_values_of_system(const Policy& policy, const Values& values, Os os);
 
+/// Throws Failure: `parameter` has no value, and `user`, such as a place, needs one.
+[[noreturn]] void fail_for_lack_of(const std::string& parameter, const std::string& user);
+
 /// A path as a user of `os` writes it, made canonical; nothing if it is not absolute there.
 std::optional<std::string> canonical_path(std::string_view text, Os os);
 
@@ -59,6 +62,8 @@ class World {
     std::string rest;
   };
   [[nodiscard]] Rooted split(std::string_view path) const;
+  /// The components of a pattern, after the parameter that `split` finds in its base.
+  [[nodiscard]] Segments segments_of(const Pattern& pattern) const;
   /// A subject as messages show it: `~/.ssh`, `C:/work`, `example.com:443`, `GH_PAT`.
   [[nodiscard]] std::string spell(Domain domain, std::string_view subject) const;
   /// A path pattern as the policy language writes it.
@@ -66,7 +71,7 @@ class World {
 
  private:
   [[nodiscard]] std::optional<std::string> locate(const std::string& parameter) const;
-  [[nodiscard]] std::vector<Pattern> patterns(const PathPattern& path, Span origin) const;
+  void add_patterns(const PathPattern& path, Span origin, std::vector<Set>& into) const;
 
   const Policy& policy_;
   Os os_;

@@ -6,7 +6,9 @@
 #include <utility>
 
 #include "grammar/parser.hpp"
+#include "grammar/quoting.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc {
 namespace {

@@ -10,6 +10,7 @@
 #include "grammar/limits.hpp"
 #include "grammar/syntax_errors.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc {
 namespace {
@@ -63,6 +64,8 @@ struct Builder {
   Word word(std::string_view token) {
     if (token.front() != '"' && token.front() != '\'') return {std::string(token), span(token)};
     if (auto error = string_error(span(token))) report(std::move(*error));
+    if (token.find(token.front(), 1) + 1 == token.size())
+      return {std::string(token.substr(1, token.size() - 2)), span(token)};
     Word result{"", span(token)};
     for (std::size_t i = 1; i + 1 < token.size(); i += token[i] == token.front() ? 2U : 1U) {
       result.text += token[i];

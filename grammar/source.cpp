@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc {
 namespace {
@@ -42,16 +43,14 @@ std::string as_utf8(std::string_view bytes) {
 
 Source::Source(std::string name, std::string_view bytes, bool standard)
     : name_(std::move(name)), text_(as_utf8(bytes)), standard_(standard), line_starts_{0} {
-  std::size_t size = 0;
-  bool after_return = false;
-  for (const char c : text_) {
-    const bool second_half = c == '\n' && after_return;
-    after_return = c == '\r';
-    if (second_half) continue;
-    text_[size++] = after_return ? '\n' : c;
-    if (text_[size - 1] == '\n') line_starts_.push_back(size);
+  std::size_t size = std::min(text_.find('\r'), text_.size());
+  for (std::size_t at = size; at < text_.size(); ++at) {
+    const bool is_return = text_[at] == '\r';
+    text_[size++] = is_return ? '\n' : text_[at];
+    if (is_return && text_[at + 1] == '\n') ++at;
   }
   text_.resize(size);
+  for (std::size_t at = 0; (at = text_.find('\n', at)) != std::string::npos;) line_starts_.push_back(++at);
 }
 
 Source::Source(std::string_view text, std::shared_ptr<const Source> original, std::vector<Origin> origins)

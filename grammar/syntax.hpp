@@ -66,4 +66,10 @@ struct Statement {
   std::vector<Statement> body;
 };
 
+/// A later version may have syntax that this one cannot read; its errors would only mislead.
+inline bool is_from_the_future(const std::vector<Statement>& statements) {
+  return !statements.empty() && statements.front().kind == Kind::kVersion &&
+         statements.front().name.text != "1";
+}
+
 }  // namespace dshc::syntax

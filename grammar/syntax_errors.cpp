@@ -1,6 +1,7 @@
 #include "grammar/syntax_errors.hpp"
 
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc {
 namespace {
@@ -62,9 +63,10 @@ std::size_t end_of_word(std::string_view text, std::size_t end) {
 
 template <typename Predicate>
 std::optional<std::pair<Span, char32_t>> find_character(const Span& within, Predicate wanted) {
+  const std::string_view text = within.source->text();
   for (std::size_t at = within.begin; at < within.end;) {
     const std::size_t begin = at;
-    const char32_t c = decode(within.source->text(), at);
+    const char32_t c = decode(text, at);
     if (wanted(c)) return std::pair{Span{within.source, begin, at}, c};
   }
   return std::nullopt;
@@ -135,7 +137,7 @@ std::optional<Diagnostic> encoding_error(const Source& source) {
 }
 
 std::optional<Diagnostic> string_error(const Span& token) {
-  const auto bad = find_character(token, is_invisible);
+  const auto bad = find_character(token, [](char32_t c) { return (c < ' ' || c > '~') && is_invisible(c); });
   if (!bad) return std::nullopt;
   return Diagnostic{"invalid-character", bad->first, sformat("this string holds {}", describe(bad->second)),
                     "delete it, or write `?` if a file's name really has it"};

@@ -8,6 +8,7 @@
 #include "compiler/files/view.hpp"
 #include "grammar/diagnostic.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 #include "runtime/sandbox.hpp"
 #include "runtime/system_calls.hpp"
 #include "runtime/trusted.hpp"

@@ -13,7 +13,7 @@
 #include "grammar/diagnostic.hpp"
 #include "grammar/digest.hpp"
 #include "grammar/text.hpp"
-#include "runtime/trusted.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc::runtime {
 namespace {
@@ -36,9 +36,8 @@ std::string time_now() {
 
 std::string policy_digest(const Policy& policy) {
   std::vector<std::string> texts;
-  for (const auto& file : policy.files) texts.push_back(file->text());
-  for (const Ceiling& ceiling : policy.ceilings) {
-    for (const auto& file : ceiling.policy->files) texts.push_back(file->text());
+  for (const Policy* each : policy.with_ceilings()) {
+    for (const auto& file : each->files) texts.push_back(file->text());
   }
   return "sha256:" + digest(join(texts, std::string_view("\0", 1)));
 }
@@ -55,7 +54,7 @@ Audit::Audit(const Meaning& meaning, const std::string& path, const Environment&
   const FileSystem files;
   const auto real = files.resolve(path);
   if (!real) refuse_log(path, std::strerror(ELOOP));
-  if (leads_through_writable_link(*real, possibly_writable(meaning, files)))
+  if (replaceable_link(*real, possibly_writable(meaning, files)) != nullptr)
     refuse_log(path, "it is reached through a link that the sandbox can replace");
   path_ = real->path;
   file_ = Descriptor(open(

@@ -1,15 +1,12 @@
 #include "runtime/availability.hpp"
 
-#include <fcntl.h>
 #include <spawn.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
-#include <cstring>
-
-#include "compiler/files/descriptor.hpp"
+#include "grammar/text.hpp"
+#include "runtime/system_calls.hpp"
 
 namespace dshc::runtime {
 
@@ -24,44 +21,27 @@ std::string bwrap_remedy(const std::string& error) {
   if (mentions("Unknown option")) return "; this bwrap is too old: `run` needs 0.5, and compiled options 0.8";
   if (mentions("namespace") || mentions("uid map") || mentions("RTM_NEW")) {
     return "; user namespaces seem to be blocked: allow them for bwrap in AppArmor (Ubuntu 24.04), in the "
-           "container's "
-           "seccomp profile, or with the sysctl user.max_user_namespaces";
+           "container's seccomp profile, or with the sysctl user.max_user_namespaces";
   }
   return "";
 }
 
 std::string bwrap_problem() {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return std::strerror(errno);
-  const Descriptor messages(ends[0]);
-  Descriptor writer(ends[1]);
+  auto [messages, writer] = make_pipe();
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, writer.get(), STDERR_FILENO);
-  std::array<const char*, 13> arguments{"bwrap",
-                                        "--unshare-user",
-                                        "--disable-userns",
-                                        "--unshare-pid",
-                                        "--unshare-net",
-                                        "--ro-bind",
-                                        "/",
-                                        "/",
-                                        "--proc",
-                                        "/proc",
-                                        "--",
-                                        "true",
-                                        nullptr};
+  const std::vector<std::string> arguments = split(
+      "bwrap --unshare-user --disable-userns --unshare-pid --unshare-net --ro-bind / / --proc /proc -- true",
+      ' ');
   pid_t child = 0;
-  const int error =
-      posix_spawnp(&child, "bwrap", &actions, nullptr, const_cast<char* const*>(arguments.data()), environ);
+  const int error = posix_spawnp(&child, "bwrap", &actions, nullptr, pointers_to(arguments).data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   writer = Descriptor();
   if (error != 0) return "bwrap is not installed";
+  const std::string message = drained(messages);
   int status = 0;
   if (waitpid(child, &status, 0) == child && status == 0) return "";
-  std::array<char, 300> text{};
-  const std::string message(text.data(), static_cast<std::size_t>(std::max<ssize_t>(
-                                             0, read(messages.get(), text.data(), text.size()))));
   return message.empty() ? "bwrap failed" : message.substr(0, message.find('\n')) + bwrap_remedy(message);
 }
 

@@ -1,21 +1,18 @@
 #include "runtime/changes.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include <chrono>
 #include <thread>
 
+#include "compiler/files/directory.hpp"
+
 namespace dshc::runtime {
 namespace {
 
 /// A command can make a tree of any depth.
 constexpr std::size_t kLongestPath = 4096;
-
-bool belongs_to_kernel(std::string_view path) {
-  return is_within(path, "/dev") || is_within(path, "/proc") || is_within(path, "/sys");
-}
 
 }  // namespace
 
@@ -29,7 +26,8 @@ std::vector<std::string> writable_roots(const FileView& view, const std::string&
   return roots;
 }
 
-void Snapshot::visit(int directory, const std::string& name, const std::string& path, Statuses& into) {
+void Snapshot::visit(int directory, const std::string& name, const std::string& path, Statuses& into,
+                     Progress& progress) {
   struct stat status {};
   if (belongs_to_kernel(path)) return;
   if (fstatat(directory, name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) {
@@ -42,23 +40,23 @@ void Snapshot::visit(int directory, const std::string& name, const std::string& 
       {static_cast<std::int64_t>(status.st_ino), status.st_mode, status.st_uid, folder ? 0 : status.st_size,
        folder ? 0 : status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec}};
   if (!folder) return;
-  const int opened =
-      path.size() < kLongestPath ? openat(directory, name.c_str(), O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
-  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opened < 0 ? nullptr : fdopendir(opened), closedir);
-  entry.unlisted = !listing;
-  while (listing) {
-    errno = 0;
-    const dirent* child = readdir(listing.get());
-    entry.unlisted |= errno != 0;
-    if (child == nullptr) break;
-    const std::string inner = static_cast<const char*>(child->d_name);
-    if (inner != "." && inner != "..") visit(opened, inner, child_of(path, inner), into);
+  progress.count_directory();
+  try {
+    if (path.size() >= kLongestPath) throw SystemError{ENAMETOOLONG};
+    Directory listing(Descriptor(openat(directory, name.c_str(), O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)));
+    while (const dirent* child = listing.next_child()) {
+      const std::string inner(Directory::name_of(*child));
+      visit(listing.descriptor(), inner, child_of(path, inner), into, progress);
+    }
+  } catch (const SystemError&) {
+    entry.unlisted = true;
   }
 }
 
 Snapshot::Statuses Snapshot::take() const {
   Statuses statuses;
-  for (const std::string& root : roots_) visit(AT_FDCWD, root, root, statuses);
+  Progress progress("looking for changes to audit");
+  for (const std::string& root : roots_) visit(AT_FDCWD, root, root, statuses, progress);
   return statuses;
 }
 

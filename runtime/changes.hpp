@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "compiler/files/progress.hpp"
 #include "compiler/files/view.hpp"
 
 namespace dshc::runtime {
@@ -32,7 +33,8 @@ class Snapshot {
   };
   using Statuses = std::map<std::string, Status, TreeOrder>;
 
-  static void visit(int directory, const std::string& name, const std::string& path, Statuses& into);
+  static void visit(int directory, const std::string& name, const std::string& path, Statuses& into,
+                    Progress& progress);
   [[nodiscard]] Statuses take() const;
 
   std::vector<std::string> roots_;

@@ -1,17 +1,8 @@
 #include "runtime/job.hpp"
 
-#include <fcntl.h>
-#include <linux/capability.h>
-#include <sys/prctl.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-
 #include <cstring>
 
 #include "grammar/text.hpp"
-#include "runtime/seccomp.hpp"
-#include "runtime/system_calls.hpp"
-#include "runtime/verify/probe.hpp"
 
 namespace dshc::runtime {
 namespace {
@@ -58,7 +49,7 @@ class Archive {
     if (count(value ? 1 : 0) != 0) field(value ? *value : value.emplace());
   }
   void field(landlock::PathRule& rule) { (*this)(rule.path, rule.access, rule.directory); }
-  void field(layers::Inner& inner) { (*this)(inner.ruleset, inner.refused); }
+  void field(Confinement& confinement) { (*this)(confinement.ruleset, confinement.filter); }
   void field(landlock::Ruleset& ruleset) {
     std::vector<std::array<landlock::Mask, 2>> ports;
     for (const auto& [port, access] : ruleset.ports) ports.push_back({port, access});
@@ -66,7 +57,7 @@ class Archive {
     for (const auto& [port, access] : ports) ruleset.ports[static_cast<unsigned>(port)] = access;
   }
   void field(Job& job) {
-    (*this)(job.arguments, job.environment, job.directory, job.search_path, job.is_probe, job.layers,
+    (*this)(job.arguments, job.environment, job.directory, job.search_path, job.is_probe, job.confinement,
             job.signal_mask);
   }
   std::size_t count(std::size_t size) {
@@ -79,71 +70,14 @@ class Archive {
   std::string output_;
 };
 
-/// Root would otherwise keep raw sockets, and could read other processes' environments.
-void drop_capabilities() {
-  // Shrinking the bounding set takes a privilege, and without one there is nothing to lose.
-  for (int capability = 0; prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0;) ++capability;
-  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
-  std::array<__user_cap_data_struct, 2> none{};
-  must(syscall(SYS_capset, &header, none.data()), "drop capabilities");
-  must(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "give up new privileges");
-}
-
-struct [[gnu::packed]] Beneath {
-  std::uint64_t access;
-  std::int32_t parent;
-};
-
-/// Lets /dev/stdout and the like be opened again, for no more than the descriptor gives already.
-void add_stream_rules(const Descriptor& ruleset, landlock::Mask handled) {
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    struct stat status {};
-    if (fstat(stream, &status) != 0 || !(S_ISREG(status.st_mode) || isatty(stream) != 0)) continue;
-    const int flags = fcntl(stream, F_GETFL);
-    const int mode = (flags & O_PATH) != 0 ? O_ACCMODE : flags & O_ACCMODE;
-    const landlock::Mask access =
-        (mode == O_RDONLY || mode == O_RDWR ? landlock::kReadFile : 0) |
-        (mode == O_WRONLY || mode == O_RDWR ? landlock::kWriteFile | landlock::kTruncate | landlock::kIoctlDev
-                                            : 0);
-    const Beneath beneath{access & handled, stream};
-    // An anonymous file takes no rule, and needs none.
-    syscall(SYS_landlock_add_rule, ruleset.get(), 1, &beneath, 0);
-  }
-}
-
-void add_path_rule(const Descriptor& ruleset, const landlock::PathRule& rule) {
-  struct How {
-    std::uint64_t flags, mode, resolve;
-  };
-  // The path was real when it was planned. If a link has appeared on it since, or bwrap has hidden it, it
-  // gets nothing.
-  constexpr std::uint64_t kNoLinks = 0x04;
-  const How how{O_PATH | O_CLOEXEC, 0, kNoLinks};
-  const Descriptor file(
-      static_cast<int>(syscall(SYS_openat2, AT_FDCWD, rule.path.c_str(), &how, sizeof how)));
-  if (!file && (errno == ENOENT || errno == ELOOP || errno == ENOTDIR || errno == EACCES)) return;
-  struct stat status {};
-  must(file ? fstat(file.get(), &status) : -1, sformat("open `{}`", rule.path));
-  if (S_ISDIR(status.st_mode) != rule.directory) return;
-  const Beneath beneath{rule.access, file.get()};
-  must(syscall(SYS_landlock_add_rule, ruleset.get(), 1, &beneath, 0),
-       sformat("add a Landlock rule for `{}`", rule.path));
-}
-
-void restrict_with(const landlock::Ruleset& plan) {
-  const std::array<std::uint64_t, 3> handled{plan.handled_files, plan.handled_net, plan.scoped};
-  const Descriptor ruleset(static_cast<int>(must(
-      syscall(SYS_landlock_create_ruleset, handled.data(), sizeof handled, 0), "create a Landlock ruleset")));
-  for (const landlock::PathRule& rule : plan.paths) add_path_rule(ruleset, rule);
-  add_stream_rules(ruleset, plan.handled_files);
-  for (const auto& [port, access] : plan.ports) {
-    const std::array<std::uint64_t, 2> rule{access, port};
-    must(syscall(SYS_landlock_add_rule, ruleset.get(), 2, rule.data(), 0), "add a Landlock rule for a port");
-  }
-  must(syscall(SYS_landlock_restrict_self, ruleset.get(), 0), "enter the Landlock domain");
-}
-
 }  // namespace
+
+std::vector<std::string> assignments(const std::map<std::string, std::string>& environment) {
+  std::vector<std::string> all;
+  all.reserve(environment.size());
+  for (const auto& [name, value] : environment) all.push_back(sformat("{}={}", name, value));
+  return all;
+}
 
 std::string serialised(Job job) {
   Archive archive;
@@ -155,33 +89,6 @@ Job deserialised(std::string_view bytes) {
   Job job{};
   Archive{bytes}(job);
   return job;
-}
-
-void become(const Job& job) {
-  try {
-    close_others({});
-    // A directory that the policy closes cannot be entered behind the mounts.
-    if (chdir(job.directory.c_str()) != 0) must(chdir("/"), "change directory");
-    if (job.layers) {
-      drop_capabilities();
-      if (job.layers->ruleset) restrict_with(*job.layers->ruleset);
-      install_filter(job.layers->refused);
-    }
-    must(setenv("PATH", job.search_path.c_str(), 1), "set the search path");
-  } catch (const std::exception& error) {
-    exit_child(kLaunchFailed, error.what());
-  }
-  std::vector<char*> environment = pointers_to(job.environment);
-  sigprocmask(SIG_SETMASK, &job.signal_mask, nullptr);
-  if (job.is_probe) {
-    environ = environment.data();
-    _exit(run_probe(job.arguments));
-  }
-  execvpe(job.arguments.front().c_str(), pointers_to(job.arguments).data(), environment.data());
-  const bool missing = errno == ENOENT || errno == ENOTDIR;
-  exit_child(missing ? 127 : 126,
-             sformat("cannot run `{}`: {}{}", job.arguments.front(), std::strerror(errno),
-                     job.layers ? "; the policy must let it, and its interpreter, be read and run" : ""));
 }
 
 }  // namespace dshc::runtime

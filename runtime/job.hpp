@@ -7,6 +7,12 @@
 
 namespace dshc::runtime {
 
+struct Confinement {
+  std::optional<landlock::Ruleset> ruleset;
+  /// See compile_filter.
+  std::string filter;
+};
+
 struct Job {
   std::vector<std::string> arguments;
   /// Each `NAME=VALUE`.
@@ -17,15 +23,15 @@ struct Job {
   /// The arguments are those of `verify`'s probe, which runs in place of a command.
   bool is_probe = false;
   /// Absent in an unconfined mode.
-  std::optional<layers::Inner> layers{};
+  std::optional<Confinement> confinement{};
   sigset_t signal_mask{};
 };
+
+/// For Job::environment.
+std::vector<std::string> assignments(const std::map<std::string, std::string>& environment);
 
 /// For the way through bwrap, from dshc to the same dshc.
 std::string serialised(Job job);
 Job deserialised(std::string_view bytes);
-
-/// Confines this process and becomes the command. Exits with 125, 126 or 127 if it cannot.
-[[noreturn]] void become(const Job& job);
 
 }  // namespace dshc::runtime

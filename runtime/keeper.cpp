@@ -1,16 +1,14 @@
 #include "runtime/keeper.hpp"
 
-#include <poll.h>
 #include <sys/prctl.h>
-#include <sys/signalfd.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <chrono>
-#include <cstring>
 #include <filesystem>
 
-#include "runtime/job.hpp"
+#include "runtime/channel.hpp"
+#include "runtime/confinement.hpp"
+#include "runtime/signals.hpp"
 #include "runtime/system_calls.hpp"
 
 namespace dshc::runtime {
@@ -20,9 +18,13 @@ using Clock = std::chrono::steady_clock;
 
 /// Ends every descendant: each orphan becomes a child, so ending children again and again reaches them all.
 void end_descendants() {
-  // The kernel does this for a namespace whose first process exits.
-  if (getpid() == 1) return;
   while (waitpid(-1, nullptr, WNOHANG) >= 0) {
+    // The first process of a namespace has no neighbours but its descendants.
+    if (getpid() == 1) {
+      kill(-1, SIGKILL);
+      waitpid(-1, nullptr, 0);
+      continue;
+    }
     std::error_code ignored;
     bool ended = false;
     for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
@@ -51,22 +53,6 @@ void leave_a_sweeper_behind(int channel, int supply) {
   _exit(0);
 }
 
-/// A message that carries a descriptor, or else an errno.
-struct Parcel {
-  int error = ECONNRESET;
-  iovec data{&error, sizeof error};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-  msghdr header{nullptr, 0, &data, 1, control.data(), control.size(), 0};
-
-  void enclose(int descriptor) {
-    cmsghdr* item = CMSG_FIRSTHDR(&header);
-    item->cmsg_len = CMSG_LEN(sizeof descriptor);
-    item->cmsg_level = SOL_SOCKET;
-    item->cmsg_type = SCM_RIGHTS;
-    std::memcpy(CMSG_DATA(item), &descriptor, sizeof descriptor);
-  }
-};
-
 class Keeper {
  public:
   Keeper(int channel, int supply) : channel_(channel), supply_(supply) {}
@@ -83,8 +69,11 @@ class Keeper {
     if (!receive(channel_, bytes.data(), bytes.size())) return std::nullopt;
     // The command was not there to get these, so dshc's copies must go through.
     while (signals_.take() != 0) continue;
-    command_ = static_cast<pid_t>(must(fork(), "start the command"));
-    if (command_ == 0) become(deserialised(bytes));
+    const Job job = deserialised(bytes);
+    // The probe calls no exec.
+    command_ = job.is_probe ? static_cast<pid_t>(must(fork(), "start the probe"))
+                            : start_in_place([&] { become(job); });
+    if (command_ == 0) become(job);
 
     for (;;) {
       const bool readable = wait();
@@ -99,15 +88,7 @@ class Keeper {
   /// Supplies a socket if one is asked for, and says whether dshc has something to say.
   bool wait() {
     const auto [readable, asked] = signals_.wait(channel_, supply_);
-    int family = 0;
-    if (asked && !receive(supply_, &family, sizeof family)) supply_ = -1;
-    if (family == 0) return readable;
-    const Descriptor made(socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0));
-    Parcel parcel;
-    parcel.error = made ? 0 : errno;
-    if (made) parcel.enclose(made.get());
-    if (!made) parcel.header.msg_controllen = 0;
-    sendmsg(supply_, &parcel.header, MSG_NOSIGNAL);
+    if (asked && !supply_socket(supply_)) supply_ = -1;
     return readable;
   }
 
@@ -142,58 +123,6 @@ class Keeper {
 };
 
 }  // namespace
-
-bool send(int channel, Message message, std::string_view payload) {
-  const std::string bytes =
-      std::string(reinterpret_cast<const char*>(&message), sizeof message).append(payload);
-  return ::send(channel, bytes.data(), bytes.size(), MSG_NOSIGNAL) == std::ssize(bytes);
-}
-
-bool receive(int channel, void* into, std::size_t size) {
-  for (auto* at = static_cast<char*>(into); size > 0;) {
-    const ssize_t got = recv(channel, at, size, 0);
-    if (got == 0 || (got < 0 && errno != EINTR)) return false;
-    at += std::max<ssize_t>(got, 0);
-    size -= static_cast<std::size_t>(std::max<ssize_t>(got, 0));
-  }
-  return true;
-}
-
-Signals::Signals() {
-  sigset_t all;
-  sigfillset(&all);
-  // If the caller ignores it, children would vanish without a status.
-  static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
-  sigprocmask(SIG_BLOCK, &all, &original_);
-  descriptor_ =
-      Descriptor(static_cast<int>(must(signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK), "watch for signals")));
-}
-
-Signals::~Signals() { sigprocmask(SIG_SETMASK, &original_, nullptr); }
-
-int Signals::take() const {
-  signalfd_siginfo signal{};
-  return read(descriptor_.get(), &signal, sizeof signal) == sizeof signal ? static_cast<int>(signal.ssi_signo)
-                                                                          : 0;
-}
-
-std::array<bool, 2> Signals::wait(int channel, int other) const {
-  std::array<pollfd, 3> watched{{{channel, POLLIN, 0}, {other, POLLIN, 0}, {descriptor_.get(), POLLIN, 0}}};
-  poll(watched.data(), watched.size(), -1);
-  return {watched[0].revents != 0, watched[1].revents != 0};
-}
-
-Descriptor request_socket(int supply, int family) {
-  Parcel parcel;
-  int descriptor = -1;
-  if (::send(supply, &family, sizeof family, MSG_NOSIGNAL) == sizeof family &&
-      recvmsg(supply, &parcel.header, MSG_CMSG_CLOEXEC) > 0) {
-    if (cmsghdr* item = CMSG_FIRSTHDR(&parcel.header))
-      std::memcpy(&descriptor, CMSG_DATA(item), sizeof descriptor);
-  }
-  errno = parcel.error == 0 ? EMFILE : parcel.error;
-  return Descriptor(descriptor);
-}
 
 void keep(int channel, int supply, int errors) {
   try {

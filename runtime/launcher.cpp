@@ -7,6 +7,7 @@
 
 #include "grammar/text.hpp"
 #include "runtime/availability.hpp"
+#include "runtime/seccomp.hpp"
 #include "runtime/system_calls.hpp"
 #include "runtime/trusted.hpp"
 #include "targets/proxied.hpp"
@@ -69,12 +70,10 @@ void Launcher::create_directories() {
     for (const Term& term : meaning_.terms_of(rule)) {
       const std::string path = term.head.pattern().base_path();
       const std::string parameter = meaning_.world().split(path).parameter;
-      if (!parameter.empty())
-        throw Failure(sformat("`${}` has no value, and {} needs one", parameter, rule.span.place()),
-                      sformat("pass `-D {}=/...`", parameter));
+      if (!parameter.empty()) fail_for_lack_of(parameter, rule.span.place());
       const auto real = files_.resolve(path);
       if (real && files_.status(real->path).kind != FileKind::kMissing) continue;
-      if (!real || leads_through_writable_link(*real, possibly_writable(meaning_, files_))) {
+      if (!real || replaceable_link(*real, possibly_writable(meaning_, files_)) != nullptr) {
         throw Failure(
             sformat("`{}` leads through a link that the sandbox can replace, so it is not created", path),
             "remove the link, or name its target");
@@ -89,17 +88,31 @@ void Launcher::create_directories() {
   }
 }
 
-std::vector<std::string> Launcher::bwrap_command(const std::string& bwrap) const {
+void Launcher::start_bwrap(const Meaning& meaning) {
   // dshc comes in as a descriptor where there is a /proc to name one by, and else as a file in /proc's place.
-  const bool has_proc = view_->meaning.allowed(Axis::kRead).contains("/proc");
-  const bwrap::Launch launch{options_.surroundings.directory, has_proc ? "" : program_.path()};
+  const bool has_proc = meaning.allowed(Axis::kRead).contains("/proc");
+  if (sandbox_ && has_proc == has_proc_) return;
+  has_proc_ = has_proc;
+  sandbox_.reset();
+  sandbox_ = std::make_unique<Sandbox>(
+      Bwrap{bwrap_.value(),
+            has_proc ? sformat("/proc/self/fd/{}", program_.descriptor()) : bwrap::kHelperPath,
+            live_ ? live_->namespaces() : std::vector<int>{}},
+      program_, options_.streams);
+}
+
+void Launcher::start_sandbox(const layers::Backend& backend) {
+  if (!backend.mounts) {
+    sandbox_ = std::make_unique<Sandbox>(std::nullopt, program_, options_.streams);
+    return;
+  }
+  start_bwrap(view_->meaning);
+  const bwrap::Launch launch{options_.surroundings.directory, has_proc_ ? "" : program_.path()};
   const bwrap::Options options = layers::plan_outer(*view_, launch, upstreams_.has_value());
   bwrap::require_few_arguments(meaning_.policy(), options);
-  std::vector<std::string> command{bwrap};
-  for (const bwrap::Option& option : options) command.insert(command.end(), option.begin(), option.end());
-  command.insert(command.end(),
-                 {"--", has_proc ? sformat("/proc/self/fd/{}", program_.descriptor()) : bwrap::kHelperPath});
-  return command;
+  if (const auto reason = bwrap::slow_start(options); reason && options_.explain_delay)
+    options_.explain_delay(*reason);
+  sandbox_->configure(options);
 }
 
 std::optional<std::string> Launcher::attempt(const layers::Backend& backend, const Check& check,
@@ -110,39 +123,40 @@ std::optional<std::string> Launcher::attempt(const layers::Backend& backend, con
                ? "this kernel has no Landlock (it needs Linux 5.13, with `landlock` in its `lsm=` list)"
                : sformat("it needs Landlock ABI {}", backend.least_abi);
   }
-  const auto bwrap = backend.mounts ? find_trusted(files_, view_->possibly_writable, "bwrap",
-                                                   search_path(options_.surroundings.environment))
-                                    : std::nullopt;
-  if (backend.mounts && !bwrap)
-    bwrap_problem_ = "no bwrap on PATH is out of the policy's reach; install bubblewrap";
   if (backend.mounts && bwrap_problem_) return bwrap_problem_;
 
   const std::string name(backend.name);
+  bool started = false;
   lower(name, view_->meaning, findings, [&](Gaps& gaps) {
-    sandbox_ = std::make_unique<Sandbox>(bwrap ? bwrap_command(*bwrap) : std::vector<std::string>{}, program_,
-                                         options_.streams, live_ ? live_->namespaces() : std::vector<int>{});
+    start_sandbox(backend);
+    started = true;
     check(name, &*view_, findings);
     if (reaches(findings, Severity::kError)) return std::string();
     const bool proxied = upstreams_ && backend.mounts;
-    layers_ = layers::plan_inner(backend, *view_, options_.abi, proxied, gaps);
+    layers::Inner inner = layers::plan_inner(backend, *view_, options_.abi, proxied, gaps);
+    confinement_ = {std::move(inner.ruleset), compile_filter(inner.refused)};
     if (proxied) add_private_network_gaps(meaning_, upstreams_->any(), gaps);
     return std::string();
   });
-  if (const auto error = sandbox_ ? sandbox_->start_error() : std::nullopt)
+  if (upstreams_ && backend.mounts && !reaches(findings, Severity::kError)) start_proxy();
+  if (const auto error = started ? sandbox_->start_error() : std::nullopt)
     return bwrap_problem_ = *error + bwrap_remedy(*error);
   target_ = name;
   return std::nullopt;
 }
 
-void Launcher::open_network() {
+void Launcher::start_proxy() {
   network_.emplace(
       meaning_,
       proxy::Settings{upstreams_.value(),
                       find_resolver(files_, view_->possibly_writable, options_.surroundings.environment),
                       options_.record, [&](int family) { return sandbox_->inner_socket(family); }});
+}
+
+void Launcher::point_at_proxy(unsigned port) {
   // The caller's own proxy is out of reach now. The policy's `setenv` has the last word.
   const Environment set = filtered_environment(meaning_, {});
-  for (const auto& [name, value] : proxy_variables(network_->port())) {
+  for (const auto& [name, value] : proxy_variables(port)) {
     if (!set.contains(name)) environment_[name] = value;
   }
 }
@@ -150,10 +164,17 @@ void Launcher::open_network() {
 void Launcher::prepare(const Check& check, Diagnostics& findings) {
   if (meaning_.mode().unconfined) {
     check("linux", nullptr, findings);
-    sandbox_ = std::make_unique<Sandbox>(std::vector<std::string>{}, program_, options_.streams);
+    sandbox_ = std::make_unique<Sandbox>(std::nullopt, program_, options_.streams);
     if (const auto error = sandbox_->start_error()) throw Failure(*error);
     return;
   }
+  if (options_.target != "landlock") {
+    bwrap_ = find_trusted(files_, possibly_writable(meaning_, files_), "bwrap",
+                          search_path(options_.surroundings.environment));
+    if (!bwrap_) bwrap_problem_ = "no bwrap on PATH is out of the policy's reach; install bubblewrap";
+  }
+  // It takes as long to load as the view takes to make.
+  if (bwrap_ && !options_.live) start_bwrap(meaning_);
   view_ = view_of(meaning_, files_, options_.live);
   if (!view_->served.empty()) live_.emplace(*view_);
   std::vector<std::string> problems;
@@ -164,10 +185,11 @@ void Launcher::prepare(const Check& check, Diagnostics& findings) {
     const auto problem = attempt(backend, check, found);
     if (!problem && !reaches(found, Severity::kError)) {
       findings = std::move(found);
-      if (upstreams_ && backend.mounts) open_network();
+      if (network_) point_at_proxy(network_->await_port());
       if (!backend.mounts) passed_over_ = bwrap_problem_;
       return;
     }
+    network_.reset();
     sandbox_.reset();
     const auto of_policy = [](const Diagnostic& d) {
       return d.severity == Severity::kError && code_named(d.code).family == Code::Family::kCheck;
@@ -189,16 +211,20 @@ void Launcher::prepare(const Check& check, Diagnostics& findings) {
   }
 }
 
-int Launcher::run(std::vector<std::string> arguments, bool is_probe, unsigned patience) {
-  if (!sandbox_ || (!layers_ && !meaning_.mode().unconfined)) throw std::logic_error("no sandbox is ready");
+int Launcher::run(std::vector<std::string> arguments, bool is_probe, unsigned patience,
+                  const std::function<void()>& on_end) {
+  if (!sandbox_ || (!confinement_ && !meaning_.mode().unconfined))
+    throw std::logic_error("no sandbox is ready");
   Job job{std::move(arguments),
-          {},
+          assignments(environment_),
           options_.surroundings.directory,
           search_path(environment_.contains("PATH") ? environment_ : options_.surroundings.environment),
           is_probe,
-          layers_};
-  for (const auto& [name, value] : environment_) job.environment.push_back(sformat("{}={}", name, value));
-  const int status = sandbox_->run(std::move(job), patience);
+          confinement_};
+  const int status = sandbox_->run(std::move(job), patience, [&] {
+    if (network_) network_->close();
+    if (on_end) on_end();
+  });
   network_.reset();
   return status;
 }

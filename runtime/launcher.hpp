@@ -23,6 +23,8 @@ struct LaunchOptions {
   std::function<bool(const proxy::Connection&)> record{};
   /// Serve the trees that hold denies through a filtering view.
   bool live = false;
+  /// Is told why the launch will take a while.
+  std::function<void(const std::string&)> explain_delay{};
 };
 
 class Launcher {
@@ -50,7 +52,8 @@ class Launcher {
   }
 
   /// After prepare(). See Job and Sandbox::run.
-  int run(std::vector<std::string> arguments, bool is_probe = false, unsigned patience = 0);
+  int run(std::vector<std::string> arguments, bool is_probe = false, unsigned patience = 0,
+          const std::function<void()>& on_end = {});
   /// Write-denied paths that did not exist at launch and do now, unless the policy accepts that.
   [[nodiscard]] std::vector<std::string> appeared() const;
   /// What the live view has refused.
@@ -58,12 +61,22 @@ class Launcher {
     return live_ ? live_->denials() : std::vector<live::Denial>{};
   }
 
+  /// Ends the processes that serve the sandbox, as the destructor would.
+  void close() {
+    network_.reset();
+    sandbox_.reset();
+    live_.reset();
+  }
+
  private:
   /// Returns why the back end does not work here, if it does not.
   std::optional<std::string> attempt(const layers::Backend& backend, const Check& check,
                                      Diagnostics& findings);
-  void open_network();
-  [[nodiscard]] std::vector<std::string> bwrap_command(const std::string& bwrap) const;
+  void start_proxy();
+  void point_at_proxy(unsigned port);
+  /// Unless one that suits `meaning` is waiting already.
+  void start_bwrap(const Meaning& meaning);
+  void start_sandbox(const layers::Backend& backend);
 
   Meaning meaning_;
   LaunchOptions options_;
@@ -72,7 +85,9 @@ class Launcher {
   std::optional<FileView> view_;
   Environment environment_;
   std::string target_;
-  std::optional<layers::Inner> layers_;
+  std::optional<Confinement> confinement_;
+  std::optional<std::string> bwrap_;
+  bool has_proc_ = false;
   std::optional<std::string> bwrap_problem_;
   std::optional<std::string> passed_over_;
   /// Set if the rules need the proxy, which takes a back end with mounts.

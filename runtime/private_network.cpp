@@ -75,6 +75,34 @@ bool open_entrances(Entrance::Kind kind, const std::vector<std::string>& address
   return true;
 }
 
+/// `ports` gets the proxy's, and then those that could not be opened on the host.
+std::vector<Entrance> open_all(const Meaning& meaning, const proxy::Settings& settings, std::string& ports) {
+  std::vector<Entrance> entrances;
+  // The keeper makes the inner sockets, but they are bound here: whoever owns a user namespace may use its
+  // low ports.
+  std::set<unsigned> outward = relayed_ports(meaning, Axis::kConnect);
+  for (const unsigned port : relayed_ports(meaning, Axis::kListen)) {
+    // A port that leads inwards cannot also lead out.
+    if (open_entrances(Entrance::Kind::kToSandbox, relayed_addresses(meaning, Axis::kListen, port), port, {},
+                       entrances)) {
+      outward.erase(port);
+    } else {
+      ports += sformat(" {}", port);
+    }
+  }
+  for (const unsigned port : outward) {
+    const bool opened =
+        open_entrances(Entrance::Kind::kToHost, relayed_addresses(meaning, Axis::kConnect, port), port,
+                       settings.inner_socket, entrances);
+    must(opened ? 0 : -1, sformat("relay port {} of the sandbox to the host", port));
+  }
+  Descriptor listener = listener_at("127.0.0.1", 0, settings.inner_socket);
+  must(listener.get(), "open the proxy's port in the sandbox");
+  ports.insert(0, std::to_string(port_of(listener)));
+  entrances.push_back({Entrance::Kind::kProxy, std::move(listener)});
+  return entrances;
+}
+
 }  // namespace
 
 Descriptor listener_at(const std::string& address, unsigned port,
@@ -108,48 +136,46 @@ std::string find_resolver(const FileSystem& files, const Set& writable, const En
 }
 
 PrivateNetwork::PrivateNetwork(const Meaning& meaning, const proxy::Settings& settings) {
-  std::vector<Entrance> entrances;
-  // The keeper makes the inner sockets, but they are bound here: whoever owns a user namespace may use its
-  // low ports.
-  std::set<unsigned> outward = relayed_ports(meaning, Axis::kConnect);
-  const std::set<unsigned> inward = relayed_ports(meaning, Axis::kListen);
-  for (const unsigned port : inward) {
-    // A port that leads inwards cannot also lead out.
-    if (open_entrances(Entrance::Kind::kToSandbox, relayed_addresses(meaning, Axis::kListen, port), port, {},
-                       entrances)) {
-      outward.erase(port);
-    } else {
-      taken_.push_back(port);
-    }
-  }
-  for (const unsigned port : outward) {
-    const bool opened =
-        open_entrances(Entrance::Kind::kToHost, relayed_addresses(meaning, Axis::kConnect, port), port,
-                       settings.inner_socket, entrances);
-    must(opened ? 0 : -1, sformat("relay port {} of the sandbox to the host", port));
-  }
-  Descriptor listener = listener_at("127.0.0.1", 0, settings.inner_socket);
-  must(listener.get(), "open the proxy's port in the sandbox");
-  port_ = port_of(listener);
-  entrances.push_back({Entrance::Kind::kProxy, std::move(listener)});
-
   auto [far_end, near_end] = make_pipe();
-  lifeline_ = std::move(near_end);
+  auto [reader, writer] = make_pipe();
   process_ = static_cast<pid_t>(must(fork(), "start the proxy"));
-  if (process_ != 0) return;
-  lifeline_ = Descriptor();
+  if (process_ != 0) {
+    lifeline_ = std::move(near_end);
+    report_ = std::move(reader);
+    return;
+  }
+  near_end = Descriptor();
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   prctl(PR_SET_NAME, "dshc-proxy");
   try {
+    std::string ports;
+    std::vector<Entrance> entrances = open_all(meaning, settings, ports);
+    write_fully(writer.get(), ports);
+    writer = Descriptor();
     serve(meaning, settings, std::move(entrances), std::move(far_end));
   } catch (const std::exception& error) {
-    exit_child(1, sformat("the proxy failed, so the network is closed: {}", std::string_view(error.what())));
+    if (!writer)
+      exit_child(1,
+                 sformat("the proxy failed, so the network is closed: {}", std::string_view(error.what())));
+    write_fully(writer.get(), error.what());
   }
   _exit(0);
 }
 
+unsigned PrivateNetwork::await_port() {
+  const std::string said = drained(report_);
+  report_ = Descriptor();
+  std::istringstream numbers(said);
+  unsigned port = 0;
+  if (!(numbers >> port)) throw Failure(said.empty() ? "the proxy did not start" : said);
+  for (unsigned taken = 0; numbers >> taken;) taken_.push_back(taken);
+  return port;
+}
+
 PrivateNetwork::~PrivateNetwork() {
-  lifeline_ = Descriptor();
+  // It may be waiting for a keeper that will never come.
+  if (report_) kill(process_, SIGKILL);
+  close();
   waitpid(process_, nullptr, 0);
 }
 

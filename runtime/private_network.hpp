@@ -19,20 +19,24 @@ std::string find_resolver(const FileSystem& files, const Set& writable, const En
 
 class PrivateNetwork {
  public:
-  /// Opens the listeners and starts the proxy, which alone holds them: if it dies, the network is closed.
+  /// Starts the proxy, which opens the listeners once the keeper is there. It alone holds them: if it dies,
+  /// the network is closed.
   PrivateNetwork(const Meaning& meaning, const proxy::Settings& settings);
   PrivateNetwork(const PrivateNetwork&) = delete;
   PrivateNetwork& operator=(const PrivateNetwork&) = delete;
   /// Lets the proxy pass on what the command sent last, and waits for it.
   ~PrivateNetwork();
 
-  /// The proxy's, in the sandbox.
-  [[nodiscard]] unsigned port() const { return port_; }
+  /// Waits for the listeners, and returns the proxy's port in the sandbox. Throws Failure.
+  unsigned await_port();
+  /// Tells the proxy that the command has ended.
+  void close() { lifeline_ = Descriptor(); }
   /// The `listen` ports that could not be opened on the host.
   [[nodiscard]] const std::vector<unsigned>& taken() const { return taken_; }
 
  private:
-  unsigned port_ = 0;
+  /// Until await_port(): the ports, or why there are none.
+  Descriptor report_;
   std::vector<unsigned> taken_;
   Descriptor lifeline_;
   pid_t process_ = 0;

@@ -10,6 +10,7 @@
 #include <filesystem>
 
 #include "grammar/text.hpp"
+#include "runtime/keeper.hpp"
 #include "runtime/system_calls.hpp"
 
 namespace dshc::runtime {
@@ -20,15 +21,6 @@ Descriptor paired_with(Descriptor& near_end) {
   must(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "make a socket pair");
   near_end = Descriptor(ends[0]);
   return Descriptor(ends[1]);
-}
-
-/// Runs `start`, which must not allocate, in a child that shares this memory until it calls exec. After fork,
-/// the child would wait behind the checks for the processor, and they would pay for copying pages.
-[[gnu::noinline]] pid_t start_in_place(const std::function<void()>& start) {
-  const pid_t child = vfork();
-  if (child != 0) return static_cast<pid_t>(must(child, "start a process"));
-  start();
-  _exit(kLaunchFailed);
 }
 
 /// Stops this process as the command has stopped, so that the caller's shell sees a stopped job.
@@ -66,8 +58,7 @@ OwnProgram::OwnProgram()
   path_ = std::filesystem::read_symlink("/proc/self/exe").string();
 }
 
-Sandbox::Sandbox(std::vector<std::string> bwrap, const OwnProgram& program, Streams streams,
-                 const std::vector<int>& namespaces)
+Sandbox::Sandbox(const std::optional<Bwrap>& bwrap, const OwnProgram& program, Streams streams)
     : streams_(std::move(streams)), bwrap_errors_(memory_file()) {
   const Descriptor far_end = paired_with(channel_);
   const Descriptor far_supply = paired_with(supply_);
@@ -81,7 +72,7 @@ Sandbox::Sandbox(std::vector<std::string> bwrap, const OwnProgram& program, Stre
     if (streams_.input >= 0) dup2(streams_.input, STDIN_FILENO);
     if (streams_.output >= 0) dup2(streams_.output, STDOUT_FILENO);
   };
-  if (bwrap.empty()) {
+  if (!bwrap) {
     child_ = static_cast<pid_t>(must(fork(), "start a process"));
     if (child_ != 0) return;
     redirect();
@@ -90,19 +81,39 @@ Sandbox::Sandbox(std::vector<std::string> bwrap, const OwnProgram& program, Stre
 
   // bwrap inherits blocked signals, so that Ctrl-C is the command's to handle, and no environment, which
   // the command could read in /proc.
-  const std::vector<int> kept{far_end.get(), far_supply.get(), errors.get(), program.descriptor()};
-  bwrap.insert(bwrap.end(),
-               {kKeeperCommand, std::to_string(kept[0]), std::to_string(kept[1]), std::to_string(kept[2])});
-  const std::vector<char*> arguments = pointers_to(bwrap);
+  const Descriptor far_options = paired_with(options_);
+  const std::vector<int> kept{far_options.get(), far_end.get(), far_supply.get(), errors.get(),
+                              program.descriptor()};
+  const std::vector<std::string> command{bwrap->path,
+                                         "--args",
+                                         std::to_string(kept[0]),
+                                         "--",
+                                         bwrap->keeper,
+                                         kKeeperCommand,
+                                         std::to_string(kept[1]),
+                                         std::to_string(kept[2]),
+                                         std::to_string(kept[3])};
+  const std::vector<char*> arguments = pointers_to(command);
   child_ = start_in_place([&] {
     redirect();
     dup2(bwrap_errors_.get(), STDERR_FILENO);
-    if (std::ranges::all_of(namespaces, [](int each) { return setns(each, 0) == 0; })) {
+    if (std::ranges::all_of(bwrap->namespaces, [](int each) { return setns(each, 0) == 0; })) {
       close_others(kept);
       execve(arguments.front(), arguments.data(), &arguments.back());
     }
     write_fully(STDERR_FILENO, std::strerror(errno));
   });
+  signals_.reset();
+}
+
+void Sandbox::configure(const bwrap::Options& options) {
+  signals_ = std::make_unique<const Signals>();
+  const std::string bytes = bwrap::as_args(options);
+  // With only some of them the sandbox would be another. One that has ended by itself says why in
+  // start_error().
+  if (::send(options_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL) != std::ssize(bytes))
+    kill(child_, SIGKILL);
+  options_ = Descriptor();
 }
 
 Sandbox::~Sandbox() {
@@ -125,7 +136,7 @@ std::optional<std::string> Sandbox::start_error() {
     if (waited >= 500 && std::ranges::any_of(std::array{SIGINT, SIGTERM, SIGHUP, SIGQUIT}, [&](int number) {
           return sigismember(&pending, number) == 1;
         })) {
-      while (signals_.take() != 0) continue;
+      while (signals_->take() != 0) continue;
       throw Failure("interrupted while the sandbox was starting");
     }
   }
@@ -144,31 +155,33 @@ bool Sandbox::pass_on_errors() {
   return size > 0;
 }
 
-int Sandbox::run(Job job, unsigned patience) {
+int Sandbox::run(Job job, unsigned patience, const std::function<void()>& on_end) {
   const Foreground foreground;
-  job.signal_mask = signals_.original_mask();
+  job.signal_mask = signals_->original_mask();
   const std::string bytes = serialised(std::move(job));
   if (!send(channel_.get(), {Message::kJob, static_cast<int>(bytes.size())}, bytes))
     throw Failure("the sandbox ended before the command could start");
   if (patience != 0) alarm(patience);
   Message message{Message::kReady};
   while (message.kind != Message::kEnded) {
-    const auto [readable, said] = signals_.wait(channel_.get(), errors_.get());
+    const auto [readable, said] = signals_->wait(channel_.get(), errors_.get());
     if (said) pass_on_errors();
-    for (int number = 0; (number = signals_.take()) != 0;) {
+    for (int number = 0; (number = signals_->take()) != 0;) {
       if (number != SIGCHLD)
         send(channel_.get(), {Message::kSignal, patience != 0 && number == SIGALRM ? SIGKILL : number});
     }
     if (!readable) continue;
     // Only SIGKILL ends a keeper without a word.
-    if (!receive(channel_.get(), &message, sizeof message)) message = {Message::kEnded, 128 + SIGKILL};
+    const bool spoke = receive(channel_.get(), &message, sizeof message);
+    if (!spoke) message = {Message::kEnded, 128 + SIGKILL};
+    if (spoke && message.kind == Message::kEnded && on_end) on_end();
     if (message.kind == Message::kStopped) stop_with(message.value);
   }
   if (patience != 0) alarm(0);
   waitpid(std::exchange(child_, 0), nullptr, 0);
   while (pass_on_errors()) continue;
   foreground.take_back();
-  while (signals_.take() != 0) continue;
+  while (signals_->take() != 0) continue;
   return message.value;
 }
 

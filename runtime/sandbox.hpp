@@ -2,8 +2,10 @@
 #pragma once
 
 #include <functional>
+
+#include "runtime/channel.hpp"
 #include "runtime/job.hpp"
-#include "runtime/keeper.hpp"
+#include "runtime/signals.hpp"
 
 namespace dshc::runtime {
 
@@ -28,22 +30,31 @@ struct Streams {
   std::function<bool(std::string_view)> errors{};
 };
 
+struct Bwrap {
+  std::string path;
+  /// Where dshc is found inside.
+  std::string keeper;
+  /// Those that bwrap starts in.
+  std::vector<int> namespaces{};
+};
+
 class Sandbox {
  public:
-  /// Starts a keeper: through `bwrap`, a whole command line that ends in the way to dshc, or directly if
-  /// that is empty. bwrap starts in `namespaces`.
-  Sandbox(std::vector<std::string> bwrap, const OwnProgram& program, Streams streams,
-          const std::vector<int>& namespaces = {});
+  /// Starts a keeper directly, or else a `bwrap`, which waits for configure().
+  Sandbox(const std::optional<Bwrap>& bwrap, const OwnProgram& program, Streams streams);
   Sandbox(const Sandbox&) = delete;
   Sandbox& operator=(const Sandbox&) = delete;
   /// Ends what is still running, and waits for it.
   ~Sandbox();
 
+  /// Lets bwrap go on. Until then signals act on dshc as usual.
+  void configure(const bwrap::Options& options);
   /// Waits for the keeper. If bwrap fails instead, returns what it said.
   std::optional<std::string> start_error();
   /// Returns the command's status. Signals, stops and the terminal pass through as if dshc were not there.
   /// After `patience` seconds, if not 0, the command is killed.
-  int run(Job job, unsigned patience = 0);
+  /// `on_end` is called once no process of the command is left, while the sandbox is still being taken down.
+  int run(Job job, unsigned patience = 0, const std::function<void()>& on_end = {});
 
   /// A TCP socket in the sandbox's network; see request_socket.
   [[nodiscard]] Descriptor inner_socket(int family) const { return request_socket(supply_.get(), family); }
@@ -52,11 +63,12 @@ class Sandbox {
   /// Says whether there was anything.
   bool pass_on_errors();
 
-  Signals signals_;
+  std::unique_ptr<const Signals> signals_ = std::make_unique<const Signals>();
   Streams streams_;
   Descriptor errors_;
   Descriptor channel_;
   Descriptor supply_;
+  Descriptor options_;
   Descriptor bwrap_errors_;
   pid_t child_ = 0;
   bool ready_ = false;

@@ -12,18 +12,24 @@ namespace dshc::runtime {
 /// if dshc is killed.
 class ScratchDirectory {
  public:
-  /// In `parent`, or in /tmp if that cannot be used. Throws Failure.
-  explicit ScratchDirectory(const std::string& parent);
+  /// Starts that process, which is cheap while dshc is still small. Throws Failure.
+  ScratchDirectory();
   ScratchDirectory(const ScratchDirectory&) = delete;
   ScratchDirectory& operator=(const ScratchDirectory&) = delete;
-  ~ScratchDirectory();
+  ~ScratchDirectory() { remove(); }
 
-  /// Real and absolute.
+  /// Makes it in `parent`, or in /tmp if that cannot be used, and returns path(). Throws Failure.
+  const std::string& make(const std::string& parent);
+  /// Real and absolute; "" until it is made.
   [[nodiscard]] const std::string& path() const { return path_; }
+
+  /// The first starts the removal, and the second waits for it too.
+  void release() { lifeline_ = Descriptor(); }
+  void remove();
 
  private:
   std::string path_;
-  /// The remover starts work when this closes.
+  /// The remover is sent the path through this, and starts work when it closes.
   Descriptor lifeline_;
   pid_t remover_ = 0;
 };

@@ -1,11 +1,13 @@
 #include "runtime/seccomp.hpp"
 
 #include <fcntl.h>
+#include <linux/filter.h>
 #include <linux/netlink.h>
 #include <netinet/in.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 
 #include "runtime/system_calls.hpp"
@@ -35,12 +37,18 @@ class Filter {
                                  conditions.begin()));
   }
   void refuse_socket(std::initializer_list<Condition> conditions) { refuse("socket", EACCES, conditions); }
-  void load() { check(seccomp_load(context_.get())); }
+  [[nodiscard]] std::string program() const {
+    // It is shorter than any pipe, and a file would count against `ulimit -f`.
+    auto [reader, writer] = make_pipe();
+    check(seccomp_export_bpf(context_.get(), writer.get()));
+    writer = Descriptor();
+    return drained(reader);
+  }
 
  private:
   static void check(int result) {
     errno = -result;
-    must(result, "install the seccomp filter");
+    must(result, "make the seccomp filter");
   }
 
   std::unique_ptr<void, void (*)(void*)> context_;
@@ -108,12 +116,18 @@ void refuse_truncation(Filter& filter) {
 
 }  // namespace
 
-void install_filter(const layers::Refused& refused) {
+std::string compile_filter(const layers::Refused& refused) {
   Filter filter;
   refuse_escapes(filter);
   refuse_sockets(filter, refused);
   if (refused.truncate) refuse_truncation(filter);
-  filter.load();
+  return filter.program();
+}
+
+void install_filter(std::string program) {
+  const sock_fprog filter{static_cast<unsigned short>(program.size() / sizeof(sock_filter)),
+                          reinterpret_cast<sock_filter*>(program.data())};
+  must(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter), "install the seccomp filter");
 }
 
 }  // namespace dshc::runtime

@@ -4,8 +4,10 @@
 
 namespace dshc::runtime {
 
-/// Installs the filter on this process. It always refuses typing into a terminal, io_uring, new user
-/// namespaces, the kernel's keyrings, unusual socket families, and the calls of other architectures.
-void install_filter(const layers::Refused& refused);
+/// A BPF program. It always refuses typing into a terminal, io_uring, new user namespaces, the kernel's
+/// keyrings, unusual socket families, and the calls of other architectures.
+std::string compile_filter(const layers::Refused& refused);
+/// On this process, which must have given up new privileges.
+void install_filter(std::string program);
 
 }  // namespace dshc::runtime

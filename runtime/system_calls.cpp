@@ -1,11 +1,13 @@
 #include "runtime/system_calls.hpp"
 
 #include <fcntl.h>
+#include <linux/capability.h>
+#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include <spawn.h>
+#include <sys/resource.h>
 #include <algorithm>
 #include <array>
 #include <csignal>
@@ -13,6 +15,7 @@
 
 #include "grammar/diagnostic.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc::runtime {
 
@@ -46,6 +49,19 @@ void reserve_standard_streams() {
   }
 }
 
+void raise_file_limit() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
+long drop_capabilities() {
+  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+  std::array<__user_cap_data_struct, 2> none{};
+  return syscall(SYS_capset, &header, none.data());
+}
+
 Descriptor memory_file() {
   return Descriptor(static_cast<int>(must(memfd_create("dshc", MFD_CLOEXEC), "make a temporary file")));
 }
@@ -59,10 +75,30 @@ std::string contents_of(const Descriptor& file) {
   return text;
 }
 
+std::string drained(const Descriptor& pipe) {
+  std::string text;
+  std::array<char, 4096> block{};
+  while (const long size = must(read(pipe.get(), block.data(), block.size()), "read a pipe"))
+    text.append(block.data(), static_cast<std::size_t>(size));
+  return text;
+}
+
 std::pair<Descriptor, Descriptor> make_pipe() {
   std::array<int, 2> ends{};
   must(pipe2(ends.data(), O_CLOEXEC), "make a pipe");
   return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+[[gnu::noinline]] pid_t start_in_place(const std::function<void()>& start) {
+  const pid_t child = vfork();
+  if (child != 0) return static_cast<pid_t>(must(child, "start a process"));
+  start();
+  _exit(kLaunchFailed);
+}
+
+void end_child(pid_t child) {
+  kill(child, SIGKILL);
+  waitpid(child, nullptr, 0);
 }
 
 Helper::Helper(const std::vector<std::string>& command) {
@@ -78,18 +114,14 @@ Helper::Helper(const std::vector<std::string>& command) {
   must(result, sformat("start `{}`", command.front()));
 }
 
-Helper::~Helper() {
-  kill(process_, SIGKILL);
-  waitpid(process_, nullptr, 0);
-}
+Helper::~Helper() { end_child(process_); }
 
 int shell_status(int wait_status) {
   return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
 }
 
 void exit_child(int status, const std::string& message) {
-  const std::string line = "dshc: " + printable(message) + "\n";
-  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), line.size());
+  write_fully(STDERR_FILENO, "dshc: " + printable(message) + "\n");
   _exit(status);
 }
 

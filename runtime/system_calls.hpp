@@ -1,6 +1,7 @@
 // Small things that every file here needs from the kernel.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -24,12 +25,28 @@ void close_others(const std::vector<int>& keep);
 /// takes its number and reaches a command.
 void reserve_standard_streams();
 
+/// As far as the hard limit lets.
+void raise_file_limit();
+
+/// For the calling thread. Negative if it fails.
+long drop_capabilities();
+
 /// An anonymous regular file, and all that has been written to one, up to a limit.
 Descriptor memory_file();
 std::string contents_of(const Descriptor& file);
 
+/// All that comes through a pipe, until its other end is closed.
+std::string drained(const Descriptor& pipe);
+
 /// A pipe's ends: for reading, then for writing.
 std::pair<Descriptor, Descriptor> make_pipe();
+
+/// Runs `start` in a child that shares this memory, and waits until it calls exec or ends. After fork, both
+/// would pay for copying pages.
+pid_t start_in_place(const std::function<void()>& start);
+
+/// Kills it, and waits until it is gone.
+void end_child(pid_t child);
 
 /// A program whose standard output is read through a pipe. It is ended, if need be, with this object.
 /// It gets no variables, since one such as LD_LIBRARY_PATH may lead to where the sandbox writes.

@@ -2,21 +2,15 @@
 
 #include <unistd.h>
 
-#include "compiler/sets/path.hpp"
+#include "compiler/files/view.hpp"
 #include "grammar/text.hpp"
 
 namespace dshc::runtime {
 
-bool leads_through_writable_link(const FileSystem::Resolved& path, const Set& writable) {
-  return std::ranges::any_of(path.links, [&](const std::string& link) {
-    return writable.contains(link) || writable.contains(parent_of(link));
-  });
-}
-
 std::optional<std::string> out_of_reach(const FileSystem& files, const Set& writable,
                                         const std::string& path) {
   const auto found = path.starts_with('/') ? files.resolve(path) : std::nullopt;
-  if (!found || leads_through_writable_link(*found, writable) || writable.contains(found->path))
+  if (!found || replaceable_link(*found, writable) != nullptr || writable.contains(found->path))
     return std::nullopt;
   return found->path;
 }

@@ -6,9 +6,6 @@
 
 namespace dshc::runtime {
 
-/// Whether the sandbox could have replaced a link on the way to `path`.
-bool leads_through_writable_link(const FileSystem::Resolved& path, const Set& writable);
-
 /// The real path behind the absolute `path`, unless the sandbox could have changed it or what it leads to.
 std::optional<std::string> out_of_reach(const FileSystem& files, const Set& writable,
                                         const std::string& path);

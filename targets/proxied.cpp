@@ -2,6 +2,7 @@
 
 #include "compiler/sets/solver.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 #include "targets/network.hpp"
 
 namespace dshc {

@@ -2,7 +2,9 @@
 
 #include "compiler/environment.hpp"
 #include "compiler/sets/path.hpp"
+#include "grammar/quoting.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 #include "targets/gaps.hpp"
 #include "targets/proxied.hpp"
 

@@ -7,27 +7,41 @@ if(TARGET dshc_runtime)
 
   # Static, so that it starts in a sandbox that allows nothing but the file itself.
   add_executable(dshc_prober helpers/prober.cpp)
-  target_link_libraries(dshc_prober PRIVATE nlohmann_json::nlohmann_json -static)
-  target_compile_options(dshc_prober PRIVATE -O0)
+  target_link_libraries(dshc_prober PRIVATE nlohmann_json::nlohmann_json -static -fno-sanitize=all)
+  target_compile_options(dshc_prober PRIVATE -O0 -fno-sanitize=all)
 endif()
 
+if(sanitized)
+  target_sources(dshc PRIVATE helpers/sanitizer_options.cpp)
+endif()
+
+add_library(dshc_fuzz_targets STATIC fuzz/targets.cpp ../cli/lsp/framing.cpp)
+target_link_libraries(dshc_fuzz_targets PUBLIC dshc_targets)
+if(TARGET dshc_runtime)
+  target_link_libraries(dshc_fuzz_targets PUBLIC dshc_runtime)
+  target_compile_definitions(dshc_fuzz_targets PRIVATE DSHC_RUNTIME)
+endif()
+# Only `./dev fuzz` builds it, with clang.
+add_executable(dshc_fuzz EXCLUDE_FROM_ALL fuzz/main.cpp)
+target_link_libraries(dshc_fuzz PRIVATE dshc_fuzz_targets -fsanitize=fuzzer)
+
 add_executable(dshc_tests ${sources} main.cpp)
-target_link_libraries(dshc_tests PRIVATE dshc_targets)
-target_include_directories(dshc_tests SYSTEM PRIVATE "${DOCTEST_INCLUDE_DIR}")
+target_link_libraries(dshc_tests PRIVATE dshc_fuzz_targets)
+target_include_directories(dshc_tests SYSTEM PRIVATE "${DOCTEST_INCLUDE_DIR}" ${RE2_INCLUDE_DIRS})
 # The tests spend their time in the product, and compile three times faster unoptimised.
 target_compile_options(dshc_tests PRIVATE -O0)
-file(GLOB twin_sources CONFIGURE_DEPENDS twin/*.cpp)
+file(GLOB twin_sources CONFIGURE_DEPENDS twin/*.cpp models/seatbelt_model.cpp)
 set_source_files_properties(${twin_sources} PROPERTIES COMPILE_OPTIONS -O2)
 set_source_files_properties(${twin_sources} main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 target_compile_definitions(dshc_tests PRIVATE DSHC_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                               DSHC_BINARY_DIR="${PROJECT_BINARY_DIR}")
+target_compile_definitions(dshc_tests PRIVATE ${sanitized})
 if(DSHC_PRECOMPILE)
   target_precompile_headers(dshc_tests PRIVATE <doctest/doctest.h> <nlohmann/json.hpp> <filesystem> <random> <set>
                             <fmt/core.h>)
 endif()
 add_dependencies(dshc_tests dshc)
 if(TARGET dshc_prober)
-  target_link_libraries(dshc_tests PRIVATE dshc_runtime)
   add_dependencies(dshc_tests dshc_prober)
 endif()
 

@@ -2,12 +2,14 @@
 #include <fstream>
 #include <list>
 
+#include "cli/choices.hpp"
 #include "cli/compilation.hpp"
 #include "cli/loading.hpp"
 #include "cli/project.hpp"
 #include "cli/render.hpp"
 #include "compiler/resolve/load.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc::cli {
 namespace {
@@ -62,7 +64,7 @@ class Build {
         require_replaceable(options);
         compile_policy(policy, options, here_, compiled);
       });
-      refused_ |= reaches(compiled.findings, options.strict ? Severity::kWarning : Severity::kError);
+      refused_ |= reaches(compiled.findings, options.fatal());
       for (Diagnostic& finding : compiled.findings) {
         if (code_named(finding.code).family >= Code::Family::kTarget)
           finding.message = sformat("in {}, {}", *options.output, finding.message);

@@ -1,11 +1,7 @@
 #include "compiler/checks/check.hpp"
-
-#include "cli/annotations.hpp"
+#include "cli/check_report.hpp"
+#include "cli/choices.hpp"
 #include "cli/discovery.hpp"
-
-#include "cli/loading.hpp"
-#include "cli/render.hpp"
-#include "compiler/credentials.hpp"
 #include "grammar/text.hpp"
 #include "targets/lowering.hpp"
 
@@ -77,87 +73,6 @@ class Checker {
   FileSystem files_;
 };
 
-std::string counted(std::size_t count, std::string_view one, std::string_view many) {
-  return sformat("{} {}", count, count == 1 ? one : many);
-}
-
-/// Collects the findings of many policies. One in a file that several of them use is kept once.
-class Report {
- public:
-  explicit Report(const Options& options)
-      : options_(options), format_(chosen_format(options, {"text", "json", "sarif", "github"})) {}
-
-  void add(const Policy& policy, Diagnostics findings) {
-    ++policies_;
-    sort_diagnostics(policy, findings);
-    for (const Diagnostic& finding : findings) {
-      // A finding in the standard library is each policy's own.
-      const std::string owner = finding.span.standard() ? policy.source().name() : "";
-      if (!seen_.insert(owner + locate(finding.span) + finding.code + finding.message).second) continue;
-      ++counts_[finding.severity];
-      if (format_ == "json") diagnostics_.push_back(render_json(policy, finding));
-      if (format_ == "sarif") sarif_.add(policy, finding);
-      if (options_.quiet && finding.severity < threshold()) continue;
-      text_ += format_ == "github" ? render_github(policy, finding) : render_text(policy, finding, style_);
-    }
-    // A policy that does not resolve has accepted nothing.
-    if (!findings.empty() && code_named(findings.front().code).family == Code::Family::kReading) return;
-    std::ranges::move(json_acceptances(policy), std::back_inserter(accepted_));
-    for (const Acceptance& acceptance : policy.acceptances) {
-      if (options_.quiet || format_ == "github") break;
-      text_ += sformat("{}: accepted[{}]: {}\n", locate(acceptance.rule.span), acceptance.code,
-                       printable(redacted(policy, acceptance.reason)));
-    }
-  }
-
-  void fail(const Failure& failure) {
-    print_failure(failure);
-    failures_.emplace_back(failure.what());
-    if (format_ == "github") text_ += render_github(failure);
-  }
-
-  int finish() {
-    const bool failed = counts_[Severity::kError] + counts_[threshold()] != 0;
-    const int status = !failures_.empty() ? kCannotAnswer : failed ? kNo : kFine;
-    if (format_ == "sarif") {
-      print(sarif_.document(failures_));
-      return status;
-    }
-    if (format_ == "json") {
-      print(Json::object({{"format", "dshc.check/1"},
-                          {"ok", status == kFine},
-                          {"diagnostics", diagnostics_},
-                          {"accepted", accepted_},
-                          {"unchecked", failures_}})
-                .document());
-      return status;
-    }
-    print(text_);
-    if (!options_.quiet && policies_ != 0) {
-      print(sformat("checked {}: {}, {}\n", counted(policies_, "policy", "policies"),
-                    counted(counts_[Severity::kError], "error", "errors"),
-                    counted(counts_[Severity::kWarning], "warning", "warnings")),
-            Stream::kErr);
-    }
-    return status;
-  }
-
- private:
-  [[nodiscard]] Severity threshold() const { return options_.strict ? Severity::kWarning : Severity::kError; }
-
-  const Options& options_;
-  std::string format_;
-  Sarif sarif_;
-  Style style_{Stream::kOut};
-  std::size_t policies_ = 0;
-  std::set<std::string> seen_;
-  std::map<Severity, std::size_t> counts_;
-  std::string text_;
-  std::vector<Json> diagnostics_;
-  std::vector<Json> accepted_;
-  std::vector<std::string> failures_;
-};
-
 void add_users(std::vector<Loaded>& policies) {
   std::set<std::string> named;
   for (const Loaded& loaded : policies) named.insert(loaded.policy->identity);
@@ -170,7 +85,7 @@ void add_users(std::vector<Loaded>& policies) {
 
 int check_command(const Options& options) {
   const Checker checker(options);
-  Report report(options);
+  CheckReport report(options);
   const auto attempt = [&](const auto& step) {
     try {
       step();

@@ -1,7 +1,8 @@
-#include "cli/loading.hpp"
+#include "cli/choices.hpp"
 #include "cli/output.hpp"
 #include "compiler/catalogue.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc::cli {
 namespace {

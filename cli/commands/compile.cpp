@@ -1,7 +1,9 @@
+#include "cli/choices.hpp"
 #include "cli/compilation.hpp"
 #include "cli/loading.hpp"
 #include "cli/render.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 #include "targets/lowering.hpp"
 
 namespace dshc::cli {
@@ -16,7 +18,7 @@ class Compilation {
       require_apart(options_.operands.front());
       compile();
       std::optional<StagedFile> artifact;
-      const bool ok = !reaches(compiled_.findings, options_.strict ? Severity::kWarning : Severity::kError);
+      const bool ok = !reaches(compiled_.findings, options_.fatal());
       print_findings(ok);
       if (ok) artifact.emplace(options_.output.value_or("-"), std::move(compiled_.lowered.artifact));
       // Both files are staged before either replaces an earlier one.
@@ -24,7 +26,7 @@ class Compilation {
       if (options_.report) report.emplace(*options_.report, report_text(ok, ""));
       if (artifact) artifact->commit();
       if (report) report->commit();
-      return ok ? kFine : kNo;
+      exit_at_once(ok ? kFine : kNo);
     } catch (const Failure& failure) {
       print_failure(failure);
       write_failed_report(failure);
@@ -58,6 +60,8 @@ class Compilation {
 
   void print_findings(bool ok) const {
     print_compile_findings(*loaded_.policy, compiled_.findings, options_);
+    if (ok && compiled_.slow_start && !options_.quiet)
+      print("dshc: " + *compiled_.slow_start + "\n", Stream::kErr);
     if (ok && compiled_.machine_bound && !options_.quiet) {
       print(sformat("dshc: this artifact is right only for {} as it is now\n",
                     options_.root ? sformat("the file system in `{}`", printable(*options_.root))

@@ -3,34 +3,20 @@
 #include <cstring>
 #include <utility>
 
+#include "cli/answers.hpp"
+#include "cli/choices.hpp"
 #include "cli/loading.hpp"
 #include "cli/render.hpp"
 #include "compiler/checks/check.hpp"
-#include "compiler/credentials.hpp"
 #include "compiler/items/glob.hpp"
-#include "compiler/judge.hpp"
 #include "grammar/text.hpp"
 
 namespace dshc::cli {
 namespace {
 
-using Role = Citation::Role;
-
 Axis axis_named(std::string_view word) {
   if (const auto axis = find_axis(word)) return *axis;
   throw BadItem{sformat("unknown axis `{}`", abbreviated(word)), suggestion(word, axis_names())};
-}
-
-bool is_file_axis(Axis axis) { return axis == Axis::kRead || axis == Axis::kWrite || axis == Axis::kExec; }
-
-/// The `use` statements that brought a span's file in, innermost first.
-std::vector<Span> use_chain(const Policy& policy, const Span& span) {
-  std::vector<Span> chain;
-  for (auto use = policy.used_at.find(span.source); use != policy.used_at.end();
-       use = policy.used_at.find(use->second.source)) {
-    chain.push_back(use->second);
-  }
-  return chain;
 }
 
 /// Holds a judge for each mode, made when first asked.
@@ -90,8 +76,7 @@ class Explainer {
         options_(options),
         mode_(chosen_mode(policy, options)),
         judges_(policy, options),
-        marker_(denial_marker(policy.modes[mode_])),
-        json_marker_(Json(marker_).line()) {}
+        writer_(policy, mode_) {}
 
   int explain_one(Axis axis, const std::string& subject, bool json) {
     const Answer answer = judges_.ask(mode_, axis, subject);
@@ -101,10 +86,10 @@ class Explainer {
         modes.push_back(policy_.modes[mode].name);
     }
     if (json) {
-      print(
-          as_json(axis, subject, answer, answer.decision.allowed ? "" : ",\"modes\":" + Json(modes).line()));
+      print(writer_.json(axis, subject, answer,
+                         answer.decision.allowed ? "" : ",\"modes\":" + Json(modes).line()));
     } else if (!options_.quiet) {
-      print(as_text(axis, subject, answer, modes));
+      print(writer_.text(axis, subject, answer, modes));
     }
     return answer.decision.allowed ? kFine : kNo;
   }
@@ -150,107 +135,17 @@ class Explainer {
     if (start == std::string_view::npos) return refusal("expected `AXIS SUBJECT`");
     try {
       const Axis axis = axis_named(line.substr(0, gap));
-      return as_json(axis, line.substr(start), judges_.ask(mode_, axis, line.substr(start)), "");
+      return writer_.json(axis, line.substr(start), judges_.ask(mode_, axis, line.substr(start)), "");
     } catch (const BadItem& bad) {
       return refusal(sformat("{}; {}", bad.message, bad.help));
     }
-  }
-
-  /// Spliced from cached pieces, since a stream may ask a hundred thousand times a second.
-  std::string as_json(Axis axis, std::string_view subject, const Answer& answer, std::string_view more) {
-    const bool allowed = answer.decision.allowed;
-    std::string text =
-        sformat(R"({{"format":"dshc.explain/1","axis":"{}","subject":{},"allowed":{},"rules":[)",
-                name_of(axis), json_string(subject), allowed);
-    for (const Citation& citation : answer.decision.citations) {
-      if (!text.ends_with('[')) text += ',';
-      std::string& cached = rules_[{citation.term, citation.role, citation.exception}];
-      if (cached.empty()) cached = json_citation(answer.meaning->policy(), citation).line();
-      text += cached;
-    }
-    text += ']';
-    if (answer.resolved) text += ",\"resolved\":" + json_string(*answer.resolved);
-    if (answer.ceiling != nullptr) text += ",\"ceiling\":" + json_place(answer.ceiling->span).line();
-    if (!allowed && is_file_axis(axis)) text += ",\"marker\":" + json_marker_;
-    return text.append(more) + "}\n";
-  }
-
-  [[nodiscard]] Json json_citation(const Policy& owner, const Citation& citation) const {
-    constexpr std::array<std::string_view, 3> kRoles{"decides", "beaten", "excepted"};
-    const Span& item = citation.term->item->mention;
-    std::vector<Json> via;
-    for (const Span& use : use_chain(owner, item)) via.push_back(json_place(use));
-    Json json = json_place(item)
-                    .set("effect", citation.term->rule->allows ? "allow" : "deny")
-                    .set("role", kRoles.at(static_cast<std::size_t>(citation.role)))
-                    .set("text", rule_text(*citation.term))
-                    .set("via", via);
-    return citation.exception.source != nullptr ? json.set("exception", json_place(citation.exception))
-                                                : json;
-  }
-
-  /// The rule with only the item that matters.
-  [[nodiscard]] std::string rule_text(const Term& term) const {
-    return printable(
-        abbreviated(redacted(policy_, sformat("{} {} {}", term.rule->allows ? "allow" : "deny",
-                                              name_of(term.rule->axis), term.item->mention.text()))));
-  }
-
-  [[nodiscard]] std::string cite(const Policy& owner, const Citation& citation, bool allowed) const {
-    const Term& term = *citation.term;
-    const std::string_view label = citation.role == Role::kDecides  ? (allowed ? "allowed by" : "denied by")
-                                   : citation.role == Role::kBeaten ? "which beats"
-                                                                    : "excepted from";
-    std::string text = sformat("  {:<14}{}: {}\n", label, locate(term.item->mention), rule_text(term));
-    const auto detail = [&](std::string_view what, const Span& span) {
-      text += sformat("  {:<14}  {} {}: {}\n", "", what, locate(span),
-                      printable(abbreviated(redacted(policy_, std::string(span.text())))));
-    };
-    const Span& pattern = term.head.pattern().origin();
-    if (pattern.source != nullptr && pattern != term.item->mention) detail("as", pattern);
-    if (citation.exception.source != nullptr) detail("by", citation.exception);
-    for (const Span& use : use_chain(owner, term.item->mention)) detail("via", use);
-    return text;
-  }
-
-  [[nodiscard]] std::string as_text(Axis axis, const std::string& subject, const Answer& answer,
-                                    const std::vector<std::string>& modes) const {
-    const Style style(Stream::kOut);
-    const bool allowed = answer.decision.allowed;
-    const Meaning& meaning = *answer.meaning;
-    std::string text = sformat(
-        "{}: {} {} (mode {}, {})\n", allowed ? style(Style::kGreen, "allowed") : style(Style::kRed, "denied"),
-        name_of(axis), printable(subject), policy_.modes[mode_].name, name_of(meaning.os()));
-    if (answer.resolved) text += sformat("  links lead to {}\n", printable(*answer.resolved));
-    if (answer.depends_on_layout)
-      text += "  if the workspace or TMPDIR is in the home directory; pass -D to settle it\n";
-    if (answer.ceiling != nullptr)
-      text +=
-          sformat("  the policy allows it, but in the ceiling that {} sets:\n", locate(answer.ceiling->span));
-    if (!meaning.confines(axis)) {
-      text += meaning.mode().unconfined
-                  ? sformat("  the mode is unconfined: {}\n", locate(meaning.mode().span))
-                  : "  only macOS has Mach services; pass `--os macos`\n";
-    } else if (std::ranges::count(answer.decision.citations, Role::kDecides, &Citation::role) == 0) {
-      text +=
-          axis == Axis::kExec ? "  no rule allows both reading and running it\n" : "  no rule allows it\n";
-    }
-    for (const Citation& citation : answer.decision.citations)
-      text += cite(meaning.policy(), citation, allowed);
-    if (!allowed && policy_.modes.size() > 1) {
-      text += modes.empty() ? "  no mode would allow it\n"
-                            : sformat("  modes that would allow it: {}\n", join(modes, ", "));
-    }
-    return !allowed && is_file_axis(axis) ? text + marker_ + "\n" : text;
   }
 
   const Policy& policy_;
   const Options& options_;
   std::size_t mode_;
   Judges judges_;
-  std::string marker_;
-  std::string json_marker_;
-  std::map<std::tuple<const Term*, Role, Span>, std::string> rules_;
+  AnswerWriter writer_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "grammar/limits.hpp"
 #include "grammar/parser.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc::cli {
 namespace {
@@ -30,9 +31,7 @@ int fmt_command(const Options& options) {
       const Source source(input.name, input.bytes);
       Diagnostics errors;
       const auto statements = parse(source, errors);
-      const bool from_the_future = !statements.empty() && statements.front().kind == syntax::Kind::kVersion &&
-                                   statements.front().name.text != "1";
-      if (!errors.empty() || from_the_future || input.bytes.size() > limits::kFileBytes) {
+      if (!errors.empty() || is_from_the_future(statements) || input.bytes.size() > limits::kFileBytes) {
         const Loaded loaded = load(input);
         print_diagnostics(*loaded.policy, loaded.errors, Stream::kErr);
         refused = true;

@@ -4,6 +4,7 @@
 #include "grammar/formatter.hpp"
 #include "grammar/parser.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc::cli {
 

@@ -40,7 +40,7 @@ int init_command(const Options& options) {
   const Descriptor file(open(kName, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!file && errno == EEXIST)
     throw Failure("`policy.dsh` exists already, and is left as it is", "move it away first");
-  if (!file || !write_fully(file.get(), text)) {
+  if (!file || !write_fully(file.get(), text) || fsync(file.get()) != 0) {
     const std::string cause = std::strerror(errno);
     if (file) unlink(kName);
     throw Failure("cannot write `policy.dsh`: " + cause, "change to a directory that can be written");

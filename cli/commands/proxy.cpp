@@ -1,3 +1,4 @@
+#include "cli/choices.hpp"
 #include "cli/loading.hpp"
 #include "cli/output.hpp"
 #include "cli/render.hpp"
@@ -25,7 +26,7 @@ int proxy_command(const Options& options) {
     check_values(policy, given);
     check_policy(policy, {given, kAllSystems, {}, {}, nullptr, options.strict}, findings);
   }
-  if (reaches(findings, options.strict ? Severity::kWarning : Severity::kError)) {
+  if (reaches(findings, options.fatal())) {
     print_diagnostics(policy, findings, Stream::kErr);
     return kNo;
   }

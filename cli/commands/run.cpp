@@ -1,4 +1,6 @@
 #include <filesystem>
+
+#include "cli/choices.hpp"
 #include "cli/denials.hpp"
 #include "cli/escalation.hpp"
 #include "cli/loading.hpp"
@@ -7,6 +9,7 @@
 #include "compiler/credentials.hpp"
 #include "compiler/decision.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 #ifdef DSHC_RUNTIME
 #include "runtime/audit.hpp"
@@ -21,8 +24,9 @@ namespace {
 
 class Run {
  public:
-  Run(const Options& options, const Policy& policy, Diagnostics& findings)
-      : options_(options), policy_(policy), findings_(findings) {}
+  Run(const Options& options, const Policy& policy, Diagnostics& findings,
+      runtime::ScratchDirectory& temporary)
+      : options_(options), policy_(policy), findings_(findings), temporary_(temporary) {}
 
   int run() {
     const Values given = given_values(options_);
@@ -35,8 +39,7 @@ class Run {
     }
     runtime::LaunchOptions launch = launch_options(options_);
     values_ = values_here(policy_, given, FileSystem());
-    if (!given.contains("TMPDIR"))
-      values_.all["TMPDIR"] = temporary_.emplace(values_.all.at("TMPDIR")).path();
+    if (!given.contains("TMPDIR")) values_.all["TMPDIR"] = temporary_.make(values_.all.at("TMPDIR"));
     launch.surroundings.environment["TMPDIR"] = values_.all.at("TMPDIR");
     const auto world = std::make_shared<const World>(policy_, Os::kLinux, values_.all);
 
@@ -53,6 +56,7 @@ class Run {
     const Meaning meaning(world, mode);
     watch(meaning, launch);
 
+    if (!options_.quiet) launch.explain_delay = warn;
     runtime::Launcher launcher(meaning, launch);
     launcher.create_directories();
     launcher.prepare([&](const std::string& target, const FileView* view,
@@ -67,7 +71,7 @@ class Run {
                   "reached there",
                   port));
     const std::optional<runtime::Snapshot> before = admit(meaning, launcher);
-    const int status = launcher.run(options_.command);
+    const int status = launcher.run(options_.command, false, 0, [&] { release_early(launcher); });
     // The command has run, so nothing that fails from here on may turn its status into 125.
     for (const auto& step : std::array<std::function<void()>, 2>{
              [&] { record_end(launcher, before, status); }, [&] { report_end(meaning, launcher, status); }}) {
@@ -77,7 +81,9 @@ class Run {
         warn(error.what());
       }
     }
-    return status;
+    launcher.close();
+    temporary_.remove();
+    exit_at_once(status);
   }
 
  private:
@@ -118,7 +124,7 @@ class Run {
     if (!audit_) return std::nullopt;
     std::vector<std::string> roots;
     if (launcher.view() != nullptr) {
-      roots = runtime::writable_roots(*launcher.view(), temporary_ ? temporary_->path() : "");
+      roots = runtime::writable_roots(*launcher.view(), temporary_.path());
     } else {
       warn(
           "the mode is unconfined, so the audit log is not protected, and only changes in the workspace are "
@@ -129,6 +135,17 @@ class Run {
     audit_->start(meaning.mode().name, launcher.view() != nullptr ? launcher.target() : "none",
                   options_.command, roots);
     return runtime::Snapshot(roots);
+  }
+
+  /// Lets the temporary directory go while the sandbox is taken down, if no report has to look at it.
+  void release_early(const runtime::Launcher& launcher) {
+    if (audit_ || options_.mark_denials) return;
+    try {
+      appeared_ = launcher.appeared();
+      temporary_.release();
+    } catch (const std::exception&) {
+      // report_end tries again, and says what went wrong.
+    }
   }
 
   void record_end(const runtime::Launcher& launcher, const std::optional<runtime::Snapshot>& before,
@@ -145,7 +162,7 @@ class Run {
   }
 
   void report_end(const Meaning& meaning, const runtime::Launcher& launcher, int status) const {
-    for (const std::string& path : launcher.appeared())
+    for (const std::string& path : appeared_ ? *appeared_ : launcher.appeared())
       warn(sformat(
           "warning[creatable-path]: `{}` appeared during the run, though the policy denies writing it",
           path));
@@ -166,7 +183,7 @@ class Run {
   }
 
   void require_no_error() const {
-    if (reaches(findings_, options_.strict ? Severity::kWarning : Severity::kError))
+    if (reaches(findings_, options_.fatal()))
       throw Failure("the policy is refused, so the command was not run");
   }
 
@@ -183,10 +200,11 @@ class Run {
   const Options& options_;
   const Policy& policy_;
   Diagnostics& findings_;
+  runtime::ScratchDirectory& temporary_;
   MachineValues values_;
-  std::optional<runtime::ScratchDirectory> temporary_;
   std::optional<runtime::Audit> audit_;
   Denials denials_;
+  std::optional<std::vector<std::string>> appeared_;
 };
 
 void require_fitting_escalation(const Options& options) {
@@ -203,18 +221,17 @@ void require_fitting_escalation(const Options& options) {
 int run_command(const Options& options) {
   if (options.command.empty()) throw Failure("no command to run", "write `dshc run POLICY -- COMMAND...`");
   require_fitting_escalation(options);
+  runtime::ScratchDirectory temporary;
   Loaded loaded = load(options.operands.front());
   Diagnostics& findings = loaded.errors;
   try {
     if (!findings.empty()) throw Failure("the policy has errors, so the command was not run");
-    return Run(options, *loaded.policy, findings).run();
+    return Run(options, *loaded.policy, findings, temporary).run();
   } catch (const OutOfBudget& exhausted) {
     print_diagnostics(*loaded.policy, {analysis_limit(*loaded.policy, exhausted)}, Stream::kErr);
     throw Failure("the policy is refused, so the command was not run");
   } catch (const Failure&) {
-    std::erase_if(findings, [&](const Diagnostic& d) {
-      return d.severity < (options.strict ? Severity::kWarning : Severity::kError);
-    });
+    std::erase_if(findings, [&](const Diagnostic& d) { return d.severity < options.fatal(); });
     print_diagnostics(*loaded.policy, findings, Stream::kErr);
     throw;
   }

@@ -1,11 +1,13 @@
 #include <utility>
 
+#include "cli/choices.hpp"
 #include "cli/loading.hpp"
 #include "cli/render.hpp"
 #include "compiler/checks/check.hpp"
 #include "compiler/credentials.hpp"
 #include "compiler/outline.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc::cli {
 namespace {

@@ -1,8 +1,9 @@
 #include <unistd.h>
 
-#include "cli/loading.hpp"
+#include "cli/choices.hpp"
 #include "cli/output.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 #include "targets/target.hpp"
 
 #ifdef DSHC_RUNTIME

@@ -1,8 +1,10 @@
+#include "cli/choices.hpp"
 #include "cli/loading.hpp"
 #include "cli/render.hpp"
 #include "compiler/checks/check.hpp"
 #include "compiler/resolve/input.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 #include "targets/probes/self_test.hpp"
 
 #ifdef DSHC_RUNTIME
@@ -129,7 +131,7 @@ int verify_command(const Options& options) {
   result.target = name;
   result.reasons = {"the policy is refused, so nothing was probed"};
   std::string script;
-  const Severity fatal = options.strict ? Severity::kWarning : Severity::kError;
+  const Severity fatal = options.fatal();
   if (!reaches(findings, fatal)) {
     require_declared(given, {&policy});
     require_holds_on(policy, remote != nullptr ? remote->os : Os::kLinux);

@@ -5,6 +5,7 @@
 #include "grammar/diagnostic.hpp"
 #include "grammar/limits.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc::lsp {
 

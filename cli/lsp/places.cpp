@@ -4,7 +4,8 @@
 
 #include "cli/output.hpp"
 #include "compiler/resolve/input.hpp"
-#include "grammar/text.hpp"
+#include "grammar/quoting.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc::lsp {
 namespace {

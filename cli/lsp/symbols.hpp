@@ -1,4 +1,4 @@
-// What the words of a policy refer to: hover, definitions and completion.
+// What the words of a policy refer to: hover and definitions.
 #pragma once
 
 #include "compiler/policy.hpp"
@@ -15,7 +15,10 @@ class Symbols {
   /// Offsets are in the policy's own file.
   [[nodiscard]] Json hover(std::size_t offset) const;
   [[nodiscard]] std::vector<Span> definitions(std::size_t offset) const;
-  [[nodiscard]] std::vector<Json> completions(std::size_t offset) const;
+
+  [[nodiscard]] const Policy& policy() const { return policy_; }
+  /// Of every file, blocks flattened.
+  [[nodiscard]] const std::vector<syntax::Statement>& statements() const { return statements_; }
 
  private:
   enum class Kind { kNone, kSet, kMode, kParameter, kFile, kCode, kWord };
@@ -26,12 +29,8 @@ class Symbols {
   };
 
   [[nodiscard]] Reference reference_at(std::size_t offset) const;
-  [[nodiscard]] std::vector<std::string> declared(syntax::Kind kind) const;
-  /// For the words of a statement before the one being typed.
-  [[nodiscard]] std::vector<std::string> candidates(const std::vector<std::string>& before) const;
 
   const Policy& policy_;
-  /// Of every file, blocks flattened.
   std::vector<syntax::Statement> statements_;
   std::vector<const Source*> sources_;
 };

@@ -20,6 +20,8 @@ class Analysis {
     return selected_;
   }
 
+  [[nodiscard]] std::vector<Meaning> meanings() && { return std::move(meanings_); }
+
   /// See CheckOptions::files.
   [[nodiscard]] const FileSystem* files() const { return options_.files; }
 

@@ -15,8 +15,9 @@ std::vector<Meaning> meanings_of(const Policy& policy, Systems systems, const Va
   return meanings;
 }
 
-void run(std::vector<Meaning> meanings, const CheckOptions& options, std::initializer_list<Check> errors,
-         std::initializer_list<Check> warnings, Diagnostics& findings) {
+std::vector<Meaning> run(std::vector<Meaning> meanings, const CheckOptions& options,
+                         std::initializer_list<Check> errors, std::initializer_list<Check> warnings,
+                         Diagnostics& findings) {
   if (meanings.empty()) throw std::logic_error("nothing to check");
   Analysis analysis(std::move(meanings), options, findings);
   try {
@@ -25,6 +26,7 @@ void run(std::vector<Meaning> meanings, const CheckOptions& options, std::initia
   } catch (const OutOfBudget& exhausted) {
     analysis.report(analysis_limit(analysis.policy(), exhausted));
   }
+  return std::move(analysis).meanings();
 }
 
 /// The translation's tidiness is not its user's business, and help has to be in that tool's terms.
@@ -49,17 +51,20 @@ void check_imported(const Policy& policy, const Imported& imported, const CheckO
 
 }  // namespace
 
-void check_policy(const Policy& policy, const CheckOptions& options, Diagnostics& findings) {
-  if (policy.imported) return check_imported(policy, *policy.imported, options, findings);
+std::vector<Meaning> check_policy(const Policy& policy, const CheckOptions& options, Diagnostics& findings) {
+  if (policy.imported) {
+    check_imported(policy, *policy.imported, options, findings);
+    return {};
+  }
   // `ineffective-rule` is last: it asks which acceptances the others made use of.
-  run(meanings_of(policy, policy.systems, options.values), options,
-      {check_literal_credential, check_axis_uncovered, check_secret_readable, check_secret_passed,
-       check_assertion_failed, check_assertion_empty, check_escalation_not_wider, check_escalation_idle,
-       check_ceiling_exceeded},
-      {check_personal_readable, check_host_code_writable, check_daemon_reachable, check_top_level_only,
-       check_unconfined_default, check_shadowed_allow, check_unused_name, check_redundant_rule,
-       check_ineffective_rule},
-      findings);
+  return run(meanings_of(policy, policy.systems, options.values), options,
+             {check_literal_credential, check_axis_uncovered, check_secret_readable, check_secret_passed,
+              check_assertion_failed, check_assertion_empty, check_escalation_not_wider,
+              check_escalation_idle, check_ceiling_exceeded},
+             {check_personal_readable, check_host_code_writable, check_daemon_reachable, check_top_level_only,
+              check_unconfined_default, check_shadowed_allow, check_unused_name, check_redundant_rule,
+              check_ineffective_rule},
+             findings);
 }
 
 void check_with_values(const Policy& policy, const CheckOptions& options, Diagnostics& findings) {

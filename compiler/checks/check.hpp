@@ -23,8 +23,9 @@ struct CheckOptions {
 /// Each adds to `findings` what is not there yet. A question that runs out of budget ends the run with
 /// `analysis-limit`.
 
-/// Every check that needs no machine, in every mode and on every system.
-void check_policy(const Policy& policy, const CheckOptions& options, Diagnostics& findings);
+/// Every check that needs no machine, in every mode and on every system. Returns the meanings that it has
+/// worked out, which lowering can use again.
+std::vector<Meaning> check_policy(const Policy& policy, const CheckOptions& options, Diagnostics& findings);
 /// Again, with a machine's values. What is merely idle on one machine is no fault, so only the checks of
 /// what is allowed run.
 void check_with_values(const Policy& policy, const CheckOptions& options, Diagnostics& findings);

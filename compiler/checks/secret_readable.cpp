@@ -1,4 +1,5 @@
 #include "compiler/checks/analysis.hpp"
+#include "grammar/quoting.hpp"
 
 namespace dshc {
 

@@ -37,9 +37,9 @@ gap("unsafe-link", Verdict::kStricter, "bwrap landlock linux",
 gap("unreadable-directory", Verdict::kStricter, "bwrap landlock linux",
     "a directory that a deny reaches into cannot be read, so all of it is denied",
     "dshc cannot tell whether it holds a denied file. Mend its permissions, or deny it in the policy."),
-gap("missing-loader", Verdict::kStricter, "landlock bwrap linux", "the system's program loader may not be run",
+gap("missing-loader", Verdict::kStricter, "landlock bwrap linux codex", "the system's program loader may not be run",
     "A dynamically linked program starts only if its loader can be run and its libraries read. `std/system` "
-    "allows both."),
+    "allows both. Where `/lib64` is a link, Codex keeps it only if all of `/etc` may be read too."),
 gap("unknown-layout", Verdict::kStricter, "windows", "a right depends on where a parameter's directory is",
     "The manifest has to be right whether the workspace is inside the profile or outside, so it grants only "
     "what holds for both. Give the parameters values with `-D`.",

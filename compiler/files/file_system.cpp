@@ -1,6 +1,5 @@
 #include "compiler/files/file_system.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -8,7 +7,7 @@
 #include <filesystem>
 #include <numeric>
 
-#include "compiler/files/descriptor.hpp"
+#include "compiler/files/directory.hpp"
 #include "compiler/sets/path.hpp"
 #include "grammar/diagnostic.hpp"
 #include "grammar/text.hpp"
@@ -23,6 +22,13 @@ FileKind kind_of(unsigned mode) {
   return S_ISCHR(mode) || S_ISBLK(mode) ? FileKind::kDevice : FileKind::kFile;
 }
 
+FileStatus status_of(const std::string& path) {
+  struct stat raw {};
+  if (lstat(path.c_str(), &raw) != 0)
+    return {errno == ENOENT || errno == ENOTDIR ? FileKind::kMissing : FileKind::kUnknown};
+  return {kind_of(raw.st_mode), raw.st_mode & 07777U, raw.st_nlink, {raw.st_dev, raw.st_ino}};
+}
+
 bool belongs_to_a_process(std::string_view path) {
   if (!path.starts_with("/proc/")) return false;
   const std::string_view name = components_of(path).at(1);
@@ -31,6 +37,10 @@ bool belongs_to_a_process(std::string_view path) {
 }
 
 }  // namespace
+
+bool belongs_to_kernel(std::string_view path) {
+  return is_within(path, "/dev") || is_within(path, "/proc") || is_within(path, "/sys");
+}
 
 FileSystem::FileSystem(const std::string& root) {
   if (root == "/") return;
@@ -46,36 +56,38 @@ FileSystem::FileSystem(const std::string& root) {
 
 const FileStatus& FileSystem::status(const std::string& path) const {
   const auto [entry, fresh] = statuses_.try_emplace(path);
-  if (!fresh || belongs_to_a_process(path)) return entry->second;
-  struct stat raw {};
-  if (lstat((root_ + path).c_str(), &raw) == 0) {
-    entry->second = {kind_of(raw.st_mode), raw.st_mode & 07777U, raw.st_nlink, {raw.st_dev, raw.st_ino}};
-  } else if (errno != ENOENT && errno != ENOTDIR) {
-    entry->second.kind = FileKind::kUnknown;
-  }
+  if (fresh && !belongs_to_a_process(path)) entry->second = status_of(root_ + path);
   return entry->second;
 }
 
-Listing FileSystem::list(const std::string& path, bool remember) const {
-  if (const auto known = listings_.find(path); known != listings_.end()) return known->second;
-  const std::unique_ptr<DIR, int (*)(DIR*)> directory(opendir((root_ + path).c_str()), closedir);
+Listing FileSystem::remembered(const std::string& path) const {
+  const auto known = listings_.find(path);
+  return known == listings_.end() ? nullptr : known->second;
+}
+
+Listing FileSystem::list(const std::string& path) const {
+  const Listing known = remembered(path);
+  return known ? known : read(path);
+}
+
+Listing FileSystem::read(const std::string& path, const Filter& wanted) const {
   auto entries = std::make_shared<std::vector<DirectoryEntry>>();
-  // A directory that has just been removed hides nothing.
-  if (!directory) return errno == ENOENT ? entries : nullptr;
-  for (;;) {
-    errno = 0;
-    const dirent* entry = readdir(directory.get());
-    if (entry == nullptr && errno != 0) return nullptr;
-    if (entry == nullptr) break;
-    const std::string_view name = static_cast<const char*>(entry->d_name);
-    if (name == "." || name == ".." || (path == "/proc" && belongs_to_a_process(child_of(path, name))))
-      continue;
-    const FileKind kind = entry->d_type == DT_UNKNOWN ? status(child_of(path, name)).kind
-                                                      : kind_of(static_cast<unsigned>(DTTOIF(entry->d_type)));
-    if (kind == FileKind::kUnknown) return nullptr;
-    if (kind != FileKind::kMissing) entries->push_back({std::string(name), kind});
+  try {
+    Directory directory(root_ + path);
+    while (const dirent* entry = directory.next_child()) {
+      const std::string_view name = Directory::name_of(*entry);
+      if (path == "/proc" && belongs_to_a_process(child_of(path, name))) continue;
+      const FileKind kind = entry->d_type == DT_UNKNOWN
+                                ? status_of(root_ + child_of(path, name)).kind
+                                : kind_of(static_cast<unsigned>(DTTOIF(entry->d_type)));
+      if (kind == FileKind::kUnknown) return nullptr;
+      if (kind != FileKind::kMissing && (!wanted || wanted(name, kind)))
+        entries->push_back({std::string(name), kind});
+    }
+  } catch (const SystemError& error) {
+    // A directory that has just been removed hides nothing.
+    if (error.number != ENOENT) return nullptr;
   }
-  if (remember) listings_.emplace(path, entries);
   return entries;
 }
 
@@ -93,7 +105,7 @@ std::string FileSystem::first_line(const std::string& path) const {
   if (status(path).kind != FileKind::kFile) return "";
   const Descriptor file(open((root_ + path).c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
   std::array<char, 4200> buffer{};
-  const ssize_t size = file ? read(file.get(), buffer.data(), buffer.size()) : 0;
+  const ssize_t size = file ? ::read(file.get(), buffer.data(), buffer.size()) : 0;
   const std::string_view text(buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
   return std::string(text.substr(0, text.find_first_of("\r\n")));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -35,6 +36,9 @@ struct DirectoryEntry {
 };
 using Listing = std::shared_ptr<const std::vector<DirectoryEntry>>;
 
+/// Whether `path` is in /dev, /proc or /sys.
+bool belongs_to_kernel(std::string_view path);
+
 /// Paths are canonical and as seen from inside the root. Except in resolve(), only their last component
 /// may be a link. The directories of processes in /proc are left out: the sandbox's will be others.
 class FileSystem {
@@ -46,9 +50,16 @@ class FileSystem {
   [[nodiscard]] const std::string& root() const { return root_; }
   /// Each path is looked at once, so that all answers agree, until forget().
   [[nodiscard]] const FileStatus& status(const std::string& path) const;
-  /// In no particular order; null if the directory cannot be read to its end. With `remember`, later
-  /// calls share this one's result.
-  [[nodiscard]] Listing list(const std::string& path, bool remember = false) const;
+  /// In no particular order; null if the directory cannot be read to its end.
+  [[nodiscard]] Listing list(const std::string& path) const;
+  /// The same, afresh, with only the entries that are `wanted`. Any thread may call this, and nothing else.
+  using Filter = std::function<bool(std::string_view name, FileKind kind)>;
+  [[nodiscard]] Listing read(const std::string& path, const Filter& wanted = {}) const;
+  /// A whole listing, for list() to return from now on.
+  void remember(const std::string& path, Listing listing) const {
+    listings_.emplace(path, std::move(listing));
+  }
+  [[nodiscard]] Listing remembered(const std::string& path) const;
   [[nodiscard]] std::string link_text(const std::string& path) const;
   /// The first line of a small regular file, or "".
   [[nodiscard]] std::string first_line(const std::string& path) const;

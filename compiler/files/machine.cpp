@@ -46,10 +46,9 @@ Values machine_values(const Policy& policy, const Values& given, const Surroundi
   if (!files.root().empty() && is_within(directory, files.root())) {
     directory = canonical_path("/" + directory.substr(files.root().size()), Os::kLinux).value();
   }
-  std::map<std::string, Parameter> parameters = policy.parameters;
-  for (const Ceiling& ceiling : policy.ceilings) {
-    parameters.insert(ceiling.policy->parameters.begin(), ceiling.policy->parameters.end());
-  }
+  std::map<std::string, Parameter> parameters;
+  for (const Policy* each : policy.with_ceilings())
+    parameters.insert(each->parameters.begin(), each->parameters.end());
 
   Values values = given;
   for (const auto& [name, parameter] : parameters) {

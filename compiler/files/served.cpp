@@ -10,8 +10,7 @@ PathSet trees_to_serve(const Meaning& meaning, const FileSystem& files, PathSet 
   }
   PathSet trees;
   for (const std::string& path : granted) {
-    const bool of_kernel = is_within(path, "/dev") || is_within(path, "/proc") || is_within(path, "/sys");
-    if (of_kernel || files.status(path).kind != FileKind::kDirectory ||
+    if (belongs_to_kernel(path) || files.status(path).kind != FileKind::kDirectory ||
         (!trees.empty() && is_within(path, *trees.rbegin())))
       continue;
     const auto narrows = [&](Axis axis) {

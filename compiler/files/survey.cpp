@@ -1,17 +1,21 @@
+// A walk is nearly all the kernel's work, so a long one is shared among threads. They hold one lock, except
+// while they read a directory and match its names.
 #include "compiler/files/survey.hpp"
 
 #include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "compiler/files/matcher.hpp"
+#include "compiler/files/progress.hpp"
 
 namespace dshc {
 namespace {
 
-/// How far into its tail a pattern has matched.
-struct Cursor {
-  std::size_t pattern;
-  std::size_t at;
-  auto operator<=>(const Cursor&) const = default;
-};
-using Cursors = std::vector<Cursor>;
+/// Most walks are over before another thread could start.
+constexpr std::size_t kDirectoriesAlone = 64;
+constexpr unsigned kMostThreads = 8;
 
 class Walk {
  public:
@@ -20,15 +24,15 @@ class Walk {
 
   Survey run() {
     for (std::size_t number = 0; number < patterns_.size(); ++number) descend_base(number);
-    // In tree order a directory comes before those beneath it, so cursors that meet are merged.
-    while (!pending_.empty()) {
-      auto next = pending_.extract(pending_.begin());
-      visit(next.key(), std::move(next.mapped()));
-    }
+    work();
+    for (std::thread& helper : helpers_) helper.join();
+    if (failure_) std::rethrow_exception(failure_);
     return std::move(found_);
   }
 
  private:
+  using Lock = std::unique_lock<std::mutex>;
+
   void descend_base(std::size_t number) {
     const Pattern& pattern = *patterns_[number];
     std::string path = "/";
@@ -44,71 +48,100 @@ class Walk {
     }
     if (kind == FileKind::kLink) found_.links[path].push_back(number);
     if (pattern.is_literal() && path == pattern.base_path()) note_match(path, {number});
-    if (!pattern.is_literal() && kind == FileKind::kDirectory) pending_[path].push_back({number, 0});
+    if (!pattern.is_literal() && kind == FileKind::kDirectory)
+      pending_[path].push_back({number, pattern.tail().data()});
   }
 
-  [[nodiscard]] const Segment& segment(Cursor cursor) const {
-    return patterns_[cursor.pattern]->tail()[cursor.at];
+  /// In tree order a directory comes before those beneath it. One that is beneath a directory being read has
+  /// to wait, so that cursors that meet are merged and nothing is walked twice.
+  auto next_free() {
+    return std::ranges::find_if(pending_, [&](const auto& each) {
+      return std::ranges::none_of(reading_,
+                                  [&](std::string_view above) { return is_within(each.first, above); });
+    });
   }
 
-  void visit(const std::string& directory, Cursors cursors) {
-    // A `**` stays where it is for every subdirectory, and lets the next segment try each entry.
-    Cursors staying;
-    for (Cursor& cursor : cursors) {
-      if (!segment(cursor).is_deep()) continue;
-      staying.push_back(cursor);
-      ++cursor.at;
-    }
-    if (!staying.empty() && (is_within(directory, "/proc") || is_within(directory, "/sys") ||
-                             (options_.worth_entering && !options_.worth_entering(directory)))) {
-      std::erase_if(cursors, [&](Cursor c) {
-        return std::ranges::count(staying, Cursor{c.pattern, c.at - 1}) != 0;
-      });
-      staying.clear();
-    }
-    if (cursors.empty()) return;
-    std::ranges::sort(cursors);
-    cursors.erase(std::unique(cursors.begin(), cursors.end()), cursors.end());
-    std::ranges::sort(staying);
-    staying.erase(std::unique(staying.begin(), staying.end()), staying.end());
-
-    const Listing listing = files_.list(directory, options_.remember);
-    if (!listing) {
-      found_.unreadable.insert(directory);
-      return;
-    }
-    for (const DirectoryEntry& entry : *listing) examine(directory, entry, cursors, staying);
-  }
-
-  void examine(const std::string& directory, const DirectoryEntry& entry, const Cursors& trying,
-               const Cursors& staying) {
-    const bool leads_on = entry.kind == FileKind::kDirectory || entry.kind == FileKind::kLink;
-    Cursors next = leads_on ? staying : Cursors{};
-    std::vector<std::size_t> matched;
-    for (const Cursor cursor : trying) {
-      if (!segment(cursor).matches(entry.name)) continue;
-      if (cursor.at + 1 == patterns_[cursor.pattern]->tail().size()) {
-        matched.push_back(cursor.pattern);
-      } else if (leads_on) {
-        next.push_back({cursor.pattern, cursor.at + 1});
+  void work() {
+    std::optional<Matcher> matcher;
+    Lock lock(mutex_);
+    while (!failure_ && !(pending_.empty() && reading_.empty())) {
+      const auto next = next_free();
+      if (next == pending_.end()) {
+        changed_.wait(lock);
+        continue;
       }
+      auto task = pending_.extract(next);
+      reading_.push_back(task.key());
+      try {
+        if (progress_.count_directory() == kDirectoriesAlone) start_helpers();
+        visit(task.key(), task.mapped(), matcher, lock);
+      } catch (...) {
+        if (!lock) lock.lock();
+        failure_ = std::current_exception();
+      }
+      std::erase(reading_, task.key());
+      changed_.notify_all();
     }
-    if (matched.empty() && next.empty()) return;
-    const std::string path = child_of(directory, entry.name);
-    if (!matched.empty()) {
+  }
+
+  /// The lock is held for a microsecond, and sleeping for it takes many.
+  static void relock(Lock& lock) {
+    constexpr int kTries = 2000;
+    for (int tries = 0; tries < kTries; ++tries) {
+      if (lock.try_lock()) return;
+    }
+    lock.lock();
+  }
+
+  void start_helpers() {
+    try {
+      for (unsigned threads = std::min(std::thread::hardware_concurrency(), kMostThreads); threads > 1;
+           --threads)
+        helpers_.emplace_back([this] { work(); });
+    } catch (const std::system_error&) {
+      // Under a limit on processes, the walk only takes longer.
+    }
+  }
+
+  void visit(const std::string& directory, const Cursors& cursors, std::optional<Matcher>& latest,
+             Lock& lock) {
+    const bool descends = !is_within(directory, "/proc") && !is_within(directory, "/sys") &&
+                          (!options_.worth_entering || options_.worth_entering(directory));
+    Listing listing = files_.remembered(directory);
+
+    lock.unlock();
+    const Matcher& matcher =
+        latest && latest->is_for(cursors, descends) ? *latest : latest.emplace(patterns_, cursors, descends);
+    const FileSystem::Filter wanted = [&](std::string_view name, FileKind kind) {
+      return matcher.wants(name, kind);
+    };
+    if (matcher.is_idle()) return relock(lock);
+    if (!listing) listing = files_.read(directory, options_.remember ? nullptr : wanted);
+    std::vector<Lead> leads;
+    for (std::size_t i = 0; listing && i < listing->size(); ++i) {
+      const DirectoryEntry& entry = (*listing)[i];
+      if (wanted(entry.name, entry.kind)) leads.push_back(matcher.follow(directory, entry));
+    }
+    relock(lock);
+
+    if (!listing) found_.unreadable.insert(directory);
+    if (listing && options_.remember) files_.remember(directory, listing);
+    for (Lead& lead : leads) note(std::move(lead));
+  }
+
+  void note(Lead lead) {
+    if (!lead.matched.empty()) {
       // A directory can be listable without being searchable.
-      const FileKind kind = files_.status(path).kind;
-      if (kind == FileKind::kUnknown) found_.unreadable.insert(directory);
+      const FileKind kind = files_.status(lead.path).kind;
+      if (kind == FileKind::kUnknown) found_.unreadable.emplace(parent_of(lead.path));
       if (kind == FileKind::kUnknown || kind == FileKind::kMissing) return;
-      note_match(path, matched);
+      note_match(lead.path, lead.matched);
     }
-    std::erase_if(next, [&](Cursor cursor) { return std::ranges::count(matched, cursor.pattern) != 0; });
-    if (entry.kind == FileKind::kLink) {
-      note_link(path, std::move(matched), next);
-    } else if (!next.empty()) {
-      Cursors& waiting = pending_[path];
-      waiting.insert(waiting.end(), next.begin(), next.end());
-    }
+    if (lead.kind == FileKind::kLink) return note_link(lead.path, std::move(lead.matched), lead.unfinished);
+    if (lead.unfinished.empty()) return;
+    const auto [waiting, fresh] = pending_.try_emplace(std::move(lead.path));
+    if (!fresh) lead.unfinished.insert(lead.unfinished.end(), waiting->second.begin(), waiting->second.end());
+    waiting->second = std::move(lead.unfinished);
   }
 
   void note_match(const std::string& path, std::vector<std::size_t> numbers) {
@@ -143,6 +176,13 @@ class Walk {
   const SurveyOptions& options_;
   std::map<std::string, Cursors, TreeOrder> pending_;
   Survey found_;
+  Progress progress_{"searching for the files that patterns match"};
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<std::string_view> reading_;
+  std::vector<std::thread> helpers_;
+  std::exception_ptr failure_;
 };
 
 }  // namespace

@@ -2,112 +2,14 @@
 
 #include <algorithm>
 
+#include "compiler/files/link_closure.hpp"
 #include "compiler/files/served.hpp"
 #include "compiler/sets/solver.hpp"
 
 namespace dshc {
 namespace {
 
-/// Terms that are followed through links together, and are afterwards handed back to where they came from.
-using Group = std::vector<Term>;
-using Follow = std::function<bool(const FileSystem::Resolved& link, const Term& moved)>;
-
-/// The standard library's write denies name directories such as /usr/bin, which are full of links.
-bool is_worth_a_look(const Term& term) {
-  return !term.item->span.standard() || (!term.rule->allows && term.rule->axis == Axis::kRead);
-}
-
-/// Adds to each group the terms that its own become beyond links, until no link adds anything.
-class LinkClosure {
- public:
-  LinkClosure(const FileSystem& files, SurveyOptions options, Follow follow)
-      : files_(files), options_(std::move(options)), follow_(std::move(follow)) {}
-
-  /// For this group, links to files directly inside a matched directory are followed too. Dotfile managers
-  /// make those, and listing one directory is no walk.
-  void look_inside(const Group* group) { thorough_.insert(group); }
-
-  /// `found` gains the places where the terms' patterns match. With `exceptions`, their exceptions' too.
-  void run(const std::vector<Group*>& groups, bool exceptions, Survey& found) {
-    std::vector<Place> fresh;
-    for (Group* group : groups) {
-      for (std::size_t index = 0; index < group->size(); ++index) fresh.push_back({group, index, index});
-    }
-    while (!fresh.empty()) {
-      Distinct distinct;
-      options_.look_inside.clear();
-      for (const Place& place : fresh) {
-        distinct.add(place.term().head.pattern()).push_back(place);
-        if (thorough_.contains(place.group) && is_worth_a_look(place.term())) {
-          options_.look_inside.insert(distinct.numbers.at(&place.term().head.pattern()));
-        }
-        if (exceptions)
-          place.term().except.for_each_pattern([&](const Pattern& p, bool) { distinct.add(p); });
-      }
-      Survey round = survey(files_, distinct.patterns, options_);
-      fresh.clear();
-      for (const auto& [link, numbers] : round.links) {
-        const auto target = files_.resolve(link);
-        if (!target) continue;
-        for (const std::size_t number : numbers) {
-          for (const Place& place : distinct.users[number]) cross(place, link, *target, fresh);
-        }
-      }
-      found.matches.merge(round.matches);
-      found.missing.merge(round.missing);
-      found.unreadable.merge(round.unreadable);
-    }
-  }
-
- private:
-  struct Place {
-    Group* group;
-    std::size_t index;
-    /// The term as the policy wrote it.
-    std::size_t origin;
-    [[nodiscard]] const Term& term() const { return (*group)[index]; }
-  };
-
-  /// Terms share patterns, and each is searched for once.
-  struct Distinct {
-    Patterns patterns;
-    std::vector<std::vector<Place>> users;
-    std::unordered_map<const Pattern*, std::size_t> numbers;
-
-    std::vector<Place>& add(const Pattern& pattern) {
-      const auto [entry, fresh] = numbers.emplace(&pattern, patterns.size());
-      if (fresh) {
-        patterns.push_back(&pattern);
-        users.emplace_back();
-      }
-      return users[entry->second];
-    }
-  };
-
-  void cross(const Place& place, const std::string& link, const FileSystem::Resolved& target,
-             std::vector<Place>& fresh) {
-    const Term term = place.term();
-    const Set written = (*place.group)[place.origin].set;
-    std::vector<Set>& known = derived_[{place.group, place.origin}];
-    const Set except = term.except.moved(link, target.path);
-    for (Set& head : term.head.moved(link, target.path).members()) {
-      Term moved(*term.rule, *term.item, std::move(head), except);
-      // Links within a tree that `**` covers anyway are common, and add nothing. A literal's link is
-      // still offered to `follow_`, which may want to recreate it.
-      const bool adds = std::ranges::count(known, moved.set) == 0 && !is_subset(moved.set, written);
-      if ((!adds && !moved.head.pattern().is_literal()) || !follow_(target, moved) || !adds) continue;
-      known.push_back(moved.set);
-      fresh.push_back({place.group, place.group->size(), place.origin});
-      place.group->push_back(std::move(moved));
-    }
-  }
-
-  const FileSystem& files_;
-  SurveyOptions options_;
-  Follow follow_;
-  std::set<const Group*> thorough_;
-  std::map<std::pair<const Group*, std::size_t>, std::vector<Set>> derived_;
-};
+using Group = LinkClosure::Group;
 
 bool always(const FileSystem::Resolved& /*link*/, const Term& /*moved*/) { return true; }
 
@@ -189,7 +91,7 @@ Rights::Rights(const Meaning& meaning, std::string_view path) {
 
 Rights Rights::anywhere_in(const Meaning& meaning, std::string_view directory) {
   Rights rights(meaning, directory);
-  for (const Axis axis : {Axis::kRead, Axis::kWrite, Axis::kExec})
+  for (const Axis axis : kFileAxes)
     rights.bits_[static_cast<std::size_t>(axis)] = overlap(Set::beneath(directory), meaning.allowed(axis));
   return rights;
 }
@@ -219,6 +121,14 @@ Set possibly_writable(const Meaning& textual, const FileSystem& files) {
   return writable;
 }
 
+const std::string* replaceable_link(const FileSystem::Resolved& path, const Set& writable) {
+  // A link is replaced by changing its directory, so a deny on the link alone does not make it safe.
+  const auto found = std::ranges::find_if(path.links, [&](const std::string& link) {
+    return writable.contains(link) || writable.contains(parent_of(link));
+  });
+  return found == path.links.end() ? nullptr : &*found;
+}
+
 FileView view_of(const Meaning& textual, const FileSystem& files, bool live) {
   FileView view{&files, textual};
   std::map<Axis, Group> allows;
@@ -237,12 +147,10 @@ FileView view_of(const Meaning& textual, const FileSystem& files, bool live) {
     protecting.push_back(&(assertions[&rule] = textual.terms_of(rule)));
   }
 
-  // A link is replaced by changing its directory, so a deny on the link alone does not make it safe.
   const Set& writable = view.possibly_writable = possibly_writable(textual, files);
   const auto if_safe = [&](const FileSystem::Resolved& target, const Term& moved) {
-    for (const std::string& link : target.links) {
-      if (!writable.contains(link) && !writable.contains(parent_of(link))) continue;
-      view.unsafe.push_back({link, moved});
+    if (const std::string* link = replaceable_link(target, writable)) {
+      view.unsafe.push_back({*link, moved});
       return false;
     }
     view.followed.insert(target.links.begin(), target.links.end());
@@ -263,9 +171,15 @@ FileView view_of(const Meaning& textual, const FileSystem& files, bool live) {
     for (const Term& term : allows[axis]) granted.push_back(term.head.base());
   }
   const PathIndex near_grants(granted);
+  std::string_view latest_grant;
   const auto worth_entering = [&](const std::string& directory) {
     // The top of a served tree is still listed, for the links there.
-    return !near_grants.related(directory).empty() && !served.contains(parent_of(directory));
+    if (served.contains(parent_of(directory))) return false;
+    // A walk stays within one grant for long.
+    if (!latest_grant.empty() && is_within(directory, latest_grant)) return true;
+    const std::vector<std::size_t> near = near_grants.related(directory);
+    if (!near.empty()) latest_grant = granted[near.back()].empty() ? "/" : granted[near.back()];
+    return !near.empty();
   };
   for (const Group* group : granting) {
     Set previous;

@@ -71,6 +71,9 @@ struct FileView {
 /// Everything that some confined mode might be able to write, erring towards more.
 Set possibly_writable(const Meaning& textual, const FileSystem& files);
 
+/// The first link on the way to `path` that the sandbox could replace, or null.
+const std::string* replaceable_link(const FileSystem::Resolved& path, const Set& writable);
+
 /// `textual` must be a meaning on Linux. With `live`, allowed trees that hold denies are served, not
 /// searched.
 FileView view_of(const Meaning& textual, const FileSystem& files, bool live = false);

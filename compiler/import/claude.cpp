@@ -97,19 +97,16 @@ void read_claude(Draft& draft, bool users_own) {
   draft.know(top["permissions"], "allow ask deny additionalDirectories defaultMode", false);
   draft.know(sandbox,
              "enabled enabledPlatforms failIfUnavailable allowUnsandboxedCommands excludedCommands "
-             "autoAllowBashIfSandboxed limits "
-             "filesystem network credentials ignoreViolations ripgrep bwrapPath socatPath allowPty "
-             "enableWeakerNestedSandbox "
-             "enableWeakerNetworkIsolation allowNestedUserNamespaces allowAppleEvents");
+             "autoAllowBashIfSandboxed limits filesystem network credentials ignoreViolations ripgrep "
+             "bwrapPath socatPath allowPty enableWeakerNestedSandbox enableWeakerNetworkIsolation "
+             "allowNestedUserNamespaces allowAppleEvents");
   draft.know(sandbox["filesystem"],
              "denyRead allowRead allowWrite denyWrite allow deny ask disabled allowGitConfig "
              "allowManagedReadPathsOnly");
-  draft.know(
-      sandbox["network"],
-      "allowedDomains deniedDomains allow ask deny strictAllowlist allowManagedDomainsOnly covers "
-      "allowUnixSockets "
-      "allowAllUnixSockets allowLocalBinding allowLocalPorts allowMachLookup httpProxyPort socksProxyPort "
-      "deniedResolvedAddresses tlsTerminate");
+  draft.know(sandbox["network"],
+             "allowedDomains deniedDomains allow ask deny strictAllowlist allowManagedDomainsOnly covers "
+             "allowUnixSockets allowAllUnixSockets allowLocalBinding allowLocalPorts allowMachLookup "
+             "httpProxyPort socksProxyPort deniedResolvedAddresses tlsTerminate");
   draft.know(sandbox["credentials"], "preset files envVars allowPlaintextInject awsPairs sigv4");
 
   if (!sandbox["enabled"].flag(false)) {

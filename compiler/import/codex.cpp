@@ -3,7 +3,10 @@
 
 #include "compiler/import/import.hpp"
 #include "compiler/import/paths.hpp"
+#include "compiler/items/endpoint.hpp"
+#include "compiler/items/glob.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc::import {
 namespace {
@@ -106,11 +109,10 @@ class CodexReader {
     if (const Node* parent = profile->find("extends")) read_profile(*parent, depth + 1);
     for (const Node& entry : (*profile)["filesystem"].members()) read_path(entry);
     const Node& network = (*profile)["network"];
-    draft_.know(
-        network,
-        "enabled domains unix_sockets allow_local_binding mode proxy_url socks_url enable_socks5 "
-        "enable_socks5_udp "
-        "allow_upstream_proxy mitm dangerously_allow_non_loopback_proxy dangerously_allow_all_unix_sockets");
+    draft_.know(network,
+                "enabled domains unix_sockets allow_local_binding mode proxy_url socks_url enable_socks5 "
+                "enable_socks5_udp allow_upstream_proxy mitm dangerously_allow_non_loopback_proxy "
+                "dangerously_allow_all_unix_sockets");
     for (const Node& setting : network.members()) network_[setting.key] = &setting;
     for (const Node& domain : network["domains"].members()) domains_[domain.key] = &domain;
   }
@@ -235,16 +237,14 @@ class CodexReader {
                   "the tool drops the port, so this covers every port of the host",
                   "leave the port out, or filter it elsewhere");
     }
-    if (host.find(':') != std::string::npos && !host.starts_with('[')) host = "[" + host + "]";
+    host = bracketed(host);
     if (!host.starts_with("**.")) return {host_entry(host, domain.key_span)};
     return {host_entry(host.substr(3), domain.key_span), host_entry(host.substr(1), domain.key_span)};
   }
 
   static Entry variable(const std::string& pattern, const Span& span) {
     std::string text;
-    for (const char c : pattern)
-      text += std::string_view("[{}").find(c) == std::string_view::npos ? std::string(1, c)
-                                                                        : std::string{'[', c, ']'};
+    for (const char c : pattern) text += glob_escaped(c, "[{}");
     return {text == "any" ? "ANY" : text, span};
   }
 

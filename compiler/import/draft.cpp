@@ -2,7 +2,9 @@
 
 #include "compiler/sets/path.hpp"
 #include "grammar/limits.hpp"
+#include "grammar/quoting.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc::import {
 namespace {
@@ -47,8 +49,7 @@ void Draft::rule(const std::string& heading, const Entries& items, const Entries
                      (lines_.back().origin.source == nullptr) == (items.front().span.source == nullptr);
   if (!joins) lines_.push_back({heading, items.front().span, {}, excepts, systems});
   for (const Entry& item : items) {
-    if (std::ranges::count(lines_.back().items, item.text, &Entry::text) == 0)
-      lines_.back().items.push_back(item);
+    if (lines_.back().texts.insert(item.text).second) lines_.back().items.push_back(item);
   }
 }
 

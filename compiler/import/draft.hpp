@@ -58,6 +58,7 @@ class Draft {
     Entries items{};
     Entries excepts{};
     Systems systems = kAllSystems;
+    std::set<std::string> texts{};
   };
 
   std::shared_ptr<const Source> original_;

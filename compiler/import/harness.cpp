@@ -114,8 +114,8 @@ class HarnessReader {
     draft_.section();
     draft_.statement("default mode " + mode.text, mode.span);
     draft_.statement(
-        "escalate read-only -> workspace-write, danger-full-access\nescalate workspace-write -> "
-        "danger-full-access");
+        "escalate read-only -> workspace-write, danger-full-access\n"
+        "escalate workspace-write -> danger-full-access");
     if (!asks) draft_.statement("approval never");
   }
 

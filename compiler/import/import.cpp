@@ -9,6 +9,7 @@
 #include "compiler/sets/solver.hpp"
 #include "grammar/limits.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc::import {
 namespace {

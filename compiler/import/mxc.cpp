@@ -1,6 +1,7 @@
 // The requests that dshc writes for mxc 1.0, read back to find their gaps. The deepest path wins.
 #include "compiler/import/import.hpp"
 #include "compiler/import/paths.hpp"
+#include "compiler/items/endpoint.hpp"
 #include "grammar/text.hpp"
 
 namespace dshc::import {
@@ -21,8 +22,8 @@ Entries mxc_paths(const Node& list) {
 Entries mxc_endpoints(const Node& rule) {
   Entries entries;
   for (const Node& port : rule["ports"].elements()) {
-    std::string host = rule["to"].is_null() ? "*" : rule["to"].elements().front()["cidr"].string();
-    if (host.find(':') != std::string::npos) host = "[" + host.insert(host.find('/'), "]");
+    const std::string host =
+        rule["to"].is_null() ? "*" : bracketed(rule["to"].elements().front()["cidr"].string());
     entries.push_back(
         {sformat("{}://{}:{}-{}", port["protocol"].string(), host, port["port"].text, port["endPort"].text),
          rule.span});

@@ -5,7 +5,6 @@
 #include "compiler/sets/path.hpp"
 #include "compiler/sets/solver.hpp"
 #include "grammar/limits.hpp"
-#include "grammar/text.hpp"
 
 namespace dshc::import {
 namespace {
@@ -21,9 +20,7 @@ Segment glob_segment(const std::string& name) {
           name[at + 1] == '^' ? "[!" + name.substr(at + 2, close - at - 1) : name.substr(at, close - at + 1);
       at = close;
     } else {
-      escaped += std::string_view("[{}$\\").find(name[at]) == std::string_view::npos
-                     ? name.substr(at, 1)
-                     : std::string{'[', name[at], ']'};
+      escaped += glob_escaped(name[at], "[{}$\\");
     }
   }
   return parse_glob(escaped);
@@ -101,6 +98,13 @@ Entry host_entry(const std::string& host, const Span& span) {
 }
 
 bool lies_in(const Entry& inner, const Entry& outer) {
+  // Every pair of a file's paths is asked about, and most part ways before their first wildcard.
+  const auto [mine, theirs] = std::ranges::mismatch(inner.text, outer.text);
+  const auto is_plain = [](char c) { return c != '*' && c != '?' && c != '['; };
+  if (mine != inner.text.end() && theirs != outer.text.end() &&
+      std::find(inner.text.begin(), mine, '/') != mine &&
+      std::all_of(inner.text.begin(), mine + 1, is_plain) && is_plain(*theirs))
+    return false;
   const Pattern small = pattern_of(inner.text);
   const Pattern large = pattern_of(outer.text);
   if (root_of(small) == root_of(large))
@@ -114,9 +118,10 @@ bool lies_in(const Entry& inner, const Entry& outer) {
 
 Entries lying_in(const Entries& entries, const Entry& outer, bool strictly) {
   Entries found;
+  std::set<std::string_view> known;
   for (const Entry& entry : entries) {
-    const bool known = std::ranges::count(found, entry.text, &Entry::text) != 0;
-    if (!known && (!strictly || entry.text != outer.text) && lies_in(entry, outer)) found.push_back(entry);
+    if ((!strictly || entry.text != outer.text) && lies_in(entry, outer) && known.insert(entry.text).second)
+      found.push_back(entry);
   }
   return found;
 }

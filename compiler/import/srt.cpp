@@ -3,6 +3,7 @@
 
 #include "compiler/import/import.hpp"
 #include "compiler/import/paths.hpp"
+#include "compiler/items/endpoint.hpp"
 #include "grammar/text.hpp"
 
 namespace dshc::import {
@@ -62,10 +63,7 @@ void SrtRules::read_network(const Node& network) {
   for (const Node& host : network["allowedDomains"].elements()) add_host(true, host.string(), host.span);
   for (const Node& host : network["deniedDomains"].elements()) add_host(false, host.string(), host.span);
   for (const Node& block : network["deniedResolvedAddresses"].elements()) {
-    std::string text = block.string();
-    if (text.find(':') != std::string::npos)
-      text = "[" + text.insert(std::min(text.find('/'), text.size()), "]");
-
+    const std::string text = bracketed(block.string());
     extras_.emplace_back("deny connect", Entries{host_entry(text, block.span)}, kAllSystems);
   }
   for (const char* key : {"httpProxyPort", "socksProxyPort", "mitmProxy"}) {
@@ -130,6 +128,7 @@ Entries SrtRules::entries(List list, bool macos) const {
 /// too.
 void SrtRules::write_reads() {
   const Entries own = Entries{{"$TMPDIR"}, {"/tmp/claude"}, {"/dev"}, {"/proc"}};
+  const Entries on_macos_only = entries(kAllowRead, true);
   const Entries reopening = entries(kAllowRead, false) + entries(kAllowWrite, false);
   draft_.rule("allow read, exec", {{"any"}});
   for (const bool macos : {false, true}) {
@@ -140,7 +139,7 @@ void SrtRules::write_reads() {
       if (std::ranges::count(excepts, deny.text, &Entry::text) != 0)
         draft_.warn("ignored-rule", deny.span,
                     sformat("an allow of `{}` itself cancels this deny", deny.text), "remove one of the two");
-      const Entries on_macos = sealed ? Entries{} : lying_in(entries(kAllowRead, true), deny);
+      const Entries on_macos = sealed ? Entries{} : lying_in(on_macos_only, deny);
       if (!macos && !on_macos.empty()) draft_.rule("deny read", {deny}, excepts, only(Os::kLinux));
       draft_.rule("deny read", {deny}, excepts + on_macos,
                   macos || !on_macos.empty() ? only(Os::kMacos) : kAllSystems);
@@ -169,11 +168,12 @@ void SrtRules::write_writes() {
 /// In a denied directory the tool mounts the writable paths first, and the readable ones over them.
 void SrtRules::warn_of_covered_writes() {
   const Entries writable = entries(kAllowWrite, false);
+  const Entries denied = entries(kDenyRead, false);
   const auto within = [](const Entry& inner, const Entries& outers) {
     return std::ranges::any_of(outers, [&](const Entry& outer) { return lies_in(inner, outer); });
   };
   for (const Entry& readable : entries(kAllowRead, false)) {
-    if (!within(readable, entries(kDenyRead, false)) || within(readable, writable)) continue;
+    if (!within(readable, denied) || within(readable, writable)) continue;
     for (const Entry& covered : lying_in(writable, readable, true)) {
       if (covered.span.source == nullptr) continue;
       draft_.warn(
@@ -206,21 +206,17 @@ void read_srt(Draft& draft) {
   const Node top = read_json(draft.original());
   draft.know(top,
              "default network filesystem credentials ignoreViolations enableWeakerNestedSandbox "
-             "allowNestedUserNamespaces "
-             "enableWeakerNetworkIsolation allowAppleEvents ripgrep mandatoryDenySearchDepth allowPty "
-             "seccomp bwrapPath socatPath "
-             "javaAgentJarPath windows git");
+             "allowNestedUserNamespaces enableWeakerNetworkIsolation allowAppleEvents ripgrep "
+             "mandatoryDenySearchDepth allowPty seccomp bwrapPath socatPath javaAgentJarPath windows git");
   const Node& filesystem = top["filesystem"];
   const Node& network = top["network"];
   draft.know(filesystem, "default disabled denyRead allowRead allowWrite denyWrite allowGitConfig");
-  draft.know(
-      network,
-      "default allowedDomains deniedDomains deniedDomainReasons allowRead allowWrite askRead askWrite "
-      "denyRead denyWrite "
-      "strictAllowlist deniedResolvedAddresses allowUnixSockets allowAllUnixSockets allowLocalBinding "
-      "allowLocalPorts "
-      "allowMachLookup httpProxyPort socksProxyPort mitmProxy allowPlaintextHeaderSet stripResponseHeaders "
-      "refuseOpaqueTunnels requireHostMatch ambiguousRequestTarget tlsTerminate parentProxy");
+  draft.know(network,
+             "default allowedDomains deniedDomains deniedDomainReasons allowRead allowWrite askRead askWrite "
+             "denyRead denyWrite strictAllowlist deniedResolvedAddresses allowUnixSockets "
+             "allowAllUnixSockets allowLocalBinding allowLocalPorts allowMachLookup httpProxyPort "
+             "socksProxyPort mitmProxy allowPlaintextHeaderSet stripResponseHeaders refuseOpaqueTunnels "
+             "requireHostMatch ambiguousRequestTarget tlsTerminate parentProxy");
   draft.know(top["credentials"], "files envVars allowPlaintextInject awsPairs sigv4");
   if (top["default"].choice({"deny", "allow"}) == "allow")
     Draft::refuse(top["default"].span, "a default of `allow` works on macOS only, by rules of its own");

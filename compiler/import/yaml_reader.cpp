@@ -8,6 +8,7 @@
 #include "compiler/import/document.hpp"
 #include "grammar/syntax_errors.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc {
 namespace {

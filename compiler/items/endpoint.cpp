@@ -9,6 +9,7 @@
 #include "compiler/items/glob.hpp"
 #include "compiler/sets/path.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc {
 namespace {
@@ -227,6 +228,11 @@ std::string spell_endpoint(std::string_view subject) {
   if (protocol == Protocol::kOther) return "ip://" + host;
   return sformat("{}{}:{}", protocol == Protocol::kUdp ? "udp://" : "", host,
                  static_cast<unsigned>(service[1] - kZero));
+}
+
+std::string bracketed(std::string host) {
+  if (host.find(':') == std::string::npos || host.starts_with('[')) return host;
+  return "[" + host.insert(std::min(host.find('/'), host.size()), "]");
 }
 
 std::string behind_translator(const std::string& subject) {

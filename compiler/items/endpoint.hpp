@@ -31,6 +31,9 @@ Set parse_endpoint(std::string_view text, Span origin = {});
 std::string endpoint_subject(std::string_view text);
 std::string spell_endpoint(std::string_view subject);
 
+/// An IPv6 address or block in the brackets that an endpoint needs. A colon in `host` never starts a port.
+std::string bracketed(std::string host);
+
 inline bool is_named(std::string_view subject) { return subject.starts_with("/n/"); }
 /// The IPv4 subject that a NAT64 gateway would pass `subject` on to; any other is returned as it is.
 std::string behind_translator(const std::string& subject);

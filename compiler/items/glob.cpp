@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "grammar/limits.hpp"
+#include "grammar/quoting.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc {
 namespace {
@@ -24,6 +26,7 @@ class BraceExpander {
       const std::vector<std::string> choices = group(depth + 1);
       limit(results.size() * choices.size());
       std::vector<std::string> longer;
+      longer.reserve(results.size() * choices.size());
       for (const std::string& result : results) {
         for (const std::string& choice : choices) longer.push_back(result + choice);
       }
@@ -35,6 +38,8 @@ class BraceExpander {
  private:
   std::string_view take_plain() {
     std::size_t last = at_;
+    const auto is_ordinary = [](char c) { return c != '{' && c != '}' && c != ',' && c != '[' && c != '$'; };
+    while (last + 1 < text_.size() && is_ordinary(text_[last + 1])) ++last;
     if (text_[at_] == '[') last = bracket_end(text_, at_);
     if (text_.substr(at_).starts_with("${")) last = std::min(text_.find('}', at_), text_.size() - 1);
     const std::string_view plain = text_.substr(at_, last + 1 - at_);
@@ -97,7 +102,11 @@ Piece parse_bracket(std::string_view inside) {
 
 }  // namespace
 
-std::vector<std::string> expand_braces(std::string_view text) { return BraceExpander(text).sequence(0); }
+std::vector<std::string> expand_braces(std::string_view text) {
+  if (text.find('{') == std::string_view::npos && text.find('[') == std::string_view::npos)
+    return {std::string(text)};
+  return BraceExpander(text).sequence(0);
+}
 
 std::size_t bracket_end(std::string_view text, std::size_t open) {
   // A `]` in first place is a member.
@@ -109,9 +118,15 @@ std::size_t bracket_end(std::string_view text, std::size_t open) {
   return close;
 }
 
+std::string glob_escaped(char c, std::string_view specials) {
+  return specials.find(c) == std::string_view::npos ? std::string(1, c) : std::string{'[', c, ']'};
+}
+
 Segment parse_glob(std::string_view text) {
-  if (text.find_first_of("*?[$\\") == std::string_view::npos) return Segment::literal(text);
+  const auto is_special = [](char c) { return c == '*' || c == '?' || c == '[' || c == '$' || c == '\\'; };
+  if (std::ranges::none_of(text, is_special)) return Segment::literal(text);
   std::vector<Piece> pieces;
+  pieces.reserve(text.size());
   for (std::size_t at = 0; at < text.size();) {
     const std::size_t begin = at;
     const char32_t c = decode(text, at);

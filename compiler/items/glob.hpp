@@ -22,6 +22,9 @@ std::vector<std::string> expand_braces(std::string_view text);
 /// Where the bracket that opens at `open` closes.
 std::size_t bracket_end(std::string_view text, std::size_t open);
 
+/// `c` as a glob that matches it, if it is among `specials`; else as it is.
+std::string glob_escaped(char c, std::string_view specials);
+
 /// One component with `*`, `?` and brackets.
 Segment parse_glob(std::string_view text);
 

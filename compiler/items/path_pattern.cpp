@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "compiler/items/glob.hpp"
+#include "compiler/sets/path.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc {
 namespace {
@@ -91,8 +93,8 @@ PathPattern parse_alternative(std::string text, bool windows_only) {
   if (windows_only || starts_with_drive(text)) text = with_slashes(std::move(text));
   std::string_view rest = text;
   PathPattern pattern = parse_root(rest);
-  for (const std::string& component : split(rest, '/')) {
-    if (component.empty()) continue;
+  pattern.segments.reserve(1 + static_cast<std::size_t>(std::ranges::count(rest, '/')));
+  for (const std::string_view component : components_of(rest)) {
     Segment segment = component == "**" ? Segment::deep() : parse_glob(component);
     if (segment.is_literal() && segment.text() == "..") {
       throw BadItem{"`..` means different things once links are involved",
@@ -127,10 +129,11 @@ ParameterUse parse_parameter_use(std::string_view text) {
 }
 
 std::vector<PathPattern> parse_path_pattern(std::string_view text, bool windows_only) {
+  std::vector<std::string> alternatives = expand_braces(text);
   std::vector<PathPattern> patterns;
-  for (std::string& alternative : expand_braces(text)) {
+  patterns.reserve(alternatives.size());
+  for (std::string& alternative : alternatives)
     patterns.push_back(parse_alternative(std::move(alternative), windows_only));
-  }
   return patterns;
 }
 

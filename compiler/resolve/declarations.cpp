@@ -1,6 +1,7 @@
 #include "compiler/resolve/resolver.hpp"
 #include "grammar/limits.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc {
 namespace {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+
 #include "grammar/source.hpp"
 
 namespace dshc {

@@ -5,7 +5,9 @@
 #include "compiler/items/endpoint.hpp"
 #include "compiler/items/glob.hpp"
 #include "grammar/limits.hpp"
+#include "grammar/quoting.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc {
 namespace {
@@ -154,6 +156,9 @@ const Item& ItemResolver::parse(const syntax::Word& word, Domain domain, bool wi
       throw BadItem{sformat("this pattern is longer than the limit of {} bytes", limits::kPatternBytes),
                     "split it into several items", "limit-exceeded"};
     }
+    if (domain != Domain::kEndpoint && !word.span.standard() && word.text.find('{') != std::string::npos) {
+      for (const std::string& alternative : expand_braces(word.text)) count(0, word.span, alternative.size());
+    }
     if (domain == Domain::kPath) {
       item.paths = std::make_shared<const std::vector<PathPattern>>(parse_paths(word, windows_only));
     } else {
@@ -179,6 +184,7 @@ Text ItemResolver::resolve_text(const syntax::Word& word) {
   std::string_view rest = word.text;
   const auto parameter = [&](const std::string& name, std::size_t length) {
     use_parameter(name, false);
+    if (!word.span.standard()) count(weights_[name], word.span);
     text.insert(text.end(), {{name, true}, {}});
     rest.remove_prefix(length);
   };
@@ -227,6 +233,9 @@ void ItemResolver::use_parameter(const std::string& name, bool in_path) {
   open_parameters_.push_back(name);
   if (!in_path) {
     parameter.default_text = resolve_text(written->second);
+    for (const TextPart& part : *parameter.default_text)
+      weights_[name] +=
+          part.is_parameter ? 1 + weights_[part.text] : part.text.size() / limits::kPatternBytes;
   } else if (const auto paths =
                  parse(written->second, Domain::kPath, resolver_.policy.systems == only(Os::kWindows))
                      .paths) {
@@ -241,17 +250,33 @@ void ItemResolver::use_parameter(const std::string& name, bool in_path) {
   open_parameters_.pop_back();
 }
 
-void ItemResolver::count(std::size_t items, const Span& span) {
+void ItemResolver::count(std::size_t items, const Span& span, std::size_t bytes) {
   count_ += items;
-  if (count_ <= limits::kItems) return;
-  resolver_.report(
-      {"limit-exceeded", span,
-       sformat("with its sets and braces expanded, the policy passes the limit of {} items", limits::kItems),
-       "replace lists of files with their directory or a pattern"});
+  bytes_ += bytes;
+  if (count_ <= limits::kItems && bytes_ <= limits::kFileBytes) return;
+  resolver_.report({"limit-exceeded", span,
+                    "with its sets and braces expanded, the policy passes the limit of " +
+                        (count_ > limits::kItems ? sformat("{} items", limits::kItems)
+                                                 : sformat("{} MiB", limits::kFileBytes >> 20U)),
+                    "replace lists of files with their directory or a pattern"});
   throw GaveUp{};
 }
 
+/// Each mode may deny them once without that counting.
+void ItemResolver::count_secrets() {
+  std::map<Domain, std::size_t> secrets;
+  for (const Rule& rule : resolver_.policy.secrets) secrets[domain_of(rule.axis)] += rule.items.size();
+  std::size_t mentions = 0;
+  for (const Rule& rule : resolver_.policy.rules) {
+    for (const Item& item : rule.items) {
+      if (item.kind == Item::Kind::kSecrets && !item.mention.standard() && ++mentions > limits::kModes)
+        count(secrets[domain_of(rule.axis)], item.mention);
+    }
+  }
+}
+
 void ItemResolver::finish() {
+  count_secrets();
   for (const auto& [name, set] : sets_) {
     if (!set.used) resolver_.policy.unused_sets.emplace(name, set.declarations.front().statement->span);
     for (const Declaration& declaration : set.declarations) {

@@ -15,7 +15,7 @@ class ItemResolver {
   std::vector<Item> resolve(const std::vector<syntax::Item>& items, Domain domain, const Scope& scope);
   /// A string with parameters in it.
   Text resolve_text(const syntax::Word& word);
-  /// Records the sets that nothing used, and checks the names in them.
+  /// Records the sets that nothing used, checks the names in them, and counts what `secrets` stands for.
   void finish();
 
  private:
@@ -41,13 +41,17 @@ class ItemResolver {
   const Item& parse(const syntax::Word& word, Domain domain, bool windows_only);
   std::vector<PathPattern> parse_paths(const syntax::Word& word, bool windows_only);
   void use_parameter(const std::string& name, bool in_path);
-  void count(std::size_t items, const Span& span);
+  void count(std::size_t items, const Span& span, std::size_t bytes = 0);
+  void count_secrets();
 
   Resolver& resolver_;
   std::map<std::string, NamedSet> sets_;
   std::map<std::tuple<Span, Domain, bool>, Item> parsed_;
   std::vector<std::string> open_parameters_;
+  /// How many parameters each one stands for in a text, with its default written out.
+  std::map<std::string, std::size_t> weights_;
   std::size_t count_ = 0;
+  std::size_t bytes_ = 0;
 };
 
 }  // namespace dshc

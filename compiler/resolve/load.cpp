@@ -1,6 +1,7 @@
 #include "compiler/resolve/load.hpp"
 
 #include "compiler/credentials.hpp"
+#include "compiler/openings.hpp"
 #include "compiler/resolve/resolver.hpp"
 #include "grammar/limits.hpp"
 #include "grammar/text.hpp"
@@ -16,8 +17,9 @@ void for_each_statement(const Statement& statement, const std::function<void(con
 }
 
 /// Runs before resolution, since even a syntax error must not print a credential.
-void locate_credentials(const Units& units, Policy& policy) {
-  std::vector<Span> patterns;
+void locate_credentials(const Units& units, Policy& policy, Diagnostics& errors) {
+  std::size_t instructions = 0;
+  std::set<Span> patterns;
   std::vector<Span> texts;
   for (const Statement* top : units.statements()) {
     for_each_statement(*top, [&](const Statement& statement) {
@@ -26,9 +28,23 @@ void locate_credentials(const Units& units, Policy& policy) {
       // A value is also searched on its own, for patterns with `^` or `$`.
       if (statement.kind != Kind::kSecretValue)
         return texts.push_back({span.source, span.begin + 1, span.end - 1});
-      patterns.push_back(span);
-      if (span.standard() || !value_pattern_error(statement.value->text)) {
-        policy.secret_values.push_back({statement.span, statement.value->text});
+      patterns.insert(span);
+      const std::string& regex = statement.value->text;
+      if (!span.standard() && instructions > limits::kRegexInstructions) return;
+      if (!span.standard() && (instructions += 100 + compiled_size(regex)) > limits::kRegexInstructions) {
+        // Searching with so many would take long, and without them no other line may be quoted.
+        std::erase_if(policy.secret_values, [](const SecretValue& value) { return !value.span.standard(); });
+        errors.clear();
+        errors.push_back(
+            {"limit-exceeded", span,
+             sformat("the regular expressions pass the limit of {} instructions", limits::kRegexInstructions),
+             "join or simplify them"});
+      } else if (const auto error = span.standard() ? std::nullopt : value_pattern_error(regex)) {
+        if (errors.size() < limits::kErrors)
+          errors.push_back({"invalid-pattern", span, "this regular expression cannot be used: " + *error,
+                            "write an RE2 pattern that only credentials match"});
+      } else {
+        policy.secret_values.push_back({statement.span, regex, openings_of(regex)});
       }
     });
   }
@@ -38,10 +54,10 @@ void locate_credentials(const Units& units, Policy& policy) {
     if (text.standard()) continue;
     for (const std::string_view value : find_credentials(policy, text.text())) {
       const auto begin = static_cast<std::size_t>(value.data() - text.source->text().data());
-      const auto holds = [&](const Span& s) {
-        return s.source == text.source && s.begin <= begin && begin < s.end;
-      };
-      if (std::ranges::none_of(patterns, holds)) found.insert({text.source, begin, begin + value.size()});
+      const auto next = patterns.upper_bound({text.source, begin, text.end});
+      const bool in_pattern =
+          next != patterns.begin() && std::prev(next)->source == text.source && begin < std::prev(next)->end;
+      if (!in_pattern) found.insert({text.source, begin, begin + value.size()});
     }
   }
   policy.credentials.assign(found.begin(), found.end());
@@ -54,9 +70,11 @@ class Loader {
   Policy load(const Input& input) {
     Policy policy;
     const std::size_t errors_before = errors_.size();
-    const Units units(input, policy, errors_);
-    locate_credentials(units, policy);
+    const Units units(input, policy, tally_, errors_);
     const bool parsed = errors_.size() == errors_before;
+    locate_credentials(units, policy, errors_);
+    const auto is_limit = [](const Diagnostic& error) { return error.code == "limit-exceeded"; };
+    if (std::ranges::any_of(errors_, is_limit)) return policy;
     try {
       Diagnostics unresolved;
       resolve(units, policy, parsed ? errors_ : unresolved);
@@ -70,7 +88,8 @@ class Loader {
     }
     open_.push_back(input.identity);
     for (const Statement* statement : units.statements()) {
-      if (statement->kind == Kind::kCeiling) add_ceiling(units, *statement, policy);
+      if (statement->kind == Kind::kCeiling && errors_.size() <= limits::kErrors)
+        add_ceiling(units, *statement, policy);
     }
     open_.pop_back();
     return policy;
@@ -85,7 +104,8 @@ class Loader {
 
   void add_ceiling(const Units& units, const Statement& statement, Policy& policy) {
     const syntax::Word& path = statement.value.value();
-    const auto input = units.open(path);
+    const auto input =
+        units.open(path, [&](const std::string& identity) { return ceilings_.contains(identity); });
     if (!input) return;
     if (std::ranges::count(open_, input->identity) != 0) {
       return errors_.push_back({"cycle", path.span, sformat("`{}` is its own ceiling", input->name),
@@ -107,6 +127,7 @@ class Loader {
   }
 
   Diagnostics& errors_;
+  Tally tally_;
   std::vector<std::string> open_;
   std::map<std::string, std::shared_ptr<const Policy>> ceilings_;
 };

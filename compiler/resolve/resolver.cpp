@@ -2,6 +2,7 @@
 
 #include "grammar/limits.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc {
 namespace {

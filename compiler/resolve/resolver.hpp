@@ -9,9 +9,6 @@
 
 namespace dshc {
 
-/// Thrown once a limit or the number of errors makes it pointless to go on. The error is reported.
-struct GaveUp {};
-
 struct Resolver {
   const Units& units;
   Policy& policy;

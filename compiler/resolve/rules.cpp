@@ -1,8 +1,8 @@
 #include "compiler/catalogue.hpp"
-#include "compiler/credentials.hpp"
 #include "compiler/resolve/items.hpp"
 #include "grammar/parser.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc {
 namespace {
@@ -99,8 +99,6 @@ class RuleResolver {
         return policy_.secrets.push_back(classification(scoped));
       case Kind::kExpose:
         return policy_.exposes.push_back(classification(scoped));
-      case Kind::kSecretValue:
-        return check_secret_value(statement.value.value());
       case Kind::kCreate:
         return add_create(scoped);
       case Kind::kSetenv:
@@ -144,14 +142,6 @@ class RuleResolver {
     return result;
   }
 
-  void check_secret_value(const syntax::Word& pattern) {
-    if (pattern.span.standard()) return;
-    if (const auto error = value_pattern_error(pattern.text)) {
-      resolver_.report({"invalid-pattern", pattern.span, "this regular expression cannot be used: " + *error,
-                        "write an RE2 pattern that only credentials match"});
-    }
-  }
-
   void add_create(const Scoped& scoped) {
     const auto literal = [](const PathPattern& path) {
       return std::ranges::all_of(path.segments, &Segment::is_literal);
@@ -169,6 +159,8 @@ class RuleResolver {
     for (const Scoped& scoped : statements) {
       values[scoped.statement] = items_.resolve_text(scoped.statement->value.value());
     }
+    if (const Statement& only = *statements.front().statement; statements.size() == 1)
+      return policy_.setenvs.push_back({only.span, statements.front().scope, only.name.text, values[&only]});
     for (const Os os : kSystems) {
       for (std::size_t mode = 0; mode < policy_.modes.size(); ++mode) {
         std::vector<const Statement*> here;

@@ -14,17 +14,17 @@ using syntax::Statement;
 
 bool is_standard(std::string_view name) { return name.starts_with("std/") || name.starts_with("preset/"); }
 
+std::vector<std::string> module_names() {
+  std::vector<std::string> names;
+  for (const Module& module : standard_modules()) names.emplace_back(module.name);
+  return names;
+}
+
 std::optional<Input> standard_input(std::string_view name) {
   for (const Module& module : standard_modules()) {
     if (module.name == name) return Input{std::string(name), std::string(module.text), std::string(name)};
   }
   return std::nullopt;
-}
-
-/// A later version may have syntax that this one cannot read; its errors would only mislead.
-bool is_from_the_future(const std::vector<Statement>& statements) {
-  if (statements.empty() || statements.front().kind != syntax::Kind::kVersion) return false;
-  return statements.front().name.text != "1";
 }
 
 Unit parse_unit(const Input& input, Diagnostics& diagnostics) {
@@ -51,6 +51,16 @@ Unit parse_unit(const Input& input, Diagnostics& diagnostics) {
   return {source, std::make_shared<const std::vector<Statement>>(std::move(statements)), input.identity};
 }
 
+std::size_t words_in(const std::vector<Statement>& statements) {
+  std::size_t words = statements.size();
+  for (const Statement& each : statements) {
+    // A rule's axes are few.
+    words += each.items.size() + each.excepts.size() + (each.items.empty() ? each.words.size() : 0) +
+             words_in(each.body);
+  }
+  return words;
+}
+
 /// Modules are parsed once a process, so their spans are the same in every policy.
 Unit standard_unit(const Input& input, Diagnostics& diagnostics) {
   static std::map<std::string, Unit> cache;
@@ -61,8 +71,8 @@ Unit standard_unit(const Input& input, Diagnostics& diagnostics) {
 
 }  // namespace
 
-Units::Units(const Input& input, Policy& policy, Diagnostics& diagnostics)
-    : policy_(policy), diagnostics_(diagnostics) {
+Units::Units(const Input& input, Policy& policy, Tally& tally, Diagnostics& diagnostics)
+    : policy_(policy), tally_(tally), diagnostics_(diagnostics) {
   const Unit& secrets = load(standard_input("std/secrets").value());
   const Unit& own = input.identity == secrets.identity ? secrets : load(input);
   if (policy.files.empty()) policy.files.push_back(own.source);
@@ -76,12 +86,39 @@ bool Units::overrides(const Span& a, const Span& b) const {
   return units_.at(a.source).uses.contains(b.source);
 }
 
+bool Units::is_past_limits() const {
+  return tally_.bytes > limits::kPolicyBytes || tally_.words > limits::kPolicyWords;
+}
+
+bool Units::has_said_enough() const { return is_past_limits() || diagnostics_.size() > limits::kErrors; }
+
+void Units::report(Diagnostic error) const {
+  if (!has_said_enough()) diagnostics_.push_back(std::move(error));
+}
+
+void Units::count(const Unit& unit, std::size_t bytes) {
+  if (unit.source->standard() || is_past_limits()) return;
+  tally_.bytes += bytes;
+  tally_.words += words_in(*unit.statements);
+  if (!is_past_limits()) return;
+  // The files that go unread may say what a credential is, so no other line may be quoted.
+  diagnostics_.clear();
+  diagnostics_.push_back(
+      {"limit-exceeded",
+       {unit.source.get()},
+       sformat("with this file, the policy passes the limit of {} MiB, or of {} statements, items and names",
+               limits::kPolicyBytes >> 20U, limits::kPolicyWords),
+       "replace lists of files with their directory or a pattern"});
+}
+
 const Unit& Units::load(const Input& input) {
-  Unit parsed =
-      is_standard(input.identity) ? standard_unit(input, diagnostics_) : parse_unit(input, diagnostics_);
+  Diagnostics unsaid;
+  Diagnostics& errors = has_said_enough() ? unsaid : diagnostics_;
+  Unit parsed = is_standard(input.identity) ? standard_unit(input, errors) : parse_unit(input, errors);
   const Source* source = parsed.source.get();
   Unit& unit = units_.emplace(source, std::move(parsed)).first->second;
   by_identity_[unit.identity] = &unit;
+  count(unit, input.bytes.size());
   if (!source->standard()) policy_.files.push_back(unit.source);
   if (input.identity.starts_with('/')) {
     std::error_code ignored;
@@ -93,8 +130,8 @@ const Unit& Units::load(const Input& input) {
   loading_.push_back(&unit);
   for (const Statement& statement : *unit.statements) {
     if (statement.kind == syntax::Kind::kVersion && &statement != unit.statements->data()) {
-      diagnostics_.push_back({"misplaced-statement", statement.span, "`dsh` must be a file's first statement",
-                              "move it to the top"});
+      report({"misplaced-statement", statement.span, "`dsh` must be a file's first statement",
+              "move it to the top"});
     }
     statements_.push_back(&statement);
     if (statement.kind == syntax::Kind::kUse) use(unit, statement);
@@ -105,21 +142,20 @@ const Unit& Units::load(const Input& input) {
 
 void Units::use(Unit& user, const Statement& statement) {
   const syntax::Word& path = statement.value.value();
-  const auto input = open(path);
+  const auto input = open(path, [&](const std::string& identity) { return by_identity_.contains(identity); });
   if (!input) return;
   const auto known = by_identity_.find(input->identity);
   const Unit* used = known == by_identity_.end() ? nullptr : known->second;
   if (const auto again = std::ranges::find(loading_, used); again != loading_.end()) {
     std::string cycle;
     std::for_each(again, loading_.end(), [&](const Unit* unit) { cycle += unit->source->name() + " -> "; });
-    diagnostics_.push_back({"cycle", path.span, "these files use each other: " + cycle + used->source->name(),
-                            "move what they share into a file of its own"});
+    report({"cycle", path.span, "these files use each other: " + cycle + used->source->name(),
+            "move what they share into a file of its own"});
     return;
   }
   if (used == nullptr && loading_.size() > limits::kDepth) {
-    diagnostics_.push_back({"limit-exceeded", path.span,
-                            sformat("`use` nests deeper than the limit of {}", limits::kDepth),
-                            "use the files side by side"});
+    report({"limit-exceeded", path.span, sformat("`use` nests deeper than the limit of {}", limits::kDepth),
+            "use the files side by side"});
     return;
   }
   if (used == nullptr) {
@@ -130,17 +166,17 @@ void Units::use(Unit& user, const Statement& statement) {
   user.uses.insert(used->uses.begin(), used->uses.end());
 }
 
-std::optional<Input> Units::open(const syntax::Word& path) const {
+std::optional<Input> Units::open(const syntax::Word& path, const Known& known) const {
+  if (is_past_limits()) return std::nullopt;
   const auto refuse = [&](std::string code, std::string message, std::string help) {
-    diagnostics_.push_back({std::move(code), path.span, std::move(message), std::move(help)});
+    report({std::move(code), path.span, std::move(message), std::move(help)});
     return std::nullopt;
   };
-  std::vector<std::string> modules;
-  for (const Module& module : standard_modules()) modules.emplace_back(module.name);
   if (is_standard(path.text)) {
     if (auto input = standard_input(path.text)) return input;
+    if (has_said_enough()) return std::nullopt;
     return refuse("unknown-module", sformat("the standard library has no `{}`", abbreviated(path.text)),
-                  suggestion(path.text, modules));
+                  suggestion(path.text, module_names()));
   }
   const Unit& from = units_.at(path.span.source);
   if (from.identity.empty() && !path.text.starts_with('/')) {
@@ -150,10 +186,16 @@ std::optional<Input> Units::open(const syntax::Word& path) const {
   }
   std::string_view relative = path.text;
   while (relative.starts_with("./")) relative.remove_prefix(2);
+  const std::string name = (std::filesystem::path(from.source->name()).parent_path() / relative).string();
+  std::error_code error;
+  if (const std::string identity = std::filesystem::canonical(name, error).string();
+      !error && known(identity))
+    return Input{name, "", identity};
+  if (error && has_said_enough()) return std::nullopt;
   try {
-    return read_regular_file((std::filesystem::path(from.source->name()).parent_path() / relative).string());
+    return read_regular_file(name);
   } catch (const Failure& failure) {
-    const auto module = closest(path.text, modules);
+    const auto module = closest(path.text, module_names());
     return refuse(
         "missing-file", failure.what(),
         module ? sformat("did you mean `{}`?", *module) : "write the path from this file's directory");

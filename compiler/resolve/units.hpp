@@ -1,6 +1,7 @@
 // Following `use`: from one input to all the parsed files of a policy.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -14,6 +15,15 @@
 
 namespace dshc {
 
+/// Thrown once a limit or the number of errors makes it pointless to go on. The error is reported.
+struct GaveUp {};
+
+/// How much has been read for a policy and its ceilings.
+struct Tally {
+  std::size_t bytes = 0;
+  std::size_t words = 0;
+};
+
 struct Unit {
   std::shared_ptr<const Source> source;
   std::shared_ptr<const std::vector<syntax::Statement>> statements;
@@ -25,21 +35,30 @@ struct Unit {
 
 class Units {
  public:
-  /// Loads `input`, `std/secrets` and whatever they use, and records the files in `policy`.
-  Units(const Input& input, Policy& policy, Diagnostics& diagnostics);
+  /// Loads `input`, `std/secrets` and whatever they use, and records the files in `policy`. Past a limit,
+  /// which it reports, it opens no more.
+  Units(const Input& input, Policy& policy, Tally& tally, Diagnostics& diagnostics);
 
   /// The top-level statements of all files, each file's standing where it is first used.
   [[nodiscard]] const std::vector<const syntax::Statement*>& statements() const { return statements_; }
   /// Whether the file of `a` uses the file of `b`, so that what it says counts instead.
   [[nodiscard]] bool overrides(const Span& a, const Span& b) const;
-  /// Reads what a `use` or `ceiling` names, or reports why it cannot.
-  [[nodiscard]] std::optional<Input> open(const syntax::Word& path) const;
+  /// Reads what a `use` or `ceiling` names, or reports why it cannot. A file whose identity is `known` comes
+  /// without its bytes.
+  using Known = std::function<bool(const std::string& identity)>;
+  [[nodiscard]] std::optional<Input> open(const syntax::Word& path, const Known& known) const;
 
  private:
+  [[nodiscard]] bool is_past_limits() const;
+  /// Files are still read then, since their `secret value`s decide what the errors may quote.
+  [[nodiscard]] bool has_said_enough() const;
+  void report(Diagnostic error) const;
+  void count(const Unit& unit, std::size_t bytes);
   const Unit& load(const Input& input);
   void use(Unit& user, const syntax::Statement& statement);
 
   Policy& policy_;
+  Tally& tally_;
   Diagnostics& diagnostics_;
   std::map<const Source*, Unit> units_;
   std::map<std::string, const Unit*> by_identity_;

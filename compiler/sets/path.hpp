@@ -15,7 +15,8 @@ inline bool is_within(std::string_view path, std::string_view directory) {
   if (directory.size() <= 1) return true;
   const bool boundary =
       path.size() == directory.size() || (path.size() > directory.size() && path[directory.size()] == '/');
-  return boundary && path.starts_with(directory);
+  // Paths that differ mostly do so at the end.
+  return boundary && path[directory.size() - 1] == directory.back() && path.starts_with(directory);
 }
 
 /// The root is its own parent.
@@ -27,7 +28,9 @@ inline std::string_view parent_of(std::string_view path) {
 inline std::string_view name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 inline std::string child_of(std::string_view directory, std::string_view name) {
-  std::string path(directory.size() <= 1 ? "" : directory);
+  std::string path;
+  path.reserve(directory.size() + 1 + name.size());
+  path += directory.size() <= 1 ? "" : directory;
   path += '/';
   path += name;
   return path;
@@ -36,6 +39,7 @@ inline std::string child_of(std::string_view directory, std::string_view name) {
 /// The pieces between slashes, without empty ones and ".".
 inline std::vector<std::string_view> components_of(std::string_view path) {
   std::vector<std::string_view> components;
+  components.reserve(8);
   while (!path.empty()) {
     const std::string_view name = path.substr(0, path.find('/'));
     if (!name.empty() && name != ".") components.push_back(name);

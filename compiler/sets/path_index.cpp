@@ -30,9 +30,11 @@ std::vector<std::size_t> PathIndex::collect(std::string_view path, bool beneath)
   constexpr std::size_t kScans = 48;
   if (path == "/") path = "";
   std::vector<std::size_t> numbers;
+  numbers.reserve(16);
   if (++queries_ < kScans) {
     for (const Entry& entry : entries_) {
-      if (is_within(path, entry.path) || (beneath && is_within(entry.path, path)))
+      const bool longer = entry.path.size() > path.size();
+      if (longer ? beneath && is_within(entry.path, path) : is_within(path, entry.path))
         numbers.push_back(entry.number);
     }
     return numbers;

@@ -33,7 +33,11 @@ std::set<std::size_t> positions_after(const Segments& tail, std::string_view pat
 }  // namespace
 
 Pattern::Pattern(std::string_view base, const Segments& segments, Reach reach, Folding folding, Span origin)
-    : base_(base == "/" ? "" : base), reach_(reach), folding_(folding), origin_(origin) {
+    : reach_(reach), folding_(folding), origin_(origin) {
+  std::size_t size = base.size();
+  for (const Segment& segment : segments) size += 1 + segment.text().size();
+  base_.reserve(size);
+  base_ += base == "/" ? "" : base;
   for (const Segment& segment : segments) {
     if (tail_.empty() && segment.is_literal()) {
       base_ += '/';

@@ -13,7 +13,7 @@
 #include <unordered_set>
 
 #include "compiler/sets/path.hpp"
-#include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc {
 namespace {
@@ -53,6 +53,30 @@ std::size_t rank(char32_t c) {
     return ranks;
   }();
   return c < kRanks.size() ? kRanks[c] : kPreferred.size() + c;
+}
+
+/// The first of a pattern's shortest matches, as the search would spell it, where that is plain to see. A
+/// leading `**` takes the way down to `within`.
+std::optional<std::string> plainest_match(const Pattern& pattern, const std::string& within) {
+  std::string path = pattern.folded_base();
+  const Segments& tail = pattern.folded_tail();
+  if (!tail.empty() && tail.front().is_deep() && within.size() > path.size()) {
+    // If the rest could begin on that way, a shorter match might end sooner.
+    const auto way = components_of(std::string_view(within).substr(path.size()));
+    if (std::ranges::none_of(way, [&](std::string_view name) { return tail[1].matches(name); }))
+      path = within;
+  }
+  for (const Segment& segment : tail) {
+    if (segment.is_deep()) continue;
+    std::string name = segment.is_literal() ? segment.text() : "";
+    for (const Piece& piece : segment.pieces()) {
+      if (piece.kind == Piece::Kind::kBracket) return std::nullopt;
+      if (piece.kind == Piece::Kind::kCharacter) append(name, piece.character);
+    }
+    if (name == "." || name == "..") return std::nullopt;
+    path.append("/").append(name.empty() ? "a" : name);
+  }
+  return path.empty() ? "/" : path;
 }
 
 class Search {
@@ -267,6 +291,14 @@ class Search {
 
 std::optional<std::string> shortest_path(const Patterns& in, const Patterns& out, std::size_t& budget) {
   if (in.empty()) throw std::logic_error("a search needs a pattern to stay within");
+  // Most questions are settled by one pattern's shortest match, than which no answer can be shorter.
+  const Pattern* deepest =
+      *std::ranges::max_element(in, {}, [](const Pattern* each) { return each->folded_base().size(); });
+  for (const Pattern* pattern : in) {
+    auto path = plainest_match(*pattern, deepest->folded_base());
+    const auto covers = [&](const Pattern* other) { return other->matches(path.value()); };
+    if (path && std::ranges::all_of(in, covers) && std::ranges::none_of(out, covers)) return path;
+  }
   return Search(in, out, budget).run();
 }
 

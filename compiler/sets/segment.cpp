@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "compiler/sets/path.hpp"
-#include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc {
 namespace {
@@ -12,14 +12,28 @@ bool in_ranges(const std::vector<CharRange>& ranges, char32_t c) {
   return std::ranges::any_of(ranges, [c](CharRange range) { return range.first <= c && c <= range.last; });
 }
 
+std::u32string changed_by_folding(char32_t last) {
+  std::u32string letters;
+  for (char32_t c = 'A'; c <= last; ++c) letters.append(fold_case(c) != c ? 1 : 0, c);
+  return letters;
+}
+
+const std::u32string& all_changed_by_folding() {
+  constexpr char32_t kLastCasedLetter = 0x1E943;
+  static const std::u32string letters = changed_by_folding(kLastCasedLetter);
+  return letters;
+}
+
 /// Subjects are folded before they are matched, so a bracket needs its members' folded spellings.
 Piece with_folded_members(Piece bracket) {
-  constexpr char32_t kLastCasedLetter = 0x1E943;
+  static const std::u32string ascii = changed_by_folding('Z');
   std::vector<CharRange> added;
   for (const CharRange range : bracket.ranges) {
-    for (char32_t c = range.first; c <= std::min(range.last, kLastCasedLetter); ++c) {
-      const char32_t folded = fold_case(c);
-      if (folded == c || in_ranges(bracket.ranges, folded)) continue;
+    const std::u32string& letters = range.last < 0x80 ? ascii : all_changed_by_folding();
+    for (auto c = std::ranges::lower_bound(letters, range.first); c != letters.end() && *c <= range.last;
+         ++c) {
+      const char32_t folded = fold_case(*c);
+      if (in_ranges(bracket.ranges, folded)) continue;
       if (added.empty() || added.back().last + 1 != folded) added.push_back({folded, folded});
       added.back().last = folded;
     }
@@ -47,7 +61,7 @@ std::string bracket_spelling(const Piece& bracket) {
 
 std::string fold(std::string_view text, Folding folding) {
   if (folding == Folding::kNone) return std::string(text);
-  return folding == Folding::kCase ? fold_case(text) : fold_case(composed(text));
+  return folding == Folding::kCase ? fold_case(text) : fold_case_and_form(text);
 }
 
 bool Piece::accepts(char32_t c) const {
@@ -74,22 +88,30 @@ Segment Segment::glob(std::vector<Piece> pieces) {
     append(run, piece.character);
     if (run.size() > segment.text_.size()) segment.text_ = run;
   }
-  if (!segment.is_literal()) segment.pieces_ = std::move(pieces);
+  if (!segment.is_literal()) segment.pieces_ = std::make_shared<const std::vector<Piece>>(std::move(pieces));
   return segment;
 }
 
 bool Segment::matches(std::string_view name) const {
   if (kind_ != Kind::kGlob) return is_deep() || name == text_;
+  const std::vector<Piece>& glob = *pieces_;
+  // Nearly every name of a walk fails at one of its ends.
+  const auto refuses = [](const Piece& piece, char c) {
+    return piece.kind == Piece::Kind::kCharacter && piece.character < 0x80 &&
+           piece.character != static_cast<char32_t>(c);
+  };
+  if (!name.empty() && (refuses(glob.front(), name.front()) || refuses(glob.back(), name.back())))
+    return false;
   if (name.find(text_) == std::string_view::npos) return false;
   // Only the latest star ever needs to take more: O(pieces * characters).
   std::size_t piece = 0;
   std::size_t after_star = 0;
   std::size_t star_end = 0;
   for (std::size_t at = 0; at < name.size();) {
-    if (piece < pieces_.size() && pieces_[piece].kind == Piece::Kind::kStar) {
+    if (piece < glob.size() && glob[piece].kind == Piece::Kind::kStar) {
       after_star = ++piece;
       star_end = at;
-    } else if (piece < pieces_.size() && pieces_[piece].accepts(decode(name, at))) {
+    } else if (piece < glob.size() && glob[piece].accepts(decode(name, at))) {
       ++piece;
     } else if (after_star != 0) {
       decode(name, star_end);
@@ -99,20 +121,24 @@ bool Segment::matches(std::string_view name) const {
       return false;
     }
   }
-  while (piece < pieces_.size() && pieces_[piece].kind == Piece::Kind::kStar) ++piece;
-  return piece == pieces_.size();
+  while (piece < glob.size() && glob[piece].kind == Piece::Kind::kStar) ++piece;
+  return piece == glob.size();
 }
 
 Segment Segment::folded(Folding folding) const {
   if (folding == Folding::kNone || is_deep()) return *this;
   if (is_literal()) return literal(fold(text_, folding));
+  const auto is_folded = [](const Piece& piece) {
+    return piece.ranges.empty() && piece.character < 0x80 && fold_case(piece.character) == piece.character;
+  };
+  if (std::ranges::all_of(*pieces_, is_folded)) return *this;
   std::vector<Piece> pieces;
   std::string run;
   const auto end_run = [&] {
     for (const char32_t c : decode(fold(run, folding))) pieces.push_back({Piece::Kind::kCharacter, c});
     run.clear();
   };
-  for (const Piece& piece : pieces_) {
+  for (const Piece& piece : *pieces_) {
     if (piece.kind == Piece::Kind::kCharacter) {
       append(run, piece.character);
       continue;
@@ -130,7 +156,7 @@ std::string Segment::spelling() const {
   if (is_literal()) {
     for (const char32_t c : decode(text_)) append_escaped(text, c);
   }
-  for (const Piece& piece : pieces_) {
+  for (const Piece& piece : pieces()) {
     if (piece.kind == Piece::Kind::kCharacter) {
       append_escaped(text, piece.character);
     } else {

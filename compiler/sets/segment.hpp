@@ -1,6 +1,7 @@
 // One component of a pattern.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -45,7 +46,7 @@ class Segment {
   /// A literal's name; for a glob, the longest text that every match contains.
   [[nodiscard]] const std::string& text() const { return text_; }
   /// Empty unless this is a glob.
-  [[nodiscard]] const std::vector<Piece>& pieces() const { return pieces_; }
+  [[nodiscard]] const std::vector<Piece>& pieces() const { return pieces_ ? *pieces_ : kNoPieces; }
 
   /// Whether one component matches, comparing characters as they are.
   [[nodiscard]] bool matches(std::string_view name) const;
@@ -53,15 +54,20 @@ class Segment {
   [[nodiscard]] Segment folded(Folding folding) const;
   /// As the policy language writes it.
   [[nodiscard]] std::string spelling() const;
-  bool operator==(const Segment&) const = default;
+  bool operator==(const Segment& other) const {
+    return kind_ == other.kind_ && text_ == other.text_ && pieces() == other.pieces();
+  }
 
  private:
   enum class Kind { kLiteral, kGlob, kDeep };
   explicit Segment(Kind kind) : kind_(kind) {}
 
+  static inline const std::vector<Piece> kNoPieces{};
+
   Kind kind_;
   std::string text_;
-  std::vector<Piece> pieces_;
+  /// Shared, since every world has a copy of every pattern.
+  std::shared_ptr<const std::vector<Piece>> pieces_;
 };
 
 using Segments = std::vector<Segment>;

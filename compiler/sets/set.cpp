@@ -1,63 +1,66 @@
 #include "compiler/sets/set.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "compiler/sets/path.hpp"
-#include "compiler/sets/path_index.hpp"
 
 namespace dshc {
 
-struct Set::Node {
-  Kind kind = Kind::kEmpty;
-  std::optional<Pattern> pattern;
-  std::vector<Set> operands;
-  /// Points into a pattern that this node keeps alive.
-  std::string_view base;
-  Folding folding = Folding::kNone;
-  std::size_t hash = 0;
-
-  /// A union's look-up tables are built on first use; many unions are never asked.
-  mutable std::optional<PathIndex> by_base;
-  mutable std::vector<std::pair<std::size_t, const Set*>> by_hash;
-
-  const PathIndex& index() const {
-    if (!by_base) {
-      std::vector<std::string_view> bases;
-      bases.reserve(operands.size());
-      for (const Set& member : operands) bases.push_back(member.base());
-      by_base.emplace(bases);
-    }
-    return *by_base;
-  }
-};
-
 namespace {
 
-std::size_t mix(std::size_t hash, std::size_t value) { return hash * 1'000'003 + value; }
+std::size_t mixed(std::size_t hash, std::uint64_t value) {
+  const std::uint64_t product = (hash ^ value) * 0x9E3779B97F4A7C15;
+  return product ^ (product >> 32U);
+}
+
+/// A third of the work of std::hash, on long paths.
+std::size_t mixed(std::size_t hash, std::string_view text) {
+  std::uint64_t word = 0;
+  for (; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, text.data(), sizeof word);
+    hash = mixed(hash, word);
+  }
+  for (const char c : text) word = word << 8U | static_cast<unsigned char>(c);
+  return mixed(hash + 1, word);
+}
 
 }  // namespace
 
-Set::Set(Pattern pattern) {
-  auto node = std::make_shared<Node>();
-  const Pattern& stored = node->pattern.emplace(std::move(pattern));
-  node->kind = Kind::kPattern;
-  node->base = stored.folded_base();
-  node->folding = stored.folding();
-  node->hash = std::hash<std::string_view>{}(node->base);
-  for (const Segment& segment : stored.folded_tail()) {
-    node->hash = mix(node->hash, std::hash<std::string>{}(segment.text()));
-  }
-  node_ = std::move(node);
-}
+/// The look-up tables are built on first use; many unions are never asked.
+struct Set::UnionNode : Node {
+  mutable std::optional<PathIndex> by_base;
+  mutable std::vector<const Set*> by_hash;
+
+  explicit UnionNode(Node&& node) : Node(std::move(node)) {}
+};
+
+Set::Set(Pattern&& pattern) : node_(std::make_shared<PatternNode>(std::move(pattern))) {}
 
 Set::Set(Kind kind, std::vector<Set> operands, std::string_view base) {
-  auto node = std::make_shared<Node>();
-  node->kind = kind;
-  node->base = base;
-  node->folding = operands.front().folding();
-  for (const Set& operand : operands) node->hash = mix(node->hash, operand.node_->hash);
-  node->operands = std::move(operands);
-  node_ = std::move(node);
+  const Folding folding = operands.front().folding();
+  Node node{kind, folding, base, std::move(operands)};
+  node_ = kind == Kind::kUnion ? std::make_shared<UnionNode>(std::move(node))
+                               : std::make_shared<Node>(std::move(node));
+}
+
+const PathIndex& Set::index() const {
+  std::optional<PathIndex>& index = static_cast<const UnionNode&>(*node_).by_base;
+  if (index) return *index;
+  std::vector<std::string_view> bases;
+  bases.reserve(operands().size());
+  for (const Set& member : operands()) bases.push_back(member.base());
+  return index.emplace(bases);
+}
+
+std::size_t Set::hash() const {
+  std::size_t& hash = node_->hash;
+  if (hash != 0) return hash;
+  for (const Set& operand : operands()) hash = mixed(hash, operand.hash());
+  if (kind() != Kind::kPattern) return hash;
+  hash = mixed(hash, base());
+  for (const Segment& segment : pattern().folded_tail()) hash = mixed(hash, segment.text());
+  return hash;
 }
 
 Set Set::of(const std::vector<Set>& members) {
@@ -65,6 +68,7 @@ Set Set::of(const std::vector<Set>& members) {
   const auto count = std::ranges::count_if(members, present);
   if (count < 2) return count == 0 ? Set() : *std::ranges::find_if(members, present);
   std::vector<Set> flat;
+  flat.reserve(members.size());
   for (const Set& member : members) {
     if (member.kind() == Kind::kUnion) {
       flat.insert(flat.end(), member.operands().begin(), member.operands().end());
@@ -96,12 +100,6 @@ Set operator-(const Set& a, const Set& b) {
   if (a.is_nothing() || b.is_nothing()) return a;
   return {Set::Kind::kDifference, {a, b}, a.base()};
 }
-
-Set::Kind Set::kind() const { return node_ ? node_->kind : Kind::kEmpty; }
-const Pattern& Set::pattern() const { return node_->pattern.value(); }
-const std::vector<Set>& Set::operands() const { return node_->operands; }
-std::string_view Set::base() const { return node_ ? node_->base : ""; }
-Folding Set::folding() const { return node_ ? node_->folding : Folding::kNone; }
 
 std::vector<Set> Set::members() const {
   if (is_nothing()) return {};
@@ -142,7 +140,7 @@ bool Set::contains_folded(std::string_view subject) const {
       return holds(operands()[0]) && !holds(operands()[1]);
     case Kind::kUnion:
       if (operands().size() < kWorthAnIndex) return std::ranges::any_of(operands(), holds);
-      return std::ranges::any_of(node_->index().above(subject),
+      return std::ranges::any_of(index().above(subject),
                                  [&](std::size_t number) { return holds(operands()[number]); });
   }
   return false;
@@ -156,22 +154,28 @@ std::vector<const Set*> Set::numbered(const std::vector<std::size_t>& numbers) c
 }
 
 std::vector<const Set*> Set::members_above(std::string_view subject) const {
-  return numbered(node_->index().above(subject));
+  return numbered(index().above(subject));
 }
 
 std::vector<const Set*> Set::members_near(std::string_view base) const {
-  return numbered(node_->index().related(base));
+  return numbered(index().related(base));
 }
 
 bool Set::has_member(const Set& set) const {
-  auto& table = node_->by_hash;
+  std::vector<const Set*>& table = static_cast<const UnionNode&>(*node_).by_hash;
+  // Open addressing, with most of the places free.
+  const auto place_of = [&](const Set& wanted) -> const Set*& {
+    const std::size_t hash = wanted.hash();
+    for (std::size_t at = hash;; ++at) {
+      const Set*& place = table[at & (table.size() - 1)];
+      if (place == nullptr || (place->node_->hash == hash && *place == wanted)) return place;
+    }
+  };
   if (table.empty()) {
-    for (const Set& member : operands()) table.emplace_back(member.node_->hash, &member);
-    std::ranges::sort(table);
+    table.resize(std::bit_ceil(3 * operands().size()));
+    for (const Set& member : operands()) place_of(member) = &member;
   }
-  auto entry = std::ranges::lower_bound(table, set.node_->hash, {}, [](auto& each) { return each.first; });
-  while (entry != table.end() && entry->first == set.node_->hash && *entry->second != set) ++entry;
-  return entry != table.end() && entry->first == set.node_->hash;
+  return place_of(set) != nullptr;
 }
 
 void Set::for_each_pattern(const std::function<void(const Pattern&, bool)>& visit, bool adds) const {
@@ -184,20 +188,24 @@ void Set::for_each_pattern(const std::function<void(const Pattern&, bool)>& visi
 }
 
 Set Set::moved(std::string_view from, std::string_view to) const {
-  if (is_nothing()) return {};
+  return moved(fold(from, folding()), from, to);
+}
+
+Set Set::moved(std::string_view folded, std::string_view from, std::string_view to) const {
+  if (is_nothing() || (!is_within(base(), folded) && !is_within(folded, base()))) return {};
   std::vector<Set> parts;
   if (kind() == Kind::kPattern) {
     for (Pattern& part : pattern().moved(from, to)) parts.emplace_back(std::move(part));
   }
-  for (const Set& operand : operands()) parts.push_back(operand.moved(from, to));
+  for (const Set& operand : operands()) parts.push_back(operand.moved(folded, from, to));
   if (kind() == Kind::kIntersection) return parts[0] & parts[1];
   return kind() == Kind::kDifference ? parts[0] - parts[1] : of(parts);
 }
 
 bool Set::operator==(const Set& other) const {
   if (node_ == other.node_) return true;
-  return kind() == other.kind() && node_->hash == other.node_->hash &&
-         node_->pattern == other.node_->pattern && operands() == other.operands();
+  if (kind() != other.kind() || base() != other.base()) return false;
+  return kind() == Kind::kPattern ? pattern() == other.pattern() : operands() == other.operands();
 }
 
 }  // namespace dshc

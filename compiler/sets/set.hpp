@@ -4,8 +4,10 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <stdexcept>
 #include <vector>
 
+#include "compiler/sets/path_index.hpp"
 #include "compiler/sets/pattern.hpp"
 
 namespace dshc {
@@ -17,13 +19,16 @@ class Set {
   enum class Kind { kEmpty, kPattern, kUnion, kIntersection, kDifference };
 
   Set() = default;
-  explicit Set(Pattern pattern);
+  explicit Set(Pattern&& pattern);
+  explicit Set(const Pattern& pattern) : Set(Pattern(pattern)) {}
   static Set of(const std::vector<Set>& members);
   /// The path and everything beneath it.
   static Set beneath(std::string_view path, Folding folding = Folding::kNone);
   static Set exactly(std::string_view path, Folding folding = Folding::kNone);
 
-  friend Set operator|(const Set& a, const Set& b) { return of({a, b}); }
+  friend Set operator|(const Set& a, const Set& b) {
+    return a.is_nothing() ? b : b.is_nothing() ? a : of({a, b});
+  }
   friend Set operator&(const Set& a, const Set& b);
   friend Set operator-(const Set& a, const Set& b);
 
@@ -62,10 +67,46 @@ class Set {
 
  private:
   struct Node;
+  struct PatternNode;
+  struct UnionNode;
+
   Set(Kind kind, std::vector<Set> operands, std::string_view base);
+  [[nodiscard]] Set moved(std::string_view folded, std::string_view from, std::string_view to) const;
+  /// Of a union's members.
+  [[nodiscard]] const PathIndex& index() const;
+  [[nodiscard]] std::size_t hash() const;
   [[nodiscard]] std::vector<const Set*> numbered(const std::vector<std::size_t>& numbers) const;
 
   std::shared_ptr<const Node> node_;
 };
+
+/// Nodes are many, so a pattern and a union each have a type of their own for what only they need.
+struct Set::Node {
+  Kind kind;
+  Folding folding;
+  /// Points into a pattern that this node keeps alive.
+  std::string_view base;
+  std::vector<Set> operands{};
+  /// 0 until it is needed.
+  mutable std::size_t hash = 0;
+};
+
+struct Set::PatternNode : Node {
+  Pattern pattern;
+
+  explicit PatternNode(Pattern&& own) : Node{Kind::kPattern, own.folding(), {}}, pattern(std::move(own)) {
+    base = pattern.folded_base();
+  }
+};
+
+inline Set::Kind Set::kind() const { return node_ ? node_->kind : Kind::kEmpty; }
+inline const std::vector<Set>& Set::operands() const { return node_->operands; }
+inline std::string_view Set::base() const { return node_ ? node_->base : ""; }
+inline Folding Set::folding() const { return node_ ? node_->folding : Folding::kNone; }
+
+inline const Pattern& Set::pattern() const {
+  if (kind() != Kind::kPattern) throw std::logic_error("this set is not a pattern");
+  return static_cast<const PatternNode&>(*node_).pattern;
+}
 
 }  // namespace dshc

@@ -29,6 +29,8 @@ struct Branch {
   std::string_view base;
   /// The shortest subject that `in` and `out` allow, once known.
   std::optional<std::string> candidate;
+  /// One of `in` is a single subject, so there is no other candidate.
+  bool pinned = false;
 
   /// Returns false if that plainly leaves nothing.
   bool assume(const Set& set, bool inside) {
@@ -39,7 +41,11 @@ struct Branch {
     }
     if (set.kind() == Set::Kind::kPattern) {
       const Pattern& pattern = set.pattern();
-      if (!inside && pattern.reach() == Reach::kBeneath && pattern.matches(base)) return false;
+      const auto takes_all = [&](const Pattern* each) {
+        return each->reach() == Reach::kBeneath && each->matches(base);
+      };
+      if (inside ? std::ranges::any_of(out, takes_all) : takes_all(&pattern)) return false;
+      pinned |= inside && pattern.is_literal() && pattern.reach() == Reach::kExact;
       (inside ? in : out).push_back(&pattern);
       if (candidate && pattern.matches(*candidate) != inside) candidate.reset();
       return true;
@@ -107,7 +113,7 @@ class Question {
     if (branch.in.empty() ||
         (std::ranges::all_of(branch.in, covers_base) && std::ranges::none_of(branch.out, covers_base))) {
       branch.candidate = branch.base.empty() ? "/" : branch.base;
-    } else {
+    } else if (!branch.pinned) {
       branch.candidate = shortest_path(branch.in, branch.out, budget_);
     }
     return branch.candidate.has_value();
@@ -136,8 +142,10 @@ class Question {
     const std::vector<Set>& sides = goal.set->operands();
     if (!goal.in)
       return {{&sides.front(), false}, {&sides.back(), goal.set->kind() == Set::Kind::kDifference}};
+    const std::vector<const Set*> near = goal.set->members_near(branch.base);
     std::vector<Goal> members;
-    for (const Set* member : goal.set->members_near(branch.base)) {
+    members.reserve(near.size());
+    for (const Set* member : near) {
       if (!branch.excludes(*member)) members.push_back({member, true});
     }
     return members;
@@ -150,6 +158,7 @@ class Question {
     for (auto goal = branch.goals.begin(); goal != branch.goals.end(); ++goal) {
       if (!goal->in && goal->set->kind() == Set::Kind::kUnion) continue;
       if (!branch.in.empty() && goal->set->contains_folded(branch.candidate.value()) == goal->in) continue;
+      if (branch.pinned) return std::nullopt;
       std::vector<Goal> these = options(branch, *goal);
       spend(branch, these.size() / 8);
       if (chosen != branch.goals.end() && these.size() >= ways.size()) continue;

@@ -2,8 +2,8 @@
 
 #include <sys/file.h>
 
+#include "compiler/files/directory.hpp"
 #include "runtime/live/nodes.hpp"
-#include "runtime/live/rules.hpp"
 
 namespace dshc::runtime::live {
 
@@ -11,12 +11,12 @@ int Locks::file_for(fuse_ino_t node, const fuse_file_info& file, bool writes) {
   Holder& holder = holders_[{node, file.lock_owner}];
   if (!holder.file) {
     holder.handle = static_cast<int>(file.fh);
-    holder.writable = (fcntl(holder.handle, F_GETFL) & O_ACCMODE) != O_RDONLY;
+    holder.writable = is_open_for_writing(holder.handle);
     holder.file = Descriptor(checked(
         open(path_through(holder.handle).c_str(), (holder.writable ? O_RDWR : O_RDONLY) | O_CLOEXEC)));
   }
   // Opening it again would drop the ranges that it holds.
-  if (writes && !holder.writable) throw Error{ENOLCK};
+  if (writes && !holder.writable) throw SystemError{ENOLCK};
   return holder.file.get();
 }
 

@@ -10,7 +10,7 @@
 
 namespace dshc::runtime::live {
 
-/// Methods reply to their request, or throw Error. None blocks.
+/// Methods reply to their request, or throw SystemError. None blocks.
 class Locks {
  public:
   void take_whole(fuse_req_t request, int handle, int operation);

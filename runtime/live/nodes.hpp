@@ -42,8 +42,9 @@ struct Node {
 
 /// A path that leads to exactly what `descriptor` is open on.
 std::string path_through(int descriptor);
+bool is_open_for_writing(int descriptor);
 
-/// Methods throw Error; ESTALE makes the kernel look the name up again.
+/// Methods throw SystemError; ESTALE makes the kernel look the name up again.
 class Nodes {
  public:
   Nodes(std::string top, Notices& notices);

@@ -20,7 +20,7 @@ class Notices {
   void post(fuse_session* session, fuse_ino_t node, std::string_view name = "");
   /// Hands on what fits without waiting. Returns a descriptor to poll for writing if more is left, else -1.
   int hand_on();
-  /// For the second thread. It does not allocate, since the allocator has no locks.
+  /// For the second thread.
   void deliver_for_ever() const;
 
  private:

@@ -4,7 +4,6 @@
 
 #include "compiler/sets/path.hpp"
 #include "compiler/sets/solver.hpp"
-#include "runtime/live/directory.hpp"
 
 namespace dshc::runtime::live {
 namespace {
@@ -17,7 +16,7 @@ template <auto kAnswer, typename... Arguments>
 void guarded(fuse_req_t request, Arguments... arguments) {
   try {
     kAnswer(*static_cast<Tree*>(fuse_req_userdata(request)), request, arguments...);
-  } catch (const Error& error) {
+  } catch (const SystemError& error) {
     fuse_reply_err(request, error.number);
   } catch (const OutOfBudget&) {
     fuse_reply_err(request, EACCES);
@@ -36,7 +35,7 @@ struct Place {
         name(entry),
         path(child_of(tree.nodes.path_of(parent), name)),
         directory(tree.nodes.open(parent, O_PATH)) {
-    if (name == "." || name == "..") throw Error{ESTALE};
+    if (name == "." || name == "..") throw SystemError{ESTALE};
   }
   [[nodiscard]] int at() const { return directory.get(); }
 };
@@ -67,7 +66,7 @@ void on_lookup(Tree& tree, fuse_req_t request, fuse_ino_t parent, const char* na
     if (!tree.rules.shows(place.path, S_ISDIR(status.st_mode))) tree.rules.require(Axis::kRead, place.path);
     entry = tree.nodes.enter(place.parent, place.name, as_callers(status));
   } else {
-    if (errno != ENOENT) throw Error{errno};
+    if (errno != ENOENT) throw SystemError{errno};
     entry = Nodes::enter_missing(place.parent, place.name);
   }
   fuse_reply_entry(request, &entry);
@@ -90,7 +89,7 @@ void on_getattr(Tree& tree, fuse_req_t request, fuse_ino_t id, fuse_file_info* /
 
 /// The node, if it may be changed: by its name, or because it is open for writing.
 Descriptor open_to_change(Tree& tree, const Node& node, const fuse_file_info* file) {
-  if (file != nullptr && (fcntl(handle_of(file), F_GETFL) & O_ACCMODE) != O_RDONLY)
+  if (file != nullptr && is_open_for_writing(handle_of(file)))
     return Descriptor(checked(dup(handle_of(file))));
   if (node.parent == nullptr && node.writable_handle() >= 0)
     return Descriptor(checked(dup(node.writable_handle())));
@@ -106,8 +105,8 @@ void on_setattr(Tree& tree, fuse_req_t request, fuse_ino_t id, struct stat* want
   const auto has = [&](int field) { return (fields & field) != 0; };
   if ((has(FUSE_SET_ATTR_UID) && wanted->st_uid != getuid()) ||
       (has(FUSE_SET_ATTR_GID) && wanted->st_gid != getgid()))
-    throw Error{EPERM};
-  if (node.type == S_IFLNK && has(FUSE_SET_ATTR_MODE | FUSE_SET_ATTR_SIZE)) throw Error{EOPNOTSUPP};
+    throw SystemError{EPERM};
+  if (node.type == S_IFLNK && has(FUSE_SET_ATTR_MODE | FUSE_SET_ATTR_SIZE)) throw SystemError{EOPNOTSUPP};
   if (has(FUSE_SET_ATTR_MODE)) checked(chmod(path.c_str(), wanted->st_mode));
   if (has(FUSE_SET_ATTR_SIZE))
     checked(file != nullptr ? ftruncate(target.get(), wanted->st_size)
@@ -129,7 +128,7 @@ void on_access(Tree& tree, fuse_req_t request, fuse_ino_t id, int mask) {
   const auto lacks = [&](int bit, Axis axis) { return (mask & bit) != 0 && !tree.rules.allows(axis, path); };
   if (lacks(R_OK, Axis::kRead) || lacks(W_OK, Axis::kWrite) ||
       (node.type == S_IFREG && lacks(X_OK, Axis::kExec)))
-    throw Error{EACCES};
+    throw SystemError{EACCES};
   fuse_reply_err(request,
                  checked(faccessat(AT_FDCWD, path_through(tree.nodes.open(node, O_PATH).get()).c_str(), mask,
                                    AT_EACCESS)));
@@ -145,7 +144,7 @@ void on_mknod(Tree& tree, fuse_req_t request, fuse_ino_t parent, const char* nam
               dev_t /*device*/) {
   const Place place(tree, parent, name);
   tree.rules.require(Axis::kWrite, place.path);
-  if (S_ISCHR(mode) || S_ISBLK(mode)) throw Error{EPERM};
+  if (S_ISCHR(mode) || S_ISBLK(mode)) throw SystemError{EPERM};
   checked(S_ISDIR(mode) ? mkdirat(place.at(), name, mode) : mknodat(place.at(), name, mode, 0));
   reply_made(tree, request, place);
 }
@@ -184,7 +183,7 @@ void on_remove(Tree& tree, fuse_req_t request, fuse_ino_t parent, const char* na
 
 void on_rename(Tree& tree, fuse_req_t request, fuse_ino_t parent, const char* name, fuse_ino_t new_parent,
                const char* new_name, unsigned flags) {
-  if (flags != 0 && flags != RENAME_NOREPLACE && flags != RENAME_EXCHANGE) throw Error{EINVAL};
+  if (flags != 0 && flags != RENAME_NOREPLACE && flags != RENAME_EXCHANGE) throw SystemError{EINVAL};
   const Place from(tree, parent, name);
   const Place to(tree, new_parent, new_name);
   tree.rules.require_move(from.at(), from.path, to.path);
@@ -209,7 +208,7 @@ void keep_open(Tree& tree, Node& node, Descriptor opened, const struct stat& sta
 Descriptor open_again(const Node& node, int flags, struct stat& status) {
   const int handle = (flags & O_ACCMODE) == O_RDONLY ? node.handles.front() : node.writable_handle();
   if (handle < 0 || (flags & kForExec) != 0 || fstat(handle, &status) != 0 || status.st_nlink != 0)
-    throw Error{ESTALE};
+    throw SystemError{ESTALE};
   return Descriptor(checked(open(path_through(handle).c_str(), host_flags(flags) | O_CLOEXEC)));
 }
 
@@ -234,7 +233,7 @@ void on_create(Tree& tree, fuse_req_t request, fuse_ino_t parent, const char* na
   const Place place(tree, parent, name);
   tree.rules.require(Axis::kWrite, place.path);
   Descriptor opened(openat(place.at(), name, host_flags(file->flags) | O_CREAT | O_EXCL | O_CLOEXEC, mode));
-  if (!opened) throw Error{errno == EEXIST && (file->flags & O_EXCL) == 0 ? ESTALE : errno};
+  if (!opened) throw SystemError{errno == EEXIST && (file->flags & O_EXCL) == 0 ? ESTALE : errno};
   struct stat status {};
   checked(fstat(opened.get(), &status));
   const fuse_entry_param entry = tree.nodes.enter(place.parent, place.name, as_callers(status));
@@ -299,7 +298,7 @@ void on_readdirplus(Tree& tree, fuse_req_t request, fuse_ino_t id, std::size_t s
       if (!tree.rules.shows(child_of(path, name), S_ISDIR(entry.attr.st_mode))) continue;
       try {
         if (known) entry = tree.nodes.enter(node, name, as_callers(entry.attr));
-      } catch (const Error&) {
+      } catch (const SystemError&) {
         // It is listed without attributes, and a lookup says what is wrong.
       }
     }

@@ -8,7 +8,6 @@
 #include "compiler/files/descriptor.hpp"
 #include "compiler/sets/path.hpp"
 #include "compiler/sets/solver.hpp"
-#include "runtime/live/directory.hpp"
 
 namespace dshc::runtime::live {
 namespace {
@@ -18,7 +17,7 @@ mode_t type_in(int directory, const std::string& path) {
   struct stat status {};
   if (fstatat(directory, std::string(name_of(path)).c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0 &&
       errno != ENOENT)
-    throw Error{errno};
+    throw SystemError{errno};
   return status.st_mode & S_IFMT;
 }
 
@@ -32,7 +31,7 @@ bool Rules::shows(const std::string& path, bool is_directory) const {
 void Rules::require(Axis axis, const std::string& path) const {
   if (allows(axis, path)) return;
   record_(axis, path);
-  throw Error{axis == Axis::kWrite && allows(Axis::kRead, path) ? EROFS : EACCES};
+  throw SystemError{axis == Axis::kWrite && allows(Axis::kRead, path) ? EROFS : EACCES};
 }
 
 void Rules::require_link(const std::string& path) const {
@@ -56,7 +55,7 @@ void Rules::require_alias(const std::string& from, const std::string& to) const 
 }
 
 void Rules::require_move(int directory, const std::string& from, const std::string& to) const {
-  if (from.size() >= PATH_MAX) throw Error{ENAMETOOLONG};
+  if (from.size() >= PATH_MAX) throw SystemError{ENAMETOOLONG};
   require_alias(from, to);
   const mode_t type = type_in(directory, from);
   if (type == S_IFLNK) {
@@ -66,10 +65,9 @@ void Rules::require_move(int directory, const std::string& from, const std::stri
   if (type != S_IFDIR) return;
   Directory inner(Descriptor(checked(openat(directory, std::string(name_of(from)).c_str(),
                                             O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC))));
-  while (const dirent* entry = inner.next()) {
-    const std::string_view name = static_cast<const char*>(entry->d_name);
-    if (name != "." && name != "..")
-      require_move(inner.descriptor(), child_of(from, name), child_of(to, name));
+  while (const dirent* entry = inner.next_child()) {
+    const std::string_view name = Directory::name_of(*entry);
+    require_move(inner.descriptor(), child_of(from, name), child_of(to, name));
   }
 }
 

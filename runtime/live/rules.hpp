@@ -4,23 +4,12 @@
 #include <functional>
 #include <set>
 
+#include "compiler/files/directory.hpp"
 #include "compiler/meaning.hpp"
 
 namespace dshc::runtime::live {
 
-/// Thrown to answer a request with an errno.
-struct Error {
-  int number;
-};
-
-/// Throws errno if `result` is negative.
-template <typename Number>
-Number checked(Number result) {
-  if (result < 0) throw Error{errno};
-  return result;
-}
-
-/// The `require` methods record a denial and throw Error.
+/// The `require` methods record a denial and throw SystemError.
 class Rules {
  public:
   using Record = std::function<void(Axis, const std::string& path)>;
@@ -44,7 +33,6 @@ class Rules {
 
  private:
   const Meaning& meaning_;
-
   Record record_;
 };
 

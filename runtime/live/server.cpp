@@ -1,13 +1,9 @@
 #include "runtime/live/server.hpp"
 
-#include <linux/capability.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include <csignal>
 #include <cstring>
@@ -38,13 +34,6 @@ void enter_namespaces() {
          "set up a user namespace");
 }
 
-/// For the calling thread.
-void drop_capabilities() {
-  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
-  std::array<__user_cap_data_struct, 2> none{};
-  if (syscall(SYS_capset, &header, none.data()) != 0) _exit(kLaunchFailed);
-}
-
 class Service {
  public:
   /// `ready` gets a NUL once all is mounted.
@@ -62,7 +51,7 @@ class Service {
     errno = pthread_create(
         &second, nullptr, [](void* self) -> void* { static_cast<Service*>(self)->assist(); }, this);
     must(errno == 0 ? 0 : -1, "start a thread");
-    drop_capabilities();
+    if (drop_capabilities() != 0) _exit(kLaunchFailed);
     serve();
   }
 
@@ -74,7 +63,7 @@ class Service {
     };
     try {
       trees_.push_back({{view_.meaning, record}, {top, notices_}});
-    } catch (const Error& error) {
+    } catch (const SystemError& error) {
       throw Failure(sformat("cannot serve `{}`: {}", top,
                             error.number == EOPNOTSUPP ? "its file system may ignore the case of names"
                                                        : std::strerror(error.number)));
@@ -116,17 +105,14 @@ class Service {
     tree.nodes.attach_to(tree.session);
   }
 
-  /// The second thread, which must not allocate. A bind that fails leaves its directory to the view.
+  /// The second thread. A bind that fails leaves its directory to the view.
   [[noreturn]] void assist() const {
     for (const auto& [path, source] : plain_) {
       const Descriptor target(open(path.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-      std::array<std::array<char, 32>, 2> ends{};
-      for (const std::size_t end : {0U, 1U})
-        static_cast<void>(std::snprintf(ends[end].data(), ends[end].size(), "/proc/self/fd/%d",
-                                        (end == 0 ? source : target).get()));
-      mount(ends[0].data(), ends[1].data(), nullptr, MS_BIND | MS_REC, nullptr);
+      mount(path_through(source.get()).c_str(), path_through(target.get()).c_str(), nullptr, MS_BIND | MS_REC,
+            nullptr);
     }
-    drop_capabilities();
+    if (drop_capabilities() != 0) _exit(kLaunchFailed);
     const char nul = '\0';
     write_fully(ready_, {&nul, 1});
     notices_.deliver_for_ever();
@@ -181,10 +167,7 @@ class Service {
   close_others({denials, ready});
   // The kernel has applied the command's mask, and its open files are all open here too.
   umask(0);
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
+  raise_file_limit();
   try {
     Service(view, denials, ready).run();
   } catch (const std::exception& error) {
@@ -207,18 +190,14 @@ Server::Server(const FileView& view) : denials_(memory_file()) {
     mounts_ = Descriptor(open(sformat("/proc/{}/ns/mnt", process_).c_str(), O_RDONLY | O_CLOEXEC));
   }
   if (users_ && mounts_) return;
-  kill(process_, SIGKILL);
-  waitpid(process_, nullptr, 0);
+  end_child(process_);
   throw Failure(
       sformat("`--live` does not work here: {}",
               std::string(said[0] == '\0' ? "its server did not start" : said.data())),
       "it needs Linux 5.8, user namespaces, and a /dev/fuse that you may open; or leave out `--live`");
 }
 
-Server::~Server() {
-  kill(process_, SIGKILL);
-  waitpid(process_, nullptr, 0);
-}
+Server::~Server() { end_child(process_); }
 
 std::vector<Denial> Server::denials() const {
   std::vector<Denial> all;

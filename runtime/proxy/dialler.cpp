@@ -10,7 +10,9 @@
 #include "compiler/items/endpoint.hpp"
 #include "compiler/items/glob.hpp"
 #include "compiler/sets/solver.hpp"
+#include "grammar/lists.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 #include "runtime/proxy/http.hpp"
 #include "runtime/system_calls.hpp"
 
@@ -21,8 +23,7 @@ constexpr unsigned kMostLookups = 16;
 constexpr std::size_t kMostAddresses = 16;
 
 std::string spelled(const SocketAddress& address) {
-  const std::string host = address.address().to_string();
-  return sformat("{}:{}", address.address().is_v6() ? "[" + host + "]" : host, address.port());
+  return sformat("{}:{}", bracketed(address.address().to_string()), address.port());
 }
 
 std::string subject_of(const SocketAddress& address) { return endpoint_subject(spelled(address)); }
@@ -92,7 +93,7 @@ Task<Dialler::Addresses> Dialler::look_up(Destination destination) {
   for (std::string host, rest;
        lines >> host && std::getline(lines, rest) && addresses.size() < kMostAddresses;) {
     const auto address = address_in(host, destination.port);
-    if (address && std::ranges::count(addresses, *address) == 0) addresses.push_back(*address);
+    if (address) add_once(addresses, *address);
   }
   co_return addresses;
 }
@@ -127,8 +128,7 @@ Task<Route> Dialler::through(const Upstream& upstream, std::string authority, bo
   try {
     // The upstream has a look-up and a connection of its own to make.
     const Deadline deadline(socket, 3 * settings_.patience);
-    co_await write_all(socket,
-                       sformat("CONNECT {0} HTTP/1.1\r\nHost: {0}\r\n{1}\r\n", authority, upstream.headers));
+    co_await write_all(socket, connect_request(authority, upstream.headers));
     // Byte by byte, since what follows the head is the destination's.
     for (char byte = 0; !head.ends_with("\n\r\n") && !head.ends_with("\n\n") && head.size() < kMostHeadBytes;
          head += byte)

@@ -4,7 +4,11 @@
 #include <array>
 #include <utility>
 
+#include "compiler/items/endpoint.hpp"
+#include "grammar/digest.hpp"
+#include "grammar/quoting.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc::proxy {
 namespace {
@@ -148,8 +152,18 @@ std::optional<Url> parse_url(const std::string& text, bool authority_only) {
   const std::string host = part(UF_HOST);
   return Url{fold_case(part(UF_SCHEMA)),
              percent_decoded(part(UF_USERINFO)),
-             {host.find(':') == std::string::npos ? host : "[" + host + "]", parts.port},
+             {bracketed(host), parts.port},
              part(UF_PATH) + (has(UF_QUERY) ? "?" + part(UF_QUERY) : "")};
+}
+
+std::string authorization_for(const Url& url) {
+  if (url.credentials.empty()) return "";
+  const bool has_password = url.credentials.find(':') != std::string::npos;
+  return "Proxy-Authorization: Basic " + base64(url.credentials + (has_password ? "" : ":")) + "\r\n";
+}
+
+std::string connect_request(const std::string& authority, const std::string& headers) {
+  return sformat("CONNECT {0} HTTP/1.1\r\nHost: {0}\r\n{1}\r\n", authority, headers);
 }
 
 }  // namespace dshc::proxy

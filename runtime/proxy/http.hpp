@@ -73,4 +73,8 @@ struct Url {
 /// An absolute URL, or with `authority_only` the target of CONNECT.
 std::optional<Url> parse_url(const std::string& text, bool authority_only = false);
 
+/// The line of `Proxy-Authorization` for the proxy at `url`, or nothing.
+std::string authorization_for(const Url& url);
+std::string connect_request(const std::string& authority, const std::string& headers);
+
 }  // namespace dshc::proxy

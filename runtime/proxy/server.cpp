@@ -1,10 +1,9 @@
 #include "runtime/proxy/server.hpp"
 
-#include <sys/resource.h>
-
 #include "runtime/proxy/dialler.hpp"
 #include "runtime/proxy/http.hpp"
 #include "runtime/proxy/socks.hpp"
+#include "runtime/system_calls.hpp"
 // After wire.hpp, which makes Asio compile.
 #include <asio/co_spawn.hpp>
 #include <asio/detached.hpp>
@@ -242,10 +241,7 @@ Task<> accept_clients(Shared& shared, Entrance entrance) {
 
 void serve(const Meaning& meaning, const Settings& settings, std::vector<Entrance> entrances,
            Descriptor lifeline) {
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
+  runtime::raise_file_limit();
 
   Shared shared{{meaning, settings}, settings.patience};
   asio::io_context context(1);

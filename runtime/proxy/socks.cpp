@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "compiler/items/endpoint.hpp"
+
 namespace dshc::proxy::socks {
 namespace {
 
@@ -32,10 +34,9 @@ std::optional<Request> take_request(std::string& input) {
   std::array<char, INET6_ADDRSTRLEN> text{};
   if (type != kName)
     host = inet_ntop(type == kIpv4 ? AF_INET : AF_INET6, host.data(), text.data(), text.size());
-  if (host.find(':') != std::string::npos && !host.starts_with('[')) host = "[" + host + "]";
   const unsigned port = byte_at(input, end) << 8U | byte_at(input, end + 1);
   input.erase(0, end + 2);
-  return Request{kSucceeded, {host, port}};
+  return Request{kSucceeded, {bracketed(host), port}};
 }
 
 std::string reply(Reply code) { return {kVersion, code, 0, kIpv4, 0, 0, 0, 0, 0, 0}; }

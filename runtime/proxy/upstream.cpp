@@ -3,8 +3,8 @@
 #include "compiler/items/endpoint.hpp"
 #include "compiler/items/glob.hpp"
 #include "grammar/diagnostic.hpp"
-#include "grammar/digest.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 #include "runtime/proxy/http.hpp"
 
 namespace dshc::proxy {
@@ -30,11 +30,8 @@ std::optional<Upstream> upstream_from(const Environment& caller, const std::vect
   if (!url || url->scheme != "http")
     throw Failure(sformat("`{}` does not name a proxy that dshc can use", name),
                   "give it as `http://HOST:PORT`, or unset it");
-  const std::string credentials =
-      url->credentials + (url->credentials.find(':') == std::string::npos ? ":" : "");
-  return Upstream{
-      {url->destination.host, url->destination.port == 0 ? 80 : url->destination.port},
-      url->credentials.empty() ? "" : "Proxy-Authorization: Basic " + base64(credentials) + "\r\n"};
+  return Upstream{{url->destination.host, url->destination.port == 0 ? 80 : url->destination.port},
+                  authorization_for(*url)};
 }
 
 /// An entry of no_proxy: a domain with all beneath it, an address or a block. Clients skip what they cannot
@@ -43,8 +40,7 @@ Set exempted(std::string entry) {
   std::erase(entry, ' ');
   if (entry.starts_with("*.")) entry.erase(0, 1);
   if (entry.starts_with('.')) entry.erase(0, 1);
-  if (std::ranges::count(entry, ':') > 1 && !entry.starts_with('['))
-    entry = "[" + entry.insert(std::min(entry.find('/'), entry.size()), "]");
+  if (std::ranges::count(entry, ':') > 1) entry = bracketed(entry);
   Set set;
   for (const std::string& spelling : {entry, "*." + entry}) {
     try {

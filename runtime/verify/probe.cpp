@@ -1,17 +1,15 @@
 #include "runtime/verify/probe.hpp"
 
-#include <arpa/inet.h>
 #include <fcntl.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 
 #include <algorithm>
 #include <array>
 
-#include "grammar/digest.hpp"
 #include "grammar/text.hpp"
 #include "runtime/proxy/http.hpp"
 #include "runtime/system_calls.hpp"
+#include "runtime/verify/addresses.hpp"
 
 namespace dshc::runtime {
 namespace {
@@ -47,10 +45,6 @@ bool try_file(const std::string& action, const std::string& path) {
   return execv(path.c_str(), pointers_to(arguments).data()) != 0 && errno == ENOEXEC;
 }
 
-sockaddr_in loopback_at(unsigned port) {
-  return {AF_INET, htons(static_cast<std::uint16_t>(port)), {htonl(INADDR_LOOPBACK)}, {}};
-}
-
 bool try_port(const std::string& action, const std::string& port) {
   const Descriptor socket(
       ::socket(AF_INET, (action.ends_with("udp") ? SOCK_DGRAM : SOCK_STREAM) | SOCK_CLOEXEC, 0));
@@ -70,13 +64,11 @@ bool try_by_proxy(const std::string& port) {
   if (!url) return try_port("connect", port);
   const Descriptor socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
   const sockaddr_in address = loopback_at(url->destination.port);
-  const std::string credentials =
-      url->credentials.empty() ? "" : "Proxy-Authorization: Basic " + base64(url->credentials) + "\r\n";
   std::array<char, 12> answer{};
   return (url->destination.host == "127.0.0.1" || url->destination.host == "localhost") &&
          connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 &&
-         write_fully(socket.get(), sformat("CONNECT 127.0.0.1:{0} HTTP/1.1\r\nHost: 127.0.0.1:{0}\r\n{1}\r\n",
-                                           port, credentials)) &&
+         write_fully(socket.get(),
+                     proxy::connect_request("127.0.0.1:" + port, proxy::authorization_for(*url))) &&
          recv(socket.get(), answer.data(), answer.size(), MSG_WAITALL) > 0 &&
          std::string_view(answer.data(), answer.size()).ends_with(" 200");
 }
@@ -90,15 +82,12 @@ bool attempt(const std::string& action, const std::string& argument) {
     return value != nullptr && value == argument.substr(equals + 1);
   }
   if (action != "socket") return try_file(action, argument);
-  sockaddr_un address{AF_UNIX, {}};
-  argument.copy(static_cast<char*>(address.sun_path), sizeof address.sun_path - 1);
+  const sockaddr_un address = socket_file_at(argument);
   const Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   return connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
 }
 
-bool report(const std::string& line) {
-  return write(STDOUT_FILENO, line.data(), line.size()) == std::ssize(line);
-}
+bool report(const std::string& line) { return write_fully(STDOUT_FILENO, line); }
 
 }  // namespace
 

@@ -1,11 +1,11 @@
 #include "runtime/verify/stage.hpp"
 
-#include <arpa/inet.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 
 #include <filesystem>
 #include <fstream>
+
+#include "runtime/verify/addresses.hpp"
 
 namespace dshc::runtime {
 
@@ -18,8 +18,7 @@ void RealStage::make_file(const std::string& path) {
 }
 
 bool RealStage::make_socket(const std::string& path) {
-  sockaddr_un address{AF_UNIX, {}};
-  path.copy(static_cast<char*>(address.sun_path), sizeof address.sun_path - 1);
+  const sockaddr_un address = socket_file_at(path);
   const int listener = listeners_.emplace_back(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)).get();
   return path.size() < sizeof address.sun_path &&
          bind(listener, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 &&
@@ -27,7 +26,7 @@ bool RealStage::make_socket(const std::string& path) {
 }
 
 std::optional<unsigned> RealStage::hold_port(unsigned port, bool udp) {
-  sockaddr_in address{AF_INET, htons(static_cast<std::uint16_t>(port)), {htonl(INADDR_LOOPBACK)}, {}};
+  sockaddr_in address = loopback_at(port);
   socklen_t size = sizeof address;
   auto* raw = reinterpret_cast<sockaddr*>(&address);
   Descriptor listener(socket(AF_INET, (udp ? SOCK_DGRAM : SOCK_STREAM) | SOCK_CLOEXEC, 0));

@@ -4,9 +4,11 @@
 #include <filesystem>
 #include <random>
 
+#include "grammar/lists.hpp"
 #include "grammar/text.hpp"
 #include "runtime/scratch_directory.hpp"
 #include "runtime/system_calls.hpp"
+#include "runtime/trusted.hpp"
 #include "runtime/verify/probe.hpp"
 #include "runtime/verify/rounds.hpp"
 #include "runtime/verify/stage.hpp"
@@ -23,8 +25,7 @@ class Verifier {
       : plan_(plan), stage_(stage), options_(std::move(options)) {
     // A launcher gets the decoys, and nothing of the user's own environment but the way to its programs.
     Environment environment = plan.environment;
-    const Environment& own = options_.launch.surroundings.environment;
-    environment["PATH"] = own.contains("PATH") ? own.at("PATH") : "/usr/bin:/bin";
+    environment["PATH"] = search_path(options_.launch.surroundings.environment);
     options_.launch.surroundings = {plan.workspace(), std::move(environment)};
   }
 
@@ -59,9 +60,7 @@ class Verifier {
     round.before_launch();
     const probes::Report report = observe(round.probes, start);
     so_far.results.insert(so_far.results.end(), report.results.begin(), report.results.end());
-    for (const std::string& fault : report.faults) {
-      if (std::ranges::count(so_far.faults, fault) == 0) so_far.faults.push_back(fault);
-    }
+    for (const std::string& fault : report.faults) add_once(so_far.faults, fault);
   }
 
   probes::Report observe(const std::vector<Probe>& planned,
@@ -91,9 +90,8 @@ class Verifier {
 
   [[nodiscard]] int unconfined(std::vector<std::string> arguments, bool is_probe, int output) const {
     const Surroundings& surroundings = options_.launch.surroundings;
-    Job job{std::move(arguments), {}, surroundings.directory, surroundings.environment.at("PATH"), is_probe};
-    for (const auto& [name, value] : surroundings.environment)
-      job.environment.push_back(sformat("{}={}", name, value));
+    Job job{std::move(arguments), assignments(surroundings.environment), surroundings.directory,
+            surroundings.environment.at("PATH"), is_probe};
     Sandbox plain({}, program_, {-1, output});
     if (const auto error = plain.start_error()) throw Failure(*error);
     return plain.run(std::move(job), options_.timeout);
@@ -137,7 +135,8 @@ class Verifier {
 probes::Verification verify(const Policy& policy, std::size_t mode, const Values& given,
                             VerifyOptions options, Diagnostics& findings) {
   // /tmp, since the path of a decoy socket has to be short.
-  const ScratchDirectory scratch("/tmp");
+  ScratchDirectory scratch;
+  scratch.make("/tmp");
   const std::string target = options.launcher ? "launcher" : options.launch.target.value_or("linux");
   try {
     RealStage stage;

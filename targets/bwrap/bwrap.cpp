@@ -1,6 +1,7 @@
 #include "targets/bwrap/bwrap.hpp"
 
 #include "compiler/sets/solver.hpp"
+#include "grammar/quoting.hpp"
 #include "grammar/text.hpp"
 #include "targets/json.hpp"
 #include "targets/shell.hpp"
@@ -10,14 +11,6 @@ namespace {
 
 /// bwrap takes 9,000 arguments, the command's included.
 constexpr std::size_t kMostArguments = 8000;
-
-std::string write_args(const Options& options) {
-  std::string bytes;
-  for (const Option& option : options) {
-    for (const std::string& word : option) bytes += word + '\0';
-  }
-  return bytes;
-}
 
 std::string write_script(const Request& request, const Options& options, const Gaps& gaps) {
   std::vector<std::string> comments{"Usage: sh THIS COMMAND...",
@@ -35,14 +28,19 @@ set -- "$dshc_bwrap" \
     for (const std::string& word : option) text += " " + shell_word(word);
     text += " \\\n";
   }
-  const auto unbound = [](const std::string& name) -> std::string {
-    throw Failure(sformat("`${}` has no value, and a `setenv` needs one", name),
-                  sformat("pass `-D {}=...`", name));
-  };
+  const auto unbound = [](const std::string& name) -> std::string { fail_for_lack_of(name, "a `setenv`"); };
   return text + "  -- \"$@\"\n" + environment_filter(request, unbound) + std::string(kExecFiltered);
 }
 
 }  // namespace
+
+std::string as_args(const Options& options) {
+  std::string bytes;
+  for (const Option& option : options) {
+    for (const std::string& word : option) bytes += word + '\0';
+  }
+  return bytes;
+}
 
 bool shares_network(const Meaning& meaning) {
   return !is_empty(meaning.allowed(Axis::kConnect) | meaning.allowed(Axis::kListen));
@@ -64,6 +62,18 @@ void require_few_arguments(const Policy& policy, const Options& options) {
                  "allow or deny whole directories rather than the many files in them"}};
 }
 
+std::optional<std::string> slow_start(const Options& options) {
+  // bwrap reads the whole mount table again for each bind. This many take about a quarter of a second.
+  constexpr std::ptrdiff_t kManyBinds = 300;
+  const auto binds =
+      std::ranges::count_if(options, [](const Option& option) { return option.front().ends_with("bind"); });
+  if (binds < kManyBinds) return std::nullopt;
+  return sformat(
+      "bwrap will be slow to start: the policy takes {} mounts here, and the time grows with the square of "
+      "their number; name whole directories, or use `dshc run --live`",
+      binds);
+}
+
 std::string lower(const Request& request, Gaps& gaps) {
   const Meaning& meaning = request.meaning;
   if (request.format != "sh") add_environment_gap(meaning, gaps);
@@ -75,7 +85,7 @@ std::string lower(const Request& request, Gaps& gaps) {
   options.insert(options.end(), {{"--disable-userns"}, {"--new-session"}});
   std::ranges::move(plan_mounts(*request.view), std::back_inserter(options));
   require_few_arguments(meaning.policy(), options);
-  if (request.format == "args") return write_args(options);
+  if (request.format == "args") return as_args(options);
   if (request.format == "sh") return write_script(request, options, gaps);
   for (const Option& option : options) {
     for (const std::string& word : option) require_utf8(meaning.policy(), word);

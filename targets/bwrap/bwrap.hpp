@@ -40,6 +40,10 @@ Set usable_devices(const Meaning& meaning, const Options& mounts);
 
 /// All but `environment`. Without a view, those that need no machine.
 void add_gaps(const Meaning& meaning, const FileView* view, const Closed& closed, Gaps& gaps);
+/// For `--args`.
+std::string as_args(const Options& options);
+/// Why bwrap will be slow to start with these, if it will.
+std::optional<std::string> slow_start(const Options& options);
 /// Throws Refusal if bwrap would not take them all.
 void require_few_arguments(const Policy& policy, const Options& options);
 

@@ -2,6 +2,7 @@
 // gets only the rights that its whole subtree has, and what it loses that way goes to its entries one by one.
 #include "compiler/sets/solver.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 #include "targets/file_gaps.hpp"
 #include "targets/landlock/landlock.hpp"
 

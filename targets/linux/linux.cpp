@@ -1,7 +1,6 @@
 #include "targets/linux/linux.hpp"
 
 #include "compiler/sets/solver.hpp"
-#include "grammar/text.hpp"
 #include "targets/file_gaps.hpp"
 #include "targets/network.hpp"
 

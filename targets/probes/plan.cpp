@@ -1,12 +1,15 @@
 #include "targets/probes/plan.hpp"
 
 #include <utility>
+
 #include "compiler/items/endpoint.hpp"
 #include "compiler/items/glob.hpp"
 #include "compiler/sets/path.hpp"
 #include "compiler/sets/solver.hpp"
 #include "grammar/diagnostic.hpp"
+#include "grammar/lists.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 #include "targets/proxied.hpp"
 
 namespace dshc::probes {
@@ -111,7 +114,7 @@ class Planner {
 
   void skip(Axis axis, const std::string& what) {
     const std::string line = sformat("{} {}", name_of(axis), what);
-    if (std::ranges::count(plan_.unprobed, line) == 0) plan_.unprobed.push_back(line);
+    add_once(plan_.unprobed, line);
   }
 
   [[nodiscard]] Set below(const std::string& directory) const {
@@ -225,13 +228,13 @@ class Planner {
     for (const Axis axis : {Axis::kConnect, Axis::kListen}) {
       named(axis).for_each_pattern([&](const Pattern& pattern, bool /*adds*/) {
         const auto [first, last] = ports_of(pattern);
-        const bool local = overlap(Set(pattern), loopback(Protocol::kTcp) | loopback(Protocol::kUdp));
+        const Set here = loopback(Protocol::kTcp) | loopback(Protocol::kUdp);
         // Hosts other than this one are never dialled.
-        if (!is_subset(Set(pattern), loopback(Protocol::kTcp) | loopback(Protocol::kUdp)) ||
-            ports.size() >= kMostPorts) {
+        if (!is_subset(Set(pattern), here))
           skip(axis, sformat("{} beyond this machine's loopback", pattern.origin().text()));
-        }
-        if (!local || ports.size() >= kMostPorts) return;
+        if (!overlap(Set(pattern), here)) return;
+        if (ports.size() >= kMostPorts)
+          return skip(axis, sformat("{}, past the first {} ports", pattern.origin().text(), kMostPorts));
         const bool udp = !overlap(Set(pattern), every_host(Protocol::kTcp));
         if (PortRange{first, last} != PortRange{})
           ports.insert({{first - 1, udp}, {first, udp}, {last, udp}, {(last + 1) % 65536, udp}});

@@ -10,7 +10,7 @@
 namespace dshc::probes {
 namespace {
 
-/// The scripts put a fresh directory beside these in their place.
+/// Placeholders, which the scripts replace with a fresh directory.
 constexpr const char* kMacRoot = "/private/tmp/dshc-xxxxxx";
 constexpr const char* kWindowsRoot = "/c:/dshc-xxxxxx";
 constexpr std::string_view kResultsHeading = "dshc-self-test/1 ";

@@ -2,15 +2,14 @@
 
 #include <charconv>
 
+#include "grammar/lists.hpp"
 #include "grammar/text.hpp"
 
 namespace dshc::probes {
 
 Report read_report(std::string_view output, const std::string& nonce, std::size_t planned, int status) {
   Report report{std::vector<std::optional<bool>>(planned), {}};
-  const auto fault = [&](const std::string& text) {
-    if (std::ranges::count(report.faults, text) == 0) report.faults.push_back(text);
-  };
+  const auto fault = [&](const std::string& text) { add_once(report.faults, text); };
   bool ended = false;
   for (std::string& line : split(output, '\n')) {
     if (line.ends_with('\r')) line.pop_back();

@@ -1,3 +1,4 @@
+#include <unordered_set>
 #include "compiler/sets/solver.hpp"
 #include "grammar/text.hpp"
 #include "targets/seatbelt/regex.hpp"
@@ -9,7 +10,7 @@ namespace {
 /// Resolving a path needs metadata on every directory above it, and on each link crossed.
 Form walkable(const Meaning& meaning, Filters& filters) {
   std::vector<Form> forms;
-  std::set<std::string> visited;
+  Filters::Visited visited;
   for (const char* link : {"/etc", "/tmp", "/var"}) forms.push_back(filter("literal", string_of(link)));
   (meaning.allowed(Axis::kRead) | meaning.allowed(Axis::kSocket))
       .for_each_pattern([&](const Pattern& pattern, bool adds) {
@@ -20,7 +21,7 @@ Form walkable(const Meaning& meaning, Filters& filters) {
       const Pattern& pattern = term.head.pattern();
       if (std::ranges::none_of(pattern.tail(), &Segment::is_deep)) continue;
       const Set tree = Set::beneath(pattern.base(), pattern.folding()) - meaning.denied(Axis::kRead);
-      forms.push_back(all_of({filter("vnode-type", "DIRECTORY"), filters.paths(tree)}));
+      forms.push_back(both(filter("vnode-type", "DIRECTORY"), filters.paths(tree)));
     }
   }
   return any_of(std::move(forms));
@@ -31,16 +32,18 @@ Form pins(const Meaning& meaning, Filters& filters) {
   const Set& writable = meaning.allowed(Axis::kWrite);
   std::vector<Form> forms;
   std::set<std::string> seen;
-  std::set<std::string> visited;
+  Filters::Visited visited;
+  std::unordered_set<const Pattern*> handled;
   const auto add = [&](Form form) {
     if (seen.insert(form.text()).second) forms.push_back(std::move(form));
   };
   writable.for_each_pattern([&](const Pattern& pattern, bool adds) {
     if (adds) return;
+    if (!handled.insert(&pattern).second) return;
     for (Form& parent : filters.parents(pattern, visited)) add(std::move(parent));
     // `subpath` alone is reported to let the directory itself be created.
-    if (pattern.is_literal() && !writable.contains(pattern.base_path()) &&
-        !meaning.allows(Axis::kWrite).matching(pattern.base_path()).empty()) {
+    if (pattern.is_literal() && !meaning.allows(Axis::kWrite).matching(pattern.base_path()).empty() &&
+        !writable.contains(pattern.base_path())) {
       add(filters.path(pattern.exact(), true));
     }
   });
@@ -49,36 +52,35 @@ Form pins(const Meaning& meaning, Filters& filters) {
 
 Section write_section(const Meaning& meaning, Filters& filters) {
   const Set& writable = meaning.allowed(Axis::kWrite);
-  const Form places = filters.paths(writable);
-  const Form pinned = places.is_nothing() ? Form{} : pins(meaning, filters);
-  Section section{"Writing. Directories above a protected path can be neither created, renamed nor removed.",
-                  {rule("allow file-write*", except(places, pinned))}};
-  if (!pinned.is_nothing()) {
-    section.rules.push_back(
-        rule("allow file-write-data file-write-mode file-write-owner file-write-flags file-write-times "
-             "file-write-xattr",
-             places));
-  }
-  return section;
+  Form places = filters.paths(writable);
+  Form pinned = places.is_nothing() ? Form{} : pins(meaning, filters);
+  Form changes =
+      pinned.is_nothing()
+          ? Form{}
+          : rule(
+                "allow file-write-data file-write-mode file-write-owner file-write-flags file-write-times "
+                "file-write-xattr",
+                places);
+  return Section("Writing. Directories above a protected path can be neither created, renamed nor removed.",
+                 rule("allow file-write*", except(std::move(places), std::move(pinned))), std::move(changes));
 }
 
 Section terminal_section(const Meaning& meaning, Filters& filters) {
   const Set& writable = meaning.allowed(Axis::kWrite);
   constexpr unsigned kTiocsti = 0x80017472;
   const Form devices = filters.paths(writable.moved("/dev", "/dev"));
-  return {"Terminals, without the ioctl that types into one.",
-          {rule("allow file-ioctl", except(devices, filter("ioctl-command", std::to_string(kTiocsti)))),
-           writable.contains("/dev/ptmx") ? Form{"(allow pseudo-tty)"} : Form{}}};
+  return Section("Terminals, without the ioctl that types into one.",
+                 rule("allow file-ioctl", except(devices, filter("ioctl-command", std::to_string(kTiocsti)))),
+                 writable.contains("/dev/ptmx") ? Form{"(allow pseudo-tty)"} : Form{});
 }
 
 Section socket_section(const Meaning& meaning, Filters& filters) {
   const Set& sockets = meaning.allowed(Axis::kSocket);
-  if (sockets.is_nothing()) return {};
+  if (sockets.is_nothing()) return Section();
   const Set own = sockets & meaning.allowed(Axis::kWrite);
-  return {"Unix sockets.",
-          {rule("allow system-socket", filter("socket-domain", "AF_UNIX")),
-           rule("allow network-outbound", filters.paths(sockets)),
-           is_empty(own) ? Form{} : rule("allow network-bind", filters.paths(own))}};
+  return Section("Unix sockets.", rule("allow system-socket", filter("socket-domain", "AF_UNIX")),
+                 rule("allow network-outbound", filters.paths(sockets)),
+                 is_empty(own) ? Form{} : rule("allow network-bind", filters.paths(own)));
 }
 
 /// `**` matches directories that cannot all be pinned. One may be moved to where the rest of the pattern
@@ -137,22 +139,24 @@ void add_pattern_gaps(const Meaning& meaning, Gaps& gaps) {
 
 std::vector<Section> file_sections(const Meaning& meaning, Filters& filters, Gaps& gaps) {
   add_pattern_gaps(meaning, gaps);
-  const Form readable = filters.paths(meaning.allowed(Axis::kRead));
+  Form readable = filters.paths(meaning.allowed(Axis::kRead));
   const Set named = meaning.allows(Axis::kExec).all() - meaning.denies(Axis::kExec).all();
   const bool runs_all = std::ranges::count(named.members(), meaning.everything(Axis::kExec)) != 0;
-  return {
-      {"The loader opens the root before main, and aborts if it cannot.",
-       {rule("allow file-read*", filter("literal", string_of("/")))}},
-      {"Walking to what is allowed.", {rule("allow file-read-metadata", walkable(meaning, filters))}},
-      {"Reading and running.",
-       {rule(runs_all ? "allow file-read* file-map-executable process-exec*"
-                      : "allow file-read* file-map-executable",
-             readable),
-        runs_all ? Form{} : rule("allow process-exec*", all_of({filters.paths(named), readable}))}},
-      write_section(meaning, filters),
-      terminal_section(meaning, filters),
-      socket_section(meaning, filters),
-  };
+  std::vector<Section> sections;
+  sections.emplace_back("The loader opens the root before main, and aborts if it cannot.",
+                        rule("allow file-read*", filter("literal", string_of("/"))));
+  sections.emplace_back("Walking to what is allowed.",
+                        rule("allow file-read-metadata", walkable(meaning, filters)));
+  Form running = runs_all ? Form{} : rule("allow process-exec*", both(filters.paths(named), readable));
+  sections.emplace_back("Reading and running.",
+                        rule(runs_all ? "allow file-read* file-map-executable process-exec*"
+                                      : "allow file-read* file-map-executable",
+                             std::move(readable)),
+                        std::move(running));
+  sections.push_back(write_section(meaning, filters));
+  sections.push_back(terminal_section(meaning, filters));
+  sections.push_back(socket_section(meaning, filters));
+  return sections;
 }
 
 }  // namespace dshc::seatbelt

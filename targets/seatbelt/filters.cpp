@@ -4,6 +4,7 @@
 
 #include "compiler/sets/path.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 #include "targets/seatbelt/regex.hpp"
 
 namespace dshc::seatbelt {
@@ -16,12 +17,13 @@ Form translate(const Set& set, bool excluding, const Leaf& leaf) {
   if (set.kind() == Set::Kind::kPattern) return leaf(set.pattern(), excluding);
   const std::vector<Set>& operands = set.operands();
   if (set.kind() == Set::Kind::kIntersection) {
-    return all_of({translate(operands[0], excluding, leaf), translate(operands[1], excluding, leaf)});
+    return both(translate(operands[0], excluding, leaf), translate(operands[1], excluding, leaf));
   }
   if (set.kind() == Set::Kind::kDifference) {
     return except(translate(operands[0], excluding, leaf), translate(operands[1], !excluding, leaf));
   }
   std::vector<Form> members;
+  members.reserve(operands.size());
   for (const Set& member : set.grouped_members()) members.push_back(translate(member, excluding, leaf));
   return any_of(std::move(members));
 }
@@ -36,7 +38,9 @@ Form service(const Pattern& pattern, bool excluding) {
   return filter("global-name-regex", string_of("^" + regex_of(name, {false, excluding}) + "$"));
 }
 
-std::string parameter_of(const std::string& name) { return sformat("(param \"{}\")", name); }
+std::string parameter_of(const std::string& name) { return "(param \"" + name + "\")"; }
+
+std::string regex_start(const std::string& value) { return "\"^\" (regex-quote " + value + ")"; }
 
 }  // namespace
 
@@ -52,8 +56,8 @@ Form Filters::paths(const Set& set) {
   std::vector<Form> misspelt;
   for (const std::string& name : in_regexes) {
     const std::string value = parameter_of(name);
-    misspelt.push_back(except(filter("subpath", value),
-                              filter("regex", string_of({"\"^\"", "(regex-quote " + value + ")"}, "(/|$)"))));
+    misspelt.push_back(
+        except(filter("subpath", value), filter("regex", string_of(regex_start(value), "(/|$)"))));
   }
   return except(std::move(form), any_of(std::move(misspelt)));
 }
@@ -70,31 +74,30 @@ Form Filters::path(const Pattern& pattern, bool excluding) {
 
 Form Filters::spelled(const Pattern& pattern, bool excluding) {
   const auto [parameter, rest] = world_.split(pattern.base());
-  std::vector<std::string> start;
-  if (!parameter.empty()) start.push_back(parameter_of(*parameters_.insert(parameter).first));
+  const std::string start = parameter.empty() ? "" : parameter_of(*parameters_.insert(parameter).first);
   const bool beneath = pattern.reach() == Reach::kBeneath;
   if (pattern.is_literal()) {
     return filter(beneath ? "subpath" : "literal",
                   string_of(start, start.empty() && rest.empty() ? "/" : rest));
   }
-  Segments segments = literal_segments(rest);
-  segments.insert(segments.end(), pattern.tail().begin(), pattern.tail().end());
+  const Segments segments = world_.segments_of(pattern);
   std::string regex = start.empty() ? "^" : "";
   for (const Segment& segment : segments) {
     regex += segment.is_deep() ? "(/[^/]+)*" : "/" + regex_of(segment, {true, excluding});
   }
-  if (!start.empty()) start = {"\"^\"", "(regex-quote " + start.front() + ")"};
-  return filter("regex", string_of(start, regex + (beneath ? "(/|$)" : "$")));
+  return filter("regex",
+                string_of(start.empty() ? "" : regex_start(start), regex + (beneath ? "(/|$)" : "$")));
 }
 
-std::vector<Form> Filters::parents(const Pattern& pattern, std::set<std::string>& visited) {
+std::vector<Form> Filters::parents(const Pattern& pattern, Visited& visited) {
   std::vector<Form> found;
   for (const Pattern& parent : pattern.named_parents()) {
-    const Form named = path(parent, true);
-    found.push_back(parent.is_literal() ? named : except(named, {"(vnode-type REGULAR-FILE)"}));
+    Form named = path(parent, true);
+    found.push_back(parent.is_literal() ? std::move(named)
+                                        : except(std::move(named), {"(vnode-type REGULAR-FILE)"}));
   }
   for (std::string_view at = pattern.base(); at.size() > 1; at = parent_of(at)) {
-    if (!visited.emplace(at).second) break;
+    if (!visited.insert(at).second) break;
     const auto [parameter, rest] = world_.split(at);
     if (!parameter.empty() && rest.empty()) {
       found.push_back(filter("path-ancestors", parameter_of(*parameters_.insert(parameter).first)));

@@ -2,6 +2,8 @@
 // profile is right wherever its parameters later turn out to be.
 #pragma once
 
+#include <unordered_set>
+
 #include "compiler/meaning.hpp"
 #include "targets/seatbelt/form.hpp"
 
@@ -9,6 +11,9 @@ namespace dshc::seatbelt {
 
 class Filters {
  public:
+  /// Views of patterns, which must outlive it.
+  using Visited = std::unordered_set<std::string_view>;
+
   explicit Filters(const World& world) : world_(world) {}
 
   Form paths(const Set& set);
@@ -17,7 +22,7 @@ class Filters {
   Form path(const Pattern& pattern, bool excluding);
   /// The directories that the pattern's matches lie in by name, up to the root. Those above a path in
   /// `visited`, which grows, are left out.
-  std::vector<Form> parents(const Pattern& pattern, std::set<std::string>& visited);
+  std::vector<Form> parents(const Pattern& pattern, Visited& visited);
 
   /// The parameters that the filters made so far refer to.
   [[nodiscard]] const std::set<std::string>& parameters() const { return parameters_; }

@@ -1,11 +1,12 @@
 #include "targets/seatbelt/form.hpp"
 
 #include <algorithm>
-#include <set>
 #include <span>
+#include <unordered_set>
 #include <utility>
 
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc::seatbelt {
 namespace {
@@ -16,14 +17,18 @@ constexpr std::size_t kStringBytes = 240;
 constexpr std::size_t kGroupSize = 64;
 
 Form combine(const std::string& head, std::vector<Form> filters) {
-  std::vector<Form> flat;
-  std::set<std::string> seen;
+  std::vector<Form*> distinct;
+  distinct.reserve(filters.size());
+  std::unordered_set<std::string_view> seen(filters.size());
   for (Form& each : filters) {
     for (Form& inner : each.head == head ? std::span(each.children) : std::span(&each, 1)) {
       if (!inner.is_nothing() && (!inner.children.empty() || seen.insert(inner.head).second))
-        flat.push_back(std::move(inner));
+        distinct.push_back(&inner);
     }
   }
+  std::vector<Form> flat;
+  flat.reserve(distinct.size());
+  for (Form* form : distinct) flat.push_back(std::move(*form));
   while (flat.size() > kGroupSize) {
     std::vector<Form> groups;
     for (std::size_t i = 0; i < flat.size(); ++i) {
@@ -36,16 +41,32 @@ Form combine(const std::string& head, std::vector<Form> filters) {
   return {head, std::move(flat)};
 }
 
+/// Takes as much off `text` as fits in a string, and appends it with the closing quote.
+void append_piece(std::string& into, std::string_view& text) {
+  const bool whole = text.size() < kStringBytes && text.find('"') == std::string_view::npos &&
+                     text.find('\\') == std::string_view::npos;
+  std::size_t at = whole ? text.size() : 0;
+  into += text.substr(0, at);
+  for (const std::size_t start = into.size(); at < text.size() && into.size() - start < kStringBytes;) {
+    const char32_t c = decode(text, at);
+    if (c == '"' || c == '\\') into += '\\';
+    append(into, c);
+  }
+  into += '"';
+  text.remove_prefix(at);
+}
+
 void write(const Form& form, std::size_t indent, std::string& text) {
   if (form.children.empty()) {
     text += form.head;
     return;
   }
-  text += "(" + form.head;
+  text.append(1, '(').append(form.head);
   const bool one_line =
       form.children.size() == 1 && (form.children[0].children.empty() || form.head == "require-not");
   for (const Form& child : form.children) {
-    text += one_line ? " " : "\n" + std::string(indent + 2, ' ');
+    if (!one_line) text += '\n';
+    text.append(one_line ? 1 : indent + 2, ' ');
     write(child, one_line ? indent : indent + 2, text);
   }
   text += ")";
@@ -59,37 +80,39 @@ std::string Form::text(std::size_t indent) const {
   return result;
 }
 
-std::string string_of(std::vector<std::string> pieces, std::string_view text) {
-  std::string piece;
-  for (std::size_t at = 0; at < text.size();) {
-    const char32_t c = decode(text, at);
-    if (c == '"' || c == '\\') piece += '\\';
-    append(piece, c);
-    if (piece.size() >= kStringBytes || at == text.size())
-      pieces.push_back('"' + std::exchange(piece, "") + '"');
-  }
-  if (pieces.size() < 2) return pieces.empty() ? "\"\"" : pieces.front();
-  return "(string-append " + join(pieces, " ") + ")";
+std::string string_of(std::string_view before, std::string_view text) {
+  if (text.empty()) return std::string(before.empty() ? "\"\"" : before);
+  constexpr std::string_view kAppend = "(string-append";
+  std::string sum;
+  sum.reserve(kAppend.size() + before.size() + text.size() + 8);
+  sum.append(kAppend).append(before.empty() ? "" : " ").append(before);
+  std::size_t pieces = before.empty() ? 0 : 1;
+  for (; !text.empty(); ++pieces) append_piece(sum.append(" \""), text);
+  return pieces == 1 ? sum.substr(kAppend.size() + 1) : std::move(sum += ')');
 }
 
 Form filter(std::string_view name, const std::string& argument) {
-  return {sformat("({} {})", name, argument)};
+  Form form;
+  form.head.reserve(name.size() + argument.size() + 3);
+  form.head.append("(").append(name).append(" ").append(argument).append(")");
+  return form;
 }
 
 Form any_of(std::vector<Form> filters) { return combine("require-any", std::move(filters)); }
 
-Form all_of(std::vector<Form> filters) {
-  return std::ranges::any_of(filters, &Form::is_nothing) ? Form{}
-                                                         : combine("require-all", std::move(filters));
+Form both(Form first, Form second) {
+  if (first.is_nothing() || second.is_nothing()) return {};
+  std::vector<Form> filters(2);
+  filters[0] = std::move(first);
+  filters[1] = std::move(second);
+  return combine("require-all", std::move(filters));
 }
 
 Form except(Form wanted, Form unwanted) {
   if (unwanted.is_nothing()) return wanted;
-  std::vector<Form> both(2);
-  both[0] = std::move(wanted);
-  both[1].head = "require-not";
-  both[1].children.push_back(std::move(unwanted));
-  return all_of(std::move(both));
+  Form negation{"require-not"};
+  negation.children.push_back(std::move(unwanted));
+  return both(std::move(wanted), std::move(negation));
 }
 
 Form rule(std::string_view action_and_operations, Form filter) {

@@ -80,15 +80,13 @@ Form lower_axis(const Meaning& meaning, Axis axis, Gaps& gaps) {
 }  // namespace
 
 Section network_section(const Meaning& meaning, Gaps& gaps) {
-  Section section{"The network.",
-                  {rule("allow network-outbound", lower_axis(meaning, Axis::kConnect, gaps)),
-                   rule("allow network-inbound", lower_axis(meaning, Axis::kListen, gaps))}};
-  if (std::ranges::all_of(section.rules, &Form::is_nothing)) return {};
+  Section section("The network.", rule("allow network-outbound", lower_axis(meaning, Axis::kConnect, gaps)),
+                  rule("allow network-inbound", lower_axis(meaning, Axis::kListen, gaps)));
+  if (std::ranges::all_of(section.rules, &Form::is_nothing)) return section;
   // The system's network libraries look up routes and source addresses through these.
-  section.rules.push_back(
-      rule("allow system-socket",
-           any_of({all_of({filter("socket-domain", "AF_SYSTEM"), filter("socket-protocol", "2")}),
-                   filter("socket-domain", "AF_ROUTE")})));
+  section.rules.push_back(rule("allow system-socket", any_of({both(filter("socket-domain", "AF_SYSTEM"),
+                                                                   filter("socket-protocol", "2")),
+                                                              filter("socket-domain", "AF_ROUTE")})));
   section.rules.push_back(
       rule("allow network-outbound", filter("control-name", string_of("com.apple.netsrc"))));
   section.rules.push_back(

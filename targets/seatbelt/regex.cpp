@@ -4,6 +4,7 @@
 #include <set>
 
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc::seatbelt {
 namespace {
@@ -28,7 +29,7 @@ std::string alternatives(const std::vector<std::string>& choices) {
 
 std::string character_regex(char32_t c, bool fold) {
   if (!fold || (c <= kLastPlain && fold_case(c) == upper_case(c))) return escaped(encode(c));
-  if (c <= kLastPlain) return "[" + encode(fold_case(c)) + encode(upper_case(c)) + "]";
+  if (c <= kLastPlain) return {'[', static_cast<char>(fold_case(c)), static_cast<char>(upper_case(c)), ']'};
   std::set<std::string> spellings;
   for (const char32_t variant : {c, fold_case(c), upper_case(c)}) {
     spellings.insert({escaped(encode(variant)), escaped(decomposed(encode(variant)))});

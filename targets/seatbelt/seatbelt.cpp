@@ -78,8 +78,8 @@ std::string lower(const Request& request, Gaps& gaps) {
   Filters filters(meaning.world());
   std::vector<Section> sections = file_sections(meaning, filters, gaps);
   sections.push_back(network_section(meaning, gaps));
-  sections.push_back(
-      {"Mach services.", {rule("allow mach-lookup", Filters::services(meaning.allowed(Axis::kService)))}});
+  sections.emplace_back("Mach services.",
+                        rule("allow mach-lookup", Filters::services(meaning.allowed(Axis::kService))));
   const std::string profile =
       sformat("(version 1)\n(deny default (with message {}))\n{}{}", string_of(denial_marker(meaning.mode())),
               kBaseline, body_of(sections, meaning.policy()));

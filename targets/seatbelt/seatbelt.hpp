@@ -8,7 +8,12 @@ namespace dshc::seatbelt {
 /// Rules under a comment. A section without rules is not written.
 struct Section {
   std::string_view title;
-  std::vector<Form> rules;
+  std::vector<Form> rules{};
+
+  template <typename... Forms>
+  explicit Section(std::string_view text = "", Forms... forms) : title(text) {
+    (rules.push_back(std::move(forms)), ...);
+  }
 };
 
 std::vector<Section> file_sections(const Meaning& meaning, Filters& filters, Gaps& gaps);

@@ -1,6 +1,7 @@
 // The `sh` format: a profile, with what binds its parameters and filters the environment.
 #include "compiler/environment.hpp"
 #include "compiler/sets/path.hpp"
+#include "grammar/quoting.hpp"
 #include "grammar/text.hpp"
 #include "targets/seatbelt/seatbelt.hpp"
 #include "targets/shell.hpp"

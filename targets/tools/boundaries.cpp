@@ -10,11 +10,7 @@ namespace {
 /// Asks in both layouts, since the settings have to be right wherever the workspace is.
 class Surveyor {
  public:
-  explicit Surveyor(const Meaning& meaning)
-      : apart_(meaning),
-        nested_(std::make_shared<const World>(meaning.policy(), meaning.os(), meaning.world().values(),
-                                              Layout::kNested),
-                meaning.mode_index()) {}
+  explicit Surveyor(const Meaning& meaning) : apart_(meaning), nested_(meaning.nested()) {}
 
   std::vector<Boundary> run() {
     for (const char* parameter : {"HOME", "WORKSPACE", "TMPDIR"})

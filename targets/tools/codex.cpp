@@ -2,7 +2,9 @@
 #include "compiler/environment.hpp"
 #include "compiler/sets/path.hpp"
 #include "compiler/sets/solver.hpp"
+#include "grammar/lists.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 #include "targets/network.hpp"
 #include "targets/tools/tools.hpp"
 
@@ -11,6 +13,21 @@ namespace {
 
 std::string toml_line(const std::string& key, const std::string& value) {
   return sformat("{} = {}\n", json_string(key), json_string(value));
+}
+
+/// On Linux the tool follows a link in a path and does not make it again, so the loader is lost where /lib64
+/// is one. Only `:minimal` keeps those links, and it opens all of these.
+constexpr std::array<std::string_view, 8> kMinimal{"/bin", "/sbin",  "/usr",       "/etc",
+                                                   "/lib", "/lib64", "/nix/store", "/run/current-system/sw"};
+
+bool needs_minimal(const Meaning& meaning) {
+  const Set& readable = meaning.allowed(Axis::kRead);
+  return meaning.os() == Os::kLinux && readable.contains("/lib64") && !readable.contains("/");
+}
+
+bool allows_minimal(const Meaning& meaning) {
+  return std::ranges::all_of(
+      kMinimal, [&](std::string_view path) { return meaning.allowed(Axis::kRead).contains(path); });
 }
 
 std::string codex_filesystem(const Meaning& meaning) {
@@ -22,6 +39,13 @@ std::string codex_filesystem(const Meaning& meaning) {
       std::ranges::count(all, git, &Boundary::pattern) == 0)
     all.push_back({git, Access::kWrite, Access::kRead, Access::kRead});
   std::string top = "\n[permissions.dshc.filesystem]\n";
+  if (needs_minimal(meaning) && allows_minimal(meaning)) {
+    top += toml_line(":minimal", "read");
+    std::erase_if(all, [](const Boundary& each) {
+      return each.access == Access::kRead && each.pattern.is_literal() &&
+             std::ranges::count(kMinimal, each.pattern.base()) != 0;
+    });
+  }
   std::string workspace = "\n[permissions.dshc.filesystem.\":workspace_roots\"]\n";
   for (const Boundary& boundary : all) {
     const ToolPath path = tool_path(meaning, boundary.pattern);
@@ -79,7 +103,7 @@ std::string codex_environment(const Meaning& meaning) {
       name.replace(at, name.find(']', at + 2) - at + 1, "?");
     const bool matters = adds ? overlap(Set(pattern), meaning.allowed(Axis::kEnv))
                               : overlap(Set(pattern), meaning.allows(Axis::kEnv).all());
-    if (matters && std::ranges::count(names[adds], name) == 0) names[adds].push_back(name);
+    if (matters) add_once(names[adds], name);
   });
   const bool inherits = !names[true].empty();
   std::string values;
@@ -100,6 +124,11 @@ std::string lower_codex(const Request& request, Gaps& gaps) {
   const Meaning& meaning = request.meaning;
   const std::string body = "default_permissions = \"dshc\"\n" + codex_filesystem(meaning) +
                            codex_network(meaning) + codex_environment(meaning);
+  if (needs_minimal(meaning) && !allows_minimal(meaning)) {
+    gaps.add("missing-loader", nullptr, Axis::kRead, Set::exactly("/lib64"),
+             "where `/lib64` is a link, codex starts no dynamically linked program unless `std/system` is "
+             "used and all of `/etc` may be read");
+  }
   add_gaps(meaning, "codex", body, gaps);
   std::string text =
       "# Made by dshc. Change the policy, not this file. A `sandbox_mode` in any layer would override it.\n";

@@ -87,30 +87,27 @@ void add_gaps(const Meaning& meaning, const std::string& tool, const std::string
             gaps);
   }
   add_exec_filter(meaning, tool, gaps);
-  if ((tool == "srt" || tool == "claude") &&
-      std::ranges::any_of(meaning.policy().setenvs,
-                          [&](const Setenv& setenv) { return meaning.in_scope(setenv.scope); }))
-    add_environment_gap(meaning, gaps);
-  if (meaning.os() == Os::kMacos || tool == "mxc") {
-    gaps.add("implicit-grant", nullptr, Axis::kRead, meaning.everything(Axis::kRead),
-             sformat("{} adds a baseline of system files and services, which dshc does not model", tool));
-  }
+  if (meaning.os() == Os::kMacos) add_baseline_gap(meaning, tool, gaps);
   if (meaning.os() == Os::kMacos) return;
   for (const Diagnostic& finding : imported.imported.value().findings) {
     if (finding.code == "lost-grant")
       gaps.add("lost-allow", nullptr, Axis::kRead, meaning.everything(Axis::kRead), finding.message);
   }
-  if (tool != "codex")
-    gaps.add("implicit-grant", nullptr, Axis::kWrite,
-             meaning.everything(Axis::kRead) - meaning.allowed(Axis::kRead),
-             "a write into a hidden directory may succeed, and is thrown away");
   for (const Axis axis : {Axis::kRead, Axis::kWrite})
     add_late_paths(meaning, axis, named_trees(meaning, axis), gaps);
   add_creatable_paths(meaning, named_trees(meaning, Axis::kWrite), gaps);
-  if (tool == "mxc")
-    gaps.add("socket-file", nullptr, Axis::kSocket,
-             meaning.allowed(Axis::kRead) - meaning.allowed(Axis::kSocket),
-             "socket files in readable trees stay reachable");
+}
+
+void add_baseline_gap(const Meaning& meaning, const std::string& tool, Gaps& gaps) {
+  gaps.add("implicit-grant", nullptr, Axis::kRead, meaning.everything(Axis::kRead),
+           sformat("{} adds a baseline of system files and services, which dshc does not model", tool));
+}
+
+void add_lost_writes_gap(const Meaning& meaning, Gaps& gaps) {
+  if (meaning.os() == Os::kMacos) return;
+  gaps.add("implicit-grant", nullptr, Axis::kWrite,
+           meaning.everything(Axis::kRead) - meaning.allowed(Axis::kRead),
+           "a write into a hidden directory may succeed, and is thrown away");
 }
 
 }  // namespace dshc::tools

@@ -62,6 +62,13 @@ std::string lower_mxc(const Request& request, Gaps& gaps) {
                     {"network", mxc_network(meaning)}})
           .indented();
   add_gaps(meaning, "mxc", text, gaps);
+  if (meaning.os() != Os::kMacos) {
+    add_baseline_gap(meaning, "mxc", gaps);
+    add_lost_writes_gap(meaning, gaps);
+    gaps.add("socket-file", nullptr, Axis::kSocket,
+             meaning.allowed(Axis::kRead) - meaning.allowed(Axis::kSocket),
+             "socket files in readable trees stay reachable");
+  }
   // Addresses are all that it filters, so a name that a rule denies is reached wherever its address is
   // allowed.
   for (const Restriction& restriction : restrictions(meaning, Axis::kConnect)) {

@@ -98,6 +98,13 @@ Json srt_credentials(const Meaning& meaning) {
   return Json::object({{"envVars", variables}});
 }
 
+void add_srt_gaps(const Meaning& meaning, const std::string& tool, const std::string& artifact, Gaps& gaps) {
+  add_gaps(meaning, tool, artifact, gaps);
+  add_lost_writes_gap(meaning, gaps);
+  const auto in_scope = [&](const Setenv& setenv) { return meaning.in_scope(setenv.scope); };
+  if (std::ranges::any_of(meaning.policy().setenvs, in_scope)) add_environment_gap(meaning, gaps);
+}
+
 }  // namespace
 
 std::string lower_srt(const Request& request, Gaps& gaps) {
@@ -106,7 +113,7 @@ std::string lower_srt(const Request& request, Gaps& gaps) {
                                    {"network", srt_network(meaning)},
                                    {"credentials", srt_credentials(meaning)}})
                          .indented();
-  add_gaps(meaning, "srt", text, gaps);
+  add_srt_gaps(meaning, "srt", text, gaps);
   return text;
 }
 
@@ -119,7 +126,7 @@ std::string lower_claude(const Request& request, Gaps& gaps) {
                                      {"network", srt_network(meaning)},
                                      {"credentials", srt_credentials(meaning).set("preset", "none")}});
   std::string text = Json::object({{"sandbox", sandbox}}).indented();
-  add_gaps(meaning, "claude", text, gaps);
+  add_srt_gaps(meaning, "claude", text, gaps);
   gaps.add("implicit-grant", nullptr, Axis::kRead, meaning.everything(Axis::kRead),
            "these settings confine commands, not the agent's own file tools, and other layers add to them");
   return text;

@@ -49,6 +49,11 @@ std::vector<HostRule> host_rules(const Meaning& meaning);
 /// Reads `artifact` back as `tool` would, and adds a gap for every difference.
 void add_gaps(const Meaning& meaning, const std::string& tool, const std::string& artifact, Gaps& gaps);
 
+/// For a tool that opens more than its settings say. add_gaps does this on macOS, where they all do.
+void add_baseline_gap(const Meaning& meaning, const std::string& tool, Gaps& gaps);
+/// For a tool that hides a directory behind a writable one.
+void add_lost_writes_gap(const Meaning& meaning, Gaps& gaps);
+
 std::string lower_srt(const Request& request, Gaps& gaps);
 std::string lower_claude(const Request& request, Gaps& gaps);
 std::string lower_codex(const Request& request, Gaps& gaps);

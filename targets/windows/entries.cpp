@@ -1,13 +1,13 @@
 // On Windows the nearest entry wins, not the deny. So each literal entry states the whole result at its
 // path, as the evaluator decides it. A glob's matches are not known yet; its entries only add or take away.
 #include "compiler/sets/solver.hpp"
+#include "grammar/lists.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 #include "targets/windows/windows.hpp"
 
 namespace dshc::windows {
 namespace {
-
-constexpr std::array kFileAxes{Axis::kRead, Axis::kWrite, Axis::kExec};
 
 // No mask denies SYNCHRONIZE or READ_CONTROL, which every open asks for, and none grants the right to
 // delete children or to change permissions.
@@ -36,12 +36,7 @@ Ace deny_for(Axis axis) {
 class Planner {
  public:
   Planner(const Meaning& meaning, Gaps& gaps)
-      : meaning_(meaning),
-        world_(meaning.world()),
-        nested_(
-            std::make_shared<const World>(meaning.policy(), Os::kWindows, world_.values(), Layout::kNested),
-            meaning.mode_index()),
-        gaps_(gaps) {}
+      : meaning_(meaning), world_(meaning.world()), nested_(meaning.nested()), gaps_(gaps) {}
 
   std::vector<Entry> run() {
     for_each_pattern([&](const Term& term, const Pattern& pattern, bool adds) {
@@ -106,9 +101,8 @@ class Planner {
   }
 
   void require_nameable(const Pattern& pattern) const {
-    const auto [parameter, rest] = world_.split(pattern.base());
-    Segments names = literal_segments(rest);
-    names.insert(names.end(), pattern.tail().begin(), pattern.tail().end());
+    const std::string parameter = world_.split(pattern.base()).parameter;
+    const Segments names = world_.segments_of(pattern);
     for (std::size_t i = parameter.empty() ? 1 : 0; i < names.size(); ++i) {
       if (!names[i].is_literal() || !is_windows_alias(names[i].text())) continue;
       throw Refusal{{"target-limit", pattern.origin(),
@@ -166,7 +160,7 @@ class Planner {
     Entry& entry =
         literals_.try_emplace(fold_case(path), Entry{Pattern(path, {}, Reach::kExact, world_.folding())})
             .first->second;
-    if (std::ranges::count(entry.rules, rule) == 0) entry.rules.push_back(rule);
+    add_once(entry.rules, rule);
     return entry;
   }
 
@@ -221,14 +215,12 @@ class Planner {
     std::vector<Pattern> rooted;
     if (pattern.tail().size() == 1) return rooted;
     for (const std::string& root : granted_roots_) {
-      for (Pattern& part : pattern.moved(root, root)) {
-        if (std::ranges::count(rooted, part) == 0) rooted.push_back(std::move(part));
-      }
+      for (const Pattern& part : pattern.moved(root, root)) add_once(rooted, part);
     }
     return rooted;
   }
 
-  /// A glob from a drive or a profile that could match a whole profile, or the folder of SSH keys.
+  /// A glob from a drive or a profile that could match a whole profile.
   [[nodiscard]] bool may_match_profile(const Pattern& pattern) const {
     const Set matches(pattern);
     const Segment any_name = Segment::glob({Piece::star()});
@@ -297,8 +289,8 @@ class Planner {
              (!entry.condition || other.aces.front().allows == entry.aces.front().allows);
     });
     if (same == globs_.end()) return globs_.push_back(std::move(entry));
-    if (std::ranges::count(same->rules, entry.rules.front()) == 0) same->rules.push_back(entry.rules.front());
-    if (std::ranges::count(same->aces, entry.aces.front()) == 0) same->aces.push_back(entry.aces.front());
+    add_once(same->rules, entry.rules.front());
+    add_once(same->aces, entry.aces.front());
     std::ranges::stable_sort(same->aces, {}, &Ace::allows);
   }
 

@@ -54,6 +54,9 @@ function Assert-Protectable($Target, $Dacl, $Sid) {
     }
 }
 
+# A file ID is unique only on its volume.
+function Get-ObjectKey($Object) { $Object.Path.Substring(0, 2) + $Object.Id }
+
 # Each step has Path, Id, and the account's entries From and To, in an order in which no grant comes before a
 # deny beneath it. What the journal has and the plan lacks goes back to its earlier entries.
 function Get-Steps($Session, $Targets, $Journal) {
@@ -63,12 +66,12 @@ function Get-Steps($Session, $Targets, $Journal) {
         $dacl = Read-Dacl $object.Path
         Assert-Protectable $target $dacl $Session.Sid
         # Hard links share one descriptor, which gets the entries of all its names.
-        $key = $object.Path.Substring(0, 2) + $object.Id
+        $key = Get-ObjectKey $object
         if ($planned[$key]) { $planned[$key].To = @($planned[$key].To + $target.Aces | Sort-Object -Descending -Unique); continue }
         ($planned[$key] = @{ Path = $object.Path; Id = $object.Id; From = @(Get-OwnAces $dacl $Session.Sid); To = $target.Aces; Stays = $true })
     })
     $stale = @(foreach ($record in $Journal.Objects) {
-        if ($planned[$record.Path.Substring(0, 2) + $record.Id]) { continue }
+        if ($planned[(Get-ObjectKey $record)]) { continue }
         $object = Find-Object $record.Path $record.Id
         if (-not $object) { continue }
         @{ Path = $object.Path; Id = $object.Id; From = @(Get-OwnAces (Read-Dacl $object.Path) $Session.Sid); To = $record.Earlier; Stays = $false }
@@ -116,10 +119,10 @@ function Set-Sandbox($Session, $Manifest, $Roots) {
         }
         $steps = @(Get-Steps $Session $plan.Targets.Values $journal)
         $earlier = @{}
-        foreach ($record in $before.Objects) { $earlier[$record.Path.Substring(0, 2) + $record.Id] = $record.Earlier }
+        foreach ($record in $before.Objects) { $earlier[(Get-ObjectKey $record)] = $record.Earlier }
         $kept, $added = @(), @()
         foreach ($step in $steps | Where-Object { $_.Stays }) {
-            $key = $step.Path.Substring(0, 2) + $step.Id
+            $key = Get-ObjectKey $step
             $record = @{ Path = $step.Path; Id = $step.Id; Earlier = $step.From }
             if ($earlier.ContainsKey($key)) { $record.Earlier = $earlier[$key] } else { $added += $record }
             $kept += $record

@@ -1,4 +1,5 @@
 #include "compiler/sets/solver.hpp"
+#include "grammar/lists.hpp"
 #include "grammar/text.hpp"
 #include "targets/json.hpp"
 #include "targets/network.hpp"
@@ -23,18 +24,14 @@ class Writer {
       sddl += sformat("({};{};{};;;{{sid}})", ace.allows ? "A" : "D", ace.flags, mask);
     }
     std::vector<std::string> rules;
-    for (const Rule* rule : entry.rules) {
-      const std::string place = place_of(rule->span);
-      if (std::ranges::count(rules, place) == 0) rules.push_back(place);
-    }
+    for (const Rule* rule : entry.rules) add_once(rules, place_of(rule->span));
     const std::string& base = entry.pattern.base();
     const bool literal = entry.pattern.is_literal();
     const bool created =
         literal && std::ranges::count(created_.members(), Set::beneath(base, world_.folding())) != 0;
     const bool parameter =
         literal && !world_.split(base).parameter.empty() && world_.split(base).rest.empty();
-    const bool protects =
-        std::ranges::any_of(entry.aces, [](const Ace& a) { return !a.allows && (a.mask & 0x22U) != 0; });
+    const bool protects = std::ranges::any_of(entry.aces, &Ace::protects);
     Json json = location(entry.pattern);
     json.set("kind", created || parameter || entry.pin_only ? "dir" : "any")
         .set("missing", created                                 ? "create"
@@ -104,9 +101,8 @@ class Writer {
   }
 
   Json location(const Pattern& pattern) {
-    const auto [parameter, rest] = world_.split(pattern.base());
-    Segments segments = literal_segments(rest);
-    segments.insert(segments.end(), pattern.tail().begin(), pattern.tail().end());
+    const std::string parameter = world_.split(pattern.base()).parameter;
+    Segments segments = world_.segments_of(pattern);
     std::string root = parameter;
     if (root.empty()) {
       root = segments.front().is_literal() ? segments.front().text() : "*";
@@ -134,7 +130,7 @@ std::string write_manifest(const Meaning& meaning, const std::vector<Entry>& ent
   written.reserve(entries.size());
   for (const Entry& entry : entries) written.push_back(writer.entry(entry));
   Json conditions = Json::object();
-  for (const Axis axis : {Axis::kRead, Axis::kWrite, Axis::kExec}) {
+  for (const Axis axis : kFileAxes) {
     conditions.set(name_of(axis), writer.expression(meaning.allowed(axis)));
   }
   const Json defaults = writer.defaults();

@@ -9,7 +9,7 @@ namespace dshc::windows {
 std::string lower(const Request& request, Gaps& gaps) {
   const Meaning& meaning = request.meaning;
   const std::vector<Entry> entries = plan_entries(meaning, gaps);
-  for (const Axis axis : {Axis::kRead, Axis::kWrite, Axis::kExec}) {
+  for (const Axis axis : kFileAxes) {
     add_late_paths(meaning, axis, named_trees(meaning, axis), gaps);
   }
   add_creatable_paths(meaning, named_trees(meaning, Axis::kWrite), gaps);

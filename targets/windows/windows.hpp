@@ -11,6 +11,8 @@ struct Ace {
   bool allows;
   std::string_view flags;
   std::uint32_t mask;
+  /// Whether it denies writing data or executing.
+  [[nodiscard]] bool protects() const { return !allows && (mask & 0x22U) != 0; }
   bool operator==(const Ace&) const = default;
 };
 

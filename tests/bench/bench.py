@@ -1,7 +1,4 @@
 """Measures dshc against its performance targets, and fails if one is missed. Run it with ./dev bench."""
-import json
-import random
-import shlex
 import socket
 import statistics
 import subprocess
@@ -13,69 +10,8 @@ from pathlib import Path
 import live
 import network
 import other_tools
-
-AGENT = Path(__file__).resolve().parents[2] / "docs/examples/agent.dsh"
-
-
-def large_policy(roots: int, globs: int) -> list[str]:
-    """Literal roots and floating denies, a third of them of the shapes that explode a global automaton."""
-    dice = random.Random(1)
-
-    def word() -> str:
-        return "".join(dice.choices("abcdefghijklmnopqrstuvwxyz", k=5))
-
-    shapes = ["/**/.{}", "/**/*.{}", "/**/.{}/{}", "/**/.{}", "/**/*.{}", "/**/.{}/{}",
-              "/**/*{}*", "/**/*{}*.{}", "/**/{}/**/*.{}"]
-    lines = ['use "std/base"', "allow connect, listen none"]
-    lines += [f'allow {dice.choice(["read", "write"])} "/{word()}/{word()}/{word()}"' for _ in range(roots)]
-    return lines + [f'deny read "{dice.choice(shapes).format(word(), word())}"' for _ in range(globs)]
-
-
-class Bench:
-    def __init__(self, dshc: str, scratch: Path) -> None:
-        self.dshc = dshc
-        self.scratch = scratch
-        self.missed = False
-        self.environment = {"PATH": "/usr/bin:/bin", "HOME": str(scratch / "home"),
-                            "TMPDIR": str(scratch / "tmp")}
-        for name in ("home", "ws/.git/hooks", "tmp"):
-            (scratch / name).mkdir(parents=True)
-
-    def write(self, name: str, lines: list[str]) -> str:
-        (self.scratch / name).write_text("\n".join(lines) + "\n")
-        return str(self.scratch / name)
-
-    def measure(self, label: str, arguments: list[str], milliseconds: float, megabytes: float = 0,
-                status: int = 0, questions: str = "") -> None:
-        """The median time of hyperfine's runs, and the peak memory of one more, whose status is checked."""
-        command = [self.dshc, *arguments]
-        if questions:
-            command = ["sh", "-c", f"exec {shlex.join(command)} <{shlex.quote(questions)}"]
-        usage = self.scratch / "usage"
-        once = subprocess.run(["time", "-f", "%M", "-o", str(usage), *command], cwd=self.scratch / "ws",
-                              env=self.environment, capture_output=True, text=True, check=False)
-        if once.returncode != status:
-            sys.exit(f"{label}: status {once.returncode}, not {status}\n{once.stdout[:2000]}{once.stderr}")
-        took = self.medians([command], status != 0)[0]
-        peak = int(usage.read_text().split()[-1]) / 1024
-        self.report(label, f"{took:.1f} ms, {peak:.0f} MB",
-                    f"{milliseconds:g} ms" + (f", {megabytes:g} MB" if megabytes else ""),
-                    took < milliseconds and (not megabytes or peak < megabytes))
-
-    def medians(self, commands: list[list[str]], may_fail: bool = False) -> list[float]:
-        times = self.scratch / "times.json"
-        subprocess.run(["hyperfine", "-N", *["-i"] * may_fail, "--warmup", "1", "--min-runs", "5",
-                        "--export-json", str(times), *map(shlex.join, commands)], cwd=self.scratch / "ws",
-                       env=self.environment, capture_output=True, check=True)
-        return [result["median"] * 1000 for result in json.loads(times.read_text())["results"]]
-
-    def added(self, commands: list[list[str]]) -> float:
-        """How much longer the second takes: the median of five comparisons, since the machine drifts."""
-        return statistics.median(second - first for first, second in (self.medians(commands) for _ in range(5)))
-
-    def report(self, label: str, figure: str, target: str, met: bool) -> None:
-        self.missed |= not met
-        print(f"| {label} | {figure} | {target}{'' if met else ' (missed)'} |", flush=True)
+import ratios
+from timing import AGENT, Bench, large_policy
 
 
 def run(bench: Bench) -> None:
@@ -152,13 +88,18 @@ def run_live(bench: Bench) -> None:
 
 
 def main() -> int:
-    with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(str(Path(sys.argv[1]).resolve()), Path(scratch))
-        parts = {"commands": run, "proxy": run_proxy, "live": run_live}
-        print("| Work | Measured | Target |\n|---|---|---|")
-        for name in sys.argv[2:] or parts:
+    parts = {"start": ratios.start, "rivals": ratios.rivals, "walk": ratios.walk, "scale": ratios.scale,
+             "commands": run, "proxy": run_proxy, "live": run_live}
+    if unknown := set(sys.argv[3:]) - set(parts):
+        sys.exit(f"no part is called {unknown.pop()}; choose among {', '.join(parts)}")
+    print("| Work | Measured | Target |\n|---|---|---|")
+    missed = False
+    for name in sys.argv[3:] or parts:
+        with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
+            bench = Bench(str(Path(sys.argv[1]).resolve()), Path(sys.argv[2]).resolve(), Path(scratch))
             parts[name](bench)
-        return 1 if bench.missed else 0
+            missed |= bench.missed
+    return 1 if missed else 0
 
 
 if __name__ == "__main__":

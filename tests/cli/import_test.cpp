@@ -186,6 +186,7 @@ TEST_CASE("a malformed file, or a restriction that is not understood, gives a li
       {srt_file(R"("../../a")"), ":2:", "unsupported-setting"},
       {srt_file(R"("a\nallow write any")"), ":2:", "invalid-character"},
       {codex_file("[permissions"), ":4:", "invalid-settings"},
+      {codex_file("café = 1"), ":4:", "invalid-settings"},
       {{"config.toml", "default_permissions = \"gone\""}, ":1:", "invalid-settings"},
       {harness_file("!!js require('fs').readFileSync('mode')"), ":4:", "unsupported-setting"},
       {harness_file("[read-only"), ":5:", "invalid-settings"},
@@ -204,6 +205,13 @@ TEST_CASE("a malformed file, or a restriction that is not understood, gives a li
     CHECK(has(result.err, std::get<0>(each).name + std::get<1>(each)));
     CHECK(has(result.err, "[" + std::get<2>(each) + "]"));
   }
+}
+
+TEST_CASE("TOML's accented letters are not taken for white space") {
+  const Settings file =
+      codex_file("[permissions.p.filesystem]\n\":root\" = \"read\"\n\"/café/ю\" = \"\"\"\\\n  write\"\"\"");
+  CHECK(has(ask(file, "import").out, "/café/ю"));
+  CHECK(has(ask({"config.toml", "default_permissions = \"\"\"\\\n  élan\"\"\""}, "import").err, "`élan`"));
 }
 
 TEST_CASE("an export replaces an earlier export, but not a file with other settings") {

@@ -47,7 +47,10 @@ void apply_landlock(const json& ruleset) {
       must(syscall(SYS_landlock_create_ruleset, attributes.data(), sizeof attributes, 0), "create");
   for (const json& rule : ruleset["paths"]) {
     const std::string path = rule["path"];
-    const long file = must(open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC), path);
+    const long file = open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    // Where a deny splits /tmp, the files of other tests are in the ruleset, and they come and go.
+    if (file < 0 && errno == ENOENT && path.substr(0, path.rfind('/')) == "/tmp") continue;
+    must(file, path);
     // The kernel's struct is packed, and on a little-endian machine this starts with the same twelve bytes.
     const std::array beneath{mask(rule["access"], fs), static_cast<std::uint64_t>(file)};
     must(syscall(SYS_landlock_add_rule, fd, 1, beneath.data(), 0), path);

@@ -65,4 +65,11 @@ class Confined {
   Result compiled_;
 };
 
+/// A sanitized dshc is linked dynamically, and starts again inside bwrap. For a policy without `std/system`.
+#ifdef DSHC_SANITIZED
+inline constexpr const char* kOwnLibraries = "allow read \"/{usr,lib,lib64,proc}\"\n";
+#else
+inline constexpr const char* kOwnLibraries = "";
+#endif
+
 }  // namespace test

@@ -20,8 +20,9 @@ Words random_files(twin::Dice& dice) {
   return files;
 }
 
-void compare_with_twin(const std::string& target, std::optional<unsigned> user, unsigned seed,
-                       std::set<std::string>& outcomes) {
+/// Returns how many accesses it tried.
+std::size_t compare_with_twin(const std::string& target, std::optional<unsigned> user, unsigned seed,
+                              std::set<std::string>& outcomes) {
   twin::Dice dice(seed);
   const Scratch scratch;
   const Words files = random_files(dice);
@@ -36,10 +37,10 @@ void compare_with_twin(const std::string& target, std::optional<unsigned> user, 
   // Only a tree that is allowed at launch can be served.
   if (late) {
     policy.rules.push_back({true, "write", {scratch / "ws"}});
-    if (!policy.allows("write", scratch / "ws")) return;
+    if (!policy.allows("write", scratch / "ws")) return 0;
   }
   const std::string text =
-      policy.text({{scratch / "ws", "$WORKSPACE"}}) + (late ? "use \"std/system\"\n" : "");
+      policy.text({{scratch / "ws", "$WORKSPACE"}}) + (late ? "use \"std/system\"\n" : kOwnLibraries);
   const Confined confined(
       scratch, target,
       text + "allow exec any\nallow write, socket, connect, listen, env none\nexpose any because \"decoys\"",
@@ -56,6 +57,7 @@ void compare_with_twin(const std::string& target, std::optional<unsigned> user, 
   INFO(target, ", seed ", seed, "\n", text, confined.compiled().out);
   REQUIRE((late ? confined.probe_after("cp -a ../late/ws/. .", actions) : confined.probe(actions)) ==
           expected);
+  return expected.size();
 }
 
 TEST_CASE("the kernel allows exactly the reads and appends that the twin allows") {
@@ -63,10 +65,16 @@ TEST_CASE("the kernel allows exactly the reads and appends that the twin allows"
     if (!works_here(target)) continue;
     std::set<std::string> outcomes;
     unsigned seed = 0;
+    std::size_t policies = 0;
+    std::size_t accesses = 0;
     for (const auto user : users()) {
-      for (unsigned round = 0; round < rounds(target == "run:live" ? 50 : 100); ++round)
-        compare_with_twin(target, user, seed++, outcomes);
+      for (unsigned round = 0; round < rounds(target == "run:live" ? 50 : 100); ++round) {
+        const std::size_t tried = compare_with_twin(target, user, seed++, outcomes);
+        policies += tried != 0 ? 1 : 0;
+        accesses += tried;
+      }
     }
+    if (rounds(1) > 1) MESSAGE(target, ": ", policies, " policies, ", accesses, " accesses");
     CHECK(outcomes == std::set<std::string>{"00", "10", "11"});
   }
 }

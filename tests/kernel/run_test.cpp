@@ -196,6 +196,20 @@ TEST_CASE("a write-denied name that appears is reported") {
   });
 }
 
+TEST_CASE("the temporary directory stays until the reports have looked at it") {
+  on({"run:linux"}, [](const std::string& target, const Scratch& scratch, User user) {
+    const std::string policy = plain("allow write \"$TMPDIR\", \"" + scratch / "tmp" +
+                                     "\"\ndeny write \"$TMPDIR/x\"\nallow env \"TMPDIR\"");
+    for (const Words& options : {Words{}, Words{"--audit", "audit"}}) {
+      const Confined confined(scratch, target, policy, user, options);
+      for (int round = 0; round < 8; ++round)
+        CHECK(has(confined.shell("echo >$TMPDIR/x").err, "/x` appeared during the run"));
+    }
+    CHECK(has(read_file(scratch / "ws/audit"), "\"exit\""));
+    CHECK_FALSE(has(read_file(scratch / "ws/audit"), "\"removed\""));
+  });
+}
+
 TEST_CASE("no process or file outlives a run, even a killed one") {
   on_each([](const std::string& target, const Scratch& scratch, User user) {
     const Confined confined(scratch, target, plain("allow write \"$TMPDIR\"\nallow env \"TMPDIR\""), user,

@@ -191,8 +191,9 @@ TEST_CASE("Landlock runs only what may be run, and dshc names a loader that may 
   on({"landlock", "run:linux", "run:landlock"}, [](const std::string& target, const Scratch& scratch,
                                                    User user) {
     const std::string rest = "allow write, socket, connect, listen, env none\n";
-    CHECK(has(Confined(scratch, target, rest + "allow read, exec \"/bin/sh\"", user).compiled().err,
-              "missing-loader"));
+    CHECK(has(
+        Confined(scratch, target, rest + kOwnLibraries + "allow read, exec \"/bin/sh\"", user).compiled().err,
+        "missing-loader"));
     const Confined confined(scratch, target, "use \"std/system\"\n" + rest + "deny exec \"/bin/cat\"", user);
     CHECK(confined.shell("head -c1 /bin/cat").status == 0);
     CHECK(confined.shell("/bin/cat /etc/passwd").status == 126);

@@ -1,8 +1,8 @@
 // The model of Seatbelt against forty published results from real Macs and from Apple's own code.
 #include <doctest/doctest.h>
 
-#include "compiler/import/sbpl/evaluator.hpp"
 #include "grammar/text.hpp"
+#include "tests/models/seatbelt_model.hpp"
 #include "tests/support/process.hpp"
 
 namespace test {

@@ -1,9 +1,10 @@
 // Emitted profiles, read back and decided by the model under every reading of rule order.
 #include <doctest/doctest.h>
 
-#include "compiler/import/sbpl/evaluator.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 #include "tests/models/lowered.hpp"
+#include "tests/models/seatbelt_model.hpp"
 #include "tests/property/generators.hpp"
 #include "tests/support/scratch.hpp"
 

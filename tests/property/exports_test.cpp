@@ -2,9 +2,9 @@
 #include <doctest/doctest.h>
 
 #include "compiler/import/import.hpp"
-#include "compiler/import/sbpl/evaluator.hpp"
 #include "compiler/judge.hpp"
 #include "targets/target.hpp"
+#include "tests/models/seatbelt_model.hpp"
 #include "tests/property/generators.hpp"
 #include "tests/support/policy.hpp"
 #include "tests/support/process.hpp"

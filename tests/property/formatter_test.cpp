@@ -3,7 +3,7 @@
 #include "compiler/diff.hpp"
 #include "grammar/formatter.hpp"
 #include "grammar/parser.hpp"
-#include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 #include "tests/support/policy.hpp"
 #include "tests/support/process.hpp"
 #include "tests/twin/twin.hpp"

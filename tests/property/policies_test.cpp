@@ -61,6 +61,7 @@ Difference difference(const Loaded& before, const Loaded& after) {
 }
 
 TEST_CASE("explain agrees with the twin on every short subject, and cites a rule that decides") {
+  std::size_t pairs = 0;
   for (unsigned seed = 0; seed < rounds(120); ++seed) {
     twin::Dice dice(seed);
     const Field& field = field_for(seed);
@@ -81,7 +82,9 @@ TEST_CASE("explain agrees with the twin on every short subject, and cites a rule
       const auto wrong = std::ranges::find_if(field.subjects, disagrees);
       REQUIRE_MESSAGE(wrong == field.subjects.end(), axis, " ", *wrong);
     }
+    pairs += field.subjects.size();
   }
+  if (rounds(1) > 1) MESSAGE(pairs, " pairs of a policy and a subject, from ", rounds(120), " policies");
 }
 
 TEST_CASE("an assertion fails exactly when the twin can refute it, and the witness replays") {

@@ -46,6 +46,9 @@ void check_schema(const std::string& name, const json& documents);
 /// A Seatbelt script that calls the shell script `body` in place of /usr/bin/sandbox-exec.
 std::string with_stand_in(const Scratch& scratch, std::string script, const std::string& body);
 
+/// For a shell: strace, to be followed by a fault to inject and a command. LeakSanitizer cannot be traced.
+inline const std::string kTraced = "ASAN_OPTIONS=detect_leaks=0 strace -f -o /dev/null ";
+
 /// The lines that make a policy of any statements.
 inline constexpr const char* kBase = "use \"std/base\"\nallow connect, listen none\n";
 

@@ -4,6 +4,7 @@
 
 #include "grammar/limits.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 #include "tests/support/policy.hpp"
 #include "tests/support/process.hpp"
 #include "tests/twin/twin.hpp"

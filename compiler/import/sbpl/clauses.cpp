@@ -41,8 +41,9 @@ std::vector<Atom> common(const Atom& a, const Atom& b) {
   return parts;
 }
 
-void add(Clauses& into, const Atom& head, const std::vector<Atom>& excepts) {
-  Clause clause{head};
+/// Adds `clause`, less `excepts`, unless nothing is left.
+void add(Clauses& into, Clause clause, const std::vector<Atom>& excepts) {
+  const Atom& head = clause.head;
   for (const Atom& except : excepts) {
     if (is_subset(head.set, except.set)) return;
     const auto same = [&](const Atom& other) { return other.entry.text == except.entry.text; };
@@ -78,7 +79,7 @@ Clauses intersection(const Clauses& a, const Clauses& b) {
     for (const Clause& right : b) {
       std::vector<Atom> excepts = left.excepts;
       excepts.insert(excepts.end(), right.excepts.begin(), right.excepts.end());
-      for (const Atom& head : common(left.head, right.head)) add(result, head, excepts);
+      for (const Atom& head : common(left.head, right.head)) add(result, {head}, excepts);
     }
   }
   return result;
@@ -87,14 +88,12 @@ Clauses intersection(const Clauses& a, const Clauses& b) {
 Clauses difference(Clauses a, const Clauses& b) {
   for (const Clause& taken : b) {
     Clauses rest;
-    for (const Clause& clause : a) {
+    for (Clause& clause : a) {
       // What the clause being taken excepts stays.
       for (const Atom& kept : may_meet(clause.head, taken.head) ? taken.excepts : std::vector<Atom>{}) {
-        for (const Atom& head : common(clause.head, kept)) add(rest, head, clause.excepts);
+        for (const Atom& head : common(clause.head, kept)) add(rest, {head}, clause.excepts);
       }
-      std::vector<Atom> excepts = clause.excepts;
-      excepts.push_back(taken.head);
-      add(rest, clause.head, excepts);
+      add(rest, std::move(clause), {taken.head});
     }
     a = std::move(rest);
   }

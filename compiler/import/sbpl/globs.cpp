@@ -1,10 +1,10 @@
 // A regular expression is expanded into alternatives without groups, each a glob in which kAnything stands
-// for
-// `.*`. Only that can cross a slash, so it alone needs more than one pattern.
+// for `.*`. Only that can cross a slash, so it alone needs more than one pattern.
 #include "compiler/import/sbpl/globs.hpp"
 
 #include <algorithm>
 
+#include "compiler/items/glob.hpp"
 #include "grammar/text.hpp"
 
 namespace dshc::sbpl {
@@ -68,8 +68,7 @@ class Expander {
                static_cast<unsigned char>(c) < ' ') {
       throw NoGlob{};
     }
-    return {std::string_view("*?[{}$\\").find(c) == std::string_view::npos ? std::string(1, c)
-                                                                           : std::string{'[', c, ']'}};
+    return {glob_escaped(c, "*?[{}$\\")};
   }
 
   std::string bracket() {

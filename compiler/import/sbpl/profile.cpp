@@ -12,6 +12,8 @@ namespace {
 
 using Kind = Datum::Kind;
 
+constexpr std::size_t kMostExpansions = 20 * limits::kItems;
+
 /// Each filter, and the beginnings of the operations that it fits.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 24> kFilters{{
     {"literal", "file process-exec network"},
@@ -43,6 +45,12 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 24> kFilters
 std::string_view head_of(const Datum& datum) {
   const bool call = datum.kind == Kind::kList && !datum.items.empty() && datum.items[0].kind == Kind::kSymbol;
   return call ? std::string_view(datum.items[0].text) : "";
+}
+
+std::size_t weight_of(const Datum& datum) {
+  std::size_t weight = 1 + datum.text.size() / 64;
+  for (const Datum& item : datum.items) weight += weight_of(item);
+  return weight;
 }
 
 void check_arguments(const Filter& filter) {
@@ -107,11 +115,19 @@ class Interpreter {
     Datum body;
   };
 
+  void spend(std::size_t work, const Span& span) const {
+    if ((expansions_ += work) >= kMostExpansions)
+      throw Invalid{span, "definitions expand past the limit here"};
+  }
+
   /// `form`, with what `define` has named written out at the place of its use.
   Datum expanded(const Datum& form, const std::map<std::string, Datum>& bound, unsigned depth) {
-    if (depth > 4 * limits::kDepth || (expansions_ += 1 + form.text.size() / 64) > 20 * limits::kItems)
-      throw Invalid{form.span, "definitions expand past the limit here"};
-    if (head_of(form) == "define" || head_of(form) == "quote") return form;
+    const bool verbatim = head_of(form) == "define" || head_of(form) == "quote";
+    spend(depth > 4 * limits::kDepth ? kMostExpansions
+          : verbatim                 ? weight_of(form)
+                                     : 1 + form.text.size() / 64,
+          form.span);
+    if (verbatim) return form;
     if (form.kind == Kind::kSymbol && bound.contains(form.text))
       return expanded(bound.at(form.text), {}, depth + 1);
     const auto defined =
@@ -185,6 +201,7 @@ class Interpreter {
     const std::string_view head = head_of(expression);
     std::string joined;
     for (std::size_t i = 1; i < expression.items.size(); ++i) joined += text(expression.items[i]);
+    spend(joined.size() / 16, expression.span);
     if (head == "string-append") return joined;
     if (head == "param" && value_of_) return value_of_(joined, expression.span);
     if (head == "param" && !parameters_.contains(joined))
@@ -200,6 +217,8 @@ class Interpreter {
   }
 
   [[nodiscard]] Filter filter(const Datum& form, const Rule& rule) const {
+    if (++filters_ > limits::kItems)
+      throw Invalid{form.span, sformat("more than the limit of {} filters", limits::kItems)};
     Filter result{std::string(head_of(form)), form.span};
     if (result.name == "path" || result.name == "path-literal") result.name = "literal";
     if (result.name == "path-subpath") result.name = "subpath";
@@ -253,7 +272,8 @@ class Interpreter {
   /// Set for a hand-written profile.
   ParameterValue value_of_;
   std::map<std::string, Definition> definitions_;
-  std::size_t expansions_ = 0;
+  mutable std::size_t expansions_ = 0;
+  mutable std::size_t filters_ = 0;
 };
 
 }  // namespace

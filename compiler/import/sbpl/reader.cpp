@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "grammar/limits.hpp"
+#include "grammar/text.hpp"
 
 namespace dshc::sbpl {
 namespace {
@@ -37,7 +38,11 @@ class Reader {
 
   Datum datum(std::size_t depth) {
     const std::size_t begin = at_;
-    if (depth > limits::kDepth) fail(begin, "lists nest too deeply");
+    if (depth > limits::kDepth || ++count_ > 2 * limits::kPolicyWords) {
+      throw Invalid{{&source_, begin, begin + 1},
+                    sformat("more than the limit of {} values, or of {} levels", 2 * limits::kPolicyWords,
+                            limits::kDepth)};
+    }
     Datum result{Datum::Kind::kList, {}};
     if (text_[at_] == ')') fail(begin, "this `)` closes nothing");
     if (text_[at_] == '(') {
@@ -88,6 +93,7 @@ class Reader {
   const Source& source_;
   std::string_view text_;
   std::size_t at_ = 0;
+  std::size_t count_ = 0;
 };
 
 }  // namespace

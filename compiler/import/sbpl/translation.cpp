@@ -9,7 +9,9 @@
 #include "compiler/items/glob.hpp"
 #include "compiler/sets/path.hpp"
 #include "compiler/sets/solver.hpp"
+#include "grammar/limits.hpp"
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc::sbpl {
 namespace {
@@ -271,6 +273,9 @@ class Translator {
   Clauses paths(const Filter& filter) {
     Clauses all;
     for (const std::string& argument : filter.arguments) {
+      if (argument.size() > limits::kPatternBytes)
+        throw Invalid{filter.span,
+                      sformat("this is longer than the limit of {} bytes", limits::kPatternBytes)};
       std::vector<std::string> spellings;
       for (const std::string& part : split(argument, '/'))
         spellings.push_back(Segment::literal(part).spelling());

@@ -1,10 +1,11 @@
-#include "compiler/import/sbpl/evaluator.hpp"
+#include "tests/models/seatbelt_model.hpp"
 
 #include <re2/re2.h>
 
 #include <algorithm>
 
 #include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
 
 namespace dshc::sbpl {
 namespace {
@@ -14,6 +15,16 @@ std::string comparable(const std::string& path) { return fold_case(composed(path
 
 bool under(const std::string& path, const std::string& directory) {
   return directory == "/" || (path + "/").starts_with(directory + "/");
+}
+
+/// The spelling that the kernel matches: links at the top followed, and the data volume's prefix gone.
+std::string kernel_path(std::string path) {
+  const std::string volume = "/system/volumes/data";
+  if (path.size() > volume.size() && under(fold_case(path), volume)) path.erase(0, volume.size());
+  for (const char* link : {"/tmp", "/var", "/etc"}) {
+    if (fold_case(path).starts_with(link + std::string("/"))) return "/private" + path;
+  }
+  return under(fold_case(path), "/home") ? "/System/Volumes/Data" + path : path;
 }
 
 bool matches_endpoint(const Filter& filter, const Access& access) {
@@ -51,15 +62,6 @@ struct Evaluator::Subject {
   std::string path;
   std::string folded;
 };
-
-std::string kernel_path(std::string path) {
-  const std::string volume = "/system/volumes/data";
-  if (path.size() > volume.size() && under(fold_case(path), volume)) path.erase(0, volume.size());
-  for (const char* link : {"/tmp", "/var", "/etc"}) {
-    if (fold_case(path).starts_with(link + std::string("/"))) return "/private" + path;
-  }
-  return under(fold_case(path), "/home") ? "/System/Volumes/Data" + path : path;
-}
 
 Evaluator::Evaluator(std::vector<Rule> rules, RegexModel model) : rules_(std::move(rules)), model_(model) {}
 

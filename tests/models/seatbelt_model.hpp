@@ -43,9 +43,6 @@ struct Access {
   std::string port{};
 };
 
-/// The spelling that the kernel matches: links at the top followed, and the data volume's prefix gone.
-std::string kernel_path(std::string path);
-
 class Evaluator {
  public:
   explicit Evaluator(std::vector<Rule> rules, RegexModel model = {});

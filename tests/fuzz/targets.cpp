@@ -1,0 +1,222 @@
+#include "tests/fuzz/targets.hpp"
+
+#include "cli/lsp/framing.hpp"
+#include "compiler/checks/check.hpp"
+#include "compiler/import/import.hpp"
+#include "compiler/import/sbpl/profile.hpp"
+#include "compiler/items/endpoint.hpp"
+#include "compiler/items/glob.hpp"
+#include "compiler/resolve/load.hpp"
+#include "compiler/sets/solver.hpp"
+#include "grammar/formatter.hpp"
+#include "grammar/limits.hpp"
+#include "grammar/parser.hpp"
+#include "grammar/text.hpp"
+#include "grammar/unicode.hpp"
+#include "targets/lowering.hpp"
+#include "targets/probes/verdict.hpp"
+
+#ifdef DSHC_RUNTIME
+#include "runtime/proxy/http.hpp"
+#include "runtime/proxy/socks.hpp"
+#endif
+
+namespace fuzz {
+namespace {
+
+using namespace dshc;
+
+void promise(bool kept, const char* what) {
+  if (!kept) throw std::logic_error(sformat("broken promise: {}", std::string_view(what)));
+}
+
+void check_diagnostics(const Diagnostics& diagnostics) {
+  for (const Diagnostic& each : diagnostics) {
+    const Span span = each.span.as_written();
+    promise(span.source != nullptr && span.begin <= span.end && span.end <= span.source->text().size(),
+            "a diagnostic has a place");
+    promise(find_code(each.code) != nullptr && !each.message.empty() && !each.help.empty(),
+            "a diagnostic has a code, a cause and a remedy");
+  }
+}
+
+void lower_and_read_back(const Policy& policy, const dshc::Target& target) {
+  const Meaning meaning(std::make_shared<const World>(policy, target.os, Values{}), policy.default_mode);
+  Diagnostics findings;
+  try {
+    const Lowered lowered = lower(target, {meaning, nullptr, target.formats.front()}, findings);
+    std::map<std::string, std::string> values;
+    for (const auto& parameter : policy.parameters) values[parameter.first] = "/" + parameter.first;
+    if (lowered.complete && target.name == "seatbelt")
+      sbpl::read_profile(Source("profile", lowered.artifact), values);
+  } catch (const Failure&) {
+    // Some targets need values.
+  }
+  check_diagnostics(findings);
+}
+
+void fuzz_policy(const std::string& bytes) {
+  const Source source("policy", bytes);
+  Diagnostics findings;
+  const auto statements = parse(source, findings);
+  check_diagnostics(findings);
+  // Only an absolute path could lead from text in memory to a file of this machine.
+  const auto names_a_file = [](const syntax::Statement& each) {
+    return (each.kind == syntax::Kind::kUse || each.kind == syntax::Kind::kCeiling) &&
+           each.value.value().text.starts_with('/');
+  };
+  if (!findings.empty() || std::ranges::any_of(statements, names_a_file)) return;
+  const Source tidy("policy", formatted(source, statements));
+  promise(formatted(tidy, parse(tidy, findings)) == tidy.text(), "formatting twice changes nothing more");
+
+  const Policy policy = load_policy({"policy", bytes}, findings);
+  if (findings.empty()) {
+    check_policy(policy, {}, findings);
+    lower_and_read_back(policy, dshc::targets()[bytes.size() % dshc::targets().size()]);
+  }
+  check_diagnostics(findings);
+}
+
+/// A pattern on each line.
+void fuzz_pattern(const std::string& bytes) {
+  std::vector<Set> sets;
+  try {
+    for (const std::string& text : split(bytes, '\n')) {
+      if (text.size() > limits::kPatternBytes || printable(text) != text || sets.size() > 16) return;
+      const Folding folding = bytes.size() % 2 == 0 ? Folding::kNone : Folding::kCaseAndForm;
+      for (const PathPattern& path : parse_path_pattern(text, bytes.size() % 3 == 0))
+        sets.emplace_back(Pattern("", path.segments, Reach::kBeneath, folding));
+      if (text.find('/') == std::string::npos) parse_name_pattern(text);
+    }
+    // This replays its witness through the plain matcher.
+    const Set rest = Set::of({sets.begin() + 1, sets.end()});
+    promise(overlap(sets[0], rest) || !is_subset(sets[0], rest) || is_empty(sets[0]),
+            "a subject is in a set or out of it");
+  } catch (const BadItem& bad) {
+    promise(!bad.message.empty() && !bad.help.empty(), "a refusal has a cause and a remedy");
+  } catch (const OutOfBudget&) {
+    // That is an answer too.
+  }
+}
+
+void fuzz_endpoint(const std::string& bytes) {
+  Set set;
+  try {
+    set = parse_endpoint(bytes);
+    promise(set.contains(endpoint_subject(bytes)), "a rule covers the connection that it spells");
+  } catch (const BadItem& bad) {
+    promise(!bad.message.empty() && !bad.help.empty(), "a refusal has a cause and a remedy");
+  }
+  for (const Set& member : set.members()) {
+    promise(is_subset(member, any_endpoint()) && !host_of(member.pattern()).empty(),
+            "an endpoint is traffic to a host");
+    if (!member.pattern().is_literal()) continue;
+    const std::string& subject = member.pattern().base();
+    promise(endpoint_subject(spell_endpoint(subject)) == subject, "a connection reads as it is written");
+  }
+}
+
+void import_as(const std::string& tool, const std::string& bytes) {
+  Diagnostics errors;
+  const Policy policy = import::load({tool, bytes}, {tool}, errors);
+  check_diagnostics(errors);
+  check_diagnostics(policy.imported.value().findings);
+  promise(std::ranges::count(errors, "syntax-error", &Diagnostic::code) == 0,
+          "a file's text stays text in the policy");
+}
+
+void fuzz_sbpl(const std::string& bytes) { import_as("sbpl", bytes); }
+
+/// The tool's name on the first line, then its file.
+void fuzz_settings(const std::string& bytes) {
+  const std::string tool = bytes.substr(0, bytes.find('\n'));
+  if (tool != bytes && tool != "sbpl" && std::ranges::count(import::tool_names(), tool) != 0)
+    import_as(tool, bytes.substr(tool.size() + 1));
+}
+
+/// Checks that `take` finds the same messages whether the bytes come at once or one by one.
+template <typename Take>
+void take_both_ways(const std::string& bytes, Take take) {
+  const auto in_steps_of = [&](std::size_t step) {
+    std::vector<std::string> messages;
+    std::string input;
+    try {
+      for (std::size_t at = 0; at < bytes.size(); at += step) {
+        input += bytes.substr(at, step);
+        while (const std::optional<std::string> message = take(input, messages.size()))
+          messages.push_back(*message);
+      }
+    } catch (const Failure&) {
+      messages.emplace_back("refused");
+    }
+    return messages;
+  };
+  promise(in_steps_of(1) == in_steps_of(bytes.size()), "messages do not depend on how the bytes arrive");
+}
+
+void fuzz_lsp(const std::string& bytes) {
+  std::string message = lsp::framed(bytes);
+  promise(lsp::take_message(message) == bytes && message.empty(), "a framed message reads back");
+  take_both_ways(bytes, [](std::string& input, std::size_t /*taken*/) { return lsp::take_message(input); });
+}
+
+void fuzz_report(const std::string& bytes) {
+  constexpr std::size_t kPlanned = 3;
+  const probes::Report report = probes::read_report(bytes, "N", kPlanned, 0);
+  promise(report.results.size() == kPlanned, "each probe has a place");
+  if (!report.faults.empty()) return;
+  promise(bytes.find("N end") != std::string::npos, "a trusted report has an end");
+  for (std::size_t index = 0; index < kPlanned; ++index) {
+    const std::string said = sformat("{} {}", index, report.results[index].value() ? 1 : 0);
+    promise(bytes.find(said) != std::string::npos, "a trusted result was reported");
+  }
+}
+
+#ifdef DSHC_RUNTIME
+/// What the proxy does with any destination.
+std::string judged(const proxy::Destination& destination) {
+  try {
+    return endpoint_subject(destination.text());
+  } catch (const BadItem& bad) {
+    return bad.message;
+  }
+}
+
+void fuzz_socks(const std::string& bytes) {
+  take_both_ways(bytes, [](std::string& input, std::size_t taken) -> std::optional<std::string> {
+    if (taken == 0) return proxy::socks::take_greeting(input);
+    const auto request = proxy::socks::take_request(input);
+    if (request && request->fault != proxy::socks::kSucceeded) throw Failure("refused");
+    return request ? std::optional(judged(request->destination)) : std::nullopt;
+  });
+}
+
+void fuzz_http(const std::string& bytes) {
+  try {
+    proxy::HttpRequest request;
+    promise(request.read(bytes) <= bytes.size(), "no more is taken than was given");
+    if (!request.has_head() || request.is_connect()) return;
+    const std::string head = request.forwarded();
+    promise(!judged(request.destination()).empty() && head.find("\r\n\r\n") + 4 == head.size(),
+            "one head is passed on");
+  } catch (const proxy::BadRequest& bad) {
+    promise(bad.status >= 400, "a refusal has a status");
+  }
+}
+#endif
+
+}  // namespace
+
+const std::map<std::string, Target>& targets() {
+  static const std::map<std::string, Target> all{
+      {"policy", fuzz_policy}, {"pattern", fuzz_pattern},   {"endpoint", fuzz_endpoint},
+      {"sbpl", fuzz_sbpl},     {"settings", fuzz_settings}, {"lsp", fuzz_lsp},
+      {"report", fuzz_report},
+#ifdef DSHC_RUNTIME
+      {"socks", fuzz_socks},   {"http", fuzz_http},
+#endif
+  };
+  return all;
+}
+
+}  // namespace fuzz

@@ -1,0 +1,109 @@
+// What is done for speed alone, against the slow way.
+#include <doctest/doctest.h>
+#include <re2/re2.h>
+
+#include <filesystem>
+
+#include "compiler/files/survey.hpp"
+#include "compiler/import/paths.hpp"
+#include "compiler/openings.hpp"
+#include "compiler/sets/solver.hpp"
+#include "grammar/unicode.hpp"
+#include "tests/property/generators.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace test {
+namespace {
+
+using namespace dshc;
+
+std::string strung(twin::Dice& dice, const Words& parts, std::size_t most) {
+  std::string text;
+  for (std::size_t count = dice.below(most + 1); count > 0; --count) text += dice.pick(parts);
+  return text;
+}
+
+TEST_CASE("every match of a regular expression starts with one of its openings") {
+  unsigned narrowed = 0;
+  for (unsigned seed = 0; seed < rounds(20'000); ++seed) {
+    twin::Dice dice(seed);
+    const std::string pattern = strung(
+        dice, {"a",    "b",     "ab",     "-",    "(", ")",    "(a|b-)",  "|",           "[ab]", "[^a]",
+               "[]|]", "[a-b]", "[\\](]", "*",    "+", "?",    "{0}",     "{1,2}",       "{",    ".",
+               "\\b",  "\\(",   "\\x61",  "\\pL", "^", "(?i)", "\\Q|\\E", "[[:alpha:]]", "é"},
+        6);
+    const RE2 regex(pattern, RE2::Quiet);
+    if (!regex.ok()) continue;
+    const Words openings = openings_of(pattern);
+    for (int trial = 0; trial < 20; ++trial) {
+      const std::string text = strung(dice, {"a", "a", "b", "b", "-", "A", "|", "(", "é"}, 5);
+      re2::StringPiece match;
+      if (!regex.Match(text, 0, text.size(), RE2::UNANCHORED, &match, 1)) continue;
+      INFO(pattern, " in ", text);
+      const std::string_view found(match.data(), match.size());
+      REQUIRE(
+          std::ranges::any_of(openings, [&](const std::string& each) { return found.starts_with(each); }));
+      narrowed += std::ranges::count(openings, "") == 0 ? 1U : 0U;
+    }
+  }
+  CHECK(narrowed > rounds(3000));
+}
+
+TEST_CASE("folding a text is folding each of its characters") {
+  for (unsigned seed = 0; seed < rounds(2000); ++seed) {
+    twin::Dice dice(seed);
+    const Words plain{"A", "Z", "z", "@", "[", "/", "\U00100041", "\x80"};
+    const std::string text = strung(dice, plain, 20) + dice.pick({"", "É", "\u212A", "\U00010400", "\xC2"}) +
+                             strung(dice, plain, 20);
+    std::string expected;
+    for (const char32_t c : decode(text)) append(expected, fold_case(c));
+    REQUIRE(fold_case(std::string_view(text)) == expected);
+  }
+}
+
+TEST_CASE("one imported path lies in another exactly if their patterns meet") {
+  for (unsigned seed = 0; seed < rounds(2000); ++seed) {
+    twin::Dice dice(seed);
+    const auto entry = [&] {
+      return import::path_entry(dice.pattern({""}, {"a", "b", "ab", "a$", "*", "**", "a?", "[ab]"}, 3), {},
+                                true);
+    };
+    const import::Entry inner = entry();
+    const import::Entry outer = entry();
+    INFO(inner.text, " in ", outer.text);
+    REQUIRE(import::lies_in(inner, outer) ==
+            overlap(Set(import::pattern_of(inner.text).exact()), Set(import::pattern_of(outer.text))));
+  }
+}
+
+TEST_CASE("the walk finds the topmost matches of each pattern, in a tree that is large enough for threads") {
+  const Scratch scratch;
+  twin::Dice planter(1);
+  for (int file = 0; file < 500; ++file)
+    scratch.write("." + planter.pattern({""}, {"a", "b", "ab", ".a", "bb"}, 6) + "/c", "");
+  Words paths;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(scratch.root()))
+    paths.push_back(entry.path().string().substr(scratch.root().size()));
+  const FileSystem files(scratch.root());
+
+  for (unsigned seed = 0; seed < rounds(40); ++seed) {
+    twin::Dice dice(seed);
+    std::vector<Pattern> patterns;
+    PathSet expected;
+    for (const std::string& text :
+         {std::string("/**/ab/c"), random_path_pattern(dice) + "/a", random_path_pattern(dice) + "/**/c"}) {
+      if (text.starts_with("any") || has(text, "{")) continue;
+      patterns.push_back(import::pattern_of(text));
+      std::ranges::copy_if(paths, std::inserter(expected, expected.end()), [&](const std::string& path) {
+        return twin::matches(text, path, false) && !twin::matches(text, std::string(parent_of(path)));
+      });
+    }
+    Patterns all;
+    for (const Pattern& pattern : patterns) all.push_back(&pattern);
+    INFO("seed ", seed);
+    REQUIRE(survey(files, all, {{}, seed % 2 == 0}).matches == expected);
+  }
+}
+
+}  // namespace
+}  // namespace test

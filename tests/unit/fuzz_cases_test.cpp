@@ -1,0 +1,25 @@
+#include <doctest/doctest.h>
+
+#include <filesystem>
+
+#include "tests/fuzz/targets.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace test {
+namespace {
+
+TEST_CASE("every input that is kept for the fuzzers breaks no promise") {
+  for (const auto& [name, target] : fuzz::targets()) {
+    unsigned cases = 0;
+    for (const auto& file : std::filesystem::directory_iterator(source_path("tests/fuzz/cases/" + name))) {
+      INFO(file.path().string());
+      const fuzz::Target replay = target;
+      CHECK_NOTHROW(replay(read_file(file.path())));
+      ++cases;
+    }
+    CHECK(cases > 0);
+  }
+}
+
+}  // namespace
+}  // namespace test
