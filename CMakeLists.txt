@@ -48,16 +48,17 @@ include(cmake/embed.cmake)
 dshc_embed_policies(stdlib-policies)
 dshc_embed(targets/*/*.ps1 targets/*/*.pl targets/*/*.sh cli/*.dsh)
 
-dshc_folder(grammar)
+dshc_folder(grammar nlohmann_json::nlohmann_json)
 target_include_directories(dshc_grammar PUBLIC "${PROJECT_SOURCE_DIR}" "${embedded_root}")
 # Only text.cpp holds fmt's engine; see sformat.
 target_include_directories(dshc_grammar SYSTEM PUBLIC
                            $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(dshc_grammar PUBLIC FMT_HEADER_ONLY)
-target_include_directories(dshc_grammar SYSTEM PRIVATE "${PEGTL_INCLUDE_DIR}" ${UTF8PROC_INCLUDE_DIRS} ${SODIUM_INCLUDE_DIRS})
+target_include_directories(dshc_grammar SYSTEM PRIVATE "${PEGTL_INCLUDE_DIR}" ${UTF8PROC_INCLUDE_DIRS} ${SODIUM_INCLUDE_DIRS}
+                           ${YAML_INCLUDE_DIRS} "${TOML_INCLUDE_DIR}")
 
-dshc_folder(compiler dshc_grammar nlohmann_json::nlohmann_json Threads::Threads)
-target_include_directories(dshc_compiler SYSTEM PRIVATE ${RE2_INCLUDE_DIRS} ${YAML_INCLUDE_DIRS} "${TOML_INCLUDE_DIR}")
+dshc_folder(compiler dshc_grammar Threads::Threads)
+target_include_directories(dshc_compiler SYSTEM PRIVATE ${RE2_INCLUDE_DIRS})
 
 dshc_folder(targets dshc_compiler)
 

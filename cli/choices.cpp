@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 
 // Not every system declares it.
 extern char** environ;

@@ -1,11 +1,11 @@
 // What the common options choose: values, mode, system and format. Bad ones throw Failure.
 #pragma once
 
-#include "cli/options.hpp"
+#include "cli/arguments/options.hpp"
 #include "compiler/files/machine.hpp"
 
 #ifdef DSHC_RUNTIME
-#include "runtime/launcher.hpp"
+#include "runtime/linux/launcher.hpp"
 #endif
 
 namespace dshc::cli {

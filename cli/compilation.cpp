@@ -3,12 +3,12 @@
 #include <filesystem>
 
 #include "cli/choices.hpp"
-#include "cli/render.hpp"
+#include "cli/render/diagnostics.hpp"
 #include "compiler/checks/check.hpp"
-#include "compiler/import/document.hpp"
 #include "compiler/resolve/input.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/documents/document.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 #include "targets/bwrap/bwrap.hpp"
 
 namespace dshc::cli {

@@ -1,7 +1,7 @@
 // From a resolved policy to an artifact, for `compile` and `build`.
 #pragma once
 
-#include "cli/options.hpp"
+#include "cli/arguments/options.hpp"
 #include "compiler/files/machine.hpp"
 #include "targets/lowering.hpp"
 

@@ -1,12 +1,12 @@
 #include "cli/denials.hpp"
 
-#include "cli/render.hpp"
-#include "compiler/credentials.hpp"
+#include "cli/render/diagnostics.hpp"
 #include "compiler/items/glob.hpp"
-#include "compiler/judge.hpp"
-#include "grammar/lists.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "compiler/policy/credentials.hpp"
+#include "compiler/queries/authorizer.hpp"
+#include "grammar/support/lists.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 
 namespace dshc::cli {
 namespace {

@@ -2,7 +2,7 @@
 // command's own complaints.
 #pragma once
 
-#include "compiler/meaning.hpp"
+#include "compiler/semantics/effective_policy.hpp"
 
 namespace dshc::cli {
 

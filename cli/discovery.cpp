@@ -3,9 +3,9 @@
 #include <filesystem>
 
 #include "compiler/checks/check.hpp"
-#include "compiler/files/progress.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "compiler/host/progress.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 
 namespace dshc::cli {
 namespace {

@@ -1,17 +1,17 @@
 #include "cli/escalation.hpp"
 #include "cli/choices.hpp"
-#include "grammar/quoting.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/quoting.hpp"
+#include "grammar/support/unicode.hpp"
 
 #ifdef DSHC_RUNTIME
 #include <filesystem>
 
-#include "cli/render.hpp"
-#include "compiler/diff.hpp"
-#include "grammar/text.hpp"
-#include "runtime/approval.hpp"
-#include "runtime/audit.hpp"
-#include "runtime/trusted.hpp"
+#include "cli/render/diagnostics.hpp"
+#include "compiler/queries/diff.hpp"
+#include "grammar/support/text.hpp"
+#include "runtime/events/audit.hpp"
+#include "runtime/launch/trusted.hpp"
+#include "runtime/linux/approval.hpp"
 
 namespace dshc::cli {
 namespace {

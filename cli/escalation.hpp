@@ -1,8 +1,8 @@
 // `run --escalate`: putting the request to a person.
 #pragma once
 
-#include "cli/options.hpp"
-#include "compiler/meaning.hpp"
+#include "cli/arguments/options.hpp"
+#include "compiler/semantics/effective_policy.hpp"
 
 namespace dshc::cli {
 

@@ -2,10 +2,10 @@
 
 #include <filesystem>
 
-#include "compiler/credentials.hpp"
 #include "compiler/import/import.hpp"
+#include "compiler/policy/credentials.hpp"
 #include "compiler/resolve/load.hpp"
-#include "grammar/text.hpp"
+#include "grammar/support/text.hpp"
 
 namespace dshc::cli {
 

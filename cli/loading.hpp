@@ -1,8 +1,8 @@
 // Reading the policy that a command names.
 #pragma once
 
-#include "cli/options.hpp"
-#include "compiler/policy.hpp"
+#include "cli/arguments/options.hpp"
+#include "compiler/policy/policy.hpp"
 #include "compiler/resolve/input.hpp"
 
 namespace dshc::cli {

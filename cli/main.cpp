@@ -1,14 +1,14 @@
 #include <csignal>
 
-#include "cli/command_line.hpp"
-#include "cli/options.hpp"
-#include "cli/render.hpp"
-#include "compiler/files/progress.hpp"
-#include "grammar/text.hpp"
+#include "cli/arguments/command_line.hpp"
+#include "cli/arguments/options.hpp"
+#include "cli/render/diagnostics.hpp"
+#include "compiler/host/progress.hpp"
+#include "grammar/support/text.hpp"
 
 #ifdef DSHC_RUNTIME
-#include "runtime/keeper.hpp"
-#include "runtime/system_calls.hpp"
+#include "runtime/linux/sandbox_init.hpp"
+#include "runtime/platform/linux/system_calls.hpp"
 #include "runtime/verify/probe.hpp"
 #endif
 

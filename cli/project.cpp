@@ -3,8 +3,8 @@
 #include <filesystem>
 
 #include "cli/compilation.hpp"
-#include "compiler/import/document.hpp"
-#include "grammar/text.hpp"
+#include "grammar/documents/document.hpp"
+#include "grammar/support/text.hpp"
 
 namespace dshc::cli {
 namespace {

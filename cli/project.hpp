@@ -1,8 +1,8 @@
 // dshc.yaml: which policies to compile, and to where.
 #pragma once
 
-#include "cli/options.hpp"
-#include "grammar/diagnostic.hpp"
+#include "cli/arguments/options.hpp"
+#include "grammar/diagnostics/diagnostic.hpp"
 
 namespace dshc::cli {
 

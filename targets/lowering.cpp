@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "compiler/checks/check.hpp"
-#include "grammar/text.hpp"
-#include "targets/proxied.hpp"
+#include "grammar/support/text.hpp"
+#include "targets/common/proxied.hpp"
 
 namespace dshc {
 

@@ -1,7 +1,7 @@
 // Lowering one mode, with everything that can go wrong turned into diagnostics.
 #pragma once
 
-#include "targets/json.hpp"
+#include "grammar/documents/json.hpp"
 #include "targets/target.hpp"
 
 namespace dshc {

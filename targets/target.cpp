@@ -1,7 +1,7 @@
 #include "targets/target.hpp"
 
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 #include "targets/bwrap/bwrap.hpp"
 #include "targets/landlock/landlock.hpp"
 #include "targets/seatbelt/seatbelt.hpp"

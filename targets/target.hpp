@@ -4,7 +4,7 @@
 #include <span>
 
 #include "compiler/files/view.hpp"
-#include "targets/gaps.hpp"
+#include "targets/common/gaps.hpp"
 
 namespace dshc {
 

@@ -6,10 +6,10 @@
 #include "cli/compilation.hpp"
 #include "cli/loading.hpp"
 #include "cli/project.hpp"
-#include "cli/render.hpp"
+#include "cli/render/diagnostics.hpp"
 #include "compiler/resolve/load.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 
 namespace dshc::cli {
 namespace {

@@ -1,8 +1,8 @@
 #include "compiler/checks/check.hpp"
-#include "cli/check_report.hpp"
 #include "cli/choices.hpp"
 #include "cli/discovery.hpp"
-#include "grammar/text.hpp"
+#include "cli/render/check_report.hpp"
+#include "grammar/support/text.hpp"
 #include "targets/lowering.hpp"
 
 namespace dshc::cli {

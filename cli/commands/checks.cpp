@@ -1,8 +1,8 @@
 #include "cli/choices.hpp"
-#include "cli/output.hpp"
-#include "compiler/catalogue.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "cli/render/output.hpp"
+#include "compiler/policy/catalogue.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 
 namespace dshc::cli {
 namespace {

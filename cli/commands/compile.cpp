@@ -1,9 +1,9 @@
 #include "cli/choices.hpp"
 #include "cli/compilation.hpp"
 #include "cli/loading.hpp"
-#include "cli/render.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "cli/render/diagnostics.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 #include "targets/lowering.hpp"
 
 namespace dshc::cli {

@@ -1,7 +1,7 @@
 #include "cli/choices.hpp"
-#include "cli/diff_report.hpp"
 #include "cli/loading.hpp"
-#include "cli/render.hpp"
+#include "cli/render/diagnostics.hpp"
+#include "cli/render/diff_report.hpp"
 #include "compiler/checks/check.hpp"
 
 namespace dshc::cli {

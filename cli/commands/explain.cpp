@@ -3,13 +3,13 @@
 #include <cstring>
 #include <utility>
 
-#include "cli/answers.hpp"
 #include "cli/choices.hpp"
 #include "cli/loading.hpp"
-#include "cli/render.hpp"
+#include "cli/render/answers.hpp"
+#include "cli/render/diagnostics.hpp"
 #include "compiler/checks/check.hpp"
 #include "compiler/items/glob.hpp"
-#include "grammar/text.hpp"
+#include "grammar/support/text.hpp"
 
 namespace dshc::cli {
 namespace {

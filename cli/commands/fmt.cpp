@@ -1,12 +1,12 @@
 #include <list>
 
 #include "cli/discovery.hpp"
-#include "cli/render.hpp"
-#include "grammar/formatter.hpp"
-#include "grammar/limits.hpp"
-#include "grammar/parser.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "cli/render/diagnostics.hpp"
+#include "grammar/support/limits.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
+#include "grammar/syntax/formatter.hpp"
+#include "grammar/syntax/parser.hpp"
 
 namespace dshc::cli {
 namespace {

@@ -1,10 +1,10 @@
 #include "cli/loading.hpp"
-#include "cli/render.hpp"
-#include "compiler/credentials.hpp"
-#include "grammar/formatter.hpp"
-#include "grammar/parser.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "cli/render/diagnostics.hpp"
+#include "compiler/policy/credentials.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
+#include "grammar/syntax/formatter.hpp"
+#include "grammar/syntax/parser.hpp"
 
 namespace dshc::cli {
 

@@ -2,12 +2,12 @@
 
 #include <cstring>
 
-#include "cli/options.hpp"
-#include "cli/output.hpp"
+#include "cli/arguments/options.hpp"
+#include "cli/render/output.hpp"
 #include "compiler/files/descriptor.hpp"
 #include "compiler/resolve/standard_library.hpp"
-#include "grammar/diagnostic.hpp"
-#include "grammar/text.hpp"
+#include "grammar/diagnostics/diagnostic.hpp"
+#include "grammar/support/text.hpp"
 
 namespace dshc::cli {
 namespace {

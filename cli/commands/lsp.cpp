@@ -2,10 +2,10 @@
 
 #include <cerrno>
 
+#include "cli/arguments/options.hpp"
 #include "cli/lsp/framing.hpp"
 #include "cli/lsp/server.hpp"
-#include "cli/options.hpp"
-#include "cli/output.hpp"
+#include "cli/render/output.hpp"
 
 namespace dshc::cli {
 

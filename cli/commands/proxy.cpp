@@ -1,16 +1,16 @@
 #include "cli/choices.hpp"
 #include "cli/loading.hpp"
-#include "cli/output.hpp"
-#include "cli/render.hpp"
+#include "cli/render/diagnostics.hpp"
+#include "cli/render/output.hpp"
 
 #ifdef DSHC_RUNTIME
 #include <cstring>
 
 #include "compiler/checks/check.hpp"
-#include "compiler/credentials.hpp"
-#include "compiler/decision.hpp"
-#include "grammar/text.hpp"
-#include "runtime/private_network.hpp"
+#include "compiler/policy/credentials.hpp"
+#include "compiler/semantics/decision.hpp"
+#include "grammar/support/text.hpp"
+#include "runtime/linux/private_network.hpp"
 #endif
 
 namespace dshc::cli {

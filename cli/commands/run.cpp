@@ -4,17 +4,17 @@
 #include "cli/denials.hpp"
 #include "cli/escalation.hpp"
 #include "cli/loading.hpp"
-#include "cli/render.hpp"
+#include "cli/render/diagnostics.hpp"
 #include "compiler/checks/check.hpp"
-#include "compiler/credentials.hpp"
-#include "compiler/decision.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "compiler/policy/credentials.hpp"
+#include "compiler/semantics/decision.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 
 #ifdef DSHC_RUNTIME
-#include "runtime/audit.hpp"
-#include "runtime/launcher.hpp"
-#include "runtime/scratch_directory.hpp"
+#include "runtime/events/audit.hpp"
+#include "runtime/linux/launcher.hpp"
+#include "runtime/linux/scratch_directory.hpp"
 #endif
 
 namespace dshc::cli {

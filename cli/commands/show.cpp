@@ -2,12 +2,12 @@
 
 #include "cli/choices.hpp"
 #include "cli/loading.hpp"
-#include "cli/render.hpp"
+#include "cli/render/diagnostics.hpp"
 #include "compiler/checks/check.hpp"
-#include "compiler/credentials.hpp"
-#include "compiler/outline.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "compiler/policy/credentials.hpp"
+#include "compiler/queries/outline.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 
 namespace dshc::cli {
 namespace {

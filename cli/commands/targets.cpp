@@ -1,13 +1,13 @@
 #include <unistd.h>
 
 #include "cli/choices.hpp"
-#include "cli/output.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "cli/render/output.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 #include "targets/target.hpp"
 
 #ifdef DSHC_RUNTIME
-#include "runtime/availability.hpp"
+#include "runtime/linux/availability.hpp"
 #endif
 
 namespace dshc::cli {

@@ -1,10 +1,10 @@
 #include "cli/choices.hpp"
 #include "cli/loading.hpp"
-#include "cli/render.hpp"
+#include "cli/render/diagnostics.hpp"
 #include "compiler/checks/check.hpp"
 #include "compiler/resolve/input.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 #include "targets/probes/self_test.hpp"
 
 #ifdef DSHC_RUNTIME

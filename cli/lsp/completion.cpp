@@ -2,9 +2,9 @@
 
 #include "cli/lsp/places.hpp"
 #include "cli/lsp/words.hpp"
-#include "compiler/catalogue.hpp"
+#include "compiler/policy/catalogue.hpp"
 #include "compiler/resolve/standard_library.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/unicode.hpp"
 
 namespace dshc::lsp {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <charconv>
 
-#include "grammar/diagnostic.hpp"
-#include "grammar/limits.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/diagnostics/diagnostic.hpp"
+#include "grammar/support/limits.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 
 namespace dshc::lsp {
 

@@ -2,10 +2,10 @@
 
 #include <filesystem>
 
-#include "cli/output.hpp"
+#include "cli/render/output.hpp"
 #include "compiler/resolve/input.hpp"
-#include "grammar/quoting.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/quoting.hpp"
+#include "grammar/support/unicode.hpp"
 
 namespace dshc::lsp {
 namespace {

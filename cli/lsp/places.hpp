@@ -1,8 +1,8 @@
 // Places as editors give them: URIs, lines from 0, and columns in UTF-16 units.
 #pragma once
 
-#include "compiler/import/document.hpp"
-#include "targets/json.hpp"
+#include "grammar/documents/document.hpp"
+#include "grammar/documents/json.hpp"
 
 namespace dshc::lsp {
 

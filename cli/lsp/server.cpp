@@ -7,12 +7,12 @@
 #include "cli/lsp/framing.hpp"
 #include "cli/lsp/places.hpp"
 #include "cli/lsp/symbols.hpp"
-#include "cli/render.hpp"
+#include "cli/render/diagnostics.hpp"
 #include "compiler/checks/check.hpp"
-#include "grammar/formatter.hpp"
-#include "grammar/parser.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
+#include "grammar/syntax/formatter.hpp"
+#include "grammar/syntax/parser.hpp"
 
 namespace dshc::lsp {
 namespace {

@@ -4,11 +4,11 @@
 
 #include "cli/lsp/places.hpp"
 #include "cli/lsp/words.hpp"
-#include "compiler/catalogue.hpp"
-#include "compiler/credentials.hpp"
-#include "grammar/parser.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "compiler/policy/catalogue.hpp"
+#include "compiler/policy/credentials.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
+#include "grammar/syntax/parser.hpp"
 
 namespace dshc::lsp {
 namespace {

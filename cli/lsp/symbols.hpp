@@ -1,9 +1,9 @@
 // What the words of a policy refer to: hover and definitions.
 #pragma once
 
-#include "compiler/policy.hpp"
-#include "grammar/syntax.hpp"
-#include "targets/json.hpp"
+#include "compiler/policy/policy.hpp"
+#include "grammar/documents/json.hpp"
+#include "grammar/syntax/syntax.hpp"
 
 namespace dshc::lsp {
 

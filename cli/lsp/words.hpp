@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "grammar/source.hpp"
+#include "grammar/diagnostics/source.hpp"
 
 namespace dshc::lsp {
 

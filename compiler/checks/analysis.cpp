@@ -1,7 +1,7 @@
 #include "compiler/checks/analysis.hpp"
 
-#include "compiler/acceptance.hpp"
-#include "compiler/catalogue.hpp"
+#include "compiler/policy/catalogue.hpp"
+#include "compiler/semantics/acceptance.hpp"
 
 namespace dshc {
 

@@ -3,7 +3,7 @@
 
 #include "compiler/checks/check.hpp"
 #include "compiler/sets/solver.hpp"
-#include "grammar/text.hpp"
+#include "grammar/support/text.hpp"
 
 namespace dshc {
 

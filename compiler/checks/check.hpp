@@ -2,8 +2,8 @@
 #pragma once
 
 #include "compiler/files/view.hpp"
-#include "compiler/meaning.hpp"
-#include "grammar/diagnostic.hpp"
+#include "compiler/semantics/effective_policy.hpp"
+#include "grammar/diagnostics/diagnostic.hpp"
 
 namespace dshc {
 

@@ -1,5 +1,5 @@
-#include "compiler/catalogue.hpp"
 #include "compiler/checks/analysis.hpp"
+#include "compiler/policy/catalogue.hpp"
 
 namespace dshc {
 namespace {

@@ -1,5 +1,5 @@
 #include "compiler/checks/analysis.hpp"
-#include "compiler/credentials.hpp"
+#include "compiler/policy/credentials.hpp"
 
 namespace dshc {
 

@@ -1,5 +1,5 @@
 #include "compiler/checks/analysis.hpp"
-#include "grammar/quoting.hpp"
+#include "grammar/support/quoting.hpp"
 
 namespace dshc {
 

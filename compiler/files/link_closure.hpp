@@ -1,7 +1,7 @@
 #pragma once
 
-#include "compiler/files/survey.hpp"
-#include "compiler/meaning.hpp"
+#include "compiler/files/walk.hpp"
+#include "compiler/semantics/effective_policy.hpp"
 
 namespace dshc {
 

@@ -1,8 +1,8 @@
 #include "compiler/files/machine.hpp"
 
 #include "compiler/sets/path.hpp"
-#include "grammar/diagnostic.hpp"
-#include "grammar/text.hpp"
+#include "grammar/diagnostics/diagnostic.hpp"
+#include "grammar/support/text.hpp"
 
 namespace dshc {
 namespace {

@@ -1,8 +1,8 @@
 // The values that parameters have on this machine.
 #pragma once
 
-#include "compiler/files/file_system.hpp"
-#include "compiler/meaning.hpp"
+#include "compiler/host/file_system.hpp"
+#include "compiler/semantics/effective_policy.hpp"
 
 namespace dshc {
 

@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "compiler/sets/path.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/unicode.hpp"
 
 namespace dshc {
 namespace {

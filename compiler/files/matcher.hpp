@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "compiler/files/file_system.hpp"
+#include "compiler/host/file_system.hpp"
 #include "compiler/sets/search.hpp"
 
 namespace dshc {

@@ -6,8 +6,8 @@
 
 #include <bitset>
 
-#include "compiler/files/survey.hpp"
-#include "compiler/meaning.hpp"
+#include "compiler/files/walk.hpp"
+#include "compiler/semantics/effective_policy.hpp"
 
 namespace dshc {
 

@@ -1,10 +1,10 @@
 #include "compiler/import/draft.hpp"
 
 #include "compiler/sets/path.hpp"
-#include "grammar/limits.hpp"
-#include "grammar/quoting.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/limits.hpp"
+#include "grammar/support/quoting.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 
 namespace dshc::import {
 namespace {

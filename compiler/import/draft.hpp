@@ -1,8 +1,8 @@
 // A policy that is being written from another tool's file. Each piece remembers the place that it came from.
 #pragma once
 
-#include "compiler/import/document.hpp"
-#include "compiler/policy.hpp"
+#include "compiler/policy/policy.hpp"
+#include "grammar/documents/document.hpp"
 
 namespace dshc::import {
 

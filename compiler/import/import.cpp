@@ -2,14 +2,14 @@
 
 #include <re2/re2.h>
 
-#include "compiler/credentials.hpp"
 #include "compiler/import/sbpl/reader.hpp"
+#include "compiler/policy/credentials.hpp"
 #include "compiler/resolve/load.hpp"
 #include "compiler/sets/path.hpp"
 #include "compiler/sets/solver.hpp"
-#include "grammar/limits.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/limits.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 
 namespace dshc::import {
 namespace {

@@ -4,7 +4,7 @@
 #include "compiler/items/glob.hpp"
 #include "compiler/sets/path.hpp"
 #include "compiler/sets/solver.hpp"
-#include "grammar/limits.hpp"
+#include "grammar/support/limits.hpp"
 
 namespace dshc::import {
 namespace {

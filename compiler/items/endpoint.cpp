@@ -8,8 +8,8 @@
 
 #include "compiler/items/glob.hpp"
 #include "compiler/sets/path.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 
 namespace dshc {
 namespace {

@@ -10,9 +10,9 @@
 #include <filesystem>
 
 #include "compiler/files/descriptor.hpp"
-#include "grammar/diagnostic.hpp"
-#include "grammar/limits.hpp"
-#include "grammar/text.hpp"
+#include "grammar/diagnostics/diagnostic.hpp"
+#include "grammar/support/limits.hpp"
+#include "grammar/support/text.hpp"
 
 namespace dshc {
 namespace {

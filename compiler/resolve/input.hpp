@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "grammar/source.hpp"
+#include "grammar/diagnostics/source.hpp"
 
 namespace dshc {
 

@@ -1,10 +1,10 @@
 #include "compiler/resolve/load.hpp"
 
-#include "compiler/credentials.hpp"
-#include "compiler/openings.hpp"
+#include "compiler/policy/credentials.hpp"
+#include "compiler/policy/literal_prefixes.hpp"
 #include "compiler/resolve/resolver.hpp"
-#include "grammar/limits.hpp"
-#include "grammar/text.hpp"
+#include "grammar/support/limits.hpp"
+#include "grammar/support/text.hpp"
 
 namespace dshc {
 namespace {

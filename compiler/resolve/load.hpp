@@ -1,8 +1,8 @@
 #pragma once
 
-#include "compiler/policy.hpp"
+#include "compiler/policy/policy.hpp"
 #include "compiler/resolve/input.hpp"
-#include "grammar/diagnostic.hpp"
+#include "grammar/diagnostics/diagnostic.hpp"
 
 namespace dshc {
 

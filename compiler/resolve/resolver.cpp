@@ -1,8 +1,8 @@
 #include "compiler/resolve/resolver.hpp"
 
-#include "grammar/limits.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/limits.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 
 namespace dshc {
 namespace {

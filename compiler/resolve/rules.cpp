@@ -1,8 +1,8 @@
-#include "compiler/catalogue.hpp"
+#include "compiler/policy/catalogue.hpp"
 #include "compiler/resolve/items.hpp"
-#include "grammar/parser.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
+#include "grammar/syntax/parser.hpp"
 
 namespace dshc {
 namespace {

@@ -3,9 +3,9 @@
 #include <filesystem>
 
 #include "compiler/resolve/standard_library.hpp"
-#include "grammar/limits.hpp"
-#include "grammar/parser.hpp"
-#include "grammar/text.hpp"
+#include "grammar/support/limits.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/syntax/parser.hpp"
 
 namespace dshc {
 namespace {

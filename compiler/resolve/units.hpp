@@ -8,10 +8,10 @@
 #include <set>
 #include <vector>
 
-#include "compiler/policy.hpp"
+#include "compiler/policy/policy.hpp"
 #include "compiler/resolve/input.hpp"
-#include "grammar/diagnostic.hpp"
-#include "grammar/syntax.hpp"
+#include "grammar/diagnostics/diagnostic.hpp"
+#include "grammar/syntax/syntax.hpp"
 
 namespace dshc {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "compiler/sets/segment.hpp"
-#include "grammar/source.hpp"
+#include "grammar/diagnostics/source.hpp"
 
 namespace dshc {
 

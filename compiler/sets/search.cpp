@@ -13,7 +13,7 @@
 #include <unordered_set>
 
 #include "compiler/sets/path.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/unicode.hpp"
 
 namespace dshc {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "compiler/sets/path.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/unicode.hpp"
 
 namespace dshc {
 namespace {

@@ -6,15 +6,15 @@
 #include <asio/this_coro.hpp>
 #include <sstream>
 
-#include "compiler/decision.hpp"
 #include "compiler/items/endpoint.hpp"
 #include "compiler/items/glob.hpp"
+#include "compiler/semantics/decision.hpp"
 #include "compiler/sets/solver.hpp"
-#include "grammar/lists.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/lists.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
+#include "runtime/platform/linux/system_calls.hpp"
 #include "runtime/proxy/http.hpp"
-#include "runtime/system_calls.hpp"
 
 namespace dshc::proxy {
 namespace {

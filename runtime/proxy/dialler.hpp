@@ -1,7 +1,7 @@
 // From what a client asks for to an open connection. Only an address that was checked is dialled.
 #pragma once
 
-#include "compiler/gate.hpp"
+#include "compiler/queries/connection_filter.hpp"
 #include "runtime/proxy/server.hpp"
 #include "runtime/proxy/wire.hpp"
 

@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "compiler/items/endpoint.hpp"
-#include "grammar/digest.hpp"
-#include "grammar/quoting.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/digest.hpp"
+#include "grammar/support/quoting.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 
 namespace dshc::proxy {
 namespace {

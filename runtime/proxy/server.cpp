@@ -1,9 +1,9 @@
 #include "runtime/proxy/server.hpp"
 
+#include "runtime/platform/linux/system_calls.hpp"
 #include "runtime/proxy/dialler.hpp"
 #include "runtime/proxy/http.hpp"
 #include "runtime/proxy/socks.hpp"
-#include "runtime/system_calls.hpp"
 // After wire.hpp, which makes Asio compile.
 #include <asio/co_spawn.hpp>
 #include <asio/detached.hpp>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/files/descriptor.hpp"
-#include "compiler/meaning.hpp"
+#include "compiler/semantics/effective_policy.hpp"
 #include "runtime/proxy/upstream.hpp"
 
 namespace dshc::proxy {

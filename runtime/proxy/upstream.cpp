@@ -2,9 +2,9 @@
 
 #include "compiler/items/endpoint.hpp"
 #include "compiler/items/glob.hpp"
-#include "grammar/diagnostic.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/diagnostics/diagnostic.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 #include "runtime/proxy/http.hpp"
 
 namespace dshc::proxy {

@@ -1,7 +1,7 @@
 // The proxies that the caller's own environment names.
 #pragma once
 
-#include "compiler/environment.hpp"
+#include "compiler/semantics/environment.hpp"
 #include "runtime/proxy/destination.hpp"
 
 namespace dshc::proxy {

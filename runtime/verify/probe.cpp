@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <array>
 
-#include "grammar/text.hpp"
+#include "grammar/support/text.hpp"
+#include "runtime/platform/linux/system_calls.hpp"
 #include "runtime/proxy/http.hpp"
-#include "runtime/system_calls.hpp"
 #include "runtime/verify/addresses.hpp"
 
 namespace dshc::runtime {

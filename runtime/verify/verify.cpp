@@ -4,11 +4,11 @@
 #include <filesystem>
 #include <random>
 
-#include "grammar/lists.hpp"
-#include "grammar/text.hpp"
-#include "runtime/scratch_directory.hpp"
-#include "runtime/system_calls.hpp"
-#include "runtime/trusted.hpp"
+#include "grammar/support/lists.hpp"
+#include "grammar/support/text.hpp"
+#include "runtime/launch/trusted.hpp"
+#include "runtime/linux/scratch_directory.hpp"
+#include "runtime/platform/linux/system_calls.hpp"
 #include "runtime/verify/probe.hpp"
 #include "runtime/verify/rounds.hpp"
 #include "runtime/verify/stage.hpp"

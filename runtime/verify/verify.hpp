@@ -1,7 +1,7 @@
 // Trying a sandbox against a policy.
 #pragma once
 
-#include "runtime/launcher.hpp"
+#include "runtime/linux/launcher.hpp"
 #include "targets/probes/verdict.hpp"
 
 namespace dshc::runtime {

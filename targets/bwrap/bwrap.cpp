@@ -1,10 +1,10 @@
 #include "targets/bwrap/bwrap.hpp"
 
 #include "compiler/sets/solver.hpp"
-#include "grammar/quoting.hpp"
-#include "grammar/text.hpp"
-#include "targets/json.hpp"
-#include "targets/shell.hpp"
+#include "grammar/documents/json.hpp"
+#include "grammar/support/quoting.hpp"
+#include "grammar/support/text.hpp"
+#include "targets/common/shell.hpp"
 
 namespace dshc::bwrap {
 namespace {

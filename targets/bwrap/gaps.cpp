@@ -1,8 +1,8 @@
 #include "compiler/sets/solver.hpp"
-#include "grammar/text.hpp"
+#include "grammar/support/text.hpp"
 #include "targets/bwrap/bwrap.hpp"
-#include "targets/file_gaps.hpp"
-#include "targets/network.hpp"
+#include "targets/common/file_gaps.hpp"
+#include "targets/common/network.hpp"
 
 namespace dshc::bwrap {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "compiler/sets/solver.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/unicode.hpp"
 #include "targets/bwrap/bwrap.hpp"
 
 namespace dshc::bwrap {

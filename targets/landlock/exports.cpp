@@ -1,6 +1,6 @@
 // A ruleset in other tools' formats.
-#include "grammar/text.hpp"
-#include "targets/json.hpp"
+#include "grammar/documents/json.hpp"
+#include "grammar/support/text.hpp"
 #include "targets/landlock/landlock.hpp"
 
 namespace dshc::landlock {

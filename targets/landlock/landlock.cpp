@@ -1,9 +1,9 @@
 #include "targets/landlock/landlock.hpp"
 
-#include "grammar/text.hpp"
-#include "targets/file_gaps.hpp"
-#include "targets/json.hpp"
-#include "targets/network.hpp"
+#include "grammar/documents/json.hpp"
+#include "grammar/support/text.hpp"
+#include "targets/common/file_gaps.hpp"
+#include "targets/common/network.hpp"
 
 namespace dshc::landlock {
 namespace {

@@ -1,9 +1,9 @@
 // A Landlock grant on a directory reaches everything beneath it, and nothing takes it back. So a directory
 // gets only the rights that its whole subtree has, and what it loses that way goes to its entries one by one.
 #include "compiler/sets/solver.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
-#include "targets/file_gaps.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
+#include "targets/common/file_gaps.hpp"
 #include "targets/landlock/landlock.hpp"
 
 namespace dshc::landlock {

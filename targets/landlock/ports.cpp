@@ -1,6 +1,6 @@
-#include "grammar/text.hpp"
+#include "grammar/support/text.hpp"
+#include "targets/common/network.hpp"
 #include "targets/landlock/landlock.hpp"
-#include "targets/network.hpp"
 
 namespace dshc::landlock {
 namespace {

@@ -1,8 +1,8 @@
 #include "targets/linux/linux.hpp"
 
 #include "compiler/sets/solver.hpp"
-#include "targets/file_gaps.hpp"
-#include "targets/network.hpp"
+#include "targets/common/file_gaps.hpp"
+#include "targets/common/network.hpp"
 
 namespace dshc::layers {
 namespace {

@@ -6,11 +6,11 @@
 #include "compiler/items/glob.hpp"
 #include "compiler/sets/path.hpp"
 #include "compiler/sets/solver.hpp"
-#include "grammar/diagnostic.hpp"
-#include "grammar/lists.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
-#include "targets/proxied.hpp"
+#include "grammar/diagnostics/diagnostic.hpp"
+#include "grammar/support/lists.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
+#include "targets/common/proxied.hpp"
 
 namespace dshc::probes {
 namespace {

@@ -1,9 +1,9 @@
 // A throwaway home and workspace, with a decoy on each side of every boundary that a policy draws there.
 #pragma once
 
-#include "compiler/environment.hpp"
-#include "compiler/files/survey.hpp"
-#include "compiler/meaning.hpp"
+#include "compiler/files/walk.hpp"
+#include "compiler/semantics/effective_policy.hpp"
+#include "compiler/semantics/environment.hpp"
 
 namespace dshc::probes {
 

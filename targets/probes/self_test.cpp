@@ -1,9 +1,9 @@
 #include "targets/probes/self_test.hpp"
 
 #include "compiler/sets/path.hpp"
-#include "grammar/digest.hpp"
-#include "grammar/text.hpp"
-#include "targets/json.hpp"
+#include "grammar/documents/json.hpp"
+#include "grammar/support/digest.hpp"
+#include "grammar/support/text.hpp"
 #include "targets/lowering.hpp"
 #include "targets/windows/windows.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <charconv>
 
-#include "grammar/lists.hpp"
-#include "grammar/text.hpp"
+#include "grammar/support/lists.hpp"
+#include "grammar/support/text.hpp"
 
 namespace dshc::probes {
 

@@ -1,6 +1,6 @@
 #include <unordered_set>
 #include "compiler/sets/solver.hpp"
-#include "grammar/text.hpp"
+#include "grammar/support/text.hpp"
 #include "targets/seatbelt/regex.hpp"
 #include "targets/seatbelt/seatbelt.hpp"
 

@@ -3,8 +3,8 @@
 #include <functional>
 
 #include "compiler/sets/path.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 #include "targets/seatbelt/regex.hpp"
 
 namespace dshc::seatbelt {

@@ -4,7 +4,7 @@
 
 #include <unordered_set>
 
-#include "compiler/meaning.hpp"
+#include "compiler/semantics/effective_policy.hpp"
 #include "targets/seatbelt/form.hpp"
 
 namespace dshc::seatbelt {

@@ -5,8 +5,8 @@
 #include <unordered_set>
 #include <utility>
 
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 
 namespace dshc::seatbelt {
 namespace {

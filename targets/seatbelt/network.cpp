@@ -1,8 +1,8 @@
 // A Seatbelt endpoint is `*` or `localhost`, and one port or `*`.
-#include "targets/network.hpp"
+#include "targets/common/network.hpp"
 
 #include "compiler/sets/solver.hpp"
-#include "grammar/text.hpp"
+#include "grammar/support/text.hpp"
 #include "targets/seatbelt/seatbelt.hpp"
 
 namespace dshc::seatbelt {

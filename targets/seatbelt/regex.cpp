@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 
 namespace dshc::seatbelt {
 namespace {

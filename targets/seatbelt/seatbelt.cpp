@@ -3,8 +3,8 @@
 // filter overlaps an allow.
 #include "targets/seatbelt/seatbelt.hpp"
 
-#include "compiler/decision.hpp"
-#include "grammar/text.hpp"
+#include "compiler/semantics/decision.hpp"
+#include "grammar/support/text.hpp"
 
 namespace dshc::seatbelt {
 namespace {

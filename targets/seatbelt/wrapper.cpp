@@ -1,10 +1,10 @@
 // The `sh` format: a profile, with what binds its parameters and filters the environment.
-#include "compiler/environment.hpp"
+#include "compiler/semantics/environment.hpp"
 #include "compiler/sets/path.hpp"
-#include "grammar/quoting.hpp"
-#include "grammar/text.hpp"
+#include "grammar/support/quoting.hpp"
+#include "grammar/support/text.hpp"
+#include "targets/common/shell.hpp"
 #include "targets/seatbelt/seatbelt.hpp"
-#include "targets/shell.hpp"
 
 namespace dshc::seatbelt {
 namespace {

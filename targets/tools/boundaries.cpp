@@ -1,7 +1,7 @@
-#include "compiler/files/survey.hpp"
+#include "compiler/files/walk.hpp"
 #include "compiler/sets/path.hpp"
 #include "compiler/sets/solver.hpp"
-#include "grammar/text.hpp"
+#include "grammar/support/text.hpp"
 #include "targets/tools/tools.hpp"
 
 namespace dshc::tools {

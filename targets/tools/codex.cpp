@@ -1,11 +1,11 @@
 // A permission profile for Codex's config.toml. A JSON string is a TOML string too.
-#include "compiler/environment.hpp"
+#include "compiler/semantics/environment.hpp"
 #include "compiler/sets/path.hpp"
 #include "compiler/sets/solver.hpp"
-#include "grammar/lists.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
-#include "targets/network.hpp"
+#include "grammar/support/lists.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
+#include "targets/common/network.hpp"
 #include "targets/tools/tools.hpp"
 
 namespace dshc::tools {

@@ -1,7 +1,7 @@
 #include "compiler/import/import.hpp"
 #include "compiler/sets/solver.hpp"
-#include "grammar/text.hpp"
-#include "targets/file_gaps.hpp"
+#include "grammar/support/text.hpp"
+#include "targets/common/file_gaps.hpp"
 #include "targets/tools/tools.hpp"
 
 namespace dshc::tools {

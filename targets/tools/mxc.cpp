@@ -1,8 +1,8 @@
 // A request for mxc, wire version 1.0.0. It takes whole paths, and neither patterns nor names of hosts.
-#include "compiler/environment.hpp"
+#include "compiler/semantics/environment.hpp"
 #include "compiler/sets/path.hpp"
-#include "grammar/text.hpp"
-#include "targets/network.hpp"
+#include "grammar/support/text.hpp"
+#include "targets/common/network.hpp"
 #include "targets/tools/tools.hpp"
 
 namespace dshc::tools {

@@ -2,7 +2,7 @@
 #include "compiler/items/glob.hpp"
 #include "compiler/sets/path.hpp"
 #include "compiler/sets/solver.hpp"
-#include "grammar/text.hpp"
+#include "grammar/support/text.hpp"
 #include "targets/tools/tools.hpp"
 
 namespace dshc::tools {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "compiler/items/endpoint.hpp"
-#include "targets/json.hpp"
+#include "grammar/documents/json.hpp"
 #include "targets/target.hpp"
 
 namespace dshc::tools {

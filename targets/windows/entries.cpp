@@ -1,9 +1,9 @@
 // On Windows the nearest entry wins, not the deny. So each literal entry states the whole result at its
 // path, as the evaluator decides it. A glob's matches are not known yet; its entries only add or take away.
 #include "compiler/sets/solver.hpp"
-#include "grammar/lists.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/lists.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 #include "targets/windows/windows.hpp"
 
 namespace dshc::windows {

@@ -1,8 +1,8 @@
 #include "compiler/sets/solver.hpp"
-#include "grammar/lists.hpp"
-#include "grammar/text.hpp"
-#include "targets/json.hpp"
-#include "targets/network.hpp"
+#include "grammar/documents/json.hpp"
+#include "grammar/support/lists.hpp"
+#include "grammar/support/text.hpp"
+#include "targets/common/network.hpp"
 #include "targets/windows/windows.hpp"
 
 namespace dshc::windows {

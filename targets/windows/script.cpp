@@ -1,7 +1,7 @@
 // The `ps1` format. The script's text is fixed, and the user's names reach it only as base64: five characters
 // end a PowerShell string, and a wrong code page can make more.
-#include "grammar/digest.hpp"
-#include "grammar/text.hpp"
+#include "grammar/support/digest.hpp"
+#include "grammar/support/text.hpp"
 #include "targets/windows/windows.hpp"
 
 namespace dshc::windows {

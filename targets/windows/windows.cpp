@@ -1,8 +1,8 @@
 #include "targets/windows/windows.hpp"
 
-#include "grammar/text.hpp"
-#include "targets/file_gaps.hpp"
-#include "targets/network.hpp"
+#include "grammar/support/text.hpp"
+#include "targets/common/file_gaps.hpp"
+#include "targets/common/network.hpp"
 
 namespace dshc::windows {
 

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <functional>
 
-#include "grammar/limits.hpp"
+#include "grammar/support/limits.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace test {

@@ -5,7 +5,7 @@
 #include <fstream>
 #include <set>
 
-#include "compiler/catalogue.hpp"
+#include "compiler/policy/catalogue.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace test {

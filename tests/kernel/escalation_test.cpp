@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "grammar/text.hpp"
+#include "grammar/support/text.hpp"
 #include "tests/kernel/confined.hpp"
 
 namespace test {

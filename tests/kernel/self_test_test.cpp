@@ -1,7 +1,7 @@
 // The Seatbelt self-test, with bwrap standing in for sandbox-exec.
 #include <doctest/doctest.h>
 
-#include "grammar/text.hpp"
+#include "grammar/support/text.hpp"
 #include "tests/kernel/confined.hpp"
 
 namespace test {

@@ -1,7 +1,7 @@
 // The model of Seatbelt against forty published results from real Macs and from Apple's own code.
 #include <doctest/doctest.h>
 
-#include "grammar/text.hpp"
+#include "grammar/support/text.hpp"
 #include "tests/models/seatbelt_model.hpp"
 #include "tests/support/process.hpp"
 

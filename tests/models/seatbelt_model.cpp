@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 
 namespace dshc::sbpl {
 namespace {

@@ -1,8 +1,8 @@
 // Emitted profiles, read back and decided by the model under every reading of rule order.
 #include <doctest/doctest.h>
 
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 #include "tests/models/lowered.hpp"
 #include "tests/models/seatbelt_model.hpp"
 #include "tests/property/generators.hpp"

@@ -1,7 +1,7 @@
 // Emitted manifests, applied to imaginary trees and judged by Samba's access check.
 #include <doctest/doctest.h>
 
-#include "grammar/unicode.hpp"
+#include "grammar/support/unicode.hpp"
 #include "tests/models/lowered.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/twin/twin.hpp"

@@ -2,7 +2,7 @@
 #include <doctest/doctest.h>
 
 #include "compiler/import/import.hpp"
-#include "compiler/judge.hpp"
+#include "compiler/queries/authorizer.hpp"
 #include "targets/target.hpp"
 #include "tests/models/seatbelt_model.hpp"
 #include "tests/property/generators.hpp"

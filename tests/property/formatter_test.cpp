@@ -1,9 +1,9 @@
 #include <doctest/doctest.h>
 
-#include "compiler/diff.hpp"
-#include "grammar/formatter.hpp"
-#include "grammar/parser.hpp"
-#include "grammar/unicode.hpp"
+#include "compiler/queries/diff.hpp"
+#include "grammar/support/unicode.hpp"
+#include "grammar/syntax/formatter.hpp"
+#include "grammar/syntax/parser.hpp"
 #include "tests/support/policy.hpp"
 #include "tests/support/process.hpp"
 #include "tests/twin/twin.hpp"

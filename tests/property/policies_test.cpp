@@ -1,8 +1,8 @@
 // What explain, check and diff say of random policies, against the twin.
 #include <doctest/doctest.h>
 
-#include "compiler/diff.hpp"
-#include "compiler/judge.hpp"
+#include "compiler/queries/authorizer.hpp"
+#include "compiler/queries/diff.hpp"
 #include "tests/property/generators.hpp"
 #include "tests/support/policy.hpp"
 #include "tests/support/process.hpp"

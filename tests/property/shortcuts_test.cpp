@@ -4,11 +4,11 @@
 
 #include <filesystem>
 
-#include "compiler/files/survey.hpp"
+#include "compiler/files/walk.hpp"
 #include "compiler/import/paths.hpp"
-#include "compiler/openings.hpp"
+#include "compiler/policy/literal_prefixes.hpp"
 #include "compiler/sets/solver.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/unicode.hpp"
 #include "tests/property/generators.hpp"
 #include "tests/support/scratch.hpp"
 

@@ -1,6 +1,6 @@
 #include "tests/support/policy.hpp"
 
-#include "compiler/judge.hpp"
+#include "compiler/queries/authorizer.hpp"
 
 namespace test {
 

@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "compiler/catalogue.hpp"
+#include "compiler/policy/catalogue.hpp"
 #include "compiler/resolve/standard_library.hpp"
 #include "compiler/sets/solver.hpp"
 #include "targets/target.hpp"

@@ -1,10 +1,10 @@
-#include "grammar/parser.hpp"
+#include "grammar/syntax/parser.hpp"
 
 #include <doctest/doctest.h>
 
-#include "grammar/limits.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/limits.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 #include "tests/support/policy.hpp"
 #include "tests/support/process.hpp"
 #include "tests/twin/twin.hpp"

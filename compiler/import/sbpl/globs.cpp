@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "compiler/items/glob.hpp"
-#include "grammar/text.hpp"
+#include "grammar/support/text.hpp"
 
 namespace dshc::sbpl {
 namespace {

@@ -4,8 +4,8 @@
 #include <array>
 #include <optional>
 
-#include "grammar/limits.hpp"
-#include "grammar/text.hpp"
+#include "grammar/support/limits.hpp"
+#include "grammar/support/text.hpp"
 
 namespace dshc::sbpl {
 namespace {

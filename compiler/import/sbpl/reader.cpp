@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "grammar/limits.hpp"
-#include "grammar/text.hpp"
+#include "grammar/support/limits.hpp"
+#include "grammar/support/text.hpp"
 
 namespace dshc::sbpl {
 namespace {

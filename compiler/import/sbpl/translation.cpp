@@ -9,9 +9,9 @@
 #include "compiler/items/glob.hpp"
 #include "compiler/sets/path.hpp"
 #include "compiler/sets/solver.hpp"
-#include "grammar/limits.hpp"
-#include "grammar/text.hpp"
-#include "grammar/unicode.hpp"
+#include "grammar/support/limits.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 
 namespace dshc::sbpl {
 namespace {

@@ -1,0 +1,316 @@
+// CLI11 is compiled here and nowhere else.
+#include "cli/arguments/command_line.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include "cli/arguments/manual.hpp"
+#include "cli/arguments/options.hpp"
+#include "cli/render/output.hpp"
+#include "grammar/support/text.hpp"
+#include "targets/target.hpp"
+
+namespace dshc::cli {
+namespace {
+
+constexpr const char* kOverview = R"(Examples:
+  dshc init
+  dshc compile policy.dsh --target seatbelt -o policy.sb
+  dshc check policy.dsh --strict
+  dshc explain policy.dsh read ~/.ssh/id_rsa
+  dshc diff old.dsh new.dsh
+  dshc run policy.dsh -- make test
+
+Exit status: 0 fine; 1 the answer is no; 2 dshc could not answer.
+`dshc COMMAND --help` describes a command.)";
+
+using Action = std::function<int(const Options&)>;
+
+class Parser {
+ public:
+  /// Describing every command takes longer than running some, so those of every day are described alone.
+  explicit Parser(std::string_view command) {
+    app_.set_version_flag("--version", "dshc " DSHC_VERSION);
+    app_.footer(kOverview);
+    app_.get_formatter()->column_width(28);
+    const bool all = command != "compile" && command != "run";
+    if (all || command == "compile") add_compile();
+    if (all) add_check();
+    if (all) add_questions();
+    if (all || command == "run") add_run();
+    if (!all) return;
+    add_proxy();
+    add_verify();
+    add_project();
+    add_import();
+    add_catalogues();
+  }
+
+  int run(int argc, char** argv) {
+    // For the build.
+    if (argc == 2 && std::string_view(argv[1]) == "__man") {
+      print(man_page(described()));
+      return kFine;
+    }
+    if (argc > 1 && argv[1][0] != '-' && !actions_.contains(argv[1])) {
+      std::vector<std::string> names;
+      for (const auto& action : actions_) names.push_back(action.first);
+      throw Failure(sformat("unknown command `{}`", std::string_view(argv[1])), suggestion(argv[1], names));
+    }
+    // The command's own arguments are never parsed.
+    if (is_run(argc, argv)) {
+      char** dashes = std::find(argv, argv + argc, std::string_view("--"));
+      options_.command.assign(std::min(dashes + 1, argv + argc), argv + argc);
+      argc = static_cast<int>(dashes - argv);
+    }
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+      std::ostringstream text;
+      app_.exit(request, text);
+      print(text.str());
+      return kFine;
+    } catch (const CLI::ParseError& error) {
+      const auto chosen = app_.get_subcommands();
+      throw Failure(error.what(),
+                    sformat("see `dshc {}--help`", chosen.empty() ? "" : chosen.front()->get_name() + " "));
+    }
+    if (!app_.get_subcommands().empty())
+      return actions_.at(app_.get_subcommands().front()->get_name())(options_);
+    print(app_.help(), Stream::kErr);
+    return kCannotAnswer;
+  }
+
+ private:
+  CLI::App& command(const char* name, const char* summary, Action action, const std::string& examples) {
+    actions_[name] = std::move(action);
+    app_.require_subcommand(0, 1);
+    return *app_.add_subcommand(name, summary)->footer("Examples:\n  " + examples);
+  }
+
+  static void value(CLI::App& app, const char* name, std::optional<std::string>& into, const char* type,
+                    const char* help) {
+    app.add_option_function<std::string>(
+           name, [&into](const std::string& text) { into = text; }, help)
+        ->type_name(type);
+  }
+
+  static CLI::Option* repeated(CLI::App& app, const char* name, std::vector<std::string>& into,
+                               const char* type, const char* help) {
+    return app.add_option(name, into, help)->type_name(type)->allow_extra_args(false);
+  }
+
+  void operands(CLI::App& app, const char* names, const char* help, int least, int most) {
+    app.add_option(names, options_.operands, help)->type_name("")->required()->expected(least, most);
+  }
+
+  void common(CLI::App& app, const char* formats) {
+    repeated(app, "-D", options_.definitions, "NAME=VALUE", "Give a parameter a value");
+    value(app, "--mode", options_.mode, "NAME", "The mode to use");
+    value(app, "--os", options_.os, "SYSTEM", "linux, macos or windows");
+    if (formats != nullptr) value(app, "--format", options_.format, "F", formats);
+    manners(app);
+  }
+
+  void manners(CLI::App& app) {
+    app.add_flag("--strict", options_.strict, "Fail on warnings that the policy has not accepted");
+    app.add_flag("-q,--quiet", options_.quiet, "Say less; the exit status is the same");
+  }
+
+  static void number(CLI::App& app, const char* name, std::optional<unsigned>& into, unsigned least,
+                     unsigned most, const char* help) {
+    app.add_option_function<unsigned>(
+           name, [&into](unsigned given) { into = given; }, help)
+        ->type_name("N")
+        ->check(CLI::Range(least, most));
+  }
+
+  void abi(CLI::App& app) {
+    number(app, "--abi", options_.abi, 1, kLatestLandlockAbi, "The Landlock ABI to lower for");
+  }
+
+  void add_compile() {
+    CLI::App& app =
+        command("compile", "Check a policy and lower it to a sandbox's own format", compile_command,
+                "dshc compile policy.dsh --target seatbelt -o policy.sb\n"
+                "  dshc compile policy.dsh --target bwrap --mode workspace-write --report report.json\n"
+                "  dshc compile policy.dsh --target landlock --root image/rootfs -D WORKSPACE=/src");
+    operands(app, "POLICY", "A policy file, or - for standard input", 1, 1);
+    repeated(app, "-t,--target", options_.targets, "TARGET", "One of those that `dshc targets` lists")
+        ->required();
+    value(app, "-o,--output", options_.output, "FILE", "Write the artifact here, not to standard output");
+    value(app, "--report", options_.report, "FILE", "Write each rule's verdict as JSON, also on failure");
+    value(app, "--root", options_.root, "DIR", "Read DIR as the file system (landlock, bwrap)");
+    number(app, "--proxy-port", options_.port, 1, 65535, "Leave host rules to `dshc proxy` on this port");
+    abi(app);
+    common(app, "One of the target's formats; see `dshc targets`");
+  }
+
+  void add_check() {
+    CLI::App& app =
+        command("check", "Prove that policies are complete and expose no secret", check_command,
+                "dshc check policy.dsh\n  dshc check sandbox/ --strict --target bwrap --format json");
+    operands(app, "PATH", "Policy files, directories of *.dsh files, or -", 1, -1);
+    repeated(app, "-t,--target", options_.targets, "TARGET", "Add this target's gaps");
+    app.add_flag("--here", options_.here, "Check again with this machine's parameters and files");
+    app.add_flag("--with-users", options_.with_users,
+                 "Also check the repository's policies that use these files");
+    abi(app);
+    common(app, "text, json, sarif or github");
+  }
+
+  void add_questions() {
+    CLI::App& explain =
+        command("explain", "Say whether one access is allowed, and by which rule", explain_command,
+                "dshc explain policy.dsh write .git/config\n"
+                "  dshc explain policy.dsh connect example.com:443\n"
+                "  echo 'read ~/.aws/credentials' | dshc explain policy.dsh --stdin");
+    operands(explain, "POLICY", "A policy, followed by AXIS and SUBJECT unless --stdin is given", 1, 3);
+    explain.add_flag("--stdin", options_.from_stdin, "Answer each `AXIS SUBJECT` line with a line of JSON");
+    common(explain, "text or json");
+
+    CLI::App& show = command("show", "Show what a policy allows, on one screen", show_command,
+                             "dshc show policy.dsh --mode workspace-write --os macos");
+    operands(show, "POLICY", "A policy file, or - for standard input", 1, 1);
+    common(show, "text or full; the second shortens no list");
+
+    CLI::App& diff = command("diff", "Compare what two policies allow", diff_command,
+                             "dshc diff old.dsh new.dsh\n"
+                             "  git show main:policy.dsh | dshc diff - policy.dsh --format markdown");
+    operands(diff, "POLICIES", "The old policy and the new one", 2, 2);
+    common(diff, "text, json or markdown");
+  }
+
+  void add_import() {
+    CLI::App& app =
+        command("import", "Print a policy that allows what another tool's settings do", import_command,
+                "dshc import .claude/settings.json >policy.dsh\n  dshc import profile.txt --from sbpl");
+    operands(app, "FILE", "The tool's file, or - for standard input", 1, 1);
+    app.add_flag("--strict", options_.strict,
+                 "Fail if the file has a trap, or something is not carried over");
+    for (const char* name : {"import", "check", "explain", "show", "diff", "verify"})
+      value(*app_.get_subcommand(name), "--from", options_.from, "TOOL",
+            "srt, claude, codex, dsh or sbpl; else the file tells");
+  }
+
+  void add_catalogues() {
+    CLI::App& checks = command("checks", "List the codes of findings and gaps, or explain one",
+                               checks_command, "dshc checks\n  dshc checks secret-readable");
+    checks.add_option("CODE", options_.operands, "The code to explain")->expected(0, 1);
+    value(checks, "--format", options_.format, "F", "text or markdown");
+    command("targets", "Show what each target can enforce, and whether it works here", targets_command,
+            "dshc targets");
+  }
+
+  void add_project() {
+    CLI::App& init =
+        command("init", "Write a starter policy.dsh", init_command, "dshc init\n  dshc init coding-agent");
+    init.add_option("PRESET", options_.operands, "A preset to start from")->expected(0, 1);
+
+    CLI::App& fmt = command("fmt", "Lay policies out in the canonical way", fmt_command,
+                            "dshc fmt policy.dsh\n  dshc fmt --check sandbox/");
+    operands(fmt, "PATH", "Policy files, directories of *.dsh files, or -", 1, -1);
+    fmt.add_flag("--check", options_.check_only, "Write nothing, and fail if a file would change");
+    fmt.add_flag("-q,--quiet", options_.quiet, "Say less; the exit status is the same");
+
+    CLI::App& build = command("build", "Compile every output that dshc.yaml lists", build_command,
+                              "dshc build --check\n  # dshc.yaml\n  policies:\n    - source: policy.dsh\n    "
+                              "  outputs:\n        - {target: seatbelt, path: profiles/policy.sb}");
+    build.add_option("FILE", options_.operands, "The project file; else the nearest dshc.yaml")
+        ->expected(0, 1);
+    build.add_flag("--check", options_.check_only,
+                   "Write nothing, and fail if an output is missing or stale");
+    manners(build);
+
+    // Editors pass this to every server.
+    command("lsp", "Serve an editor over standard input and output", lsp_command, "dshc lsp")
+        .add_flag("--stdio")
+        ->description("The only transport");
+    const auto complete = [this](const Options& options) {
+      print(completions(options.operands.front(), described()));
+      return kFine;
+    };
+    operands(command("completions", "Print a shell's completion script", complete,
+                     "dshc completions bash >~/.local/share/bash-completion/completions/dshc"),
+             "SHELL", "bash, zsh or fish", 1, 1);
+  }
+
+  void launching(CLI::App& app, const char* targets, const char* formats) {
+    app.add_flag("--live", options_.live,
+                 "Keep denies in force for files that appear or change after launch");
+    repeated(app, "-t,--target", options_.targets, "TARGET", targets);
+    abi(app);
+    common(app, formats);
+  }
+
+  void add_run() {
+    CLI::App& run = command("run", "Run a command under a policy (Linux)", run_command,
+                            "dshc run policy.dsh -- make test\n  dshc run policy.dsh --mode workspace-write "
+                            "--target landlock -- sh");
+    operands(run, "POLICY", "A policy, followed by `--` and the command", 1, 1);
+    value(run, "--escalate", options_.escalate, "MODE", "Ask a person for this mode, for this one call");
+    value(run, "--reason", options_.reason, "TEXT", "Why the escalation is needed");
+    value(run, "--approver", options_.approver, "PROGRAM", "Ask this program, not the terminal");
+    number(run, "--timeout", options_.timeout, 1, 86400, "Seconds to wait for approval");
+    value(run, "--audit", options_.audit, "FILE", "Append what happens to this log");
+    run.add_flag("--mark-denials", options_.mark_denials, "Say so when the command fails on a denial");
+    launching(run, "linux, bwrap or landlock; else the strongest that works", nullptr);
+  }
+
+  void add_proxy() {
+    CLI::App& proxy = command("proxy", "Filter HTTP and SOCKS5 connections by a policy (Linux)",
+                              proxy_command, "dshc proxy policy.dsh --port 3128");
+    operands(proxy, "POLICY", "A policy file, or - for standard input", 1, 1);
+    number(proxy, "--port", options_.port, 0, 65535, "The loopback port; else any that is free");
+    number(proxy, "--timeout", options_.timeout, 1, 3600,
+           "Seconds for a request's head, a look-up or dialling");
+    common(proxy, nullptr);
+  }
+
+  void add_verify() {
+    CLI::App& verify =
+        command("verify", "Try a sandbox against a policy, on decoy files", verify_command,
+                "dshc verify policy.dsh\n  dshc verify policy.dsh --launcher 'my-sandbox --' --format json\n"
+                "  dshc verify policy.dsh --target seatbelt --emit-script >test.sh");
+    operands(verify, "POLICY", "A policy file, or with --launcher another tool's settings", 1, 1);
+    value(verify, "--launcher", options_.launcher, "COMMAND",
+          "Try this sandbox; the probe's arguments are appended");
+    verify.add_flag("--emit-script", options_.emit_script,
+                    "Print a self-test for target seatbelt or windows");
+    value(verify, "--results", options_.results, "FILE", "Judge what that self-test printed");
+    number(verify, "--timeout", options_.timeout, 1, 3600, "Seconds that the probe may take");
+    launching(verify, "linux, bwrap, landlock, seatbelt or windows; the last two take a self-test",
+              "text or json");
+  }
+
+  [[nodiscard]] std::vector<CommandHelp> described() const {
+    std::vector<CommandHelp> commands;
+    for (const CLI::App* app : app_.get_subcommands({})) {
+      CommandHelp& help = commands.emplace_back(
+          CommandHelp{app->get_name(), app->get_description(), "", {}, split(app->get_footer(), '\n')});
+      help.examples.erase(help.examples.begin());
+      for (const CLI::Option* option : app->get_options()) {
+        if (option->get_positional()) {
+          help.operands += " " + option->get_name(true);
+          continue;
+        }
+        const std::string type = option->get_type_name();
+        help.options.push_back({split(option->get_name(false, true), ','),
+                                option->get_items_expected_max() == 0 ? "" : type.substr(0, type.find(':')),
+                                option->get_description()});
+      }
+    }
+    return commands;
+  }
+
+  CLI::App app_{"dshc compiles one sandbox policy to Seatbelt, Landlock, bwrap and Windows ACLs.", "dshc"};
+  Options options_;
+  std::map<std::string, Action> actions_;
+};
+
+}  // namespace
+
+bool is_run(int argc, char** argv) { return argc > 1 && std::string_view(argv[1]) == "run"; }
+
+int run_command_line(int argc, char** argv) { return Parser(argc > 1 ? argv[1] : "").run(argc, argv); }
+
+}  // namespace dshc::cli

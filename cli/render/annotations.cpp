@@ -1,0 +1,138 @@
+#include "cli/render/annotations.hpp"
+
+#include <filesystem>
+
+#include "cli/render/diagnostics.hpp"
+#include "compiler/policy/credentials.hpp"
+#include "grammar/support/lists.hpp"
+#include "grammar/support/quoting.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
+
+namespace dshc::cli {
+namespace {
+
+/// Hosts match this against the repository's own paths.
+std::string file_of(const Span& span) {
+  return std::filesystem::path(span.source->name()).lexically_normal().string();
+}
+
+Json sarif_text(const std::string& text) { return Json::object({{"text", text}}); }
+
+/// In a message, brackets make links and braces placeholders.
+Json sarif_message(const std::string& text) {
+  std::string escaped;
+  for (const char c : text) {
+    if (c == '[' || c == ']') escaped += '\\';
+    escaped.append(c == '{' || c == '}' ? 2 : 1, c);
+  }
+  return sarif_text(escaped);
+}
+
+Json sarif_artifact(const Span& span) {
+  const std::string path = file_of(span);
+  return Json::object({{"uri", (span.standard()         ? "dshc:"
+                                : path.starts_with('/') ? "file://"
+                                                        : "") +
+                                   percent_encoded(path)}});
+}
+
+Json sarif_region(const Span& span) {
+  const Position first = span.position();
+  const Position last = span.source->position(span.end);
+  return Json::object({{"startLine", first.line},
+                       {"startColumn", first.column},
+                       {"endLine", last.line},
+                       {"endColumn", last.column}});
+}
+
+Json sarif_location(const Span& span) {
+  return Json::object({{"physicalLocation", Json::object({{"artifactLocation", sarif_artifact(span)},
+                                                          {"region", sarif_region(span)}})}});
+}
+
+Json sarif_fix(const Policy& policy, const Diagnostic& diagnostic, const Fix& fix) {
+  const Json replacement = Json::object({{"deletedRegion", sarif_region(fix.span)},
+                                         {"insertedContent", sarif_text(redacted(policy, fix.text))}});
+  const Json change = Json::object(
+      {{"artifactLocation", sarif_artifact(fix.span)}, {"replacements", std::vector{replacement}}});
+  return Json::object(
+      {{"description", sarif_message(diagnostic.help)}, {"artifactChanges", std::vector{change}}});
+}
+
+std::string github_escaped(std::string_view text, std::string_view special) {
+  std::string escaped;
+  for (const char c : text)
+    escaped += special.find(c) == std::string_view::npos ? std::string(1, c)
+                                                         : sformat("%{:02X}", static_cast<int>(c));
+  return escaped;
+}
+
+}  // namespace
+
+void Sarif::add(const Policy& policy, const Diagnostic& diagnostic) {
+  const Diagnostic shown = in_users_files(policy, without_credentials(policy, diagnostic));
+  const Code* code = &code_named(shown.code);
+  add_once(rules_, code);
+  std::vector<Json> related;
+  for (const Related& each : shown.related)
+    related.push_back(
+        sarif_location(each.span).set("id", related.size() + 1).set("message", sarif_message(each.message)));
+  Json result =
+      Json::object({{"ruleId", shown.code},
+                    {"ruleIndex", static_cast<std::size_t>(std::ranges::find(rules_, code) - rules_.begin())},
+                    {"level", name_of(shown.severity)},
+                    {"message", sarif_message(full_message(shown))},
+                    {"locations", std::vector{sarif_location(shown.span)}},
+                    {"relatedLocations", related}});
+  if (shown.fix && !shown.fix->span.standard())
+    result.set("fixes", std::vector{sarif_fix(policy, shown, *shown.fix)});
+  results_.push_back(result);
+}
+
+std::string Sarif::document(const std::vector<std::string>& failures) const {
+  std::vector<Json> rules;
+  rules.reserve(rules_.size());
+  for (const Code* code : rules_) {
+    const Json explanation = sarif_text(std::string(code->explanation));
+    rules.push_back(
+        Json::object({{"id", code->name},
+                      {"shortDescription", sarif_text(std::string(code->summary))},
+                      {"fullDescription", explanation},
+                      {"help", explanation},
+                      {"defaultConfiguration", Json::object({{"level", name_of(code->severity)}})}}));
+  }
+  std::vector<Json> notifications;
+  notifications.reserve(failures.size());
+  for (const std::string& failure : failures)
+    notifications.push_back(Json::object({{"level", "error"}, {"message", sarif_message(failure)}}));
+  const Json driver = Json::object({{"name", "dshc"}, {"version", DSHC_VERSION}, {"rules", rules}});
+  const Json invocation = Json::object(
+      {{"executionSuccessful", failures.empty()}, {"toolExecutionNotifications", notifications}});
+  const Json run = Json::object({{"tool", Json::object({{"driver", driver}})},
+                                 {"columnKind", "unicodeCodePoints"},
+                                 {"invocations", std::vector{invocation}},
+                                 {"results", results_}});
+  return Json::object({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+                       {"version", "2.1.0"},
+                       {"runs", std::vector{run}}})
+      .document();
+}
+
+std::string render_github(const Policy& policy, const Diagnostic& diagnostic) {
+  const Diagnostic shown = in_users_files(policy, without_credentials(policy, diagnostic));
+  const Position first = shown.span.position();
+  const Position last = shown.span.source->position(shown.span.end);
+  // Columns are allowed only within one line.
+  return sformat("::{} file={},line={},endLine={}{},title={}::{}\n",
+                 shown.severity == Severity::kNote ? "notice" : name_of(shown.severity),
+                 github_escaped(printable(file_of(shown.span)), "%:,"), first.line, last.line,
+                 first.line == last.line ? sformat(",col={},endColumn={}", first.column, last.column) : "",
+                 shown.code, github_escaped(full_message(shown), "%\n"));
+}
+
+std::string render_github(const Failure& failure) {
+  return "::error::" + github_escaped(printable(failure.what()), "%") + "\n";
+}
+
+}  // namespace dshc::cli

@@ -1,0 +1,25 @@
+// Findings for code hosts, which show them beside a pull request's lines.
+#pragma once
+
+#include "compiler/policy/catalogue.hpp"
+#include "grammar/documents/json.hpp"
+
+namespace dshc::cli {
+
+/// A log of SARIF 2.1.0.
+class Sarif {
+ public:
+  void add(const Policy& policy, const Diagnostic& diagnostic);
+  /// `failures` are why some files were not checked.
+  [[nodiscard]] std::string document(const std::vector<std::string>& failures) const;
+
+ private:
+  std::vector<const Code*> rules_;
+  std::vector<Json> results_;
+};
+
+/// A workflow command of GitHub Actions.
+std::string render_github(const Policy& policy, const Diagnostic& diagnostic);
+std::string render_github(const Failure& failure);
+
+}  // namespace dshc::cli

@@ -1,0 +1,105 @@
+#include "cli/render/answers.hpp"
+
+#include "cli/render/diagnostics.hpp"
+#include "compiler/policy/credentials.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
+
+namespace dshc::cli {
+namespace {
+
+bool is_file_axis(Axis axis) { return std::ranges::count(kFileAxes, axis) != 0; }
+
+}  // namespace
+
+AnswerWriter::AnswerWriter(const Policy& policy, std::size_t mode)
+    : policy_(policy),
+      mode_(mode),
+      marker_(denial_marker(policy.modes[mode])),
+      json_marker_(Json(marker_).line()) {}
+
+/// Spliced from cached pieces, since a stream may ask a hundred thousand times a second.
+std::string AnswerWriter::json(Axis axis, std::string_view subject, const Answer& answer,
+                               std::string_view more) {
+  const bool allowed = answer.decision.allowed;
+  std::string text = sformat(R"({{"format":"dshc.explain/1","axis":"{}","subject":{},"allowed":{},"rules":[)",
+                             name_of(axis), json_string(subject), allowed);
+  for (const Citation& citation : answer.decision.citations) {
+    if (!text.ends_with('[')) text += ',';
+    std::string& cached = rules_[{citation.term, citation.role, citation.exception}];
+    if (cached.empty()) cached = json_citation(answer.meaning->policy(), citation).line();
+    text += cached;
+  }
+  text += ']';
+  if (answer.resolved) text += ",\"resolved\":" + json_string(*answer.resolved);
+  if (answer.ceiling != nullptr) text += ",\"ceiling\":" + json_place(answer.ceiling->span).line();
+  if (!allowed && is_file_axis(axis)) text += ",\"marker\":" + json_marker_;
+  return text.append(more) + "}\n";
+}
+
+Json AnswerWriter::json_citation(const Policy& owner, const Citation& citation) const {
+  constexpr std::array<std::string_view, 3> kRoles{"decides", "beaten", "excepted"};
+  const Span& item = citation.term->item->mention;
+  std::vector<Json> via;
+  for (const Span& use : owner.use_chain(item)) via.push_back(json_place(use));
+  Json json = json_place(item)
+                  .set("effect", citation.term->rule->allows ? "allow" : "deny")
+                  .set("role", kRoles.at(static_cast<std::size_t>(citation.role)))
+                  .set("text", rule_text(*citation.term))
+                  .set("via", via);
+  return citation.exception.source != nullptr ? json.set("exception", json_place(citation.exception)) : json;
+}
+
+std::string AnswerWriter::rule_text(const Term& term) const {
+  return printable(
+      abbreviated(redacted(policy_, sformat("{} {} {}", term.rule->allows ? "allow" : "deny",
+                                            name_of(term.rule->axis), term.item->mention.text()))));
+}
+
+std::string AnswerWriter::cite(const Policy& owner, const Citation& citation, bool allowed) const {
+  const Term& term = *citation.term;
+  const std::string_view label = citation.role == Role::kDecides  ? (allowed ? "allowed by" : "denied by")
+                                 : citation.role == Role::kBeaten ? "which beats"
+                                                                  : "excepted from";
+  std::string text = sformat("  {:<14}{}: {}\n", label, locate(term.item->mention), rule_text(term));
+  const auto detail = [&](std::string_view what, const Span& span) {
+    text += sformat("  {:<14}  {} {}: {}\n", "", what, locate(span),
+                    printable(abbreviated(redacted(policy_, std::string(span.text())))));
+  };
+  const Span& pattern = term.head.pattern().origin();
+  if (pattern.source != nullptr && pattern != term.item->mention) detail("as", pattern);
+  if (citation.exception.source != nullptr) detail("by", citation.exception);
+  for (const Span& use : owner.use_chain(term.item->mention)) detail("via", use);
+  return text;
+}
+
+std::string AnswerWriter::text(Axis axis, const std::string& subject, const Answer& answer,
+                               const std::vector<std::string>& modes) const {
+  const Style style(Stream::kOut);
+  const bool allowed = answer.decision.allowed;
+  const Meaning& meaning = *answer.meaning;
+  std::string text = sformat(
+      "{}: {} {} (mode {}, {})\n", allowed ? style(Style::kGreen, "allowed") : style(Style::kRed, "denied"),
+      name_of(axis), printable(subject), policy_.modes[mode_].name, name_of(meaning.os()));
+  if (answer.resolved) text += sformat("  links lead to {}\n", printable(*answer.resolved));
+  if (answer.depends_on_layout)
+    text += "  if the workspace or TMPDIR is in the home directory; pass -D to settle it\n";
+  if (answer.ceiling != nullptr)
+    text +=
+        sformat("  the policy allows it, but in the ceiling that {} sets:\n", locate(answer.ceiling->span));
+  if (!meaning.confines(axis)) {
+    text += meaning.mode().unconfined ? sformat("  the mode is unconfined: {}\n", locate(meaning.mode().span))
+                                      : "  only macOS has Mach services; pass `--os macos`\n";
+  } else if (std::ranges::count(answer.decision.citations, Role::kDecides, &Citation::role) == 0) {
+    text += axis == Axis::kExec ? "  no rule allows both reading and running it\n" : "  no rule allows it\n";
+  }
+  for (const Citation& citation : answer.decision.citations)
+    text += cite(meaning.policy(), citation, allowed);
+  if (!allowed && policy_.modes.size() > 1) {
+    text += modes.empty() ? "  no mode would allow it\n"
+                          : sformat("  modes that would allow it: {}\n", join(modes, ", "));
+  }
+  return !allowed && is_file_axis(axis) ? text + marker_ + "\n" : text;
+}
+
+}  // namespace dshc::cli

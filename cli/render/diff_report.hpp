@@ -1,0 +1,11 @@
+#pragma once
+
+#include "compiler/queries/diff.hpp"
+
+namespace dshc::cli {
+
+/// `format` is "text", "json" or "markdown".
+std::string diff_report(const Policy& before, const Policy& after, const Difference& difference,
+                        std::string_view format);
+
+}  // namespace dshc::cli

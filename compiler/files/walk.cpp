@@ -1,0 +1,194 @@
+// A walk is nearly all the kernel's work, so a long one is shared among threads. They hold one lock, except
+// while they read a directory and match its names.
+#include "compiler/files/walk.hpp"
+
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "compiler/files/matcher.hpp"
+#include "compiler/host/progress.hpp"
+
+namespace dshc {
+namespace {
+
+/// Most walks are over before another thread could start.
+constexpr std::size_t kDirectoriesAlone = 64;
+constexpr unsigned kMostThreads = 8;
+
+class Walk {
+ public:
+  Walk(const FileSystem& files, const Patterns& patterns, const SurveyOptions& options)
+      : files_(files), patterns_(patterns), options_(options) {}
+
+  Survey run() {
+    for (std::size_t number = 0; number < patterns_.size(); ++number) descend_base(number);
+    work();
+    for (std::thread& helper : helpers_) helper.join();
+    if (failure_) std::rethrow_exception(failure_);
+    return std::move(found_);
+  }
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+
+  void descend_base(std::size_t number) {
+    const Pattern& pattern = *patterns_[number];
+    std::string path = "/";
+    FileKind kind = FileKind::kDirectory;
+    for (const std::string_view name : components_of(pattern.base())) {
+      const std::string child = child_of(path, name);
+      kind = kind == FileKind::kDirectory ? files_.status(child).kind : FileKind::kMissing;
+      if (kind == FileKind::kUnknown) found_.unreadable.insert(path);
+      if (kind == FileKind::kMissing && pattern.is_literal()) found_.missing.insert(pattern.base());
+      if (kind == FileKind::kUnknown || kind == FileKind::kMissing) return;
+      path = child;
+      if (kind == FileKind::kLink) break;
+    }
+    if (kind == FileKind::kLink) found_.links[path].push_back(number);
+    if (pattern.is_literal() && path == pattern.base_path()) note_match(path, {number});
+    if (!pattern.is_literal() && kind == FileKind::kDirectory)
+      pending_[path].push_back({number, pattern.tail().data()});
+  }
+
+  /// In tree order a directory comes before those beneath it. One that is beneath a directory being read has
+  /// to wait, so that cursors that meet are merged and nothing is walked twice.
+  auto next_free() {
+    return std::ranges::find_if(pending_, [&](const auto& each) {
+      return std::ranges::none_of(reading_,
+                                  [&](std::string_view above) { return is_within(each.first, above); });
+    });
+  }
+
+  void work() {
+    std::optional<Matcher> matcher;
+    Lock lock(mutex_);
+    while (!failure_ && !(pending_.empty() && reading_.empty())) {
+      const auto next = next_free();
+      if (next == pending_.end()) {
+        changed_.wait(lock);
+        continue;
+      }
+      auto task = pending_.extract(next);
+      reading_.push_back(task.key());
+      try {
+        if (progress_.count_directory() == kDirectoriesAlone) start_helpers();
+        visit(task.key(), task.mapped(), matcher, lock);
+      } catch (...) {
+        if (!lock) lock.lock();
+        failure_ = std::current_exception();
+      }
+      std::erase(reading_, task.key());
+      changed_.notify_all();
+    }
+  }
+
+  /// The lock is held for a microsecond, and sleeping for it takes many.
+  static void relock(Lock& lock) {
+    constexpr int kTries = 2000;
+    for (int tries = 0; tries < kTries; ++tries) {
+      if (lock.try_lock()) return;
+    }
+    lock.lock();
+  }
+
+  void start_helpers() {
+    try {
+      for (unsigned threads = std::min(std::thread::hardware_concurrency(), kMostThreads); threads > 1;
+           --threads)
+        helpers_.emplace_back([this] { work(); });
+    } catch (const std::system_error&) {
+      // Under a limit on processes, the walk only takes longer.
+    }
+  }
+
+  void visit(const std::string& directory, const Cursors& cursors, std::optional<Matcher>& latest,
+             Lock& lock) {
+    const bool descends = !is_within(directory, "/proc") && !is_within(directory, "/sys") &&
+                          (!options_.worth_entering || options_.worth_entering(directory));
+    Listing listing = files_.remembered(directory);
+
+    lock.unlock();
+    const Matcher& matcher =
+        latest && latest->is_for(cursors, descends) ? *latest : latest.emplace(patterns_, cursors, descends);
+    const FileSystem::Filter wanted = [&](std::string_view name, FileKind kind) {
+      return matcher.wants(name, kind);
+    };
+    if (matcher.is_idle()) return relock(lock);
+    if (!listing) listing = files_.read(directory, options_.remember ? nullptr : wanted);
+    std::vector<Lead> leads;
+    for (std::size_t i = 0; listing && i < listing->size(); ++i) {
+      const DirectoryEntry& entry = (*listing)[i];
+      if (wanted(entry.name, entry.kind)) leads.push_back(matcher.follow(directory, entry));
+    }
+    relock(lock);
+
+    if (!listing) found_.unreadable.insert(directory);
+    if (listing && options_.remember) files_.remember(directory, listing);
+    for (Lead& lead : leads) note(std::move(lead));
+  }
+
+  void note(Lead lead) {
+    if (!lead.matched.empty()) {
+      // A directory can be listable without being searchable.
+      const FileKind kind = files_.status(lead.path).kind;
+      if (kind == FileKind::kUnknown) found_.unreadable.emplace(parent_of(lead.path));
+      if (kind == FileKind::kUnknown || kind == FileKind::kMissing) return;
+      note_match(lead.path, lead.matched);
+    }
+    if (lead.kind == FileKind::kLink) return note_link(lead.path, std::move(lead.matched), lead.unfinished);
+    if (lead.unfinished.empty()) return;
+    const auto [waiting, fresh] = pending_.try_emplace(std::move(lead.path));
+    if (!fresh) lead.unfinished.insert(lead.unfinished.end(), waiting->second.begin(), waiting->second.end());
+    waiting->second = std::move(lead.unfinished);
+  }
+
+  void note_match(const std::string& path, std::vector<std::size_t> numbers) {
+    found_.matches.insert(path);
+    std::erase_if(numbers, [&](std::size_t number) { return !options_.look_inside.contains(number); });
+    const Listing listing =
+        !numbers.empty() && files_.status(path).kind == FileKind::kDirectory ? files_.list(path) : nullptr;
+    if (!listing) return;
+    for (const DirectoryEntry& entry : *listing) {
+      const std::string link = child_of(path, entry.name);
+      const auto target = entry.kind == FileKind::kLink ? files_.resolve(link) : std::nullopt;
+      if (target && !target->links.empty() && files_.status(target->path).kind == FileKind::kFile)
+        note_link(link, numbers, {});
+    }
+  }
+
+  void note_link(const std::string& path, std::vector<std::size_t> numbers, const Cursors& unfinished) {
+    if (files_.status(path).kind == FileKind::kUnknown) found_.unreadable.emplace(parent_of(path));
+    const auto target = files_.status(path).kind == FileKind::kLink ? files_.resolve(path) : std::nullopt;
+    if (target && files_.status(target->path).kind == FileKind::kDirectory) {
+      for (const Cursor cursor : unfinished) numbers.push_back(cursor.pattern);
+    }
+    if (numbers.empty()) return;
+    std::vector<std::size_t>& all = found_.links[path];
+    all.insert(all.end(), numbers.begin(), numbers.end());
+    std::ranges::sort(all);
+    all.erase(std::unique(all.begin(), all.end()), all.end());
+  }
+
+  const FileSystem& files_;
+  const Patterns& patterns_;
+  const SurveyOptions& options_;
+  std::map<std::string, Cursors, TreeOrder> pending_;
+  Survey found_;
+  Progress progress_{"searching for the files that patterns match"};
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<std::string_view> reading_;
+  std::vector<std::thread> helpers_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+Survey survey(const FileSystem& files, const Patterns& patterns, const SurveyOptions& options) {
+  return Walk(files, patterns, options).run();
+}
+
+}  // namespace dshc

@@ -1,0 +1,302 @@
+// Codex's config.toml. Checked against codex 0.177.3.
+#include <fnmatch.h>
+
+#include "compiler/import/import.hpp"
+#include "compiler/import/paths.hpp"
+#include "compiler/items/endpoint.hpp"
+#include "compiler/items/glob.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
+
+namespace dshc::import {
+namespace {
+
+class CodexReader {
+ public:
+  explicit CodexReader(Draft& draft) : draft_(draft), top_(read_toml(draft.original())) {}
+
+  void run() {
+    draft_.know(top_,
+                "sandbox_mode sandbox_workspace_write default_permissions permissions "
+                "shell_environment_policy approval_policy",
+                false);
+    draft_.know(top_["features"], "network_proxy", false);
+    const Node& chosen =
+        top_.find("profile") != nullptr ? top_["profiles"][top_["profile"].string()] : top_["profile"];
+    const Node& mode = chosen.find("sandbox_mode") != nullptr ? chosen["sandbox_mode"] : top_["sandbox_mode"];
+    const Node& profile = top_["default_permissions"];
+    if (!mode.is_null() && !profile.is_null())
+      draft_.warn("ignored-rule", profile.key_span, "`sandbox_mode` overrides the permission profile",
+                  "remove one of the two");
+    if (profile.is_null() && !top_["permissions"].members().empty())
+      draft_.warn("ignored-rule", top_["permissions"].key_span, "no profile is chosen",
+                  "name one in `default_permissions`");
+    if (mode.is_null() && !profile.is_null()) {
+      read_profile(profile, 0);
+    } else {
+      read_older(mode);
+    }
+    if (!unconfined_) {
+      write_files();
+      write_network();
+    }
+    write_environment(top_["shell_environment_policy"]);
+  }
+
+ private:
+  void set_access(const Entry& path, const std::string& access) {
+    for (auto& [name, entries] : files_)
+      std::erase_if(entries, [&](const Entry& earlier) { return earlier.text == path.text; });
+    files_[access].push_back(path);
+  }
+
+  /// Says whether `name` is one.
+  bool built_in(const std::string& name, const Span& span) {
+    if (name == ":danger-full-access") {
+      unconfined_ = true;
+      allow_everything(draft_, span, "commands run without a sandbox",
+                       "choose `workspace-write` or a profile");
+    }
+    if (name == ":read-only" || name == ":workspace") set_access({"any", span}, "read");
+    if (name == ":workspace") {
+      for (const Entry& root : roots_)
+        set_access({root.text, root.span.source != nullptr ? root.span : span}, "write");
+      for (const char* temporary : {"$TMPDIR", "/tmp"}) set_access({temporary, span}, "write");
+    }
+    return name == ":read-only" || name == ":workspace" || unconfined_;
+  }
+
+  void read_older(const Node& mode) {
+    const std::string name = mode.choice({"workspace-write", "read-only", "danger-full-access"});
+    if (mode.is_null())
+      draft_.omit({},
+                  "the choice of a mode by the project's trust; the wider one, `workspace-write`, is taken");
+    const Node& options = top_["sandbox_workspace_write"];
+    draft_.know(options, "writable_roots network_access exclude_tmpdir_env_var exclude_slash_tmp");
+    if (name != "workspace-write") {
+      built_in(":" + name, mode.span);
+      return;
+    }
+    for (const Node& root : options["writable_roots"].elements())
+      roots_.push_back(literal_path(root.string(), root.span));
+    built_in(":workspace", mode.span);
+    std::erase_if(files_["write"], [&](const Entry& entry) {
+      return entry.span == mode.span &&
+             ((entry.text == "$TMPDIR" && options["exclude_tmpdir_env_var"].flag(false)) ||
+              (entry.text == "/tmp" && options["exclude_slash_tmp"].flag(false)));
+    });
+    if (const Node* access = options.find("network_access")) network_["enabled"] = access;
+  }
+
+  Entry literal_path(const std::string& path, const Span& span) {
+    if (path.starts_with('$') || path.find('*') != std::string::npos)
+      draft_.warn("ignored-rule", span, "the tool expands neither variables nor patterns here",
+                  "write the whole path, or start it with `~`");
+    if (!path.starts_with('/') && !path.starts_with('~')) return path_entry(path, span, false, "~/.codex");
+    return path_entry(path, span, false);
+  }
+
+  void read_profile(const Node& name, unsigned depth) {
+    if (built_in(name.string(), name.span)) return;
+    const Node* profile = top_["permissions"].find(name.text);
+    if (profile == nullptr || depth > 16)
+      name.refuse(sformat("there is no profile `{}`, or it extends itself", abbreviated(name.text)),
+                  "declare it as `[permissions.NAME]`");
+    draft_.know(*profile, "description extends workspace_roots filesystem network");
+    for (const Node& root : (*profile)["workspace_roots"].members()) {
+      if (root.flag(false)) roots_.push_back(literal_path(root.key, root.key_span));
+    }
+    if (const Node* parent = profile->find("extends")) read_profile(*parent, depth + 1);
+    for (const Node& entry : (*profile)["filesystem"].members()) read_path(entry);
+    const Node& network = (*profile)["network"];
+    draft_.know(network,
+                "enabled domains unix_sockets allow_local_binding mode proxy_url socks_url enable_socks5 "
+                "enable_socks5_udp allow_upstream_proxy mitm dangerously_allow_non_loopback_proxy "
+                "dangerously_allow_all_unix_sockets");
+    for (const Node& setting : network.members()) network_[setting.key] = &setting;
+    for (const Node& domain : network["domains"].members()) domains_[domain.key] = &domain;
+  }
+
+  Entries bases_of(const Node& entry) {
+    const std::map<std::string, std::string> special{
+        {":root", "any"},
+        {":tmpdir", "$TMPDIR"},
+        {":slash_tmp", "/tmp"},
+        {":minimal", "/bin /sbin /usr /etc /lib /lib64 /nix/store /run/current-system/sw"}};
+    Entries bases;
+    if (entry.key == ":workspace_roots" || entry.key == ":project_roots") bases = roots_;
+    for (const std::string& path :
+         special.contains(entry.key) ? split(special.at(entry.key), ' ') : std::vector<std::string>{})
+      bases.push_back({path});
+    if (bases.empty() && !entry.key.starts_with('/') && !entry.key.starts_with('~'))
+      throw BadDocument{entry.key_span, "a path here must be absolute, start with `~`, or be a known `:name`",
+                        "put relative paths under `:workspace_roots`"};
+    if (bases.empty()) bases.push_back(path_entry(entry.key, entry.key_span, true));
+    for (Entry& base : bases) base.span = entry.key_span;
+    return bases;
+  }
+
+  void read_path(const Node& entry) {
+    if (entry.key == "glob_scan_max_depth")
+      return draft_.warn("ignored-rule", entry.key_span,
+                         "on Linux, patterns deny nothing below this depth, though the policy has them do so",
+                         "remove it");
+    const auto add = [&](const Entry& path, const Node& value) {
+      const std::string access = value.choice({"read", "write", "deny", "none"});
+      if (access != "deny" && access != "none" && !pattern_of(path.text).is_literal())
+        value.refuse("a pattern can only be denied", "name a directory");
+      if (!pattern_of(path.text).is_literal() && !value.key.ends_with("/**"))
+        draft_.omit(
+            value.key_span,
+            "that on Linux a pattern hides only files; for directories it needs a twin that ends in `/**`");
+      set_access(path, access == "none" ? "deny" : access);
+    };
+    for (const Entry& base : bases_of(entry)) {
+      if (entry.kind != Node::Kind::kMap) add(base, entry);
+      for (const Node& inner : entry.kind == Node::Kind::kMap ? entry.members() : std::vector<Node>{})
+        add(path_entry(inner.key, inner.key_span, true, base.text), inner);
+    }
+  }
+
+  /// The deepest path wins, and a denied pattern beats them all.
+  void write_files() {
+    draft_.section();
+    draft_.rule("allow read", files_["read"]);
+    for (const Entry& root : files_["write"])
+      draft_.rule("allow write", {root}, lying_in(files_["read"], root, true));
+    for (const Entry& root : files_["write"]) {
+      // The tool keeps these read-only in each writable root, unless they are named.
+      for (const char* name : {".git", ".codex", ".agents"}) {
+        const Entry kept = path_entry(name, {}, false, root.text);
+        if (root.text != "$TMPDIR" && root.text != "/tmp" && root.text != "any" &&
+            std::ranges::count(files_["write"], kept.text, &Entry::text) == 0)
+          draft_.rule("deny write", {kept}, lying_in(files_["write"], kept));
+      }
+    }
+    for (const Entry& deny : files_["deny"]) {
+      const Entries reopened = pattern_of(deny.text).is_literal()
+                                   ? lying_in(files_["read"] + files_["write"], deny, true)
+                                   : Entries{};
+      draft_.rule("deny read", {deny}, reopened);
+      for (const Entry& lost :
+           pattern_of(deny.text).is_literal() ? lying_in(files_["read"], deny, true) : Entries{})
+        draft_.warn("lost-grant", lost.span,
+                    sformat("on Linux `{}` stays closed, since it lies in a denied directory", lost.text),
+                    "deny its neighbours, not the directory");
+    }
+    draft_.section("What the tool adds by itself.");
+    draft_.rule("allow exec", {{"any"}});
+    draft_.rule("allow write", {{"/dev/{null,zero,full,random,urandom,tty}"}});
+    draft_.rule("allow read", {{"/proc"}}, {}, only(Os::kLinux));
+  }
+
+  [[nodiscard]] const Node& setting(const std::string& name) const {
+    return network_.contains(name) ? *network_.at(name) : top_[""];
+  }
+
+  void write_network() {
+    draft_.section();
+    const Node& feature = top_["features"]["network_proxy"];
+    const bool proxied = (feature.kind == Node::Kind::kMap ? feature["enabled"] : feature).flag(false);
+    const bool enabled = setting("enabled").flag(false);
+    if (!domains_.empty() && (!enabled || !proxied)) {
+      draft_.warn("inactive-domains", setting("domains").key_span,
+                  enabled ? "without the proxy this list is ignored, and every host is reached"
+                          : "the network is off, so this list is ignored",
+                  enabled ? "set `features.network_proxy = true`" : "set `enabled = true` beside it");
+    }
+    if (!enabled) return;
+    if (!proxied) return draft_.rule("allow socket, connect, listen", {{"any", setting("enabled").span}});
+    if (feature.kind == Node::Kind::kMap && feature.members().size() > 1)
+      Draft::refuse(feature.key_span, "the proxy has settings of its own here");
+    if (setting("mode").choice({"full", "limited"}) == "limited")
+      Draft::refuse(setting("mode").span, "a policy has no rules on single requests");
+    for (const bool allows : {true, false}) {
+      for (const auto& domain : domains_) {
+        if ((domain.second->choice({"allow", "deny"}) == "allow") == allows)
+          draft_.rule(allows ? "allow connect" : "deny connect", hosts_of(*domain.second));
+      }
+    }
+    if (const Node& local = setting("allow_local_binding"); local.flag(false))
+      draft_.rule("allow connect, listen", {{"localhost", local.span}});
+    if (const Node& all = setting("dangerously_allow_all_unix_sockets"); all.flag(false))
+      draft_.rule("allow socket", {{"any", all.span}});
+    for (const Node& socket : setting("unix_sockets").members()) {
+      if (socket.string() == "allow")
+        draft_.rule("allow socket", {literal_path(socket.key, socket.key_span)});
+    }
+  }
+
+  Entries hosts_of(const Node& domain) {
+    std::string host = domain.key;
+    const std::size_t colon = host.rfind(':');
+    if (std::ranges::count(host, ':') == 1 ||
+        (colon != std::string::npos && colon > 0 && host[colon - 1] == ']')) {
+      host.erase(colon);
+      draft_.warn("dropped-port", domain.key_span,
+                  "the tool drops the port, so this covers every port of the host",
+                  "leave the port out, or filter it elsewhere");
+    }
+    host = bracketed(host);
+    if (!host.starts_with("**.")) return {host_entry(host, domain.key_span)};
+    return {host_entry(host.substr(3), domain.key_span), host_entry(host.substr(1), domain.key_span)};
+  }
+
+  static Entry variable(const std::string& pattern, const Span& span) {
+    std::string text;
+    for (const char c : pattern) text += glob_escaped(c, "[{}");
+    return {text == "any" ? "ANY" : text, span};
+  }
+
+  void write_environment(const Node& policy) {
+    draft_.know(policy,
+                "inherit ignore_default_excludes exclude set include_only filters experimental_use_profile");
+    draft_.section();
+    Entries only_these;
+    Entries excluded;
+    for (const Node& name : policy["include_only"].elements())
+      only_these.push_back(variable(name.string(), name.span));
+    for (const Node& name : policy["exclude"].elements())
+      excluded.push_back(variable(name.string(), name.span));
+    for (const Node& filter : policy["filters"].members())
+      (filter.choice({"include", "exclude"}) == "include" ? only_these : excluded)
+          .push_back(variable(filter.key, filter.key_span));
+    if (!policy["ignore_default_excludes"].flag(true))
+      excluded.push_back({"*{KEY,SECRET,TOKEN}*", policy["ignore_default_excludes"].span});
+    const std::string inherit = policy["inherit"].choice({"all", "core", "none"});
+    const Entries core{{"{HOME,LOGNAME,PATH,SHELL,USER,USERNAME,TMPDIR,TEMP,TMP,LANG,LC_ALL,LC_CTYPE}",
+                        policy["inherit"].span}};
+    if (inherit == "all")
+      draft_.rule("allow env", only_these.empty() ? Entries{{"any", policy["inherit"].span}} : only_these,
+                  excluded);
+    if (inherit == "core") draft_.rule("allow env", core, excluded);
+    if (inherit == "core" && !only_these.empty())
+      draft_.rule("deny env", {{"any", only_these.front().span}}, only_these);
+    for (const Node& value : policy["set"].members()) {
+      const auto keeps = [&](const Entry& name) {
+        return fnmatch(upper_case(name.text).c_str(), upper_case(value.key).c_str(), FNM_NOESCAPE) == 0;
+      };
+      if (only_these.empty() || std::ranges::any_of(only_these, keeps)) {
+        draft_.setenv(value);
+      } else {
+        draft_.warn("ignored-rule", value.key_span, "`include_only` removes this variable again",
+                    "list it there too");
+      }
+    }
+  }
+
+  Draft& draft_;
+  Node top_;
+  Entries roots_{{"$WORKSPACE"}};
+  /// By access; a later profile's word on a path replaces an earlier one's.
+  std::map<std::string, Entries> files_;
+  std::map<std::string, const Node*> network_;
+  std::map<std::string, const Node*> domains_;
+  bool unconfined_ = false;
+};
+
+}  // namespace
+
+void read_codex(Draft& draft) { CodexReader(draft).run(); }
+
+}  // namespace dshc::import

@@ -1,0 +1,249 @@
+// Checked against sandbox-runtime 0.0.84.
+#include "compiler/import/tools/srt.hpp"
+
+#include "compiler/import/import.hpp"
+#include "compiler/import/paths.hpp"
+#include "compiler/items/endpoint.hpp"
+#include "grammar/support/text.hpp"
+
+namespace dshc::import {
+namespace {
+
+constexpr std::array kSrtProtects{".{gitconfig,gitmodules,bashrc,bash_profile,zshrc,zprofile,profile}",
+                                  ".{ripgreprc,mcp.json,vscode,idea}", ".claude/{commands,agents}",
+                                  ".git/hooks"};
+
+}  // namespace
+
+void SrtRules::add_path(List list, const Node& entry) {
+  const bool marked = entry.kind == Node::Kind::kMap;
+  const Node& path = marked ? entry.required("path") : entry;
+  add_path(list, path.string(), path.span, base_, !marked || !entry["literal"].flag(false));
+}
+
+void SrtRules::add_path(List list, const std::string& path, const Span& span, const std::string& base,
+                        bool globs) {
+  if (globs && (path.starts_with('$') || path.starts_with('%') || path.find("/$") != std::string::npos)) {
+    draft_.warn("ignored-rule", span,
+                "the tool expands no variable, so this names a directory with `$` or `%` in its name",
+                "write `~` for the home directory, or the whole path");
+  }
+  const Entry entry = path_entry(path, span, globs, base);
+  const Pattern pattern = pattern_of(entry.text);
+  const bool skipped =
+      !pattern.is_literal() && (list == kAllowWrite || list == kDenyWrite || pattern.base().empty());
+  if (skipped) {
+    draft_.warn("ignored-rule", span,
+                pattern.base().empty()
+                    ? "on Linux the tool skips a pattern that has a wildcard in its first component"
+                    : "on Linux the tool skips patterns in its lists for writing",
+                "name the paths themselves, or for reading start at a directory");
+  }
+  paths_.at(list).push_back({entry, skipped});
+}
+
+void SrtRules::add_host(bool allows, const std::string& host, const Span& span) {
+  (allows ? allowed_hosts_ : denied_hosts_).push_back(host_entry(host, span));
+}
+
+void SrtRules::add_implicit(List list, std::string_view items) {
+  for (const std::string& item : split(items, ' ')) paths_.at(list).push_back({{item}, false});
+}
+
+void SrtRules::read_filesystem(const Node& filesystem) {
+  constexpr std::array kNames{"denyRead", "allowRead", "allowWrite", "denyWrite"};
+  for (const List list : {kDenyRead, kAllowRead, kAllowWrite, kDenyWrite}) {
+    for (const Node& entry : filesystem[kNames.at(list)].elements()) add_path(list, entry);
+  }
+  git_config_ = filesystem["allowGitConfig"].flag(false);
+  if (filesystem["disabled"].flag(false)) files_unconfined_ = filesystem["disabled"].span;
+}
+
+void SrtRules::read_network(const Node& network) {
+  for (const Node& host : network["allowedDomains"].elements()) add_host(true, host.string(), host.span);
+  for (const Node& host : network["deniedDomains"].elements()) add_host(false, host.string(), host.span);
+  for (const Node& block : network["deniedResolvedAddresses"].elements()) {
+    const std::string text = bracketed(block.string());
+    extras_.emplace_back("deny connect", Entries{host_entry(text, block.span)}, kAllSystems);
+  }
+  for (const char* key : {"httpProxyPort", "socksProxyPort", "mitmProxy"}) {
+    if (const Node* other = network.find(key))
+      Draft::refuse(other->key_span, "another proxy decides which hosts are reached");
+  }
+  const auto extra = [&](const std::string& heading, const Entry& item) {
+    extras_.emplace_back(heading, Entries{item}, only(Os::kMacos));
+  };
+  for (const Node& path : network["allowUnixSockets"].elements())
+    extra("allow socket", path_entry(path.string(), path.span, false, base_));
+  for (const Node& name : network["allowMachLookup"].elements())
+    extra("allow service", {name.string(), name.span});
+  for (const Node& port : network["allowLocalPorts"].elements())
+    extra("allow connect", {sformat("localhost:{}", port.number(1, 65535)), port.span});
+  if (const Node& binding = network["allowLocalBinding"]; binding.flag(false)) {
+    extra("allow connect", {"localhost", binding.span});
+    extra("allow listen", {"any", binding.span});
+  }
+  if (const Node& all = network["allowAllUnixSockets"]; all.flag(false))
+    extras_.emplace_back("allow socket", Entries{{"any", all.span}}, kAllSystems);
+}
+
+void SrtRules::read_credentials(const Node& credentials) {
+  for (const char* kind : {"files", "envVars"}) {
+    for (const Node& entry : credentials[kind].elements()) {
+      // A mask hides only what its `extract` matches.
+      if (entry.required("mode").choice({"deny", "mask"}) == "mask")
+        draft_.omit(entry.span, "masking; the policy denies all of this");
+      const Node& subject = entry.required(kind == std::string_view("files") ? "path" : "name");
+      if (subject.key == "name") {
+        denied_variables_.push_back({Segment::literal(subject.string()).spelling(), subject.span});
+        continue;
+      }
+      add_path(kDenyRead, subject);
+      sealed_.push_back(paths_[kDenyRead].back().entry);
+    }
+  }
+}
+
+void SrtRules::read_weakenings(const Node& settings) {
+  for (const char* key : {"enableWeakerNestedSandbox", "enableWeakerNetworkIsolation",
+                          "allowNestedUserNamespaces", "allowAppleEvents"}) {
+    if (settings[key].flag(false))
+      draft_.warn("unconfined-fallback", settings[key].key_span,
+                  sformat("`{}` gives a command a way round the rules", key), "turn it off");
+  }
+  if (settings["allowPty"].flag(false))
+    extras_.emplace_back("allow write", Entries{{"/dev/{ptmx,ttys*}", settings["allowPty"].span}},
+                         only(Os::kMacos));
+}
+
+Entries SrtRules::entries(List list, bool macos) const {
+  Entries found;
+  for (const Path& path : paths_.at(list)) {
+    if (path.macos_only == macos) found.push_back(path.entry);
+  }
+  return found;
+}
+
+/// An allow reopens a deny that it lies in, and a deny inside that allow stays. A grant of writing does so
+/// too.
+void SrtRules::write_reads() {
+  const Entries own = Entries{{"$TMPDIR"}, {"/tmp/claude"}, {"/dev"}, {"/proc"}};
+  const Entries on_macos_only = entries(kAllowRead, true);
+  const Entries reopening = entries(kAllowRead, false) + entries(kAllowWrite, false);
+  draft_.rule("allow read, exec", {{"any"}});
+  for (const bool macos : {false, true}) {
+    for (const Entry& deny : entries(kDenyRead, macos)) {
+      const bool sealed = std::ranges::count(sealed_, deny.span, &Entry::span) != 0;
+      const Entries excepts =
+          sealed ? Entries{} : lying_in(reopening, deny) + (deny.text == "any" ? own : Entries{});
+      if (std::ranges::count(excepts, deny.text, &Entry::text) != 0)
+        draft_.warn("ignored-rule", deny.span,
+                    sformat("an allow of `{}` itself cancels this deny", deny.text), "remove one of the two");
+      const Entries on_macos = sealed ? Entries{} : lying_in(on_macos_only, deny);
+      if (!macos && !on_macos.empty()) draft_.rule("deny read", {deny}, excepts, only(Os::kLinux));
+      draft_.rule("deny read", {deny}, excepts + on_macos,
+                  macos || !on_macos.empty() ? only(Os::kMacos) : kAllSystems);
+    }
+  }
+}
+
+void SrtRules::write_writes() {
+  draft_.rule("allow write",
+              writable_anywhere_ ? Entries{{"any", *writable_anywhere_}} : entries(kAllowWrite, false));
+  draft_.rule("deny write", entries(kDenyWrite, false));
+  draft_.rule("allow write", entries(kAllowWrite, true), {}, only(Os::kMacos));
+  draft_.rule("deny write", entries(kDenyWrite, true), {}, only(Os::kMacos));
+  if (writable_anywhere_) return;
+  draft_.section("What the tool adds by itself. On Linux it looks for these names only a few levels down.");
+  draft_.rule("allow write",
+              {{"$TMPDIR"}, {"/tmp/claude"}, {"/dev/{null,tty}"}, {"~/.npm/_logs"}, {"~/.claude/debug"}});
+  Entries names;
+  for (const char* name : kSrtProtects) names.push_back({name});
+  if (!git_config_) names.push_back({".git/config"});
+  draft_.rule("deny write", names);
+  for (Entry& name : names) name.text.insert(0, "**/");
+  draft_.rule("deny write", names, {}, only(Os::kMacos));
+}
+
+/// In a denied directory the tool mounts the writable paths first, and the readable ones over them.
+void SrtRules::warn_of_covered_writes() {
+  const Entries writable = entries(kAllowWrite, false);
+  const Entries denied = entries(kDenyRead, false);
+  const auto within = [](const Entry& inner, const Entries& outers) {
+    return std::ranges::any_of(outers, [&](const Entry& outer) { return lies_in(inner, outer); });
+  };
+  for (const Entry& readable : entries(kAllowRead, false)) {
+    if (!within(readable, denied) || within(readable, writable)) continue;
+    for (const Entry& covered : lying_in(writable, readable, true)) {
+      if (covered.span.source == nullptr) continue;
+      draft_.warn(
+          "lost-grant", covered.span,
+          sformat("on Linux `{}` is read-only where it lies in `{}`, which reopens a denied directory",
+                  covered.text, readable.text),
+          "list the neighbours of the writable path for reading, not the directory above it");
+    }
+  }
+}
+
+void SrtRules::write() {
+  draft_.section();
+  if (files_unconfined_) {
+    draft_.warn("unconfined-fallback", *files_unconfined_, "this turns every rule on files off", "remove it");
+    draft_.rule("allow read, write, exec", {{"any", *files_unconfined_}});
+  } else {
+    write_reads();
+    write_writes();
+    warn_of_covered_writes();
+  }
+  draft_.section();
+  draft_.rule("allow connect", allowed_hosts_);
+  draft_.rule("deny connect", denied_hosts_);
+  for (const auto& [heading, items, systems] : extras_) draft_.rule(heading, items, {}, systems);
+  draft_.rule("allow env", {{"any"}}, denied_variables_);
+}
+
+void read_srt(Draft& draft) {
+  const Node top = read_json(draft.original());
+  draft.know(top,
+             "default network filesystem credentials ignoreViolations enableWeakerNestedSandbox "
+             "allowNestedUserNamespaces enableWeakerNetworkIsolation allowAppleEvents ripgrep "
+             "mandatoryDenySearchDepth allowPty seccomp bwrapPath socatPath javaAgentJarPath windows git");
+  const Node& filesystem = top["filesystem"];
+  const Node& network = top["network"];
+  draft.know(filesystem, "default disabled denyRead allowRead allowWrite denyWrite allowGitConfig");
+  draft.know(network,
+             "default allowedDomains deniedDomains deniedDomainReasons allowRead allowWrite askRead askWrite "
+             "denyRead denyWrite strictAllowlist deniedResolvedAddresses allowUnixSockets "
+             "allowAllUnixSockets allowLocalBinding allowLocalPorts allowMachLookup httpProxyPort "
+             "socksProxyPort mitmProxy allowPlaintextHeaderSet stripResponseHeaders refuseOpaqueTunnels "
+             "requireHostMatch ambiguousRequestTarget tlsTerminate parentProxy");
+  draft.know(top["credentials"], "files envVars allowPlaintextInject awsPairs sigv4");
+  if (top["default"].choice({"deny", "allow"}) == "allow")
+    Draft::refuse(top["default"].span, "a default of `allow` works on macOS only, by rules of its own");
+
+  SrtRules rules(draft, ".");
+  const bool writes_all = filesystem["default"].choice({"deny", "allow"}) == "allow";
+  if (writes_all) rules.write_anywhere(filesystem["default"].span);
+  // srt refuses to start without these. Where one is misspelt, say that instead.
+  for (const auto& [section, key] : {std::pair{"network", "allowedDomains"},
+                                     {"network", "deniedDomains"},
+                                     {"filesystem", "denyRead"},
+                                     {"filesystem", "allowWrite"},
+                                     {"filesystem", "denyWrite"}}) {
+    if (top[section].find(key) != nullptr || (writes_all && key == std::string_view("allowWrite"))) continue;
+    if (std::ranges::count(draft.findings(), "misspelt-key", &Diagnostic::code) == 0)
+      (top.find(section) != nullptr ? top[section] : top)
+          .refuse(sformat("srt needs `{}.{}`", section, key), "add it; an empty list will do");
+  }
+  for (const char* key : {"allowRead", "allowWrite", "askRead", "askWrite", "denyRead", "denyWrite"}) {
+    if (!network[key].elements().empty())
+      Draft::refuse(network[key].key_span, "a policy has no rules on single requests");
+  }
+  rules.read_filesystem(filesystem);
+  rules.read_network(network);
+  rules.read_credentials(top["credentials"]);
+  rules.read_weakenings(top);
+  rules.write();
+}
+
+}  // namespace dshc::import

@@ -1,0 +1,112 @@
+#include "compiler/policy/credentials.hpp"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "grammar/support/limits.hpp"
+
+namespace dshc {
+namespace {
+
+const RE2& compiled(const std::string& pattern) {
+  static std::map<std::string, std::unique_ptr<RE2>> cache;
+  auto& entry = cache[pattern];
+  if (!entry) entry = std::make_unique<RE2>(pattern, RE2::Quiet);
+  return *entry;
+}
+
+}  // namespace
+
+std::optional<std::string> value_pattern_error(const std::string& pattern) {
+  const RE2& regex = compiled(pattern);
+  if (!regex.ok()) return regex.error();
+  if (RE2::PartialMatch("", regex)) return "it matches the empty string";
+  return std::nullopt;
+}
+
+std::size_t compiled_size(const std::string& pattern) {
+  return static_cast<std::size_t>(std::max(compiled(pattern).ProgramSize(), 0));
+}
+
+std::vector<std::string_view> find_credentials(const Policy& policy, std::string_view text) {
+  std::vector<std::string_view> found;
+  const re2::StringPiece whole(text.data(), text.size());
+  for (const SecretValue& value : policy.secret_values) {
+    const auto opens = [&](const std::string& opening) {
+      return text.find(opening) != std::string_view::npos;
+    };
+    if (std::ranges::none_of(value.openings, opens)) continue;
+    const RE2& regex = compiled(value.pattern);
+    re2::StringPiece match;
+    for (std::size_t at = 0;
+         at < text.size() && regex.Match(whole, at, text.size(), RE2::UNANCHORED, &match, 1);) {
+      if (!match.empty()) found.emplace_back(match.data(), match.size());
+      at = static_cast<std::size_t>(match.data() - text.data()) + std::max<std::size_t>(match.size(), 1);
+    }
+  }
+  return found;
+}
+
+std::string scrubbed(const Policy& policy, std::string_view text, const std::vector<std::string>& known) {
+  std::vector<bool> hidden(text.size());
+  const auto hide = [&](std::size_t begin, std::size_t end) {
+    for (std::size_t at = begin; at < std::min(end, text.size()); ++at) hidden[at] = true;
+  };
+  for (const std::string_view part : find_credentials(policy, text)) {
+    const auto begin = static_cast<std::size_t>(part.data() - text.data());
+    // A pattern recognises a key by its first line, and what follows that is the secret.
+    hide(begin, part.find("-----BEGIN") != std::string_view::npos ? text.find("-----END", begin)
+                                                                  : begin + part.size());
+  }
+  for (const std::string& value : known) {
+    for (std::size_t at = 0; (at = text.find(value, at)) != std::string_view::npos; ++at)
+      hide(at, at + value.size());
+  }
+  std::string result;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (!hidden[at]) result += text[at];
+    if (hidden[at] && (at == 0 || !hidden[at - 1])) result += "[removed]";
+  }
+  return result;
+}
+
+Diagnostics credential_findings(const Policy& policy) {
+  Diagnostics findings;
+  for (const Span& value : policy.credentials) {
+    if (value.source == policy.source().original()) continue;
+    // Several patterns can match parts of one value.
+    if (!findings.empty() && value.source == findings.back().span.source &&
+        value.begin < findings.back().span.end)
+      continue;
+    if (findings.size() == limits::kErrors) break;
+    findings.push_back({"literal-credential",
+                        value,
+                        "this looks like a credential",
+                        "remove it and have it revoked; pass such a value with `param NAME from env`",
+                        Severity::kError,
+                        std::nullopt,
+                        {},
+                        Fix{value, ""}});
+  }
+  return findings;
+}
+
+std::string redacted(const Policy& policy, std::string text) {
+  const auto same_letter = [](unsigned char a, unsigned char b) {
+    return std::tolower(a) == std::tolower(b);
+  };
+  for (const Policy* each : policy.with_ceilings()) {
+    for (const Span& credential : each->credentials) {
+      if (credential.text().size() > text.size()) continue;
+      for (auto at = text.begin(); at != text.end();) {
+        at = std::search(at, text.end(), credential.text().begin(), credential.text().end(), same_letter);
+        if (at != text.end()) at = std::fill_n(at, credential.text().size(), '*');
+      }
+    }
+  }
+  return text;
+}
+
+}  // namespace dshc

@@ -1,0 +1,205 @@
+#include "compiler/queries/diff.hpp"
+
+#include <algorithm>
+
+#include "compiler/semantics/decision.hpp"
+#include "compiler/sets/solver.hpp"
+#include "grammar/support/lists.hpp"
+#include "grammar/support/text.hpp"
+
+namespace dshc {
+namespace {
+
+/// For each axis, mode and system.
+constexpr std::size_t kMostCauses = 20;
+
+using Role = Citation::Role;
+
+void add_placed(std::vector<Span>& spans, const Span& span) {
+  if (span.source != nullptr) add_once(spans, span);
+}
+
+/// One direction of a comparison: what `wide` allows and `narrow` does not.
+class Widening {
+ public:
+  Widening(const Policy& wide, const Policy& narrow, const DiffOptions& options, bool& truncated)
+      : wide_(wide), narrow_(narrow), options_(options), truncated_(truncated) {}
+
+  std::vector<Change> run(const Policy& newer) {
+    for (const Os os : kSystems) {
+      if (!wide_.holds_on(os) || (options_.systems & only(os)).none()) continue;
+      for (const auto& world : worlds_of(wide_, only(os), options_.values)) {
+        const auto other = std::make_shared<const World>(narrow_, os, options_.values, world->layout());
+        for (const auto& [modes, name] : mode_pairs(newer)) {
+          compare({world, modes.first}, {other, modes.second}, name);
+        }
+      }
+      compare_escalations(os);
+    }
+    return std::move(changes_);
+  }
+
+  std::vector<Change> between(const Meaning& wide, const Meaning& narrow) {
+    compare(wide, narrow, wide.mode().name);
+    return std::move(changes_);
+  }
+
+ private:
+  [[nodiscard]] std::map<std::pair<std::size_t, std::size_t>, std::string> mode_pairs(
+      const Policy& newer) const {
+    std::map<std::pair<std::size_t, std::size_t>, std::string> pairs;
+    const auto add = [&](const std::string& name) {
+      pairs.emplace(std::pair(wide_.mode_or_default(name), narrow_.mode_or_default(name)), name);
+    };
+    if (options_.mode) {
+      add(*options_.mode);
+      return pairs;
+    }
+    for (const Policy* policy : {&newer, &newer == &wide_ ? &narrow_ : &wide_}) {
+      for (const Mode& mode : policy->modes) add(mode.name);
+    }
+    pairs.emplace(std::pair(wide_.default_mode, narrow_.default_mode), newer.modes[newer.default_mode].name);
+    return pairs;
+  }
+
+  void compare(const Meaning& wide, const Meaning& narrow, const std::string& mode) {
+    const bool holds = narrow_.holds_on(wide.os());
+    for (const Axis axis : kAxes) {
+      if (axis == Axis::kService && wide.os() != Os::kMacos) continue;
+      const Set rest = holds ? wide.allowed(axis) - narrow.allowed(axis) : wide.allowed(axis);
+      std::vector<Set> explained;
+      while (const auto witness = find_witness(rest - Set::of(explained))) {
+        if (explained.size() == kMostCauses) {
+          truncated_ = true;
+          break;
+        }
+        Change change{name_of(axis), mode, wide.os(), wide.spell(axis, *witness)};
+        explained.push_back(blame(wide, narrow, axis, *witness, change));
+        const auto same = [&](const Change& c) {
+          return std::tie(c.axis, c.mode, c.os, c.witness) ==
+                 std::tie(change.axis, mode, change.os, change.witness);
+        };
+        if (std::ranges::none_of(changes_, same)) changes_.push_back(std::move(change));
+        // On a system that the other policy leaves out, everything is new.
+        if (!holds) break;
+      }
+    }
+  }
+
+  /// Fills in the statements responsible, and returns the subjects that have the same cause.
+  Set blame(const Meaning& wide, const Meaning& narrow, Axis axis, const std::string& witness,
+            Change& change) const {
+    if (wide.mode().name != narrow.mode().name && wide.mode_index() == wide_.default_mode &&
+        narrow.mode_index() == narrow_.default_mode && wide_.modes.size() > 1) {
+      add_placed(change.allowing, wide_.default_mode_span);
+    }
+    if (!wide.confines(axis)) add_placed(change.allowing, wide.mode().span);
+    for (const Citation& citation : decide(wide, axis, witness).citations) {
+      if (citation.role == Role::kDecides) add_placed(change.allowing, citation.term->item->mention);
+      if (citation.role == Role::kExcepted && !citation.term->rule->allows)
+        add_placed(change.allowing, citation.exception);
+    }
+    if (!narrow_.holds_on(wide.os())) {
+      add_placed(change.forbidding, narrow_.systems_span);
+      return {};
+    }
+    const Term* restriction = narrow.restricting(axis, witness);
+    if (restriction != nullptr && restriction->rule->allows) {
+      for (const Citation& citation : decide(narrow, axis, witness).citations) {
+        if (citation.term->rule->allows) add_placed(change.forbidding, citation.exception);
+      }
+    } else if (restriction != nullptr) {
+      add_placed(change.forbidding, restriction->item->mention);
+    }
+    if (!wide.confines(axis)) return wide.everything(axis);
+    const Term* grant = wide.granting(axis, witness);
+    if (axis == Axis::kExec && narrow.granting(axis, witness) != nullptr)
+      grant = wide.granting(Axis::kRead, witness);
+    if (restriction == nullptr) return wide.covered_by(*grant->item, domain_of(axis));
+    if (restriction->rule->allows) return restriction->head & restriction->except;
+    return narrow.covered_by(*restriction->item, domain_of(axis)) - narrow.excepted_by(*restriction->rule);
+  }
+
+  void compare_escalations(Os os) {
+    const auto spell = [](const Policy& policy, const Escalation& escalation) {
+      return sformat("{} -> {}", policy.modes[escalation.from].name, policy.modes[escalation.to].name);
+    };
+    if (wide_.approval_never) return;
+    for (const Escalation& escalation : wide_.escalations) {
+      const std::string& from = wide_.modes[escalation.from].name;
+      const std::string text = spell(wide_, escalation);
+      const auto same = [&](const Escalation& other) { return spell(narrow_, other) == text; };
+      if (options_.mode.value_or(from) != from ||
+          (!narrow_.approval_never && std::ranges::any_of(narrow_.escalations, same)))
+        continue;
+      changes_.push_back({"escalation", from, os, text, {escalation.span}});
+      add_placed(changes_.back().forbidding, narrow_.approval_never.value_or(Span{}));
+    }
+  }
+
+  const Policy& wide_;
+  const Policy& narrow_;
+  const DiffOptions& options_;
+  bool& truncated_;
+  std::vector<Change> changes_;
+};
+
+std::vector<Span> side_statements(const Policy& policy) {
+  std::vector<Span> spans;
+  for (const SecretValue& value : policy.secret_values) spans.push_back(value.span);
+  for (const Setenv& setenv : policy.setenvs) add_placed(spans, setenv.span);
+  for (const Rule& create : policy.creates) spans.push_back(create.span);
+  for (const Acceptance& acceptance : policy.acceptances) spans.push_back(acceptance.rule.span);
+  for (const Ceiling& ceiling : policy.ceilings) spans.push_back(ceiling.span);
+  for (const auto& parameter : policy.parameters) {
+    if (parameter.second.from_env) spans.push_back(parameter.second.span);
+  }
+  // At run time a deny of addresses also stops the names that resolve to them.
+  for (const Rule& rule : policy.rules) {
+    if (rule.axis == Axis::kConnect && (!rule.allows || !rule.excepts.empty())) spans.push_back(rule.span);
+  }
+  // It also lets a credential-shaped value through, which no proof about names can see.
+  for (const Rule& expose : policy.exposes) {
+    if (expose.axis == Axis::kEnv) spans.push_back(expose.span);
+  }
+  return spans;
+}
+
+std::vector<Span> only_in(const Policy& policy, const Policy& other) {
+  std::set<std::string_view> known;
+  for (const Span& span : side_statements(other)) known.insert(span.text());
+  std::vector<Span> spans = side_statements(policy);
+  std::erase_if(spans, [&](const Span& span) { return known.contains(span.text()); });
+  return spans;
+}
+
+}  // namespace
+
+std::string_view name_of(Relation relation) {
+  constexpr std::array<std::string_view, 4> kNames{"equivalent", "narrower", "wider", "incomparable"};
+  return kNames.at(static_cast<std::size_t>(relation));
+}
+
+Relation Difference::relation() const {
+  if (gained.empty()) return lost.empty() ? Relation::kEquivalent : Relation::kNarrower;
+  return lost.empty() ? Relation::kWider : Relation::kIncomparable;
+}
+
+Difference diff(const Policy& before, const Policy& after, const DiffOptions& options) {
+  Difference difference;
+  difference.gained = Widening(after, before, options, difference.truncated).run(after);
+  difference.lost = Widening(before, after, options, difference.truncated).run(after);
+  difference.added_statements = only_in(after, before);
+  difference.removed_statements = only_in(before, after);
+  return difference;
+}
+
+Difference diff_modes(const Meaning& narrower, const Meaning& wider) {
+  Difference difference;
+  const DiffOptions options;
+  difference.gained =
+      Widening(wider.policy(), narrower.policy(), options, difference.truncated).between(wider, narrower);
+  return difference;
+}
+
+}  // namespace dshc

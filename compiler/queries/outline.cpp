@@ -1,0 +1,112 @@
+#include "compiler/queries/outline.hpp"
+
+#include <algorithm>
+
+#include "compiler/sets/solver.hpp"
+
+namespace dshc {
+namespace {
+
+struct Row {
+  Set set;
+  const Item* item;
+  /// An exception to a deny, which belongs under the pattern that it is cut from.
+  Set cut_from{};
+  std::vector<const Row*> children{};
+
+  [[nodiscard]] const Pattern& pattern() const { return set.pattern(); }
+};
+
+class Outliner {
+ public:
+  explicit Outliner(const Meaning& meaning) : meaning_(meaning), world_(meaning.world()) {}
+
+  std::vector<OutlineNode> run() {
+    collect();
+    Row top{{}, nullptr};
+    for (auto& [key, row] : rows_) parent_of_row(row, top).children.push_back(&row);
+    return children_of(top, {}, "");
+  }
+
+ private:
+  void add(const Pattern& pattern, const Item* item, const Set& cut_from) {
+    std::string key = pattern.folded_base();
+    for (const Segment& segment : pattern.folded_tail()) key += "/" + segment.spelling();
+    Row& row = rows_.try_emplace(key, Row{Set(pattern), item, cut_from}).first->second;
+    // The user's own words for a path are the ones to show.
+    if (item != nullptr &&
+        (row.item == nullptr || (row.item->span.standard() && !item->span.standard() && item->paths)))
+      row.item = item;
+  }
+
+  void collect() {
+    add(Pattern(world_.directory("HOME").value(), {}, Reach::kBeneath, world_.folding()), nullptr, {});
+    add(Pattern(world_.directory("WORKSPACE").value(), {}, Reach::kBeneath, world_.folding()), nullptr, {});
+    for (const bool allows : {true, false}) {
+      for (const Axis axis : kPathAxes) {
+        for (const Term& term : allows ? meaning_.allows(axis) : meaning_.denies(axis)) {
+          add(term.head.pattern(), term.item, {});
+          term.except.for_each_pattern([&](const Pattern& pattern, bool /*adds*/) {
+            const auto own = std::ranges::find(term.rule->excepts, pattern.origin(), &Item::span);
+            if (!overlap(Set(pattern), term.head)) return;
+            add(pattern, own != term.rule->excepts.end() ? &*own : term.item, term.head);
+          });
+        }
+      }
+    }
+  }
+
+  Row& parent_of_row(const Row& row, Row& top) {
+    if (!row.cut_from.is_nothing() && !row.cut_from.pattern().is_literal() && row.cut_from != row.set &&
+        is_subset(row.set, row.cut_from) && !is_subset(row.cut_from, row.set)) {
+      return std::ranges::find(rows_, row.cut_from, [](const auto& each) { return each.second.set; })->second;
+    }
+    std::string_view path = row.pattern().folded_base();
+    for (bool itself = row.pattern().is_literal();; itself = false, path = path.substr(0, path.rfind('/'))) {
+      const auto found = rows_.find(path);
+      if (!itself && found != rows_.end() && found->second.pattern().is_literal()) return found->second;
+      if (path.empty()) return top;
+    }
+  }
+
+  [[nodiscard]] Rights rights_of(const Row& row) const {
+    const Set matches(row.pattern().exact());
+    std::vector<Set> nested;
+    nested.reserve(row.children.size());
+    for (const Row* child : row.children) nested.push_back(child->set);
+    const auto sample =
+        row.pattern().is_literal() ? row.pattern().base_path() : find_witness(matches - Set::of(nested));
+    return {meaning_, sample ? *sample : find_witness(matches).value_or(row.pattern().base_path())};
+  }
+
+  [[nodiscard]] std::vector<OutlineNode> children_of(const Row& parent, Rights inherited,
+                                                     const std::string& prefix) const {
+    std::vector<OutlineNode> nodes;
+    for (const Row* row : parent.children) {
+      const Rights rights = rights_of(*row);
+      const std::string spelled = world_.spell(row->pattern());
+      const bool landmark = row->item == nullptr || spelled == "~" || spelled == "$WORKSPACE";
+      if (rights == inherited && !landmark) {
+        std::ranges::move(children_of(*row, rights, prefix), std::back_inserter(nodes));
+        continue;
+      }
+      const std::string below = !row->pattern().is_literal() ? prefix
+                                : spelled.ends_with('/')     ? spelled
+                                                             : spelled + "/";
+      OutlineNode node{spelled.starts_with(prefix) && prefix != "/" ? spelled.substr(prefix.size()) : spelled,
+                       rights, row->item, children_of(*row, rights, below)};
+      if (rights != inherited || !node.children.empty()) nodes.push_back(std::move(node));
+    }
+    return nodes;
+  }
+
+  const Meaning& meaning_;
+  const World& world_;
+  std::map<std::string, Row, TreeOrder> rows_;
+};
+
+}  // namespace
+
+std::vector<OutlineNode> outline(const Meaning& meaning) { return Outliner(meaning).run(); }
+
+}  // namespace dshc

@@ -1,0 +1,26 @@
+// Which `accept` statements apply to a warning or a gap.
+#pragma once
+
+#include "compiler/semantics/effective_policy.hpp"
+
+namespace dshc {
+
+/// The acceptances of one code that hold in one meaning.
+class Accepted {
+ public:
+  /// One with `on` holds only if there are `targets` and it names them all.
+  Accepted(const Meaning& meaning, std::string_view code, const std::vector<std::string>& targets);
+
+  [[nodiscard]] bool none() const { return acceptances_.empty(); }
+  /// The part of `subjects`, which are of `axis`, that none of them covers.
+  [[nodiscard]] Set remainder(const Set& subjects, Axis axis) const;
+  /// Those that cover some of `subjects`.
+  [[nodiscard]] std::vector<const Acceptance*> touching(const Set& subjects, Axis axis) const;
+
+ private:
+  std::vector<std::pair<const Acceptance*, Set>> acceptances_;
+  /// One of them has no `for`.
+  bool entirely_ = false;
+};
+
+}  // namespace dshc

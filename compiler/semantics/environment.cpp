@@ -1,0 +1,55 @@
+#include "compiler/semantics/environment.hpp"
+
+#include "compiler/items/glob.hpp"
+#include "compiler/policy/credentials.hpp"
+#include "grammar/support/text.hpp"
+
+namespace dshc {
+
+Text with_values(const Text& text, const World& world) {
+  Text result;
+  for (const TextPart& part : text) {
+    if (!part.is_parameter || world.values().contains(part.text)) {
+      result.push_back({part.is_parameter ? world.values().at(part.text) : part.text});
+      continue;
+    }
+    const auto& fallback = world.policy().parameters.at(part.text).default_text;
+    const Text inner = part.text == "GIT_DIR" ? with_values({{"WORKSPACE", true}, {"/.git"}}, world)
+                       : fallback             ? with_values(*fallback, world)
+                                              : Text{part};
+    result.insert(result.end(), inner.begin(), inner.end());
+  }
+  return result;
+}
+
+Environment filtered_environment(const Meaning& meaning, const Environment& caller) {
+  const Policy& policy = meaning.policy();
+  const Set exposed = meaning.exposed(Domain::kVariable);
+  const auto withheld = [&](const std::string& name, const std::string& value) {
+    return !exposed.contains(name_subject(name)) && !find_credentials(policy, value).empty();
+  };
+  Environment result;
+  for (const auto& [name, value] : caller) {
+    if (!name.empty() && meaning.allowed(Axis::kEnv).contains(name_subject(name)) && !withheld(name, value))
+      result.emplace(name, value);
+  }
+  for (const Setenv& setenv : policy.setenvs) {
+    if (!meaning.in_scope(setenv.scope)) continue;
+    std::string& value = result[setenv.variable] = "";
+    for (const TextPart& part : with_values(setenv.value, meaning.world())) {
+      if (part.is_parameter) fail_for_lack_of(part.text, setenv.span.place());
+      value += part.text;
+    }
+    const auto vouches = [&](const TextPart& part) {
+      return part.is_parameter && exposed.contains(name_subject(part.text));
+    };
+    if (withheld(setenv.variable, value) && std::ranges::none_of(setenv.value, vouches)) {
+      throw Failure(
+          sformat("{} would set `{}` to what looks like a credential", setenv.span.place(), setenv.variable),
+          sformat("if the program needs it: expose env \"{}\" because \"...\"", setenv.variable));
+    }
+  }
+  return result;
+}
+
+}  // namespace dshc

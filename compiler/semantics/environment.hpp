@@ -1,0 +1,17 @@
+// The variables that a confined program starts with.
+#pragma once
+
+#include "compiler/semantics/effective_policy.hpp"
+
+namespace dshc {
+
+using Environment = std::map<std::string, std::string>;
+
+/// `text` with its parameters replaced; those that have no value remain.
+Text with_values(const Text& text, const World& world);
+
+/// The variables that the policy passes, less those with a credential-shaped value that it does not expose,
+/// and then its `setenv`s. Throws Failure if one of those lacks a value, or would carry a credential.
+Environment filtered_environment(const Meaning& meaning, const Environment& caller);
+
+}  // namespace dshc

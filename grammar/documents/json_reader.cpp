@@ -1,0 +1,97 @@
+#include <nlohmann/json.hpp>
+
+#include "grammar/documents/document.hpp"
+#include "grammar/support/text.hpp"
+
+namespace dshc {
+namespace {
+
+/// nlohmann's events have no positions, so the input says how far it has been read.
+struct TrackedByte {
+  using iterator_category = std::input_iterator_tag;
+  using value_type = char;
+  using difference_type = std::ptrdiff_t;
+  using pointer = const char*;
+  using reference = const char&;
+
+  const char* at;
+  const char** reached;
+
+  reference operator*() const { return *at; }
+  TrackedByte& operator++() {
+    *reached = ++at;
+    return *this;
+  }
+  bool operator==(const TrackedByte& other) const { return at == other.at; }
+};
+
+struct JsonEvents {
+  const Source& source;
+  const char* reached = source.text().data();
+  std::size_t passed = 0;
+  NodeBuilder builder{};
+
+  /// The token that was just read: what follows the one before, less separators and comments.
+  Span token(bool looked_ahead = false) {
+    const std::string& text = source.text();
+    auto end = static_cast<std::size_t>(reached - text.data());
+    if (looked_ahead && std::isdigit(static_cast<unsigned char>(text[end - 1])) == 0) --end;
+    std::size_t begin = text.find_first_not_of(" \t\n,:", passed);
+    while (text[begin] == '/')
+      begin = text.find_first_not_of(
+          " \t\n,:", text[begin + 1] == '/' ? text.find('\n', begin) : text.find("*/", begin + 2) + 2);
+    passed = end;
+    return {&source, begin, end};
+  }
+
+  bool add(Node::Kind kind, std::string text = "") {
+    const Span span = token(kind == Node::Kind::kNumber);
+    builder.add({kind, span, kind == Node::Kind::kString ? std::move(text) : std::string(span.text())});
+    return true;
+  }
+
+  bool close() {
+    token();
+    builder.close();
+    return true;
+  }
+
+  bool null() { return add(Node::Kind::kNull); }
+  bool boolean(bool /*value*/) { return add(Node::Kind::kBoolean); }
+  bool number_integer(std::int64_t /*value*/) { return add(Node::Kind::kNumber); }
+  bool number_unsigned(std::uint64_t /*value*/) { return add(Node::Kind::kNumber); }
+  bool number_float(double /*value*/, const std::string& /*text*/) { return add(Node::Kind::kNumber); }
+  bool string(std::string& text) { return add(Node::Kind::kString, std::move(text)); }
+  bool key(std::string& text) { return string(text); }
+  static bool binary(nlohmann::json::binary_t& /*bytes*/) { return false; }
+  bool start_object(std::size_t /*size*/) { return add(Node::Kind::kMap); }
+  bool start_array(std::size_t /*size*/) { return add(Node::Kind::kList); }
+  bool end_object() { return close(); }
+  bool end_array() { return close(); }
+
+  bool parse_error(std::size_t position, const std::string& /*token*/, const std::exception& error) {
+    // The library's message goes on to quote what it read last, which may be a credential.
+    std::string cause = error.what();
+    cause.erase(0, cause.find(" - ") == std::string::npos ? cause.find("] ") + 2 : cause.find(" - ") + 3);
+    const std::size_t at = std::min(position - std::min<std::size_t>(position, 1), source.text().size());
+    throw BadDocument{{&source, at, std::min(at + 1, source.text().size())},
+                      "this is not JSON: " + abbreviated(cause.substr(0, cause.find("; last read"))),
+                      "look for a missing or extra comma or quote; JSON has no comments"};
+  }
+};
+
+}  // namespace
+
+Node read_json(const Source& source, bool comments) {
+  JsonEvents events{source};
+  const std::string& text = source.text();
+  // The library takes a NUL for the end.
+  if (const std::size_t nul = text.find('\0'); nul != std::string::npos)
+    throw BadDocument{{&source, nul, nul + 1}, "this is not JSON: it holds a NUL byte", "save it as UTF-8"};
+  nlohmann::json::sax_parse(TrackedByte{text.data(), &events.reached},
+                            TrackedByte{text.data() + text.size(), &events.reached}, &events,
+                            nlohmann::json::input_format_t::json, true, comments);
+  return events.builder.finish(source);
+}
+
+}  // namespace dshc

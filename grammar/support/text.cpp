@@ -1,0 +1,100 @@
+#include "grammar/support/text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+
+#include "grammar/support/unicode.hpp"
+
+namespace dshc {
+namespace {
+
+/// Edits from `a` to `b`, where swapping two neighbours is one edit.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::vector<std::size_t>> cost(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
+  for (std::size_t i = 0; i <= a.size(); ++i) {
+    for (std::size_t j = 0; j <= b.size(); ++j) {
+      if (i == 0 || j == 0) {
+        cost[i][j] = i + j;
+        continue;
+      }
+      cost[i][j] = std::min(
+          {cost[i - 1][j] + 1, cost[i][j - 1] + 1, cost[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        cost[i][j] = std::min(cost[i][j], cost[i - 2][j - 2] + 1);
+      }
+    }
+  }
+  return cost[a.size()][b.size()];
+}
+
+}  // namespace
+
+std::string format_arguments(fmt::string_view format, fmt::format_args arguments) {
+  return fmt::vformat(format, arguments);
+}
+
+std::string abbreviated(std::string_view text) {
+  // Long enough that a credential is either whole, and so recognised and hidden, or mostly cut.
+  constexpr std::size_t kMostBytes = 200;
+  if (text.size() <= kMostBytes) return std::string(text);
+  std::size_t at = 0;
+  while (at < kMostBytes) decode(text, at);
+  return std::string(text.substr(0, at)) + "...";
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string result;
+  for (const std::string& part : parts) {
+    if (&part != parts.data()) result += separator;
+    result += part;
+  }
+  return result;
+}
+
+std::string listed(const std::vector<std::string>& words, std::string_view conjunction, std::size_t most) {
+  std::vector<std::string> parts;
+  for (std::size_t i = 0; i < std::min(words.size(), most); ++i) parts.push_back("`" + words[i] + "`");
+  if (words.size() > most) parts.push_back(sformat("{} more", words.size() - most));
+  if (parts.size() < 2) return join(parts, "");
+  const std::string last = parts.back();
+  parts.pop_back();
+  return sformat("{} {} {}", join(parts, ", "), conjunction, last);
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (std::size_t end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
+    parts.emplace_back(text.substr(0, end));
+    text.remove_prefix(end + 1);
+  }
+  parts.emplace_back(text);
+  return parts;
+}
+
+std::optional<std::string> closest(std::string_view word, const std::vector<std::string>& candidates) {
+  constexpr std::size_t kLongestWord = 80;
+  constexpr std::size_t kMostCandidates = 1000;
+  if (word.size() > kLongestWord) return std::nullopt;
+  const std::string folded = fold_case(word);
+  std::optional<std::string> best;
+  std::size_t bound = std::clamp<std::size_t>((word.size() + 1) / 3, 1, 3) + 1;
+  for (const std::string& candidate :
+       std::span(candidates).first(std::min(candidates.size(), kMostCandidates))) {
+    if (candidate.size() >= word.size() + bound) continue;
+    const std::size_t distance = edit_distance(folded, fold_case(candidate));
+    if (distance < bound) {
+      bound = distance;
+      best = candidate;
+    }
+  }
+  return best;
+}
+
+std::string suggestion(std::string_view word, const std::vector<std::string>& candidates) {
+  if (const auto near = closest(word, candidates)) return sformat("did you mean `{}`?", *near);
+  return "write " + listed(candidates, "or", 24);
+}
+
+}  // namespace dshc

@@ -1,0 +1,34 @@
+#include "runtime/launch/trusted.hpp"
+
+#include <unistd.h>
+
+#include "compiler/files/view.hpp"
+#include "grammar/support/text.hpp"
+
+namespace dshc::runtime {
+
+std::optional<std::string> out_of_reach(const FileSystem& files, const Set& writable,
+                                        const std::string& path) {
+  const auto found = path.starts_with('/') ? files.resolve(path) : std::nullopt;
+  if (!found || replaceable_link(*found, writable) != nullptr || writable.contains(found->path))
+    return std::nullopt;
+  return found->path;
+}
+
+std::optional<std::string> find_trusted(const FileSystem& files, const Set& writable, const std::string& name,
+                                        const std::string& search_path) {
+  for (const std::string& directory : split(search_path, ':')) {
+    auto path = directory.empty() ? std::nullopt : out_of_reach(files, writable, child_of(directory, name));
+    if (directory.starts_with('/') && path && files.status(*path).kind == FileKind::kFile &&
+        access(path->c_str(), X_OK) == 0)
+      return path;
+  }
+  return std::nullopt;
+}
+
+std::string search_path(const std::map<std::string, std::string>& environment) {
+  const auto path = environment.find("PATH");
+  return path == environment.end() ? "/usr/local/bin:/usr/bin:/bin" : path->second;
+}
+
+}  // namespace dshc::runtime

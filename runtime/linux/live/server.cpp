@@ -1,0 +1,210 @@
+#include "runtime/linux/live/server.hpp"
+
+#include <poll.h>
+#include <pthread.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+
+#include <csignal>
+#include <cstring>
+
+#include "compiler/sets/solver.hpp"
+#include "grammar/diagnostics/diagnostic.hpp"
+#include "grammar/support/text.hpp"
+#include "runtime/linux/live/operations.hpp"
+#include "runtime/platform/linux/system_calls.hpp"
+
+namespace dshc::runtime::live {
+namespace {
+
+/// Each is a mount that bwrap has to copy.
+constexpr std::size_t kMostPlainBinds = 64;
+constexpr int kLockRetryMs = 10;
+/// Requests come in runs, and waking this process takes longer than answering one.
+constexpr int kTriesBeforeSleep = 50;
+
+void enter_namespaces() {
+  const std::string user = sformat("{0} {0} 1", geteuid());
+  const std::string group = sformat("{0} {0} 1", getegid());
+  must(unshare(CLONE_NEWUSER | CLONE_NEWNS), "make a user namespace");
+  for (const auto& [file, text] : {std::pair<const char*, std::string>{"/proc/self/setgroups", "deny"},
+                                   {"/proc/self/uid_map", user},
+                                   {"/proc/self/gid_map", group}})
+    must(write_fully(Descriptor(open(file, O_WRONLY | O_CLOEXEC)).get(), text) ? 0 : -1,
+         "set up a user namespace");
+}
+
+class Service {
+ public:
+  /// `ready` gets a NUL once all is mounted.
+  Service(const FileView& view, int denials, int ready) : view_(view), denials_(denials), ready_(ready) {}
+
+  [[noreturn]] void run() {
+    for (const std::string& top : view_.served) add_tree(top);
+    enter_namespaces();
+    auto tree = trees_.begin();
+    for (const std::string& top : view_.served) {
+      choose_plain_binds(top);
+      mount_tree(top, *tree++);
+    }
+    pthread_t second{};
+    errno = pthread_create(
+        &second, nullptr, [](void* self) -> void* { static_cast<Service*>(self)->assist(); }, this);
+    must(errno == 0 ? 0 : -1, "start a thread");
+    if (drop_capabilities() != 0) _exit(kLaunchFailed);
+    serve();
+  }
+
+ private:
+  void add_tree(const std::string& top) {
+    const auto record = [this](Axis axis, const std::string& path) {
+      const std::string entry = static_cast<char>('0' + static_cast<int>(axis)) + path + '\0';
+      if (recorded_.size() < kMostDenials && recorded_.insert(entry).second) write_fully(denials_, entry);
+    };
+    try {
+      trees_.push_back({{view_.meaning, record}, {top, notices_}});
+    } catch (const SystemError& error) {
+      throw Failure(sformat("cannot serve `{}`: {}", top,
+                            error.number == EOPNOTSUPP ? "its file system may ignore the case of names"
+                                                       : std::strerror(error.number)));
+    }
+  }
+
+  /// The directories at the top that have the tree's rights throughout.
+  void choose_plain_binds(const std::string& top) {
+    const Rights rights = Rights::anywhere_in(view_.meaning, top);
+    const Listing listing = view_.files->list(top);
+    if (!listing) return;
+    for (const DirectoryEntry& entry : *listing) {
+      if (entry.kind != FileKind::kDirectory || plain_.size() == kMostPlainBinds) continue;
+      const std::string path = child_of(top, entry.name);
+      const auto is_even = [&](Axis axis) {
+        const Set& allowed = view_.meaning.allowed(axis);
+        return rights.has(axis) ? is_subset(Set::beneath(path), allowed)
+                                : !overlap(Set::beneath(path), allowed);
+      };
+      if (std::ranges::all_of(kPathAxes, is_even))
+        plain_.emplace_back(path, open(path.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    }
+  }
+
+  static void mount_tree(const std::string& top, Tree& tree) {
+    const long device = must(open("/dev/fuse", O_RDWR | O_NONBLOCK | O_CLOEXEC), "open /dev/fuse");
+    const std::string options =
+        sformat("fd={},rootmode=40000,user_id={},group_id={}", device, getuid(), getgid());
+    must(mount("dshc", top.c_str(), "fuse", MS_NOSUID | MS_NODEV, options.c_str()),
+         sformat("mount FUSE on `{}`", top));
+    const std::vector<std::string> words{"dshc"};
+    std::vector<char*> pointers = pointers_to(words);
+    fuse_args arguments{1, pointers.data(), 0};
+    const fuse_lowlevel_ops answers = operations();
+    tree.session = fuse_session_new(&arguments, &answers, sizeof answers, &tree);
+    if (tree.session == nullptr ||
+        fuse_session_mount(tree.session, sformat("/dev/fd/{}", device).c_str()) != 0)
+      throw Failure("cannot start a FUSE session");
+    tree.nodes.attach_to(tree.session);
+  }
+
+  /// The second thread. A bind that fails leaves its directory to the view.
+  [[noreturn]] void assist() const {
+    for (const auto& [path, source] : plain_) {
+      const Descriptor target(open(path.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+      mount(path_through(source.get()).c_str(), path_through(target.get()).c_str(), nullptr, MS_BIND | MS_REC,
+            nullptr);
+    }
+    if (drop_capabilities() != 0) _exit(kLaunchFailed);
+    const char nul = '\0';
+    write_fully(ready_, {&nul, 1});
+    notices_.deliver_for_ever();
+    _exit(kLaunchFailed);
+  }
+
+  [[noreturn]] void serve() {
+    fuse_buf request{};
+    std::vector<pollfd> sources;
+    for (;;) {
+      bool waiting = false;
+      sources.clear();
+      for (Tree& tree : trees_) {
+        waiting |= tree.locks.retry();
+        sources.insert(sources.end(),
+                       {{tree.nodes.changes(), POLLIN, 0}, {fuse_session_fd(tree.session), POLLIN, 0}});
+      }
+      sources.push_back({notices_.hand_on(), POLLOUT, 0});
+      int ready = 0;
+      for (int tries = 0; ready == 0 && tries < kTriesBeforeSleep; ++tries) {
+        ready = poll(sources.data(), sources.size(), 0);
+        if (ready == 0) sched_yield();
+      }
+      if (ready == 0) poll(sources.data(), sources.size(), waiting ? kLockRetryMs : -1);
+      auto source = sources.begin();
+      for (Tree& tree : trees_) {
+        if (source++->revents != 0) tree.nodes.take_changes();
+        if (source++->revents != 0 && fuse_session_receive_buf(tree.session, &request) > 0)
+          fuse_session_process_buf(tree.session, &request);
+        // The host has removed the tree.
+        if (fuse_session_exited(tree.session) != 0) _exit(0);
+      }
+    }
+  }
+
+  const FileView& view_;
+  int denials_;
+  int ready_;
+  std::set<std::string> recorded_;
+  Notices notices_;
+  std::list<Tree> trees_;
+  std::vector<std::pair<std::string, Descriptor>> plain_;
+};
+
+[[noreturn]] void become_server(const FileView& view, int denials, int ready, pid_t parent) {
+  sigset_t all;
+  sigfillset(&all);
+  sigprocmask(SIG_BLOCK, &all, nullptr);
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) _exit(0);
+  prctl(PR_SET_NAME, "dshc-live");
+  close_others({denials, ready});
+  // The kernel has applied the command's mask, and its open files are all open here too.
+  umask(0);
+  raise_file_limit();
+  try {
+    Service(view, denials, ready).run();
+  } catch (const std::exception& error) {
+    write_fully(ready, error.what());
+  }
+  _exit(kLaunchFailed);
+}
+
+}  // namespace
+
+Server::Server(const FileView& view) : denials_(memory_file()) {
+  auto [reader, writer] = make_pipe();
+  const pid_t parent = getpid();
+  process_ = static_cast<pid_t>(must(fork(), "start the live view"));
+  if (process_ == 0) become_server(view, denials_.get(), writer.get(), parent);
+  writer = Descriptor();
+  std::array<char, PIPE_BUF + 1> said{};
+  if (read(reader.get(), said.data(), PIPE_BUF) == 1 && said[0] == '\0') {
+    users_ = Descriptor(open(sformat("/proc/{}/ns/user", process_).c_str(), O_RDONLY | O_CLOEXEC));
+    mounts_ = Descriptor(open(sformat("/proc/{}/ns/mnt", process_).c_str(), O_RDONLY | O_CLOEXEC));
+  }
+  if (users_ && mounts_) return;
+  end_child(process_);
+  throw Failure(
+      sformat("`--live` does not work here: {}",
+              std::string(said[0] == '\0' ? "its server did not start" : said.data())),
+      "it needs Linux 5.8, user namespaces, and a /dev/fuse that you may open; or leave out `--live`");
+}
+
+Server::~Server() { end_child(process_); }
+
+std::vector<Denial> Server::denials() const {
+  std::vector<Denial> all;
+  for (const std::string& entry : split(contents_of(denials_), '\0')) {
+    if (!entry.empty()) all.push_back({static_cast<Axis>(entry[0] - '0'), entry.substr(1)});
+  }
+  return all;
+}
+
+}  // namespace dshc::runtime::live

@@ -1,0 +1,115 @@
+// The part of Nodes that follows the host's changes, with inotify.
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <sys/inotify.h>
+#include <sys/ioctl.h>
+#include <sys/statfs.h>
+
+#include "compiler/files/directory.hpp"
+#include "runtime/linux/live/nodes.hpp"
+
+namespace dshc::runtime::live {
+namespace {
+
+/// Whether inotify sees every change to the directory. Throws where two spellings could name one file, since
+/// a rule would then miss one of them.
+bool is_watchable(int directory) {
+  constexpr long kZfs = 0x2fc12fc1;
+  constexpr long kBcachefs = 0xca451a4e;
+  constexpr std::array<long, 8> kLocal{EXT4_SUPER_MAGIC,
+                                       XFS_SUPER_MAGIC,
+                                       BTRFS_SUPER_MAGIC,
+                                       F2FS_SUPER_MAGIC,
+                                       TMPFS_MAGIC,
+                                       OVERLAYFS_SUPER_MAGIC,
+                                       kZfs,
+                                       kBcachefs};
+  struct statfs system {};
+  checked(fstatfs(directory, &system));
+  const bool local = std::ranges::count(kLocal, system.f_type) != 0;
+  const Descriptor readable(openat(directory, ".", O_RDONLY | O_CLOEXEC));
+  int flags = 0;
+  ioctl(readable.get(), FS_IOC_GETFLAGS, &flags);
+  if ((!local && system.f_type != NFS_SUPER_MAGIC) || (flags & FS_CASEFOLD_FL) != 0)
+    throw SystemError{EOPNOTSUPP};
+  return local;
+}
+
+}  // namespace
+
+void Nodes::watch(Node& directory) {
+  const Descriptor opened = open(directory, O_PATH);
+  if (!is_watchable(opened.get())) return;
+  directory.watch =
+      inotify_add_watch(changes_.get(), path_through(opened.get()).c_str(),
+                        IN_MODIFY | IN_ATTRIB | IN_CREATE | IN_DELETE | IN_MOVE | IN_EXCL_UNLINK);
+  if (directory.watch >= 0) watched_.emplace(directory.watch, &directory);
+}
+
+void Nodes::adopt_stray(Node& parent, const std::string& name, const struct stat& status) {
+  // A directory that is removed loses its watch, so its inode number is not mistaken for another's.
+  std::erase_if(strays_, [&](fuse_ino_t id) { return !nodes_.contains(id) || at(id).watch < 0; });
+  const auto found = std::ranges::find_if(strays_, [&](fuse_ino_t id) { return at(id).is(status); });
+  if (found == strays_.end()) return;
+  attach(&at(*found), parent, name);
+  strays_.erase(found);
+}
+
+/// Drops the entry only if the host's file differs: the view's own changes are reported too, and dropping
+/// such a directory would strand whoever is in it.
+void Nodes::compare(Node& parent, const std::string& name) {
+  struct stat status {};
+  bool exists = false;
+  try {
+    exists = fstatat(open(parent, O_PATH).get(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0;
+  } catch (const SystemError&) {
+    // The directory is gone, and so is the entry.
+  }
+  const auto known = parent.children.find(name);
+  if (known != parent.children.end()) notices_.post(session_, known->second->id);
+  if (known == parent.children.end() ? !exists : exists && known->second->is(status)) return;
+  if (const Node* gone = detach(parent, name); gone != nullptr && gone->type == S_IFDIR)
+    strays_.insert(gone->id);
+  if (exists && S_ISDIR(status.st_mode)) adopt_stray(parent, name, status);
+  notices_.post(session_, parent.id, name);
+}
+
+void Nodes::take_change(int watch, std::uint32_t mask, const std::string& name) {
+  if ((mask & IN_Q_OVERFLOW) != 0) {
+    for (auto& [id, node] : nodes_) {
+      notices_.post(session_, id);
+      for (const std::string& missing : std::set(node.missing)) compare(node, missing);
+      if (node.parent != nullptr) compare(*node.parent, std::string(node.name));
+    }
+  }
+  for (auto [each, last] = watched_.equal_range(watch); each != last; ++each) {
+    Node& directory = *each->second;
+    const auto child = directory.children.find(name);
+    if ((mask & (IN_MODIFY | IN_ATTRIB)) != 0 && !name.empty()) {
+      if (child != directory.children.end()) notices_.post(session_, child->second->id);
+      continue;
+    }
+    notices_.post(session_, directory.id);
+    if (!name.empty()) compare(directory, name);
+    if ((mask & IN_IGNORED) == 0) continue;
+    // A new directory of the same name may get the same inode number, and needs a watch of its own.
+    directory.watch = -1;
+    if (directory.parent == nullptr) continue;
+    notices_.post(session_, directory.parent->id, directory.name);
+    detach(*directory.parent, directory.name);
+  }
+  if ((mask & IN_IGNORED) != 0) watched_.erase(watch);
+}
+
+void Nodes::take_changes() {
+  alignas(inotify_event) std::array<char, 16384> buffer;  // NOLINT(*-member-init): read fills it
+  const ssize_t size = read(changes_.get(), buffer.data(), buffer.size());
+  for (const char* at = buffer.data(); at - buffer.data() < size;) {
+    const auto* event = reinterpret_cast<const inotify_event*>(at);
+    take_change(event->wd, event->mask, event->len == 0 ? "" : at + sizeof *event);
+    at += sizeof *event + event->len;
+  }
+}
+
+}  // namespace dshc::runtime::live

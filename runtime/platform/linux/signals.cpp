@@ -1,0 +1,34 @@
+#include "runtime/platform/linux/signals.hpp"
+
+#include <poll.h>
+#include <sys/signalfd.h>
+
+#include "runtime/platform/linux/system_calls.hpp"
+
+namespace dshc::runtime {
+
+Signals::Signals() {
+  sigset_t all;
+  sigfillset(&all);
+  // If the caller ignores it, children would vanish without a status.
+  static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
+  sigprocmask(SIG_BLOCK, &all, &original_);
+  descriptor_ =
+      Descriptor(static_cast<int>(must(signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK), "watch for signals")));
+}
+
+Signals::~Signals() { sigprocmask(SIG_SETMASK, &original_, nullptr); }
+
+int Signals::take() const {
+  signalfd_siginfo signal{};
+  return read(descriptor_.get(), &signal, sizeof signal) == sizeof signal ? static_cast<int>(signal.ssi_signo)
+                                                                          : 0;
+}
+
+std::array<bool, 2> Signals::wait(int channel, int other) const {
+  std::array<pollfd, 3> watched{{{channel, POLLIN, 0}, {other, POLLIN, 0}, {descriptor_.get(), POLLIN, 0}}};
+  poll(watched.data(), watched.size(), -1);
+  return {watched[0].revents != 0, watched[1].revents != 0};
+}
+
+}  // namespace dshc::runtime

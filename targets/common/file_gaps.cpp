@@ -1,0 +1,203 @@
+#include "targets/common/file_gaps.hpp"
+
+#include "compiler/sets/solver.hpp"
+#include "grammar/support/text.hpp"
+
+namespace dshc {
+namespace {
+
+/// Collects the topmost nodes beneath `node` whose right to `axis` is `wanted`. Links are passed over:
+/// nothing can be attached to one.
+void topmost(const FileNode& node, Axis axis, bool wanted, std::vector<const FileNode*>& found) {
+  if (node.kind == FileKind::kLink) return;
+  if (node.rights.has(axis) == wanted) return found.push_back(&node);
+  for (const FileNode& child : node.children) topmost(child, axis, wanted, found);
+}
+
+void add_granted(const FileNode& from, Axis axis, std::vector<Set>& granted) {
+  std::vector<const FileNode*> starts;
+  topmost(from, axis, true, starts);
+  for (const FileNode* start : starts) {
+    std::vector<const FileNode*> cuts;
+    topmost(*start, axis, false, cuts);
+    std::vector<Set> holes;
+    for (const FileNode* cut : cuts) {
+      holes.push_back(Set::beneath(cut->path));
+      add_granted(*cut, axis, granted);
+    }
+    const bool tree = start->kind == FileKind::kDirectory;
+    granted.push_back((tree ? Set::beneath(start->path) : Set::exactly(start->path)) - Set::of(holes));
+  }
+}
+
+/// What the view has accounted for although no grant covers it: nothing lies beneath a file, a link is
+/// followed or reported, and so is an unreadable directory.
+Set dead_ends(const FileView& view) {
+  std::vector<Set> ends;
+  view.root.for_each([&](const FileNode& node) {
+    if (node.kind != FileKind::kDirectory || node.unreadable) ends.push_back(Set::beneath(node.path));
+  });
+  for (const std::string& link : view.followed) ends.push_back(Set::beneath(link));
+  for (const UnsafeLink& unsafe : view.unsafe) ends.push_back(Set::beneath(unsafe.link));
+  return Set::of(ends);
+}
+
+void add_missing_paths(const FileView& view, Gaps& gaps) {
+  const Set ends = dead_ends(view);
+  for (const Axis axis : {Axis::kRead, Axis::kWrite, Axis::kSocket}) {
+    const Set granted = granted_by_nodes(view, axis) | ends;
+    for (const Term& term : view.meaning.allows(axis)) {
+      if (term.rule->span.standard()) continue;
+      const Pattern& pattern = term.head.pattern();
+      const auto message = [&](const std::string& witness) {
+        if (pattern.is_literal() && witness == pattern.base_path()) {
+          return sformat("`{}` does not exist, so it is not granted; create it first", witness);
+        }
+        return sformat("only what exists now is granted, so a new `{}` would not be", witness);
+      };
+      gaps.add("missing-path", &term, axis, (term.set & view.meaning.allowed(axis)) - granted, message);
+    }
+  }
+}
+
+void add_unreadable(const FileNode& node, const FileView& view, Gaps& gaps) {
+  if (node.unreadable) {
+    const Set lost = Set::beneath(node.path) & view.meaning.allowed(Axis::kRead);
+    const auto witness = find_witness(lost);
+    // What this user cannot enter is lost to the program in any case.
+    const bool closed = view.files->status(child_of(node.path, ".")).kind == FileKind::kUnknown &&
+                        !view.meaning.allowed(Axis::kWrite).contains(node.path);
+    if (witness && !closed) {
+      gaps.add("unreadable-directory", view.meaning.granting(Axis::kRead, *witness), Axis::kRead, lost,
+               sformat("`{}` cannot be searched for denied files, so all of it is denied", node.path));
+    }
+  }
+  for (const FileNode& child : node.children) add_unreadable(child, view, gaps);
+}
+
+void add_missing_loader(const FileView& view, Gaps& gaps) {
+  const Set& runnable = view.meaning.allowed(Axis::kExec);
+  if (is_empty(runnable)) return;
+  for (const char* loader : {"/lib64/ld-linux-x86-64.so.2", "/lib/ld-linux-aarch64.so.1",
+                             "/lib/ld-musl-x86_64.so.1", "/lib/ld-musl-aarch64.so.1"}) {
+    const auto real = view.files->resolve(loader);
+    if (!real || view.files->status(real->path).kind != FileKind::kFile) continue;
+    gaps.add("missing-loader", nullptr, Axis::kExec, Set::exactly(real->path) - runnable,
+             sformat("the loader `{}` may not be run, so no dynamically linked program can start", loader));
+    return;
+  }
+}
+
+}  // namespace
+
+Set named_trees(const Meaning& meaning, Axis axis) {
+  std::vector<Set> heads;
+  for (const Axis granting : granting_axes(axis)) {
+    for (const Term& term : meaning.allows(granting)) heads.push_back(term.head);
+  }
+  return axis == Axis::kExec ? Set::of(heads) & named_trees(meaning, Axis::kRead) : Set::of(heads);
+}
+
+Set existing_trees(const FileView& view, Axis axis) {
+  std::vector<const FileNode*> starts;
+  topmost(view.root, axis, true, starts);
+  std::vector<Set> trees;
+  for (const FileNode* start : starts) {
+    if (start->kind == FileKind::kDirectory) trees.push_back(Set::beneath(start->path));
+  }
+  return Set::of(trees);
+}
+
+Set granted_by_nodes(const FileView& view, Axis axis) {
+  std::vector<Set> granted;
+  add_granted(view.root, axis, granted);
+  return Set::of(granted);
+}
+
+void add_late_paths(const Meaning& meaning, Axis axis, const Set& trees, Gaps& gaps) {
+  if (trees.is_nothing()) return;
+  const Set exposed = trees - meaning.allowed(axis);
+  for (const Restriction& restriction : restrictions(meaning, axis)) {
+    // A deny of `read` has had its turn, unless this axis can be granted without that one.
+    const Rule& rule = *restriction.term->rule;
+    if (!rule.allows && rule.axis != axis && axis != Axis::kSocket) continue;
+    gaps.add("late-path", restriction.term, axis, restriction.subjects & exposed,
+             [](const std::string& witness) {
+               return sformat(
+                   "`{}` is not protected if it appears, or is replaced from outside, after launch", witness);
+             });
+  }
+}
+
+void add_creatable_paths(const Meaning& meaning, const Set& writable, Gaps& gaps) {
+  if (writable.is_nothing()) return;
+  const Set exposed = writable - meaning.allowed(Axis::kWrite);
+  for (const Restriction& restriction : restrictions(meaning, Axis::kWrite)) {
+    gaps.add("creatable-path", restriction.term, Axis::kWrite, restriction.subjects & exposed,
+             [](const std::string& witness) {
+               return sformat("the program can create `{}` where no such file exists at launch", witness);
+             });
+  }
+}
+
+void add_exec_filter(const Meaning& meaning, std::string_view backend, Gaps& gaps) {
+  const std::string message =
+      sformat("{} cannot stop a readable file from being run: accepting this lets all of them run", backend);
+  const Set& readable = meaning.allowed(Axis::kRead);
+  for (const Term& term : meaning.denies(Axis::kExec))
+    gaps.add("exec-filter", &term, Axis::kExec, term.set & readable, message);
+  gaps.add("exec-filter", nullptr, Axis::kExec, readable - meaning.allows(Axis::kExec).all(), message);
+}
+
+void add_replaceable_links(const FileView& view, Gaps& gaps) {
+  const Meaning& meaning = view.meaning;
+  const Set& writable = meaning.allowed(Axis::kWrite);
+  const Set served = view.served_paths();
+  for (const std::string& link : view.protected_links) {
+    if (!writable.contains(parent_of(link)) || served.contains(link)) continue;
+    const auto witness = find_witness(Set::beneath(link) - writable);
+    if (!witness) continue;
+    gaps.add("replaceable-link", meaning.restricting(Axis::kWrite, *witness), Axis::kWrite,
+             Set::exactly(link),
+             sformat("the program can replace the link `{}`, and so take over the protected `{}`", link,
+                     *witness));
+  }
+}
+
+void add_process_files(const Meaning& meaning, Axis axis, const Set& trees, Gaps& gaps) {
+  const Set processes =
+      Set::beneath("/proc/self") | Set::beneath("/proc/thread-self") |
+      Set(Pattern("/proc", {Segment::glob({Piece::between('0', '9'), Piece::star()})}, Reach::kBeneath));
+  for (const Restriction& restriction : restrictions(meaning, axis)) {
+    const Term& term = *restriction.term;
+    // `/**/name` is about users' files, and `late-path` speaks for it; a deny of all /proc can be enforced.
+    std::vector<Set> aimed;
+    (term.rule->allows ? term.except : term.head).for_each_pattern([&](const Pattern& pattern, bool adds) {
+      const bool floating =
+          pattern.base().empty() && !pattern.is_literal() && pattern.tail().front().is_deep();
+      const bool near = pattern.base().empty() || is_within(pattern.base(), "/proc");
+      if (adds && near && !floating && !pattern.matches("/proc")) aimed.emplace_back(pattern);
+    });
+    gaps.add("process-files", &term, axis,
+             (Set::of(aimed) & restriction.subjects & processes & trees) - meaning.allowed(axis),
+             [](const std::string& witness) {
+               return sformat("a process's files cannot be told apart: accepting this opens `{}`", witness);
+             });
+  }
+}
+
+void add_view_gaps(const FileView& view, Gaps& gaps) {
+  add_missing_paths(view, gaps);
+  for (const UnsafeLink& unsafe : view.unsafe) {
+    const Axis axis = unsafe.term.rule->axis;
+    const Set lost = unsafe.term.set - view.meaning.allowed(axis) - view.meaning.denied(axis);
+    if (is_empty(lost)) continue;
+    gaps.add("unsafe-link", &unsafe.term, axis, Set::exactly(unsafe.link),
+             sformat("the sandbox can replace the link `{}`, so `{}` is not granted through it", unsafe.link,
+                     unsafe.term.head.pattern().base_path()));
+  }
+  add_unreadable(view.root, view, gaps);
+  add_missing_loader(view, gaps);
+}
+
+}  // namespace dshc

@@ -1,0 +1,101 @@
+#include "targets/common/gaps.hpp"
+
+#include <algorithm>
+
+#include "compiler/sets/solver.hpp"
+#include "grammar/support/text.hpp"
+
+namespace dshc {
+
+const Accepted& Gaps::accepted(std::string_view code) const {
+  const auto known = accepted_.find(code);
+  if (known != accepted_.end()) return known->second;
+  return accepted_.emplace(code, Accepted(meaning_, code, {target_})).first->second;
+}
+
+bool Gaps::accepts(std::string_view code, const Set& subjects, Axis axis) const {
+  return !accepted(code).none() && is_empty(accepted(code).remainder(subjects, axis));
+}
+
+bool Gaps::add(std::string_view code, const Term* cause, Axis axis, const Set& subjects,
+               const Message& message) {
+  const Code& entry = code_named(code);
+  if (!entry.arises_on(target_))
+    throw std::logic_error(sformat("the catalogue lacks `{}` on {}", code, target_));
+  const auto witness = find_witness(subjects);
+  if (!witness) return false;
+  const auto unaccepted =
+      accepted(code).none() ? witness : find_witness(accepted(code).remainder(subjects, axis));
+  const std::string spelled = meaning_.spell(axis, unaccepted.value_or(*witness));
+  Gap gap{&entry, meaning_.policy().start(), {}, spelled, message(spelled), !unaccepted};
+  if (cause != nullptr) {
+    gap.span = cause->item->mention;
+    gap.rules = {cause->rule};
+  } else {
+    for (const Rule& rule : meaning_.policy().rules) {
+      if (rule.axis == axis && meaning_.in_scope(rule.scope)) gap.rules.push_back(&rule);
+    }
+  }
+  gaps_.push_back(std::move(gap));
+  return true;
+}
+
+std::vector<Gap> Gaps::merged() const {
+  std::vector<const Gap*> sorted;
+  sorted.reserve(gaps_.size());
+  for (const Gap& gap : gaps_) sorted.push_back(&gap);
+  std::ranges::stable_sort(sorted, {},
+                           [](const Gap* g) { return std::tuple(g->code, g->accepted, g->span.standard()); });
+  std::vector<Gap> result;
+  for (auto first = sorted.begin(); first != sorted.end();) {
+    std::vector<std::string> messages;
+    std::set<std::string_view> seen;
+    result.push_back(**first);
+    Gap& gap = result.back();
+    for (; first != sorted.end() && (*first)->code == gap.code && (*first)->accepted == gap.accepted;
+         ++first) {
+      if (seen.insert((*first)->message).second) messages.push_back((*first)->message);
+    }
+    // Whoever accepts a wider gap should know all that it opens.
+    const std::size_t shown =
+        std::min<std::size_t>(messages.size(), gap.code->verdict == Verdict::kWider ? 5 : 1);
+    const std::size_t others = messages.size() - shown;
+    messages.resize(shown);
+    gap.message = join(messages, "; ") + (others == 0 ? "" : sformat(" (and {} more)", others));
+  }
+  return result;
+}
+
+std::vector<std::string> Gaps::summary() const {
+  std::vector<std::string> lines;
+  for (const Gap& gap : merged()) {
+    lines.push_back(
+        sformat("{} ({}{})", gap.code->name, name_of(gap.code->verdict), gap.accepted ? ", accepted" : ""));
+  }
+  return lines;
+}
+
+std::vector<Restriction> restrictions(const Meaning& meaning, Axis axis) {
+  std::vector<Restriction> found;
+  for (const Axis denying : denying_axes(axis)) {
+    for (const Term& term : meaning.denies(denying)) found.push_back({&term, term.set});
+  }
+  for (const Axis granting : granting_axes(axis)) {
+    for (const Term& term : meaning.allows(granting)) {
+      if (!term.except.is_nothing()) found.push_back({&term, term.head & term.except});
+    }
+  }
+  return found;
+}
+
+void add_environment_gap(const Meaning& meaning, Gaps& gaps) {
+  Set unenforced = meaning.everything(Axis::kEnv) - meaning.allowed(Axis::kEnv);
+  for (const Setenv& setenv : meaning.policy().setenvs) {
+    if (meaning.in_scope(setenv.scope))
+      unenforced = unenforced | Set::exactly("/" + setenv.variable, Folding::kCase);
+  }
+  gaps.add("environment", nullptr, Axis::kEnv, unenforced,
+           "this artifact cannot filter or set variables; whatever starts the program must");
+}
+
+}  // namespace dshc

@@ -1,0 +1,109 @@
+#include "targets/common/network.hpp"
+
+#include "compiler/sets/solver.hpp"
+#include "grammar/support/text.hpp"
+
+namespace dshc {
+namespace {
+
+constexpr std::array kProtocols{Protocol::kTcp, Protocol::kUdp};
+
+std::string spell_ports(Protocol protocol, PortRange ports) {
+  const std::string_view name = protocol == Protocol::kTcp ? "TCP" : "UDP";
+  if (ports == PortRange{}) return sformat("every {} port", name);
+  if (ports.first == ports.last) return sformat("{} port {}", name, ports.first);
+  return sformat("{} ports {}-{}", name, ports.first, ports.last);
+}
+
+}  // namespace
+
+std::vector<PortRange> port_runs(const Set& set, const std::function<bool(PortRange)>& holds) {
+  std::set<unsigned> cuts;
+  set.for_each_pattern([&](const Pattern& pattern, bool /*adds*/) {
+    cuts.insert({ports_of(pattern).first, ports_of(pattern).last + 1});
+  });
+  std::vector<PortRange> runs;
+  for (auto cut = cuts.begin(); cut != cuts.end() && std::next(cut) != cuts.end(); ++cut) {
+    const PortRange ports{*cut, *std::next(cut) - 1};
+    if (!holds(ports)) continue;
+    if (runs.empty() || runs.back().last + 1 != ports.first) runs.push_back(ports);
+    runs.back().last = ports.last;
+  }
+  return runs;
+}
+
+std::vector<OpenPorts> open_ports(const Meaning& meaning, Axis axis) {
+  const Set& allowed = meaning.allowed(axis);
+  std::vector<OpenPorts> open;
+  for (const Protocol protocol : kProtocols) {
+    for (const bool local : {false, true}) {
+      const auto is_open = [&](PortRange ports) {
+        const Set here = allowed & every_host(protocol, ports);
+        return !is_empty(here) && is_subset(here, loopback(protocol, ports)) == local;
+      };
+      for (const PortRange ports : port_runs(allowed, is_open)) open.push_back({protocol, ports, local});
+    }
+  }
+  std::ranges::sort(open, {}, [](const OpenPorts& run) { return std::pair(run.protocol, run.ports.first); });
+  return open;
+}
+
+Set on_every_host(const std::vector<OpenPorts>& open) {
+  std::vector<Set> sets;
+  sets.reserve(open.size());
+  for (const OpenPorts& each : open) sets.push_back(every_host(each.protocol, each.ports));
+  return Set::of(sets);
+}
+
+bool allows_all_traffic(const Meaning& meaning, Axis axis) {
+  return is_subset(any_endpoint(), meaning.allowed(axis));
+}
+
+void add_unfiltered_network(const Meaning& meaning, std::string_view backend, Gaps& gaps) {
+  constexpr std::array kBoth{Axis::kConnect, Axis::kListen};
+  if (std::ranges::all_of(kBoth, [&](Axis axis) { return allows_all_traffic(meaning, axis); })) return;
+  const std::string message =
+      sformat("{} cannot filter the network: accepting this opens everything, in and out", backend);
+  for (const Axis axis : kBoth) {
+    for (const Term& term : meaning.allows(axis))
+      gaps.add("network-filter", &term, axis, term.set & meaning.allowed(axis), message);
+    for (const Term& term : meaning.denies(axis)) gaps.add("network-filter", &term, axis, term.set, message);
+  }
+  // A rule of `none` has no term, and is loosened all the same.
+  const Set asked = meaning.allowed(Axis::kConnect) | meaning.allowed(Axis::kListen);
+  for (const Axis axis : kBoth) {
+    if (is_empty(meaning.allowed(axis)))
+      gaps.add("network-filter", nullptr, axis, is_empty(asked) ? any_endpoint() : asked, message);
+  }
+}
+
+void add_port_filter_gaps(const Meaning& meaning, Axis axis, const Set& enforced, Gaps& gaps) {
+  const Set extra = enforced - meaning.allowed(axis);
+  if (is_empty(extra)) return;
+  const std::string_view where = axis == Axis::kConnect ? "to every host" : "on every address";
+  Set explained;
+  for (const Protocol protocol : kProtocols) {
+    for (const Term& term : meaning.allows(axis)) {
+      const PortRange ports = ports_of(term.head.pattern());
+      const Set widened = enforced & every_host(protocol, ports);
+      if (is_subset(widened, meaning.allows(axis).all())) continue;
+      const std::string message = sformat("hosts cannot be filtered: accepting this opens {} {}",
+                                          spell_ports(protocol, ports), where);
+      if (gaps.add("network-filter", &term, axis, term.set & widened, message))
+        explained = explained | widened;
+    }
+  }
+  for (const Term& term : meaning.denies(axis)) {
+    gaps.add("network-filter", &term, axis, term.set & enforced, [](const std::string& witness) {
+      return sformat("this deny cannot be enforced: accepting it opens `{}`", witness);
+    });
+  }
+  gaps.add("network-filter", nullptr, axis, extra - explained - meaning.denied(axis),
+           [&](const std::string& witness) {
+             return sformat(
+                 "the back end cannot list so many ports: accepting this opens every port {}, such as `{}`",
+                 where, witness);
+           });
+}
+
+}  // namespace dshc

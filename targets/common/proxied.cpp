@@ -1,0 +1,104 @@
+#include "targets/common/proxied.hpp"
+
+#include "compiler/sets/solver.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
+#include "targets/common/network.hpp"
+
+namespace dshc {
+namespace {
+
+/// The TCP ports on which every host is allowed.
+Set whole_ports(const Meaning& meaning, Axis axis) {
+  std::vector<Set> whole;
+  for (const PortRange ports : port_runs(meaning.allowed(axis), [&](PortRange run) {
+         return is_subset(every_host(Protocol::kTcp, run), meaning.allowed(axis));
+       })) {
+    whole.push_back(every_host(Protocol::kTcp, ports));
+  }
+  return Set::of(whole);
+}
+
+std::vector<Term> without(const Terms& terms, const Set& subjects) {
+  std::vector<Term> result;
+  for (const Term& term : terms)
+    result.emplace_back(*term.rule, *term.item, term.head, term.except | subjects);
+  return result;
+}
+
+}  // namespace
+
+bool needs_proxy(const Meaning& meaning) {
+  return std::ranges::any_of(std::array{Axis::kConnect, Axis::kListen}, [&](Axis axis) {
+    return !is_subset(on_every_host(open_ports(meaning, axis)), meaning.allowed(axis));
+  });
+}
+
+Environment proxy_variables(unsigned port) {
+  // Node ignores the others without this one.
+  Environment variables{{"NODE_USE_ENV_PROXY", "1"}};
+  for (const std::string name : {"http_proxy", "https_proxy", "all_proxy", "no_proxy"}) {
+    variables[name] = variables[upper_case(name)] =
+        name == "no_proxy" ? "localhost,127.0.0.1,::1" : sformat("http://127.0.0.1:{}", port);
+  }
+  return variables;
+}
+
+Meaning through_proxy(const Meaning& meaning, unsigned port, Gaps& gaps) {
+  // Seatbelt can tell loopback from the rest. Windows does not filter it at all, so its port needs no rule.
+  const Set proxied = every_host(Protocol::kTcp) - whole_ports(meaning, Axis::kConnect) -
+                      (meaning.os() == Os::kMacos ? loopback(Protocol::kTcp) : Set());
+  const Set proxy = meaning.os() == Os::kWindows ? Set() : loopback(Protocol::kTcp, {port, port});
+  std::vector<Term> allows = without(meaning.allows(Axis::kConnect), proxied);
+  const Term* first = nullptr;
+  for (const Term& term : meaning.allows(Axis::kConnect)) {
+    const std::string message = sformat(
+        "hosts are reached only through port {}, and filtered only if `dshc proxy` listens there", port);
+    if (gaps.add("external-proxy", &term, Axis::kConnect,
+                 term.set & meaning.allowed(Axis::kConnect) & proxied, message) &&
+        first == nullptr)
+      first = &term;
+  }
+  if (first == nullptr) return meaning;
+  for (const Set& address : proxy.members()) allows.emplace_back(*first->rule, *first->item, address, Set());
+  Meaning lowered(meaning);
+  lowered.replace_rules(Axis::kConnect, true, std::move(allows));
+  lowered.replace_rules(Axis::kConnect, false, without(meaning.denies(Axis::kConnect), proxy));
+  return lowered;
+}
+
+std::vector<PortRange> loopback_ports(const Meaning& meaning, Axis axis) {
+  const Set& allowed = meaning.allowed(axis);
+  return port_runs(allowed, [&](PortRange run) { return overlap(allowed, loopback(Protocol::kTcp, run)); });
+}
+
+void add_private_network_gaps(const Meaning& meaning, bool upstream, Gaps& gaps) {
+  for (const Axis axis : {Axis::kConnect, Axis::kListen}) {
+    const bool out = axis == Axis::kConnect;
+    Set too_many;
+    for (const PortRange run : loopback_ports(meaning, axis)) {
+      if (run.last - run.first >= kMostRelayedPorts) too_many = too_many | loopback(Protocol::kTcp, run);
+    }
+    const Set elsewhere =
+        out ? Set() : every_host(Protocol::kTcp) - whole_ports(meaning, axis) - parse_endpoint("localhost");
+    for (const Term& term : meaning.allows(axis)) {
+      const Set allowed = term.set & meaning.allowed(axis);
+      gaps.add("proxy-limit", &term, axis, allowed - every_host(Protocol::kTcp),
+               "rules that name hosts need a private network, which only TCP leaves or enters");
+      gaps.add("proxy-limit", &term, axis, allowed & too_many,
+               sformat("of more than {} loopback ports in a row, {}", kMostRelayedPorts,
+                       out ? "a plain client reaches those that were open at launch"
+                           : "none can be reached from outside"));
+      if (!overlap(allowed, parse_endpoint("127.0.0.1") | parse_endpoint("[::1]")))
+        gaps.add("proxy-limit", &term, axis, allowed & loopback(Protocol::kTcp),
+                 "of the loopback addresses, only 127.0.0.1 and ::1 are relayed");
+      gaps.add("proxy-limit", &term, axis, allowed & elsewhere,
+               "a server can be reached on loopback or on every address, not on some");
+      if (!upstream || !out) continue;
+      gaps.add("upstream-proxy", &term, axis, (allowed & every_name()),
+               "the upstream proxy looks names up itself, so it chooses the address");
+    }
+  }
+}
+
+}  // namespace dshc

@@ -1,0 +1,201 @@
+#include "targets/common/shell.hpp"
+
+#include "compiler/semantics/environment.hpp"
+#include "compiler/sets/path.hpp"
+#include "grammar/support/quoting.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
+#include "targets/common/gaps.hpp"
+#include "targets/common/proxied.hpp"
+
+namespace dshc {
+namespace {
+
+constexpr std::string_view kNameCharacters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+
+/// A `case` pattern for upper-case names of kNameCharacters; other names never get this far.
+std::string case_pattern(const Pattern& pattern) {
+  if (pattern.is_literal()) return shell_word(upper_case(name_of(pattern.base())));
+  std::string text;
+  for (const Piece& piece : pattern.folded_tail().front().pieces()) {
+    std::string members;
+    for (const char c : kNameCharacters)
+      members.append(piece.accepts(fold_case(static_cast<char32_t>(c))) ? 1 : 0, c);
+    text += piece.kind == Piece::Kind::kStar ? "*"
+            : members.size() == 1            ? members
+            : members.empty()                ? "="
+                                             : "[" + members + "]";
+  }
+  return text;
+}
+
+/// A command that succeeds if "$1" is in the set.
+std::string membership(const Set& set, const std::string& indent) {
+  if (set.kind() == Set::Kind::kDifference || set.kind() == Set::Kind::kIntersection) {
+    return sformat("{{ {} &&\n{}{}{}; }}", membership(set.operands()[0], indent + "  "), indent,
+                   set.kind() == Set::Kind::kDifference ? "! " : "",
+                   membership(set.operands()[1], indent + "  "));
+  }
+  std::vector<std::string> patterns;
+  std::vector<std::string> tests;
+  for (const Set& member : set.grouped_members()) {
+    if (member.kind() != Set::Kind::kPattern) tests.push_back(membership(member, indent + "  "));
+    if (member.kind() == Set::Kind::kPattern) patterns.push_back(case_pattern(member.pattern()));
+  }
+  if (!patterns.empty())
+    tests.push_back(sformat("case $1 in {}) true ;; *) false ;; esac", join(patterns, " | ")));
+  return tests.size() > 1 ? "{ " + join(tests, " ||\n" + indent) + "; }"
+         : tests.empty()  ? "false"
+                          : tests.front();
+}
+
+/// Rewrites RE2 syntax for `grep -E`. Where the two differ, the result matches more.
+class ExtendedRegex {
+ public:
+  explicit ExtendedRegex(std::string_view text) : text_(text) {}
+
+  std::optional<std::string> run() {
+    while (at_ < text_.size()) {
+      const char c = text_[at_++];
+      if (c == '\\' ? !escape() : c == '[' ? !bracket() : !plain(c)) return std::nullopt;
+    }
+    return result_;
+  }
+
+ private:
+  static std::string_view class_of(char c) {
+    return c == 'w' ? "A-Za-z0-9_" : c == 'd' ? "0-9" : c == 's' ? "[:space:]" : "";
+  }
+  static bool is_punctuation(char c) { return std::ispunct(static_cast<unsigned char>(c)) != 0; }
+
+  bool plain(char c) {
+    // grep counts bytes here, and RE2 characters.
+    result_ += c == '.' ? "([^[:print:]]+|.)" : std::string(1, c);
+    const bool question = text_.substr(at_).starts_with('?');
+    if (c == '(' && question && !text_.substr(at_).starts_with("?:")) return false;
+    if (c == '(' && question) at_ += 2;
+    if (std::string_view("*+?}").find(c) != std::string_view::npos && question) ++at_;
+    return static_cast<unsigned char>(c) < 0x80;
+  }
+
+  bool escape() {
+    const char c = text_[at_++];
+    if (c == 'b') {
+      const bool opens_word = (result_.empty() || result_.ends_with('|')) && at_ < text_.size();
+      result_ += opens_word ? "(^|[^A-Za-z0-9_])" : "";
+    } else if (is_punctuation(c)) {
+      result_ += c == '^' || c == '\\' ? std::string{'\\', c} : std::string{'[', c, ']'};
+    } else {
+      const std::string_view members = class_of(static_cast<char>(std::tolower(c)));
+      result_ += sformat("[{}{}]", std::isupper(c) != 0 ? "^" : "", members);
+      return !members.empty();
+    }
+    return true;
+  }
+
+  bool bracket() {
+    result_ += '[';
+    const bool negated = text_[at_] == '^';
+    bool dash = false;
+    for (; at_ < text_.size() && text_[at_] != ']'; ++at_) {
+      const bool escaped = text_[at_] == '\\';
+      const char c = text_[escaped ? ++at_ : at_];
+      if (c == '-' && (escaped || text_[at_ + 1] == ']')) {
+        dash = true;
+      } else if (escaped && !class_of(c).empty()) {
+        result_ += class_of(c);
+      } else if (!(escaped && c == 'n' && negated)) {
+        if (c == '[' || static_cast<unsigned char>(c) >= 0x80 ||
+            (escaped && (!is_punctuation(c) || c == ']' || c == '^')))
+          return false;
+        result_ += c;
+      }
+    }
+    ++at_;
+    const bool empty = !dash && (result_.ends_with('[') || result_.ends_with("[^"));
+    result_ += dash ? "-]" : "]";
+    return !empty;
+  }
+
+  std::string_view text_;
+  std::size_t at_ = 0;
+  std::string result_;
+};
+
+std::string credential_patterns(const Policy& policy) {
+  std::string text;
+  for (const SecretValue& value : policy.secret_values) {
+    const auto regex = ExtendedRegex(value.pattern).run();
+    if (!regex) {
+      throw Refusal{{"target-limit", value.span, "a shell script cannot match this regular expression",
+                     "keep to ASCII, groups, brackets, repeats, `\\w`, `\\d`, `\\s` and `\\b`"}};
+    }
+    text += " \\\n    -e " + shell_word(*regex);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string script_heading(const std::vector<std::string>& comments) {
+  return sformat(
+      "#!/bin/sh\n# Made by dshc. Change the policy, not this file.\n# {}\n{}", join(comments, "\n# "),
+      R"(# shellcheck disable=SC2016,SC2194,SC2221,SC2222,SC1003,SC1112,SC3013 # generated text; test -ef
+set -euf
+fail() {
+  printf 'dshc: %s\n' "$1" >&2
+  exit 125
+}
+[ "$#" -gt 0 ] || fail 'name a command to run'
+)");
+}
+
+std::string environment_filter(const Request& request,
+                               const std::function<std::string(const std::string&)>& unbound) {
+  const Meaning& meaning = request.meaning;
+  std::string assignments;
+  for (const auto& [name, value] : request.proxy_port ? proxy_variables(*request.proxy_port) : Environment{})
+    assignments += sformat(" {}={}", name, shell_word(value));
+  for (const Setenv& setenv : meaning.policy().setenvs) {
+    if (!meaning.in_scope(setenv.scope)) continue;
+    assignments += " " + setenv.variable + "=";
+    for (const TextPart& part : with_values(setenv.value, meaning.world())) {
+      assignments += part.is_parameter ? unbound(part.text) : part.text.empty() ? "" : shell_word(part.text);
+    }
+  }
+  return sformat(R"(
+passes() {{
+  {}
+}}
+exposed() {{
+  {}
+}}
+# Anything but "no match" counts as a match.
+holds_credential() {{
+  /usr/bin/printenv "$1" | LC_ALL=C /usr/bin/env PATH=/usr/bin:/bin grep -E{} >/dev/null
+  [ "$?" != 1 ]
+}}
+
+set --{} "$@"
+# A line is a variable's name in capitals, or `-` for an unusual name, then `=` and the name itself.
+dshc_names=$(/usr/bin/awk 'BEGIN {{
+  for (name in ENVIRON) {{
+    if (name ~ /\n/) exit 1
+    print (name ~ /^[A-Za-z0-9_]+$/ ? toupper(name) : "-") "=" name
+  }}
+}}') || fail 'cannot list the environment'
+IFS='
+'
+for dshc_name in $dshc_names _=_; do
+  if [ "${{dshc_name%%=*}}" = - ] || ! passes "${{dshc_name%%=*}}" ||
+    {{ ! exposed "${{dshc_name%%=*}}" && holds_credential "${{dshc_name#*=}}"; }}; then
+    set -- -u "${{dshc_name#*=}}" "$@"
+  fi
+done
+)",
+                 membership(meaning.allowed(Axis::kEnv), "    "),
+                 membership(meaning.exposed(Domain::kVariable), "    "),
+                 credential_patterns(meaning.policy()), assignments);
+}
+
+}  // namespace dshc

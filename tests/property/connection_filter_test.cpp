@@ -1,0 +1,91 @@
+// Run-time decisions about connections, against the sentence of the language that defines them.
+#include <doctest/doctest.h>
+
+#include <random>
+
+#include "compiler/items/endpoint.hpp"
+#include "compiler/queries/connection_filter.hpp"
+#include "tests/support/policy.hpp"
+#include "tests/support/process.hpp"
+
+namespace test {
+namespace {
+
+/// An item, and by hand which of the hosts below it covers.
+struct HostItem {
+  std::string text;
+  std::set<std::string> covers;
+};
+
+struct HostRule {
+  bool allows;
+  const HostItem* item;
+  const HostItem* except;
+
+  [[nodiscard]] bool excepts(const std::string& host) const {
+    return except != nullptr && except->covers.contains(host);
+  }
+  [[nodiscard]] bool holds(const std::string& host) const {
+    return item->covers.contains(host) && !excepts(host);
+  }
+};
+
+bool twin_admits(const std::vector<HostRule>& rules, const std::string& name, const std::string& address) {
+  const bool is_public = address.starts_with("192.") || address.starts_with("198.");
+  bool allowed = false;
+  for (const HostRule& rule : rules) {
+    if (!rule.allows && (rule.holds(name) || rule.holds(address))) return false;
+    allowed |= rule.allows && !rule.excepts(name) && !rule.excepts(address) &&
+               (rule.holds(address) || (is_public && rule.holds(name)));
+  }
+  return allowed;
+}
+
+TEST_CASE("the gate agrees with its twin, and looks up exactly the names that some address would admit") {
+  const Words names{"a.test", "b.a.test", "c.example"};
+  const Words addresses{"192.0.2.1", "192.0.2.2", "198.51.100.1", "10.0.0.1", "127.0.0.1"};
+  const Words hosts = names + addresses;
+  const std::vector<HostItem> items{{"*", {hosts.begin(), hosts.end()}},
+                                    {"a.test", {"a.test"}},
+                                    {"*.test", {"a.test", "b.a.test"}},
+                                    {"*.a.test", {"b.a.test"}},
+                                    {"192.0.2.1", {"192.0.2.1"}},
+                                    {"192.0.2.0/24", {"192.0.2.1", "192.0.2.2"}},
+                                    {"10.0.0.0/8", {"10.0.0.1"}},
+                                    {"localhost", {"127.0.0.1"}},
+                                    {"*:81", {}}};
+  const auto subject = [](const std::string& host) {
+    return host.empty() ? "" : dshc::endpoint_subject(host + ":80");
+  };
+  for (unsigned seed = 0; seed < rounds(500); ++seed) {
+    std::mt19937 dice(seed);
+    std::vector<HostRule> rules;
+    std::string text;
+    for (auto count = 1 + dice() % 4; count > 0; --count) {
+      rules.push_back({dice() % 3 != 0, &items[dice() % items.size()],
+                       dice() % 3 == 0 ? &items[dice() % items.size()] : nullptr});
+      const HostRule& rule = rules.back();
+      text += (rule.allows ? "allow connect \"" : "deny connect \"") + rule.item->text +
+              (rule.except != nullptr ? "\" except \"" + rule.except->text : "") + "\"\n";
+    }
+    const Loaded loaded(text);
+    const dshc::Gate gate(loaded.meaning());
+    for (const std::string& name : names + Words{""}) {
+      INFO(text, name);
+      bool some = false;
+      bool every_public = true;
+      for (const std::string& address : addresses) {
+        const bool admitted = twin_admits(rules, name, address);
+        REQUIRE_MESSAGE(gate.admits(subject(name), subject(address)) == admitted, address);
+        some |= admitted;
+        every_public &= admitted || !address.starts_with("19");
+      }
+      if (name.empty()) continue;
+      REQUIRE(gate.could_admit(subject(name)) == some);
+      if (gate.admits_any_public(subject(name))) REQUIRE(every_public);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace test
