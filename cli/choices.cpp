@@ -40,9 +40,9 @@ void require_declared(const Values& values, const std::vector<const Policy*>& po
   }
 }
 
-Surroundings surroundings() {
+ProcessContext current_process() {
   std::error_code ignored;
-  Surroundings here{std::filesystem::current_path(ignored).string(), {}};
+  ProcessContext here{std::filesystem::current_path(ignored).string(), {}};
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const std::size_t equals = text.find('=');
@@ -53,7 +53,7 @@ Surroundings surroundings() {
 }
 
 MachineValues values_here(const Policy& policy, const Values& given, const FileSystem& files,
-                          const Surroundings& here) {
+                          const ProcessContext& here) {
   MachineValues values{given, machine_values(policy, given, here, files)};
   for (auto& [name, value] : values.given) value = values.all.at(name);
   check_values(policy, values.all);
@@ -65,7 +65,7 @@ runtime::LaunchOptions launch_options(const Options& options) {
   if (options.targets.size() > 1) throw Failure("a command runs on one target", "give `--target` once");
   if (chosen_os(options).value_or(Os::kLinux) != Os::kLinux)
     throw Failure("commands run on Linux only", "leave out `--os`");
-  runtime::LaunchOptions launch{std::nullopt, options.abi.value_or(kLatestLandlockAbi), surroundings()};
+  runtime::LaunchOptions launch{std::nullopt, options.abi.value_or(kLatestLandlockAbi), current_process()};
   launch.live = options.live;
   if (options.targets.empty()) return launch;
   std::vector<std::string> names;

@@ -20,9 +20,9 @@ struct MachineValues {
   Values given;
   Values all;
 };
-Surroundings surroundings();
+ProcessContext current_process();
 MachineValues values_here(const Policy& policy, const Values& given, const FileSystem& files,
-                          const Surroundings& here = surroundings());
+                          const ProcessContext& here = current_process());
 
 #ifdef DSHC_RUNTIME
 /// `--target` and `--abi`, for a launch from here.

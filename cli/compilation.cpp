@@ -61,7 +61,7 @@ void require_fitting_options(const Options& options) {
   chosen_format(options, target.formats);
 }
 
-void compile_policy(const Policy& policy, const Options& options, const Surroundings& here,
+void compile_policy(const Policy& policy, const Options& options, const ProcessContext& here,
                     Compiled& result) {
   const Target target = target_named(options.targets.front(), chosen_os(options));
   const std::string format = chosen_format(options, target.formats);
@@ -76,30 +76,31 @@ void compile_policy(const Policy& policy, const Options& options, const Surround
   check_values(policy, values.all);
   require_values_of_system(policy, values.all, target.os);
   const std::vector<std::string> targets{std::string(target.name)};
-  result.meanings = check_policy(policy, {values.given, kAllSystems, {}, targets}, result.findings);
+  result.effective_policies = check_policy(policy, {values.given, kAllSystems, {}, targets}, result.findings);
   if (reaches(result.findings, Severity::kError)) return;
 
-  const auto checked = std::ranges::find_if(result.meanings, [&](const Meaning& each) {
-    return each.os() == target.os && each.mode_index() == mode && each.world().layout() == Layout::kApart &&
-           each.world().values() == values.all;
+  const auto checked = std::ranges::find_if(result.effective_policies, [&](const EffectivePolicy& each) {
+    return each.os() == target.os && each.mode_index() == mode && each.bound().layout() == Layout::kApart &&
+           each.bound().values() == values.all;
   });
-  const Meaning& meaning =
-      checked != result.meanings.end()
+  const EffectivePolicy& effective =
+      checked != result.effective_policies.end()
           ? *checked
-          : result.meanings.emplace_back(std::make_shared<const World>(policy, target.os, values.all), mode);
+          : result.effective_policies.emplace_back(
+                std::make_shared<const BoundPolicy>(policy, target.os, values.all), mode);
   std::optional<FileView> view;
-  if (target.needs_files && policy.holds_on(target.os) && !meaning.mode().unconfined) {
-    require_values(meaning);
+  if (target.needs_files && policy.holds_on(target.os) && !effective.mode().unconfined) {
+    require_values(effective);
     check_with_values(policy, {values.all, only(target.os), {}, targets}, result.findings);
-    view = checked_view(meaning, files, targets, false, result.findings);
+    view = checked_view(effective, files, targets, false, result.findings);
     if (reaches(result.findings, Severity::kError)) return;
     result.machine_bound = true;
   }
-  const Request request{view ? view->meaning : meaning, view ? &*view : nullptr, format,
+  const Request request{view ? view->effective : effective, view ? &*view : nullptr, format,
                         options.abi.value_or(kLatestLandlockAbi), options.port};
   result.lowered = lower(target, request, result.findings);
   if (view && target.name == "bwrap") result.slow_start = bwrap::slow_start(bwrap::plan_mounts(*view));
-  if (options.report) result.verdicts = json_verdicts(request.meaning, result.lowered);
+  if (options.report) result.verdicts = json_verdicts(request.effective, result.lowered);
 }
 
 void print_compile_findings(const Policy& policy, const Diagnostics& findings, const Options& options) {

@@ -11,7 +11,7 @@ struct Compiled {
   Diagnostics findings;
   Lowered lowered;
   /// Kept to the end, since `compile` exits without taking them apart.
-  std::vector<Meaning> meanings;
+  std::vector<EffectivePolicy> effective_policies;
   /// Only with `--report`.
   std::vector<Json> verdicts;
   std::optional<std::string> mode_name;
@@ -24,7 +24,8 @@ struct Compiled {
 void require_fitting_options(const Options& options);
 
 /// If this throws Failure, `result` has what was found until then.
-void compile_policy(const Policy& policy, const Options& options, const Surroundings& here, Compiled& result);
+void compile_policy(const Policy& policy, const Options& options, const ProcessContext& here,
+                    Compiled& result);
 
 void print_compile_findings(const Policy& policy, const Diagnostics& findings, const Options& options);
 

@@ -79,10 +79,10 @@ std::optional<Complaint> complaint_in(const std::string& line) {
   return std::nullopt;
 }
 
-class Inquiry {
+class DenialExplainer {
  public:
-  Inquiry(const Meaning& meaning, std::string directory)
-      : meaning_(meaning), policy_(meaning.policy()), directory_(std::move(directory)) {}
+  DenialExplainer(const EffectivePolicy& effective, std::string directory)
+      : effective_(effective), policy_(effective.policy()), directory_(std::move(directory)) {}
 
   /// What the policy has against the complaint's path; nothing if it is not the cause.
   std::optional<std::string> explain(const Complaint& complaint) {
@@ -103,7 +103,7 @@ class Inquiry {
       }
     }
     for (const Axis axis : suspects) {
-      const Answer answer = ask(meaning_.mode_index(), axis, path);
+      const Answer answer = ask(effective_.mode_index(), axis, path);
       if (!answer.decision.allowed)
         return describe(answer, axis, complaint.path.starts_with('/') ? real->path : path);
     }
@@ -111,7 +111,7 @@ class Inquiry {
   }
 
   std::string explain(Axis axis, const std::string& path) {
-    const Answer answer = ask(meaning_.mode_index(), axis, path);
+    const Answer answer = ask(effective_.mode_index(), axis, path);
     if (!answer.decision.allowed) return describe(answer, axis, path);
     return sformat("  {} {}: protected by dshc itself, or through a link\n", name_of(axis),
                    printable(scrubbed(policy_, path)));
@@ -119,8 +119,8 @@ class Inquiry {
 
  private:
   Answer ask(std::size_t mode, Axis axis, const std::string& path) {
-    return judges_
-        .try_emplace(mode, policy_, Os::kLinux, meaning_.world().values(), mode, &files_, directory_)
+    return authorizers_
+        .try_emplace(mode, policy_, Os::kLinux, effective_.bound().values(), mode, &files_, directory_)
         .first->second.ask(axis, path);
   }
 
@@ -142,11 +142,11 @@ class Inquiry {
         modes.empty() ? "no mode would allow it" : "modes that would allow it: " + join(modes, ", "));
   }
 
-  const Meaning& meaning_;
+  const EffectivePolicy& effective_;
   const Policy& policy_;
   std::string directory_;
   FileSystem files_;
-  std::map<std::size_t, Judge> judges_;
+  std::map<std::size_t, Authorizer> authorizers_;
 };
 
 }  // namespace
@@ -156,24 +156,25 @@ void Denials::observe(std::string_view errors) {
   if (errors_.size() > 2 * kKeptBytes) errors_.erase(0, errors_.size() - kKeptBytes);
 }
 
-std::string Denials::report(const Meaning& meaning, const std::string& directory, const Known& known) const {
-  if (meaning.mode().unconfined) return "";
-  Inquiry inquiry(meaning, directory);
+std::string Denials::report(const EffectivePolicy& effective, const std::string& directory,
+                            const Known& known) const {
+  if (effective.mode().unconfined) return "";
+  DenialExplainer explainer(effective, directory);
   bool denied = !known.empty();
   std::vector<std::string> details;
   // The last are the likeliest to have ended the command.
   for (std::size_t i = known.size() - std::min(known.size(), kMostExplained); i < known.size(); ++i)
-    details.push_back(inquiry.explain(known[i].first, known[i].second));
+    details.push_back(explainer.explain(known[i].first, known[i].second));
   for (const std::string& line : split(errors_, '\n')) {
     const auto complaint = complaint_in(line);
     if (!complaint || details.size() == kMostExplained) continue;
-    const auto detail = complaint->path.empty() ? std::nullopt : inquiry.explain(*complaint);
+    const auto detail = complaint->path.empty() ? std::nullopt : explainer.explain(*complaint);
     denied |= detail || complaint->symptom == Symptom::kReadOnly ||
               (complaint->symptom == Symptom::kDenied && complaint->path.empty());
     if (detail) add_once(details, *detail);
   }
   if (!denied) return "";
-  return (errors_.ends_with('\n') ? "" : "\n") + denial_marker(meaning.mode()) + "\n" + join(details, "");
+  return (errors_.ends_with('\n') ? "" : "\n") + denial_marker(effective.mode()) + "\n" + join(details, "");
 }
 
 }  // namespace dshc::cli

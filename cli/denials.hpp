@@ -15,7 +15,7 @@ class Denials {
   void observe(std::string_view errors);
 
   /// For a command that failed in `directory`: the marker, and what is known of each denied path; or nothing.
-  [[nodiscard]] std::string report(const Meaning& meaning, const std::string& directory,
+  [[nodiscard]] std::string report(const EffectivePolicy& effective, const std::string& directory,
                                    const Known& known) const;
 
  private:

@@ -19,9 +19,9 @@ namespace {
 constexpr unsigned kSecondsToAnswer = 300;
 
 /// The file that `name` would start, if an earlier confined command could have written it.
-std::optional<std::string> planted_program(const Meaning& meaning, const std::string& name) {
-  const Surroundings here = surroundings();
-  const Environment passed = filtered_environment(meaning, here.environment);
+std::optional<std::string> planted_program(const EffectivePolicy& effective, const std::string& name) {
+  const ProcessContext here = current_process();
+  const Environment passed = filtered_environment(effective, here.environment);
   const FileSystem files;
   const bool by_name = name.find('/') == std::string::npos;
   for (const std::string& directory :
@@ -29,15 +29,15 @@ std::optional<std::string> planted_program(const Meaning& meaning, const std::st
                : std::vector<std::string>{""}) {
     const std::string path = (std::filesystem::path(here.directory) / directory / name).string();
     if (access(path.c_str(), X_OK) != 0 || std::filesystem::is_directory(path)) continue;
-    return runtime::out_of_reach(files, possibly_writable(meaning, files), path) ? std::nullopt
-                                                                                 : std::optional(path);
+    return runtime::out_of_reach(files, possibly_writable(effective, files), path) ? std::nullopt
+                                                                                   : std::optional(path);
   }
   return std::nullopt;
 }
 
 class EscalationRequest {
  public:
-  EscalationRequest(const Options& options, const Meaning& from, const Meaning& to)
+  EscalationRequest(const Options& options, const EffectivePolicy& from, const EffectivePolicy& to)
       : options_(options),
         from_(from),
         to_(to),
@@ -52,7 +52,7 @@ class EscalationRequest {
     std::string text = sformat("\ndshc: a command asks to run in mode `{}` instead of `{}`.\n",
                                to_.mode().name, from_.mode().name);
     text += sformat("  reason:    {}\n  directory: {}\n  command:   {}\n", printable(options_.reason.value()),
-                    printable(surroundings().directory), join(words, " "));
+                    printable(current_process().directory), join(words, " "));
     if (planted_)
       text += sformat("  beware:    this starts {}, which the sandbox can write\n", printable(*planted_));
     text += "  it adds:\n";
@@ -84,7 +84,7 @@ class EscalationRequest {
                          {"to", to_.mode().name},
                          {"unconfined", to_.mode().unconfined},
                          {"command", options_.command},
-                         {"directory", surroundings().directory},
+                         {"directory", current_process().directory},
                          {"writableProgram", planted_},
                          {"reason", printable(options_.reason.value())},
                          {"gained", gained},
@@ -95,8 +95,8 @@ class EscalationRequest {
 
  private:
   const Options& options_;
-  const Meaning& from_;
-  const Meaning& to_;
+  const EffectivePolicy& from_;
+  const EffectivePolicy& to_;
   const Policy& policy_;
   Difference added_;
   std::optional<std::string> planted_;
@@ -104,7 +104,7 @@ class EscalationRequest {
 
 }  // namespace
 
-std::string seek_approval(const Options& options, const Meaning& current) {
+std::string seek_approval(const Options& options, const EffectivePolicy& current) {
   const Policy& policy = current.policy();
   std::vector<std::string> declared;
   for (const Escalation& escalation : policy.escalations) {
@@ -120,12 +120,12 @@ std::string seek_approval(const Options& options, const Meaning& current) {
     if (const auto& never = ceiling.policy->approval_never)
       return sformat("{} says `approval never`", never->place());
   }
-  const Meaning wanted(current.shared_world(), policy.find_mode(*options.escalate).value());
+  const EffectivePolicy wanted(current.shared_bound(), policy.find_mode(*options.escalate).value());
   const EscalationRequest request(options, current, wanted);
-  const unsigned patience = options.timeout.value_or(kSecondsToAnswer);
+  const unsigned timeout = options.timeout.value_or(kSecondsToAnswer);
   return options.approver
-             ? runtime::ask_approver(current, surroundings(), *options.approver, request.json(), patience)
-             : runtime::ask_at_terminal(request.prompt(), patience);
+             ? runtime::ask_approver(current, current_process(), *options.approver, request.json(), timeout)
+             : runtime::ask_at_terminal(request.prompt(), timeout);
 }
 
 }  // namespace dshc::cli

@@ -7,6 +7,6 @@
 namespace dshc::cli {
 
 /// Why the mode that `--escalate` names may not be entered from `current`, or "" if that was approved.
-std::string seek_approval(const Options& options, const Meaning& current);
+std::string seek_approval(const Options& options, const EffectivePolicy& current);
 
 }  // namespace dshc::cli

@@ -8,7 +8,7 @@
 namespace dshc::cli {
 
 struct Loaded {
-  /// At a fixed address, since worlds refer to it.
+  /// At a fixed address, since bound policies refer to it.
   std::unique_ptr<const Policy> policy;
   /// If there are any, the policy is good only for rendering them.
   Diagnostics errors;

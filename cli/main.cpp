@@ -25,8 +25,8 @@ int run_and_report(int argc, char** argv) {
   try {
 #ifdef DSHC_RUNTIME
     const std::string_view first = argc > 1 ? argv[1] : "";
-    if (first == runtime::kKeeperCommand && argc == 5)
-      runtime::keep(std::stoi(argv[2]), std::stoi(argv[3]), std::stoi(argv[4]));
+    if (first == runtime::kSandboxInitCommand && argc == 5)
+      runtime::run_sandbox_init(std::stoi(argv[2]), std::stoi(argv[3]), std::stoi(argv[4]));
     if (first == runtime::kProbeCommand) return runtime::run_probe({argv + 2, argv + argc});
     runtime::reserve_standard_streams();
 #endif

@@ -9,33 +9,34 @@
 namespace dshc {
 
 Lowered lower(const Target& target, const Request& request, Diagnostics& findings) {
-  const Meaning& meaning = request.meaning;
-  return lower(std::string(target.name), meaning, findings, [&](Gaps& gaps) {
-    require_system(meaning.policy(), target);
-    if (meaning.mode().unconfined) {
-      const bool by_default = meaning.mode_index() == meaning.policy().default_mode;
-      throw Refusal{{"unconfined-mode", by_default ? meaning.policy().default_mode_span : meaning.mode().span,
-                     sformat("mode `{}` is unconfined, so there is nothing to enforce", meaning.mode().name),
-                     "choose a confined mode with `--mode`"}};
+  const EffectivePolicy& effective = request.effective;
+  return lower(std::string(target.name), effective, findings, [&](Gaps& gaps) {
+    require_system(effective.policy(), target);
+    if (effective.mode().unconfined) {
+      const bool by_default = effective.mode_index() == effective.policy().default_mode;
+      throw Refusal{
+          {"unconfined-mode", by_default ? effective.policy().default_mode_span : effective.mode().span,
+           sformat("mode `{}` is unconfined, so there is nothing to enforce", effective.mode().name),
+           "choose a confined mode with `--mode`"}};
     }
     if (!request.proxy_port) return target.lower(request, gaps);
-    const Meaning proxied = through_proxy(meaning, *request.proxy_port, gaps);
+    const EffectivePolicy proxied = through_proxy(effective, *request.proxy_port, gaps);
     const auto port = gaps.all().empty() ? std::nullopt : request.proxy_port;
     return target.lower({proxied, request.view, request.format, request.abi, port}, gaps);
   });
 }
 
-Lowered lower(const std::string& target, const Meaning& meaning, Diagnostics& findings,
+Lowered lower(const std::string& target, const EffectivePolicy& effective, Diagnostics& findings,
               const std::function<std::string(Gaps&)>& steps) {
   Lowered lowered;
-  Gaps gaps(meaning, target);
+  Gaps gaps(effective, target);
   try {
     lowered.artifact = steps(gaps);
     lowered.complete = true;
   } catch (const Refusal& refusal) {
     findings.push_back(refusal.error);
   } catch (const OutOfBudget& exhausted) {
-    findings.push_back(analysis_limit(meaning.policy(), exhausted));
+    findings.push_back(analysis_limit(effective.policy(), exhausted));
   }
   lowered.gaps = gaps.all();
   lowered.merged = gaps.merged();
@@ -48,7 +49,7 @@ Lowered lower(const std::string& target, const Meaning& meaning, Diagnostics& fi
   return lowered;
 }
 
-std::vector<Json> json_verdicts(const Meaning& meaning, const Lowered& lowered) {
+std::vector<Json> json_verdicts(const EffectivePolicy& effective, const Lowered& lowered) {
   if (!lowered.complete) return {};
   std::map<Span, std::set<const Code*>> codes;
   for (const Gap& gap : lowered.gaps) {
@@ -56,8 +57,8 @@ std::vector<Json> json_verdicts(const Meaning& meaning, const Lowered& lowered) 
   }
   std::vector<Json> verdicts;
   Span previous;
-  for (const Rule& rule : meaning.policy().rules) {
-    if (!meaning.in_scope(rule.scope) || std::exchange(previous, rule.span) == rule.span) continue;
+  for (const Rule& rule : effective.policy().rules) {
+    if (!effective.in_scope(rule.scope) || std::exchange(previous, rule.span) == rule.span) continue;
     Verdict worst = Verdict::kExact;
     std::vector<std::string> names;
     for (const Code* code : codes[rule.span]) {

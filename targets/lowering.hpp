@@ -19,11 +19,11 @@ struct Lowered {
 Lowered lower(const Target& target, const Request& request, Diagnostics& findings);
 
 /// The same for a plan that `steps` makes, of a confined mode.
-Lowered lower(const std::string& target, const Meaning& meaning, Diagnostics& findings,
+Lowered lower(const std::string& target, const EffectivePolicy& effective, Diagnostics& findings,
               const std::function<std::string(Gaps&)>& steps);
 
 /// The report's `rules` and `gaps`.
-std::vector<Json> json_verdicts(const Meaning& meaning, const Lowered& lowered);
+std::vector<Json> json_verdicts(const EffectivePolicy& effective, const Lowered& lowered);
 std::vector<Json> json_gaps(const Lowered& lowered);
 
 }  // namespace dshc

@@ -12,7 +12,7 @@ inline constexpr unsigned kLatestLandlockAbi = 11;
 
 struct Request {
   /// With a view, this is the view's.
-  const Meaning& meaning;
+  const EffectivePolicy& effective;
   /// Null for a target that needs no files, and when only the gaps that need no machine are wanted.
   const FileView* view = nullptr;
   std::string format{};

@@ -32,7 +32,7 @@ void at_line(const Span& span, const std::function<void()>& step) {
 class Build {
  public:
   Build(const Options& options, const std::string& project)
-      : options_(options), inputs_{project}, here_(surroundings()) {
+      : options_(options), inputs_{project}, here_(current_process()) {
     // The workspace is found from the project file, so that the result does not depend on where this is run.
     here_.directory =
         std::filesystem::weakly_canonical(std::filesystem::absolute(project).parent_path()).string();
@@ -147,7 +147,7 @@ class Build {
 
   const Options& options_;
   std::vector<std::string> inputs_;
-  Surroundings here_;
+  ProcessContext here_;
   std::vector<Artifact> artifacts_;
   bool refused_ = false;
 };

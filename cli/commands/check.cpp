@@ -45,17 +45,19 @@ class Checker {
                   Diagnostics& findings) const {
     std::optional<FileView> view;
     if (options_.here && host_os() == Os::kLinux) {
-      const Meaning meaning(std::make_shared<const World>(policy, Os::kLinux, values.all), mode);
-      require_values(meaning);
-      view = checked_view(meaning, files_, targets_, true, findings);
+      const EffectivePolicy effective(std::make_shared<const BoundPolicy>(policy, Os::kLinux, values.all),
+                                      mode);
+      require_values(effective);
+      view = checked_view(effective, files_, targets_, true, findings);
     }
     for (const std::string& name : targets_) {
       const Target target = target_named(name, os_);
-      const Meaning meaning(std::make_shared<const World>(policy, target.os, values.given), mode);
+      const EffectivePolicy effective(std::make_shared<const BoundPolicy>(policy, target.os, values.given),
+                                      mode);
       const FileView* files = target.needs_files && view ? &*view : nullptr;
       Diagnostics gaps;
       lower(target,
-            {files != nullptr ? files->meaning : meaning, files, target.formats.front(),
+            {files != nullptr ? files->effective : effective, files, target.formats.front(),
              options_.abi.value_or(kLatestLandlockAbi)},
             gaps);
       for (Diagnostic& gap : gaps) {

@@ -55,7 +55,7 @@ class Compilation {
     for (const std::string& file : files_of(policy)) require_apart(file);
     compiled_.findings = loaded_.errors;
     if (!compiled_.findings.empty()) return;
-    compile_policy(policy, options_, surroundings(), compiled_);
+    compile_policy(policy, options_, current_process(), compiled_);
   }
 
   void print_findings(bool ok) const {

@@ -20,9 +20,9 @@ Axis axis_named(std::string_view word) {
 }
 
 /// Holds a judge for each mode, made when first asked.
-class Judges {
+class Authorizers {
  public:
-  Judges(const Policy& policy, const Options& options)
+  Authorizers(const Policy& policy, const Options& options)
       : policy_(policy),
         os_(policy.imported && !policy.holds_on(host_os()) ? system_for(policy, options, host_os())
                                                            : chosen_os(options)),
@@ -44,19 +44,20 @@ class Judges {
     // this machine's home, and calling it allowed for want of knowing that would be wrong.
     const bool paths = domain_of(axis) == Domain::kPath;
     const bool real = paths && machine_ && (!os_ || subject.starts_with('/'));
-    std::unique_ptr<Judge>& judge = judges_[{mode, real}];
-    if (!judge) {
+    std::unique_ptr<Authorizer>& authorizer = authorizers_[{mode, real}];
+    if (!authorizer) {
       const bool on_files = real && !os_ && os() == Os::kLinux;
-      judge = std::make_unique<Judge>(policy_, os(), real ? *machine_ : given_, mode,
-                                      on_files ? &files_ : nullptr, on_files ? start_directory() : "");
+      authorizer =
+          std::make_unique<Authorizer>(policy_, os(), real ? *machine_ : given_, mode,
+                                       on_files ? &files_ : nullptr, on_files ? start_directory() : "");
     }
-    return judge->ask(axis, subject);
+    return authorizer->ask(axis, subject);
   }
 
  private:
   /// Relative paths start here, unless `-D` has put the workspace somewhere else.
   [[nodiscard]] std::string start_directory() const {
-    const std::string directory = surroundings().directory;
+    const std::string directory = current_process().directory;
     const auto workspace = given_.find("WORKSPACE");
     return workspace == given_.end() || is_within(directory, workspace->second) ? directory : "";
   }
@@ -66,7 +67,7 @@ class Judges {
   Values given_;
   std::optional<Values> machine_;
   FileSystem files_;
-  std::map<std::pair<std::size_t, bool>, std::unique_ptr<Judge>> judges_;
+  std::map<std::pair<std::size_t, bool>, std::unique_ptr<Authorizer>> authorizers_;
 };
 
 class Explainer {
@@ -75,14 +76,14 @@ class Explainer {
       : policy_(policy),
         options_(options),
         mode_(chosen_mode(policy, options)),
-        judges_(policy, options),
+        authorizers_(policy, options),
         writer_(policy, mode_) {}
 
   int explain_one(Axis axis, const std::string& subject, bool json) {
-    const Answer answer = judges_.ask(mode_, axis, subject);
+    const Answer answer = authorizers_.ask(mode_, axis, subject);
     std::vector<std::string> modes;
     for (std::size_t mode = 0; mode < policy_.modes.size() && !answer.decision.allowed; ++mode) {
-      if (mode != mode_ && judges_.ask(mode, axis, subject).decision.allowed)
+      if (mode != mode_ && authorizers_.ask(mode, axis, subject).decision.allowed)
         modes.push_back(policy_.modes[mode].name);
     }
     if (json) {
@@ -135,7 +136,7 @@ class Explainer {
     if (start == std::string_view::npos) return refusal("expected `AXIS SUBJECT`");
     try {
       const Axis axis = axis_named(line.substr(0, gap));
-      return writer_.json(axis, line.substr(start), judges_.ask(mode_, axis, line.substr(start)), "");
+      return writer_.json(axis, line.substr(start), authorizers_.ask(mode_, axis, line.substr(start)), "");
     } catch (const BadItem& bad) {
       return refusal(sformat("{}; {}", bad.message, bad.help));
     }
@@ -144,7 +145,7 @@ class Explainer {
   const Policy& policy_;
   const Options& options_;
   std::size_t mode_;
-  Judges judges_;
+  Authorizers authorizers_;
   AnswerWriter writer_;
 };
 

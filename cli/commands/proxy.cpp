@@ -39,15 +39,15 @@ int proxy_command(const Options& options) {
 
   const FileSystem files;
   const Values values = values_here(policy, given, files).all;
-  const Meaning meaning(std::make_shared<const World>(policy, os, values), mode);
-  const Environment caller = surroundings().environment;
+  const EffectivePolicy effective(std::make_shared<const BoundPolicy>(policy, os, values), mode);
+  const Environment caller = current_process().environment;
   const Set writable =
-      possibly_writable({std::make_shared<const World>(policy, Os::kLinux, values), mode}, files);
+      possibly_writable({std::make_shared<const BoundPolicy>(policy, Os::kLinux, values), mode}, files);
   proxy::Settings settings{proxy::Upstreams(caller), runtime::find_resolver(files, writable, caller)};
-  settings.patience = options.timeout.value_or(proxy::kUsualPatience);
+  settings.timeout = options.timeout.value_or(proxy::kDefaultTimeout);
   settings.record = [&](const proxy::Connection& connection) {
     if (!connection.allowed && !options.quiet)
-      print(connection_marker(meaning.mode(), scrubbed(policy, connection.endpoint)) + "\n", Stream::kErr);
+      print(connection_marker(effective.mode(), scrubbed(policy, connection.endpoint)) + "\n", Stream::kErr);
     return true;
   };
 
@@ -74,7 +74,7 @@ int proxy_command(const Options& options) {
         "address\n",
         Stream::kErr);
   print(sformat("http://127.0.0.1:{}\n", port));
-  proxy::serve(meaning, settings, std::move(entrances), Descriptor());
+  proxy::serve(effective, settings, std::move(entrances), Descriptor());
   throw Failure("the proxy can accept no more connections");
 }
 #else

@@ -40,8 +40,8 @@ class Run {
     runtime::LaunchOptions launch = launch_options(options_);
     values_ = values_here(policy_, given, FileSystem());
     if (!given.contains("TMPDIR")) values_.all["TMPDIR"] = temporary_.make(values_.all.at("TMPDIR"));
-    launch.surroundings.environment["TMPDIR"] = values_.all.at("TMPDIR");
-    const auto world = std::make_shared<const World>(policy_, Os::kLinux, values_.all);
+    launch.process.environment["TMPDIR"] = values_.all.at("TMPDIR");
+    const auto bound = std::make_shared<const BoundPolicy>(policy_, Os::kLinux, values_.all);
 
     // Nothing is made, and nobody is asked, on the strength of a policy that has not been checked.
     if (!policy_.creates.empty() || options_.escalate || options_.audit) {
@@ -50,14 +50,14 @@ class Run {
       findings_.clear();
     }
     if (options_.audit)
-      audit_.emplace(Meaning(world, mode), std::filesystem::absolute(*options_.audit).string(),
-                     launch.surroundings.environment);
-    if (options_.escalate) mode = escalated({world, mode});
-    const Meaning meaning(world, mode);
-    watch(meaning, launch);
+      audit_.emplace(EffectivePolicy(bound, mode), std::filesystem::absolute(*options_.audit).string(),
+                     launch.process.environment);
+    if (options_.escalate) mode = escalated({bound, mode});
+    const EffectivePolicy effective(bound, mode);
+    watch(effective, launch);
 
     if (!options_.quiet) launch.explain_delay = warn;
-    runtime::Launcher launcher(meaning, launch);
+    runtime::Launcher launcher(effective, launch);
     launcher.create_directories();
     launcher.prepare([&](const std::string& target, const FileView* view,
                          Diagnostics& found) { check(target, view, found); },
@@ -70,11 +70,12 @@ class Run {
           sformat("warning[proxy-limit]: port {} cannot be opened on the host, so a server inside cannot be "
                   "reached there",
                   port));
-    const std::optional<runtime::Snapshot> before = admit(meaning, launcher);
+    const std::optional<runtime::Snapshot> before = admit(effective, launcher);
     const int status = launcher.run(options_.command, false, 0, [&] { release_early(launcher); });
     // The command has run, so nothing that fails from here on may turn its status into 125.
-    for (const auto& step : std::array<std::function<void()>, 2>{
-             [&] { record_end(launcher, before, status); }, [&] { report_end(meaning, launcher, status); }}) {
+    for (const auto& step :
+         std::array<std::function<void()>, 2>{[&] { record_end(launcher, before, status); },
+                                              [&] { report_end(effective, launcher, status); }}) {
       try {
         step();
       } catch (const std::exception& error) {
@@ -89,7 +90,7 @@ class Run {
  private:
   static void warn(const std::string& message) { print("dshc: " + printable(message) + "\n", Stream::kErr); }
 
-  [[nodiscard]] std::size_t escalated(const Meaning& current) const {
+  [[nodiscard]] std::size_t escalated(const EffectivePolicy& current) const {
     const std::string refusal = seek_approval(options_, current);
     if (audit_)
       audit_->escalation(current.mode().name, *options_.escalate, *options_.reason, options_.command,
@@ -99,7 +100,7 @@ class Run {
   }
 
   /// Connects `--audit` and `--mark-denials` to the launch.
-  void watch(const Meaning& meaning, runtime::LaunchOptions& launch) {
+  void watch(const EffectivePolicy& effective, runtime::LaunchOptions& launch) {
     if (audit_) launch.protected_paths = {audit_->path()};
     if (options_.mark_denials) {
       launch.streams.errors = [this](std::string_view errors) {
@@ -107,9 +108,10 @@ class Run {
         return write_fully(STDERR_FILENO, errors);
       };
     }
-    launch.record = [this, &meaning](const proxy::Connection& connection) {
+    launch.record = [this, &effective](const proxy::Connection& connection) {
       if (options_.mark_denials && !connection.allowed && !connection.incoming)
-        print(connection_marker(meaning.mode(), scrubbed(policy_, connection.endpoint)) + "\n", Stream::kErr);
+        print(connection_marker(effective.mode(), scrubbed(policy_, connection.endpoint)) + "\n",
+              Stream::kErr);
       try {
         if (audit_) audit_->connect(connection);
         return true;
@@ -119,7 +121,7 @@ class Run {
     };
   }
 
-  [[nodiscard]] std::optional<runtime::Snapshot> admit(const Meaning& meaning,
+  [[nodiscard]] std::optional<runtime::Snapshot> admit(const EffectivePolicy& effective,
                                                        const runtime::Launcher& launcher) const {
     if (!audit_) return std::nullopt;
     std::vector<std::string> roots;
@@ -132,7 +134,7 @@ class Run {
       if (values_.all.contains("WORKSPACE"))
         roots = {std::filesystem::weakly_canonical(values_.all.at("WORKSPACE")).string()};
     }
-    audit_->start(meaning.mode().name, launcher.view() != nullptr ? launcher.target() : "none",
+    audit_->start(effective.mode().name, launcher.view() != nullptr ? launcher.target() : "none",
                   options_.command, roots);
     return runtime::Snapshot(roots);
   }
@@ -152,7 +154,7 @@ class Run {
                   int status) const {
     if (!audit_ || !before) return;
     for (const auto& [axis, path] : launcher.denials()) {
-      const Term* cause = launcher.view()->meaning.restricting(axis, path);
+      const Term* cause = launcher.view()->effective.restricting(axis, path);
       audit_->denial(axis, path, cause != nullptr ? cause->item->mention.place() : "");
     }
     for (const runtime::FileChange& change : before->changes()) {
@@ -161,7 +163,7 @@ class Run {
     audit_->exit(status);
   }
 
-  void report_end(const Meaning& meaning, const runtime::Launcher& launcher, int status) const {
+  void report_end(const EffectivePolicy& effective, const runtime::Launcher& launcher, int status) const {
     for (const std::string& path : appeared_ ? *appeared_ : launcher.appeared())
       warn(sformat(
           "warning[creatable-path]: `{}` appeared during the run, though the policy denies writing it",
@@ -169,8 +171,8 @@ class Run {
     if (!options_.mark_denials || status == 0) return;
     Denials::Known known;
     for (const auto& [axis, path] : launcher.denials()) known.emplace_back(axis, path);
-    print(denials_.report(launcher.view() != nullptr ? launcher.view()->meaning : meaning,
-                          surroundings().directory, known),
+    print(denials_.report(launcher.view() != nullptr ? launcher.view()->effective : effective,
+                          current_process().directory, known),
           Stream::kErr);
   }
 

@@ -32,26 +32,27 @@ std::string unquoted(const Item& item) {
 
 class Screen {
  public:
-  Screen(const Meaning& meaning, bool full) : meaning_(meaning), policy_(meaning.policy()), full_(full) {}
+  Screen(const EffectivePolicy& effective, bool full)
+      : effective_(effective), policy_(effective.policy()), full_(full) {}
 
   std::string render() {
     text_ = sformat("{} on {}, mode {}\n", style_(Style::kBold, printable(policy_.source().name())),
-                    name_of(meaning_.os()), meaning_.mode().name);
-    if (meaning_.mode().unconfined) {
+                    name_of(effective_.os()), effective_.mode().name);
+    if (effective_.mode().unconfined) {
       text_ += "\nUnconfined: everything is allowed but variables.\n";
     } else {
       heading("Paths", "r read, w write, x exec, s socket; all else is denied");
-      tree(outline(meaning_), "", true);
+      tree(outline(effective_), "", true);
       heading("Network");
       axis(Axis::kConnect);
       axis(Axis::kListen);
-      if (meaning_.confines(Axis::kService)) axis(Axis::kService);
+      if (effective_.confines(Axis::kService)) axis(Axis::kService);
     }
     heading("Variables");
     axis(Axis::kEnv);
     std::vector<std::string> set;
     for (const Setenv& setenv : policy_.setenvs) {
-      if (meaning_.in_scope(setenv.scope)) set.push_back(setenv.variable);
+      if (effective_.in_scope(setenv.scope)) set.push_back(setenv.variable);
     }
     if (!set.empty()) list("setenv", set, true);
     modes();
@@ -137,7 +138,7 @@ class Screen {
   [[nodiscard]] std::vector<std::string> items(const std::vector<Item>& all) const {
     std::vector<std::string> names;
     for (const Item& item : all) {
-      if (meaning_.in_scope(item.scope)) names.push_back(unquoted(item));
+      if (effective_.in_scope(item.scope)) names.push_back(unquoted(item));
     }
     return names;
   }
@@ -146,7 +147,7 @@ class Screen {
     std::vector<std::string> allowed;
     std::vector<std::string> denied;
     for (const Rule& rule : policy_.rules) {
-      if (rule.axis != shown || !meaning_.in_scope(rule.scope)) continue;
+      if (rule.axis != shown || !effective_.in_scope(rule.scope)) continue;
       std::vector<std::string> names = items(rule.items);
       const std::vector<std::string> excepts = items(rule.excepts);
       if (!names.empty() && !excepts.empty())
@@ -169,13 +170,13 @@ class Screen {
       for (const Escalation& escalation : policy_.escalations) {
         if (escalation.from == index) next.push_back(policy_.modes[escalation.to].name);
       }
-      text_ += sformat("  {} {}{}{}{}\n", index == meaning_.mode_index() ? "*" : " ", mode.name,
+      text_ += sformat("  {} {}{}{}{}\n", index == effective_.mode_index() ? "*" : " ", mode.name,
                        index == policy_.default_mode && policy_.modes.size() > 1 ? " (default)" : "",
                        mode.unconfined ? " (unconfined)" : "", next.empty() ? "" : " -> " + join(next, ", "));
     }
   }
 
-  const Meaning& meaning_;
+  const EffectivePolicy& effective_;
   const Policy& policy_;
   bool full_;
   Style style_{Stream::kOut};
@@ -198,8 +199,9 @@ int show_command(const Options& options) {
     if (loaded.errors.empty()) {
       // The same bytes on every machine, so not the host's system.
       const Os os = system_for(policy, options, Os::kLinux);
-      const Meaning meaning(std::make_shared<const World>(policy, os, values), chosen_mode(policy, options));
-      print(Screen(meaning, full).render());
+      const EffectivePolicy effective(std::make_shared<const BoundPolicy>(policy, os, values),
+                                      chosen_mode(policy, options));
+      print(Screen(effective, full).render());
       return kFine;
     }
   } catch (const OutOfBudget& exhausted) {

@@ -18,7 +18,7 @@ using probes::Verification;
 
 std::string_view verdict_of(const Verification& result) {
   constexpr std::array<std::string_view, 3> kNames{"verified", "failed", "inconclusive"};
-  return kNames.at(static_cast<std::size_t>(result.verdict));
+  return kNames.at(static_cast<std::size_t>(result.outcome));
 }
 
 std::size_t count(const Verification& result, bool passed_only) {
@@ -59,7 +59,7 @@ std::string as_text(const Verification& result) {
   const Style style(Stream::kOut);
   std::string text =
       sformat("{}: {} of {} probes as the policy says, on {}\n",
-              style(result.verdict == Verification::Verdict::kVerified ? Style::kGreen : Style::kRed,
+              style(result.outcome == Verification::Outcome::kVerified ? Style::kGreen : Style::kRed,
                     verdict_of(result)),
               count(result, true), result.checks.size(), result.target);
   for (const std::string& reason : result.reasons) text += "  " + printable(reason) + "\n";
@@ -160,7 +160,7 @@ int verify_command(const Options& options) {
     if (!refused) print(script);
     return refused ? kNo : kFine;
   }
-  const bool verified = result.verdict == Verification::Verdict::kVerified;
+  const bool verified = result.outcome == Verification::Outcome::kVerified;
   if (json || !options.quiet || !verified) print(json ? as_json(result) : as_text(result));
   return verified && !refused ? kFine : kNo;
 }

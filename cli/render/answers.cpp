@@ -27,7 +27,7 @@ std::string AnswerWriter::json(Axis axis, std::string_view subject, const Answer
   for (const Citation& citation : answer.decision.citations) {
     if (!text.ends_with('[')) text += ',';
     std::string& cached = rules_[{citation.term, citation.role, citation.exception}];
-    if (cached.empty()) cached = json_citation(answer.meaning->policy(), citation).line();
+    if (cached.empty()) cached = json_citation(answer.effective->policy(), citation).line();
     text += cached;
   }
   text += ']';
@@ -77,24 +77,25 @@ std::string AnswerWriter::text(Axis axis, const std::string& subject, const Answ
                                const std::vector<std::string>& modes) const {
   const Style style(Stream::kOut);
   const bool allowed = answer.decision.allowed;
-  const Meaning& meaning = *answer.meaning;
+  const EffectivePolicy& effective = *answer.effective;
   std::string text = sformat(
       "{}: {} {} (mode {}, {})\n", allowed ? style(Style::kGreen, "allowed") : style(Style::kRed, "denied"),
-      name_of(axis), printable(subject), policy_.modes[mode_].name, name_of(meaning.os()));
+      name_of(axis), printable(subject), policy_.modes[mode_].name, name_of(effective.os()));
   if (answer.resolved) text += sformat("  links lead to {}\n", printable(*answer.resolved));
   if (answer.depends_on_layout)
     text += "  if the workspace or TMPDIR is in the home directory; pass -D to settle it\n";
   if (answer.ceiling != nullptr)
     text +=
         sformat("  the policy allows it, but in the ceiling that {} sets:\n", locate(answer.ceiling->span));
-  if (!meaning.confines(axis)) {
-    text += meaning.mode().unconfined ? sformat("  the mode is unconfined: {}\n", locate(meaning.mode().span))
-                                      : "  only macOS has Mach services; pass `--os macos`\n";
+  if (!effective.confines(axis)) {
+    text += effective.mode().unconfined
+                ? sformat("  the mode is unconfined: {}\n", locate(effective.mode().span))
+                : "  only macOS has Mach services; pass `--os macos`\n";
   } else if (std::ranges::count(answer.decision.citations, Role::kDecides, &Citation::role) == 0) {
     text += axis == Axis::kExec ? "  no rule allows both reading and running it\n" : "  no rule allows it\n";
   }
   for (const Citation& citation : answer.decision.citations)
-    text += cite(meaning.policy(), citation, allowed);
+    text += cite(effective.policy(), citation, allowed);
   if (!allowed && policy_.modes.size() > 1) {
     text += modes.empty() ? "  no mode would allow it\n"
                           : sformat("  modes that would allow it: {}\n", join(modes, ", "));

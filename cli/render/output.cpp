@@ -26,7 +26,7 @@ namespace {
 /// A named pipe that nobody reads would be waited on for ever.
 Descriptor open_special(const std::string& path) {
   constexpr int kRetryMs = 20;
-  for (int waited = 0; waited < kPipePatienceMs; waited += kRetryMs) {
+  for (int waited = 0; waited < kPipeTimeoutMs; waited += kRetryMs) {
     Descriptor file(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NONBLOCK));
     if (file && fcntl(file.get(), F_SETFL, O_APPEND) == 0) return file;
     std::error_code ignored;

@@ -5,12 +5,13 @@
 
 namespace dshc {
 
-Analysis::Analysis(std::vector<Meaning> meanings, CheckOptions options, Diagnostics& findings)
-    : meanings_(std::move(meanings)), options_(std::move(options)), findings_(findings) {
-  for (const Meaning& meaning : meanings_) {
-    if ((options_.systems & only(meaning.os())).any() &&
-        options_.mode.value_or(meaning.mode_index()) == meaning.mode_index()) {
-      selected_.emplace_back(meaning);
+Analysis::Analysis(std::vector<EffectivePolicy> effective_policies, CheckOptions options,
+                   Diagnostics& findings)
+    : effective_policies_(std::move(effective_policies)), options_(std::move(options)), findings_(findings) {
+  for (const EffectivePolicy& effective : effective_policies_) {
+    if ((options_.systems & only(effective.os())).any() &&
+        options_.mode.value_or(effective.mode_index()) == effective.mode_index()) {
+      selected_.emplace_back(effective);
     }
   }
   for (const Diagnostic& finding : findings) spans_[finding.code].insert(finding.span);
@@ -23,12 +24,12 @@ bool Analysis::reported(std::string_view code, const Span& span) const {
   return first != spans->second.end() && first->source == span.source && first->end <= span.end;
 }
 
-void Analysis::report(Diagnostic finding, const Meaning* where) {
+void Analysis::report(Diagnostic finding, const EffectivePolicy* where) {
   if (!spans_[finding.code].insert(finding.span).second) return;
   finding.severity = code_named(finding.code).severity;
   if (where != nullptr && policy().modes.size() > 1)
     finding.message += sformat(" in mode `{}`", where->mode().name);
-  if (where != nullptr && where->os() != meanings_.front().os())
+  if (where != nullptr && where->os() != effective_policies_.front().os())
     finding.message += " on " + name_of(where->os());
   findings_.push_back(std::move(finding));
 }
@@ -40,18 +41,19 @@ void Analysis::report_again(Diagnostic finding) {
   if (std::ranges::none_of(findings_, same)) findings_.push_back(std::move(finding));
 }
 
-std::optional<std::string> Analysis::unaccepted(std::string_view code, const Meaning& meaning,
+std::optional<std::string> Analysis::unaccepted(std::string_view code, const EffectivePolicy& effective,
                                                 const Set& subjects, Axis axis) {
   auto witness = find_witness(subjects);
   if (!witness) return std::nullopt;
-  const Accepted accepted(meaning, code, options_.targets);
+  const Accepted accepted(effective, code, options_.targets);
   const auto touching = accepted.touching(subjects, axis);
   used_.insert(touching.begin(), touching.end());
   return touching.empty() ? witness : find_witness(accepted.remainder(subjects, axis));
 }
 
-bool Analysis::accepted(std::string_view code, const Meaning& meaning, const Set& subjects, Axis axis) {
-  const Accepted accepted(meaning, code, options_.targets);
+bool Analysis::accepted(std::string_view code, const EffectivePolicy& effective, const Set& subjects,
+                        Axis axis) {
+  const Accepted accepted(effective, code, options_.targets);
   const auto touching = accepted.touching(subjects, axis);
   used_.insert(touching.begin(), touching.end());
   return !touching.empty() && is_empty(accepted.remainder(subjects, axis));
@@ -64,19 +66,19 @@ void Analysis::help_by_adding(Diagnostic& finding, const std::string& line, std:
                     sformat("{}{}\n", text.empty() || text.ends_with('\n') ? "" : "\n", line)};
 }
 
-std::vector<Offender> offenders(Analysis& analysis, std::string_view code, const Meaning& meaning, Axis axis,
-                                const Set& subjects) {
+std::vector<Offender> offenders(Analysis& analysis, std::string_view code, const EffectivePolicy& effective,
+                                Axis axis, const Set& subjects) {
   constexpr std::size_t kMost = 10;
   std::vector<Offender> found;
-  if (!meaning.confines(axis)) return found;
-  Set rest = subjects & meaning.allowed(axis);
+  if (!effective.confines(axis)) return found;
+  Set rest = subjects & effective.allowed(axis);
   while (found.size() < kMost) {
-    auto witness = analysis.unaccepted(code, meaning, rest, axis);
+    auto witness = analysis.unaccepted(code, effective, rest, axis);
     if (!witness) break;
-    const Term* term = meaning.granting(axis, *witness);
+    const Term* term = effective.granting(axis, *witness);
     std::vector<Set> granted;
     for (const Axis granting : granting_axes(axis)) {
-      for (const Term& other : meaning.allows(granting)) {
+      for (const Term& other : effective.allows(granting)) {
         if (other.rule->span == term->rule->span) granted.push_back(other.set);
       }
     }
@@ -105,14 +107,14 @@ Fix without_item(const Span& mention) {
   return text[before] == ',' ? Fix{{mention.source, before, mention.end}, ""} : Fix{mention, "none"};
 }
 
-bool Mention::in_scope(const Meaning& meaning) const {
-  return meaning.in_scope(rule->scope) && meaning.confines(rule->axis);
+bool Mention::in_scope(const EffectivePolicy& effective) const {
+  return effective.in_scope(rule->scope) && effective.confines(rule->axis);
 }
 
-Set Mention::covers(const Meaning& meaning) const {
+Set Mention::covers(const EffectivePolicy& effective) const {
   std::vector<Set> sets;
   sets.reserve(items.size());
-  for (const Item* item : items) sets.push_back(meaning.covered_by(*item, domain_of(rule->axis)));
+  for (const Item* item : items) sets.push_back(effective.covered_by(*item, domain_of(rule->axis)));
   return Set::of(sets);
 }
 

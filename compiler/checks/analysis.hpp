@@ -9,18 +9,20 @@ namespace dshc {
 
 class Analysis {
  public:
-  /// `meanings` holds every mode of a world before the next world.
-  Analysis(std::vector<Meaning> meanings, CheckOptions options, Diagnostics& findings);
+  /// `effective_policies` holds every mode of a bound policy before the next bound policy.
+  Analysis(std::vector<EffectivePolicy> effective_policies, CheckOptions options, Diagnostics& findings);
 
-  [[nodiscard]] const Policy& policy() const { return meanings_.front().policy(); }
+  [[nodiscard]] const Policy& policy() const { return effective_policies_.front().policy(); }
   /// For findings of the form "nowhere does this rule do anything".
-  [[nodiscard]] const std::vector<Meaning>& everywhere() const { return meanings_; }
-  /// For findings of the form "here this is allowed": the meanings that the user asked about.
-  [[nodiscard]] const std::vector<std::reference_wrapper<const Meaning>>& selected() const {
+  [[nodiscard]] const std::vector<EffectivePolicy>& everywhere() const { return effective_policies_; }
+  /// For findings of the form "here this is allowed": the effective policies that the user asked about.
+  [[nodiscard]] const std::vector<std::reference_wrapper<const EffectivePolicy>>& selected() const {
     return selected_;
   }
 
-  [[nodiscard]] std::vector<Meaning> meanings() && { return std::move(meanings_); }
+  [[nodiscard]] std::vector<EffectivePolicy> effective_policies() && {
+    return std::move(effective_policies_);
+  }
 
   /// See CheckOptions::files.
   [[nodiscard]] const FileSystem* files() const { return options_.files; }
@@ -28,15 +30,15 @@ class Analysis {
   /// Whether there is a finding of this code inside `span` already.
   [[nodiscard]] bool reported(std::string_view code, const Span& span) const;
   /// Sets the severity. With `where`, the message names the mode and system if the policy has others.
-  void report(Diagnostic finding, const Meaning* where = nullptr);
+  void report(Diagnostic finding, const EffectivePolicy* where = nullptr);
   /// For findings that share a span and differ in their witness.
   void report_again(Diagnostic finding);
   /// A subject of `subjects` for which the policy has not accepted the warning `code`.
-  std::optional<std::string> unaccepted(std::string_view code, const Meaning& meaning, const Set& subjects,
-                                        Axis axis);
+  std::optional<std::string> unaccepted(std::string_view code, const EffectivePolicy& effective,
+                                        const Set& subjects, Axis axis);
   /// For a warning about a statement rather than about what is allowed. `subjects` are its own, if it has
   /// any.
-  bool accepted(std::string_view code, const Meaning& meaning, const Set& subjects = {},
+  bool accepted(std::string_view code, const EffectivePolicy& effective, const Set& subjects = {},
                 Axis axis = Axis::kRead);
   [[nodiscard]] bool was_used(const Acceptance& acceptance) const { return used_.contains(&acceptance); }
 
@@ -44,8 +46,8 @@ class Analysis {
   void help_by_adding(Diagnostic& finding, const std::string& line, std::string_view comment = "") const;
 
  private:
-  std::vector<Meaning> meanings_;
-  std::vector<std::reference_wrapper<const Meaning>> selected_;
+  std::vector<EffectivePolicy> effective_policies_;
+  std::vector<std::reference_wrapper<const EffectivePolicy>> selected_;
   CheckOptions options_;
   Diagnostics& findings_;
   std::map<std::string, std::set<Span>, std::less<>> spans_;
@@ -63,22 +65,22 @@ struct Offender {
 
 /// The statements through which `axis` is allowed on `subjects`: one for each cause, and a few at most.
 /// For a warning, what the policy has accepted is left out.
-std::vector<Offender> offenders(Analysis& analysis, std::string_view code, const Meaning& meaning, Axis axis,
-                                const Set& subjects);
+std::vector<Offender> offenders(Analysis& analysis, std::string_view code, const EffectivePolicy& effective,
+                                Axis axis, const Set& subjects);
 
 /// "read", "written", "reached": what the program can do on `axis`, after "can be".
 std::string_view participle(Axis axis);
 /// A fix for an item that should not be there. It goes if it has neighbours, and else becomes `none`.
 Fix without_item(const Span& mention);
 
-/// An item of a user's statement as it was written, and what it covers in each meaning in its scope.
+/// An item of a user's statement as it was written, and what it covers in each effective policy in its scope.
 struct Mention {
   const Rule* rule;
   Span span;
   std::vector<const Item*> items;
 
-  [[nodiscard]] bool in_scope(const Meaning& meaning) const;
-  [[nodiscard]] Set covers(const Meaning& meaning) const;
+  [[nodiscard]] bool in_scope(const EffectivePolicy& effective) const;
+  [[nodiscard]] Set covers(const EffectivePolicy& effective) const;
 };
 /// Of `Rule::items` or `Rule::excepts`, outside the standard library.
 std::vector<Mention> mentions(const std::vector<Rule>& rules, std::vector<Item> Rule::*list);
@@ -106,6 +108,6 @@ void check_unused_name(Analysis& analysis);
 void check_unconfined_default(Analysis& analysis);
 
 /// Shared by `secret-readable` and `secret-passed`.
-void report_secrets(Analysis& analysis, const std::string& code, const Meaning& meaning, Axis axis);
+void report_secrets(Analysis& analysis, const std::string& code, const EffectivePolicy& effective, Axis axis);
 
 }  // namespace dshc

@@ -12,14 +12,14 @@ Set asserted(const Term& term) {
 }
 
 /// An unconfined mode is held only to the assertions that name it.
-bool applies(const Rule& assertion, const Meaning& meaning) {
-  return meaning.confines(assertion.axis) || (assertion.scope.modes && assertion.axis != Axis::kService);
+bool applies(const Rule& assertion, const EffectivePolicy& effective) {
+  return effective.confines(assertion.axis) || (assertion.scope.modes && assertion.axis != Axis::kService);
 }
 
-void explain_failure(Analysis& analysis, const Meaning& meaning, const Term& term,
+void explain_failure(Analysis& analysis, const EffectivePolicy& effective, const Term& term,
                      const std::string& witness) {
   const Axis axis = term.rule->axis;
-  const std::string spelled = meaning.spell(axis, witness);
+  const std::string spelled = effective.spell(axis, witness);
   Diagnostic finding{
       std::string(kAssertionFailed),
       term.item->mention,
@@ -29,12 +29,13 @@ void explain_failure(Analysis& analysis, const Meaning& meaning, const Term& ter
       spelled};
   const std::string statement = sformat("{} {}{}", name_of(axis), term.item->mention.text(),
                                         term.rule->excepts.empty() ? "" : " except ...");
-  const Term* culprit = term.rule->allows ? meaning.denying(axis, witness) : meaning.granting(axis, witness);
+  const Term* culprit =
+      term.rule->allows ? effective.denying(axis, witness) : effective.granting(axis, witness);
   if (culprit != nullptr) {
     finding.related.push_back({culprit->item->mention, term.rule->allows ? "denied here" : "allowed here"});
   }
-  if (!meaning.confines(axis)) {
-    finding.related = {{meaning.mode().span, "this mode is unconfined"}};
+  if (!effective.confines(axis)) {
+    finding.related = {{effective.mode().span, "this mode is unconfined"}};
   } else if (term.rule->allows && culprit != nullptr) {
     finding.help = "make room in the deny with `except`, or change the assertion";
   } else {
@@ -49,15 +50,15 @@ void explain_failure(Analysis& analysis, const Meaning& meaning, const Term& ter
       analysis.help_by_adding(finding, rule);
     }
   }
-  analysis.report(std::move(finding), &meaning);
+  analysis.report(std::move(finding), &effective);
 }
 
-void check_holds(Analysis& analysis, const Rule& assertion, const Meaning& meaning) {
-  const Set& allowed = meaning.allowed(assertion.axis);
-  for (const Term& term : meaning.terms_of(assertion)) {
+void check_holds(Analysis& analysis, const Rule& assertion, const EffectivePolicy& effective) {
+  const Set& allowed = effective.allowed(assertion.axis);
+  for (const Term& term : effective.terms_of(assertion)) {
     if (analysis.reported(kAssertionFailed, assertion.span)) return;
     const auto witness = find_witness(assertion.allows ? asserted(term) - allowed : term.set & allowed);
-    if (witness) explain_failure(analysis, meaning, term, *witness);
+    if (witness) explain_failure(analysis, effective, term, *witness);
   }
 }
 
@@ -65,18 +66,20 @@ void check_holds(Analysis& analysis, const Rule& assertion, const Meaning& meani
 
 void check_assertion_failed(Analysis& analysis) {
   for (const Rule& assertion : analysis.policy().assertions) {
-    for (const Meaning& meaning : analysis.selected()) {
-      if (applies(assertion, meaning)) check_holds(analysis, assertion, meaning);
+    for (const EffectivePolicy& effective : analysis.selected()) {
+      if (applies(assertion, effective)) check_holds(analysis, assertion, effective);
     }
   }
 }
 
 void check_assertion_empty(Analysis& analysis) {
   for (const Rule& assertion : analysis.policy().assertions) {
-    const auto in_scope = [&](const Meaning& meaning) { return meaning.in_scope(assertion.scope); };
-    const auto says_something = [&](const Meaning& meaning) {
-      return applies(assertion, meaning) &&
-             std::ranges::any_of(meaning.terms_of(assertion),
+    const auto in_scope = [&](const EffectivePolicy& effective) {
+      return effective.in_scope(assertion.scope);
+    };
+    const auto says_something = [&](const EffectivePolicy& effective) {
+      return applies(assertion, effective) &&
+             std::ranges::any_of(effective.terms_of(assertion),
                                  [](const Term& t) { return !is_empty(asserted(t)); });
     };
     if (std::ranges::none_of(analysis.everywhere(), in_scope) ||

@@ -5,17 +5,17 @@ namespace dshc {
 void check_axis_uncovered(Analysis& analysis) {
   const Policy& policy = analysis.policy();
   std::set<Axis> uncovered;
-  std::vector<const Meaning*> lacking;
+  std::vector<const EffectivePolicy*> lacking;
   std::size_t confined = 0;
-  for (const Meaning& meaning : analysis.selected()) {
-    if (meaning.mode().unconfined) continue;
+  for (const EffectivePolicy& effective : analysis.selected()) {
+    if (effective.mode().unconfined) continue;
     ++confined;
     std::set<Axis> here(kAxes.begin(), kAxes.end());
     here.erase(Axis::kService);
     for (const Rule& rule : policy.rules) {
-      if (meaning.in_scope(rule.scope)) here.erase(rule.axis);
+      if (effective.in_scope(rule.scope)) here.erase(rule.axis);
     }
-    if (!here.empty()) lacking.push_back(&meaning);
+    if (!here.empty()) lacking.push_back(&effective);
     uncovered.merge(here);
   }
   if (uncovered.empty()) return;
@@ -25,7 +25,7 @@ void check_axis_uncovered(Analysis& analysis) {
   for (const Axis axis : uncovered) names.push_back(name_of(axis));
   Diagnostic finding{"axis-uncovered", policy.start(), "no rule speaks of " + listed(names), ""};
   if (lacking.size() < confined) {
-    const Meaning& first = *lacking.front();
+    const EffectivePolicy& first = *lacking.front();
     finding.message +=
         sformat(" everywhere, for instance in mode `{}` on {}", first.mode().name, name_of(first.os()));
     finding.span = first.mode().span;

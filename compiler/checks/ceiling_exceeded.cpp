@@ -5,16 +5,17 @@ namespace {
 
 constexpr std::string_view kCeilingExceeded = "ceiling-exceeded";
 
-void compare(Analysis& analysis, const Meaning& meaning, const Ceiling& ceiling, const Meaning& limit) {
+void compare(Analysis& analysis, const EffectivePolicy& effective, const Ceiling& ceiling,
+             const EffectivePolicy& limit) {
   const Related declared{ceiling.span, "the ceiling is set here"};
   const std::string name =
       sformat("`{}`", limit.policy().source().name()) +
       (limit.policy().modes.size() > 1 ? sformat(" (mode `{}`)", limit.mode().name) : "");
-  if (meaning.mode().unconfined && !limit.mode().unconfined) {
+  if (effective.mode().unconfined && !limit.mode().unconfined) {
     analysis.report(
         {std::string(kCeilingExceeded),
-         meaning.mode().span,
-         sformat("mode `{}` is unconfined, which the ceiling {} is not", meaning.mode().name, name),
+         effective.mode().span,
+         sformat("mode `{}` is unconfined, which the ceiling {} is not", effective.mode().name, name),
          "remove the mode, or declare it in the ceiling too",
          Severity::kError,
          std::nullopt,
@@ -23,10 +24,10 @@ void compare(Analysis& analysis, const Meaning& meaning, const Ceiling& ceiling,
   for (const Axis axis : kAxes) {
     // What the ceiling does not let be read has had its finding, and needs no second one for `exec`.
     const Set beyond =
-        (axis == Axis::kExec ? limit.allowed(Axis::kRead) : meaning.everything(axis)) - limit.allowed(axis);
-    for (const Offender& offender : offenders(analysis, kCeilingExceeded, meaning, axis, beyond)) {
+        (axis == Axis::kExec ? limit.allowed(Axis::kRead) : effective.everything(axis)) - limit.allowed(axis);
+    for (const Offender& offender : offenders(analysis, kCeilingExceeded, effective, axis, beyond)) {
       const Span& item = offender.term->item->mention;
-      const std::string spelled = meaning.spell(axis, offender.witness);
+      const std::string spelled = effective.spell(axis, offender.witness);
       Diagnostic finding{std::string(kCeilingExceeded),
                          item,
                          sformat("beyond the ceiling {}, `{}` can be {}", name, spelled, participle(axis)),
@@ -38,7 +39,7 @@ void compare(Analysis& analysis, const Meaning& meaning, const Ceiling& ceiling,
       if (const Term* deny = limit.denying(axis, offender.witness)) {
         finding.related.push_back({deny->item->mention, "the ceiling denies it here"});
       }
-      analysis.report(std::move(finding), &meaning);
+      analysis.report(std::move(finding), &effective);
     }
   }
 }
@@ -48,12 +49,13 @@ void compare(Analysis& analysis, const Meaning& meaning, const Ceiling& ceiling,
 void check_ceiling_exceeded(Analysis& analysis) {
   for (const Ceiling& ceiling : analysis.policy().ceilings) {
     const Policy& other = *ceiling.policy;
-    for (const Meaning& meaning : analysis.selected()) {
-      const World& world = meaning.world();
-      const Meaning limit(std::make_shared<const World>(other, world.os(), world.values(), world.layout()),
-                          other.mode_or_default(meaning.mode().name));
+    for (const EffectivePolicy& effective : analysis.selected()) {
+      const BoundPolicy& bound = effective.bound();
+      const EffectivePolicy limit(
+          std::make_shared<const BoundPolicy>(other, bound.os(), bound.values(), bound.layout()),
+          other.mode_or_default(effective.mode().name));
       const bool on_files = analysis.files() != nullptr && !limit.mode().unconfined;
-      compare(analysis, meaning, ceiling, on_files ? view_of(limit, *analysis.files()).meaning : limit);
+      compare(analysis, effective, ceiling, on_files ? view_of(limit, *analysis.files()).effective : limit);
     }
   }
 }

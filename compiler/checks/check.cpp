@@ -7,26 +7,28 @@ namespace {
 
 using Check = std::function<void(Analysis&)>;
 
-std::vector<Meaning> meanings_of(const Policy& policy, Systems systems, const Values& values) {
-  std::vector<Meaning> meanings;
-  for (const auto& world : worlds_of(policy, systems, values)) {
-    for (std::size_t mode = 0; mode < policy.modes.size(); ++mode) meanings.emplace_back(world, mode);
+std::vector<EffectivePolicy> effective_policies_of(const Policy& policy, Systems systems,
+                                                   const Values& values) {
+  std::vector<EffectivePolicy> effective_policies;
+  for (const auto& bound : bind_policy(policy, systems, values)) {
+    for (std::size_t mode = 0; mode < policy.modes.size(); ++mode)
+      effective_policies.emplace_back(bound, mode);
   }
-  return meanings;
+  return effective_policies;
 }
 
-std::vector<Meaning> run(std::vector<Meaning> meanings, const CheckOptions& options,
-                         std::initializer_list<Check> errors, std::initializer_list<Check> warnings,
-                         Diagnostics& findings) {
-  if (meanings.empty()) throw std::logic_error("nothing to check");
-  Analysis analysis(std::move(meanings), options, findings);
+std::vector<EffectivePolicy> run(std::vector<EffectivePolicy> effective_policies, const CheckOptions& options,
+                                 std::initializer_list<Check> errors, std::initializer_list<Check> warnings,
+                                 Diagnostics& findings) {
+  if (effective_policies.empty()) throw std::logic_error("nothing to check");
+  Analysis analysis(std::move(effective_policies), options, findings);
   try {
     for (const Check& check : errors) check(analysis);
     for (const Check& check : options.warnings ? warnings : std::initializer_list<Check>{}) check(analysis);
   } catch (const OutOfBudget& exhausted) {
     analysis.report(analysis_limit(analysis.policy(), exhausted));
   }
-  return std::move(analysis).meanings();
+  return std::move(analysis).effective_policies();
 }
 
 /// The translation's tidiness is not its user's business, and help has to be in that tool's terms.
@@ -34,7 +36,7 @@ void check_imported(const Policy& policy, const Imported& imported, const CheckO
                     Diagnostics& findings) {
   Values values = options.values;
   if (imported.home) values.emplace("HOME", *imported.home);
-  run(meanings_of(policy, policy.systems, values), options,
+  run(effective_policies_of(policy, policy.systems, values), options,
       {check_literal_credential, check_secret_readable, check_secret_passed},
       {check_personal_readable, check_host_code_writable, check_daemon_reachable, check_top_level_only,
        check_unconfined_default},
@@ -51,13 +53,14 @@ void check_imported(const Policy& policy, const Imported& imported, const CheckO
 
 }  // namespace
 
-std::vector<Meaning> check_policy(const Policy& policy, const CheckOptions& options, Diagnostics& findings) {
+std::vector<EffectivePolicy> check_policy(const Policy& policy, const CheckOptions& options,
+                                          Diagnostics& findings) {
   if (policy.imported) {
     check_imported(policy, *policy.imported, options, findings);
     return {};
   }
   // `ineffective-rule` is last: it asks which acceptances the others made use of.
-  return run(meanings_of(policy, policy.systems, options.values), options,
+  return run(effective_policies_of(policy, policy.systems, options.values), options,
              {check_literal_credential, check_axis_uncovered, check_secret_readable, check_secret_passed,
               check_assertion_failed, check_assertion_empty, check_escalation_not_wider,
               check_escalation_idle, check_ceiling_exceeded},
@@ -68,36 +71,37 @@ std::vector<Meaning> check_policy(const Policy& policy, const CheckOptions& opti
 }
 
 void check_with_values(const Policy& policy, const CheckOptions& options, Diagnostics& findings) {
-  run(meanings_of(policy, policy.systems & options.systems, options.values), options,
+  run(effective_policies_of(policy, policy.systems & options.systems, options.values), options,
       {check_secret_readable, check_assertion_failed, check_escalation_not_wider, check_ceiling_exceeded},
       {check_personal_readable, check_host_code_writable}, findings);
 }
 
 void check_on_files(const FileView& view, const CheckOptions& options, Diagnostics& findings) {
-  run({view.meaning}, options, {check_secret_readable, check_assertion_failed, check_ceiling_exceeded},
+  run({view.effective}, options, {check_secret_readable, check_assertion_failed, check_ceiling_exceeded},
       {check_personal_readable, check_host_code_writable}, findings);
 }
 
-std::optional<FileView> checked_view(const Meaning& meaning, const FileSystem& files,
+std::optional<FileView> checked_view(const EffectivePolicy& effective, const FileSystem& files,
                                      const std::vector<std::string>& targets, bool permissions,
                                      Diagnostics& findings) {
   try {
-    FileView view = view_of(meaning, files);
+    FileView view = view_of(effective, files);
     const CheckOptions options{{}, kAllSystems, {}, targets, &files};
     check_on_files(view, options, findings);
     if (permissions)
-      run({view.meaning}, options, {},
+      run({view.effective}, options, {},
           {[&](Analysis& analysis) { check_secret_permissions(analysis, view); }}, findings);
     return view;
   } catch (const OutOfBudget& exhausted) {
-    findings.push_back(analysis_limit(meaning.policy(), exhausted));
+    findings.push_back(analysis_limit(effective.policy(), exhausted));
     return std::nullopt;
   }
 }
 
 void check_ceilings(const Policy& policy, const CheckOptions& options, Diagnostics& findings) {
   if (policy.ceilings.empty()) return;
-  run(meanings_of(policy, policy.systems, options.values), options, {check_ceiling_exceeded}, {}, findings);
+  run(effective_policies_of(policy, policy.systems, options.values), options, {check_ceiling_exceeded}, {},
+      findings);
 }
 
 Diagnostic analysis_limit(const Policy& policy, const OutOfBudget& exhausted) {

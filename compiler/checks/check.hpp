@@ -14,7 +14,7 @@ struct CheckOptions {
   std::optional<std::size_t> mode{};
   /// For `accept ... on`.
   std::vector<std::string> targets{};
-  /// Set when the meanings under check have had their links followed on it.
+  /// Set when the effective policies under check have had their links followed on it.
   const FileSystem* files = nullptr;
   /// Without, only the checks that can give an error run.
   bool warnings = true;
@@ -23,9 +23,10 @@ struct CheckOptions {
 /// Each adds to `findings` what is not there yet. A question that runs out of budget ends the run with
 /// `analysis-limit`.
 
-/// Every check that needs no machine, in every mode and on every system. Returns the meanings that it has
-/// worked out, which lowering can use again.
-std::vector<Meaning> check_policy(const Policy& policy, const CheckOptions& options, Diagnostics& findings);
+/// Every check that needs no machine, in every mode and on every system. Returns the effective policies that
+/// it has worked out, which lowering can use again.
+std::vector<EffectivePolicy> check_policy(const Policy& policy, const CheckOptions& options,
+                                          Diagnostics& findings);
 /// Again, with a machine's values. What is merely idle on one machine is no fault, so only the checks of
 /// what is allowed run.
 void check_with_values(const Policy& policy, const CheckOptions& options, Diagnostics& findings);
@@ -33,7 +34,7 @@ void check_with_values(const Policy& policy, const CheckOptions& options, Diagno
 void check_on_files(const FileView& view, const CheckOptions& options, Diagnostics& findings);
 /// The same on a view that it makes; with `permissions`, also the modes of secret files. Returns the view
 /// that it checked, unless making that ran out of budget.
-std::optional<FileView> checked_view(const Meaning& meaning, const FileSystem& files,
+std::optional<FileView> checked_view(const EffectivePolicy& effective, const FileSystem& files,
                                      const std::vector<std::string>& targets, bool permissions,
                                      Diagnostics& findings);
 /// The ceilings alone, for commands that other findings do not stop.

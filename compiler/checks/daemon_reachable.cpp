@@ -6,19 +6,19 @@ namespace dshc {
 void check_daemon_reachable(Analysis& analysis) {
   const std::string code = "daemon-reachable";
   const Set daemon = every_host(Protocol::kTcp, {2375, 2376});
-  for (const Meaning& meaning : analysis.selected()) {
-    if (!meaning.confines(Axis::kConnect)) continue;
-    for (const Term& term : meaning.allows(Axis::kConnect)) {
+  for (const EffectivePolicy& effective : analysis.selected()) {
+    if (!effective.confines(Axis::kConnect)) continue;
+    for (const Term& term : effective.allows(Axis::kConnect)) {
       // A rule without a port names none.
       if (ports_of(term.head.pattern()) == PortRange{}) continue;
       const auto witness = analysis.unaccepted(
-          code, meaning, (term.set & daemon) - meaning.denied(Axis::kConnect), Axis::kConnect);
+          code, effective, (term.set & daemon) - effective.denied(Axis::kConnect), Axis::kConnect);
       if (!witness) continue;
       Diagnostic finding{code, term.item->mention, "", ""};
       finding.witness = spell_endpoint(*witness);
       finding.message = sformat("`{}`, a container daemon's port, can be reached", *finding.witness);
       analysis.help_by_adding(finding, "deny connect \"*:2375-2376\"");
-      analysis.report(std::move(finding), &meaning);
+      analysis.report(std::move(finding), &effective);
     }
   }
 }

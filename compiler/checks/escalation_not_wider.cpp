@@ -10,7 +10,7 @@ struct Excess {
   std::string witness;
 };
 
-std::optional<Excess> excess(const Meaning& a, const Meaning& b) {
+std::optional<Excess> excess(const EffectivePolicy& a, const EffectivePolicy& b) {
   for (const Axis axis : kAxes) {
     if (auto witness = find_witness(a.allowed(axis) - b.allowed(axis)))
       return Excess{axis, std::move(*witness)};
@@ -18,20 +18,20 @@ std::optional<Excess> excess(const Meaning& a, const Meaning& b) {
   return std::nullopt;
 }
 
-/// The same world in another mode.
-const Meaning& in_mode(const Analysis& analysis, const Meaning& meaning, std::size_t mode) {
-  const auto index = static_cast<std::size_t>(&meaning - analysis.everywhere().data());
-  return analysis.everywhere()[index - meaning.mode_index() + mode];
+/// The same bound policy in another mode.
+const EffectivePolicy& in_mode(const Analysis& analysis, const EffectivePolicy& effective, std::size_t mode) {
+  const auto index = static_cast<std::size_t>(&effective - analysis.everywhere().data());
+  return analysis.everywhere()[index - effective.mode_index() + mode];
 }
 
 }  // namespace
 
 void check_escalation_not_wider(Analysis& analysis) {
   for (const Escalation& escalation : analysis.policy().escalations) {
-    for (const Meaning& from : analysis.everywhere()) {
+    for (const EffectivePolicy& from : analysis.everywhere()) {
       if (from.mode_index() != escalation.from || analysis.reported(kEscalationNotWider, escalation.span))
         continue;
-      const Meaning& to = in_mode(analysis, from, escalation.to);
+      const EffectivePolicy& to = in_mode(analysis, from, escalation.to);
       const auto lost = excess(from, to);
       if (!lost) continue;
       const std::string spelled = from.spell(lost->axis, lost->witness);
@@ -60,7 +60,7 @@ void check_escalation_not_wider(Analysis& analysis) {
 void check_escalation_idle(Analysis& analysis) {
   const Policy& policy = analysis.policy();
   for (const Escalation& escalation : policy.escalations) {
-    const auto gains = [&](const Meaning& to) {
+    const auto gains = [&](const EffectivePolicy& to) {
       return to.mode_index() == escalation.to && excess(to, in_mode(analysis, to, escalation.from));
     };
     if (std::ranges::any_of(analysis.everywhere(), gains)) continue;

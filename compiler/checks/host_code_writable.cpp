@@ -6,7 +6,7 @@ namespace dshc {
 void check_host_code_writable(Analysis& analysis) {
   const NamedSetWarning warning{"host-code-writable", analysis.policy().host_code,
                                 "which the host later runs unconfined", "deny write host-code"};
-  for (const Meaning& meaning : analysis.selected()) warning.check(analysis, meaning, {});
+  for (const EffectivePolicy& effective : analysis.selected()) warning.check(analysis, effective, {});
 }
 
 }  // namespace dshc

@@ -8,16 +8,16 @@ constexpr std::string_view kIneffectiveRule = "ineffective-rule";
 
 /// Reports each mention that is in scope somewhere and has an effect nowhere.
 void report_idle(Analysis& analysis, const std::vector<Mention>& mentions,
-                 const std::function<bool(const Mention&, const Meaning&)>& has_effect,
+                 const std::function<bool(const Mention&, const EffectivePolicy&)>& has_effect,
                  const std::string& message, const std::string& help) {
   for (const Mention& mention : mentions) {
-    const Meaning* first = nullptr;
-    const auto effective = [&](const Meaning& meaning) {
-      if (!mention.in_scope(meaning)) return false;
-      if (first == nullptr) first = &meaning;
-      return has_effect(mention, meaning);
+    const EffectivePolicy* first = nullptr;
+    const auto matters = [&](const EffectivePolicy& effective) {
+      if (!mention.in_scope(effective)) return false;
+      if (first == nullptr) first = &effective;
+      return has_effect(mention, effective);
     };
-    if (std::ranges::any_of(analysis.everywhere(), effective) || first == nullptr ||
+    if (std::ranges::any_of(analysis.everywhere(), matters) || first == nullptr ||
         analysis.reported("shadowed-allow", mention.span) ||
         analysis.accepted(kIneffectiveRule, *first, mention.covers(*first), mention.rule->axis)) {
       continue;
@@ -34,19 +34,19 @@ void report_idle(Analysis& analysis, const std::vector<Mention>& mentions,
 }
 
 /// A whole parameter without a value, as in `except "$WORKSPACE"`, can turn out to be inside any item.
-bool may_move_anywhere(const Set& set, const Meaning& meaning) {
+bool may_move_anywhere(const Set& set, const EffectivePolicy& effective) {
   return std::ranges::any_of(set.members(), [&](const Set& member) {
     if (member.kind() != Set::Kind::kPattern || !member.pattern().is_literal()) return false;
-    const auto [parameter, rest] = meaning.world().split(member.pattern().base());
+    const auto [parameter, rest] = effective.bound().split(member.pattern().base());
     return !parameter.empty() && rest.empty();
   });
 }
 
 void check_exceptions(Analysis& analysis, const std::vector<Rule>& rules) {
-  const auto touches = [](const Mention& mention, const Meaning& meaning) {
-    const Set except = mention.covers(meaning);
-    if (may_move_anywhere(except, meaning)) return true;
-    return std::ranges::any_of(meaning.terms_of(*mention.rule),
+  const auto touches = [](const Mention& mention, const EffectivePolicy& effective) {
+    const Set except = mention.covers(effective);
+    if (may_move_anywhere(except, effective)) return true;
+    return std::ranges::any_of(effective.terms_of(*mention.rule),
                                [&](const Term& t) { return overlap(t.head, except); });
   };
   report_idle(analysis, mentions(rules, &Rule::excepts), touches,
@@ -54,22 +54,24 @@ void check_exceptions(Analysis& analysis, const std::vector<Rule>& rules) {
               "remove it, or write its whole path: it does not start from the item before it");
 }
 
-bool exposes_something(const Mention& mention, const Meaning& meaning) {
-  const Set exposed = mention.covers(meaning);
+bool exposes_something(const Mention& mention, const EffectivePolicy& effective) {
+  const Set exposed = mention.covers(effective);
   const Axis axis = mention.rule->axis;
   // A variable that is passed may turn out at launch to hold a credential-shaped value.
-  if (axis == Axis::kEnv && overlap(exposed, meaning.allows(axis).all())) return true;
-  return std::ranges::any_of(meaning.policy().secrets, [&](const Rule& secret) {
-    return secret.axis == axis && overlap(exposed, meaning.covered_by(secret));
+  if (axis == Axis::kEnv && overlap(exposed, effective.allows(axis).all())) return true;
+  return std::ranges::any_of(effective.policy().secrets, [&](const Rule& secret) {
+    return secret.axis == axis && overlap(exposed, effective.covered_by(secret));
   });
 }
 
 void check_acceptances(Analysis& analysis) {
   for (const Acceptance& acceptance : analysis.policy().acceptances) {
     const Code& code = code_named(acceptance.code);
-    const auto in_scope = [&](const Meaning& meaning) { return meaning.in_scope(acceptance.rule.scope); };
-    const auto meaning = std::ranges::find_if(analysis.everywhere(), in_scope);
-    if (acceptance.rule.span.standard() || meaning == analysis.everywhere().end()) continue;
+    const auto in_scope = [&](const EffectivePolicy& effective) {
+      return effective.in_scope(acceptance.rule.scope);
+    };
+    const auto effective = std::ranges::find_if(analysis.everywhere(), in_scope);
+    if (acceptance.rule.span.standard() || effective == analysis.everywhere().end()) continue;
     std::string message;
     if (code.family == Code::Family::kGap) {
       // Whether a gap arises can depend on the machine, but not on a target that never has it.
@@ -82,7 +84,7 @@ void check_acceptances(Analysis& analysis) {
       if (!judged || analysis.was_used(acceptance)) continue;
       message = sformat("there is no `{}` for this to accept", code.name);
     }
-    if (code.name != kIneffectiveRule && analysis.accepted(kIneffectiveRule, *meaning)) continue;
+    if (code.name != kIneffectiveRule && analysis.accepted(kIneffectiveRule, *effective)) continue;
     analysis.report({std::string(kIneffectiveRule),
                      acceptance.rule.span,
                      message,
@@ -99,18 +101,18 @@ void check_acceptances(Analysis& analysis) {
 void check_ineffective_rule(Analysis& analysis) {
   const Policy& policy = analysis.policy();
   std::vector<Mention> items = mentions(policy.rules, &Rule::items);
-  const auto names_something = [](const Mention& mention, const Meaning& meaning) {
+  const auto names_something = [](const Mention& mention, const EffectivePolicy& effective) {
     // A set may well list paths for systems that this policy leaves out.
     const Item& item = *mention.items.front();
-    return !item.paths || item.span != mention.span || !mention.covers(meaning).is_nothing();
+    return !item.paths || item.span != mention.span || !mention.covers(effective).is_nothing();
   };
   report_idle(analysis, items, names_something,
               "this path belongs to none of the systems that the rule is for",
               "remove it; `/x` is a path on Linux and macOS, and `C:/x` on Windows");
 
-  const auto survives = [](const Mention& mention, const Meaning& meaning) {
-    const Set except = meaning.excepted_by(*mention.rule);
-    return mention.rule->excepts.empty() || !is_subset(mention.covers(meaning), except) ||
+  const auto survives = [](const Mention& mention, const EffectivePolicy& effective) {
+    const Set except = effective.excepted_by(*mention.rule);
+    return mention.rule->excepts.empty() || !is_subset(mention.covers(effective), except) ||
            std::ranges::any_of(mention.items, [&](const Item* item) { return item->span != mention.span; });
   };
   report_idle(analysis, items, survives, "the rule's exceptions cancel this item entirely",
@@ -120,8 +122,8 @@ void check_ineffective_rule(Analysis& analysis) {
     return mention.rule->axis != Axis::kExec || !mention.rule->allows ||
            mention.items.front()->kind == Item::Kind::kAny;
   });
-  const auto readable = [](const Mention& mention, const Meaning& meaning) {
-    return overlap(mention.covers(meaning), meaning.allowed(Axis::kRead));
+  const auto readable = [](const Mention& mention, const EffectivePolicy& effective) {
+    return overlap(mention.covers(effective), effective.allowed(Axis::kRead));
   };
   report_idle(analysis, items, readable, "nothing here is readable, so nothing here can be run",
               "write `allow read, exec`, or remove it");

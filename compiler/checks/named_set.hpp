@@ -13,15 +13,15 @@ struct NamedSetWarning {
   std::string remedy;
 
   /// Reports each statement that allows some of the set outside `ignored`.
-  void check(Analysis& analysis, const Meaning& meaning, const Set& ignored) const {
-    const Terms members(meaning.terms_of(set));
-    for (const Offender& offender : offenders(analysis, code, meaning, set.axis, members.all() - ignored)) {
+  void check(Analysis& analysis, const EffectivePolicy& effective, const Set& ignored) const {
+    const Terms members(effective.terms_of(set));
+    for (const Offender& offender : offenders(analysis, code, effective, set.axis, members.all() - ignored)) {
       Diagnostic finding{code, offender.term->item->mention, "", ""};
-      finding.witness = meaning.spell(set.axis, offender.witness);
+      finding.witness = effective.spell(set.axis, offender.witness);
       finding.message = sformat("`{}`, {}, can be {}", *finding.witness, consequence, participle(set.axis));
       finding.related.push_back({members.holding(offender.witness)->item->span, "listed here"});
       analysis.help_by_adding(finding, remedy);
-      analysis.report(std::move(finding), &meaning);
+      analysis.report(std::move(finding), &effective);
     }
   }
 };

@@ -6,11 +6,11 @@ namespace dshc {
 void check_personal_readable(Analysis& analysis) {
   const NamedSetWarning warning{"personal-readable", analysis.policy().personal, "which holds personal data",
                                 "deny read personal except \"$WORKSPACE\""};
-  for (const Meaning& meaning : analysis.selected()) {
+  for (const EffectivePolicy& effective : analysis.selected()) {
     const Set workspace =
-        Set::beneath(meaning.world().directory("WORKSPACE").value(), meaning.world().folding());
+        Set::beneath(effective.bound().directory("WORKSPACE").value(), effective.bound().folding());
     // A readable secret is an error already.
-    warning.check(analysis, meaning, workspace | meaning.secrets(Domain::kPath).all());
+    warning.check(analysis, effective, workspace | effective.secrets(Domain::kPath).all());
   }
 }
 

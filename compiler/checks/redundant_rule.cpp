@@ -14,14 +14,14 @@ class Redundancy {
   /// `rules` are those of one statement.
   void check(std::span<const Rule> rules) {
     const Span& statement = rules.front().span;
-    const Meaning* first = nullptr;
+    const EffectivePolicy* first = nullptr;
     covering_ = nullptr;
-    for (const Meaning& meaning : analysis_.everywhere()) {
+    for (const EffectivePolicy& effective : analysis_.everywhere()) {
       for (const Rule& rule : rules) {
-        if (!meaning.in_scope(rule.scope) || !meaning.confines(rule.axis)) continue;
-        if (first == nullptr) first = &meaning;
+        if (!effective.in_scope(rule.scope) || !effective.confines(rule.axis)) continue;
+        if (first == nullptr) first = &effective;
         // `none` is there to cover the axis.
-        if (rule.items.empty() || !is_covered(rule, meaning)) return;
+        if (rule.items.empty() || !is_covered(rule, effective)) return;
       }
     }
     if (covering_ == nullptr || analysis_.reported("shadowed-allow", statement) ||
@@ -44,14 +44,14 @@ class Redundancy {
     return other.span != rule.span && !removed_.contains(other.span);
   }
 
-  bool is_covered(const Rule& rule, const Meaning& meaning) {
+  bool is_covered(const Rule& rule, const EffectivePolicy& effective) {
     const Item* covering = nullptr;
-    for (const Term& term : meaning.terms_of(rule)) {
+    for (const Term& term : effective.terms_of(rule)) {
       const auto sample = find_witness(term.set);
       if (!sample) continue;
       std::vector<const Terms*> peers;
       for (const Axis axis : rule.allows ? granting_axes(rule.axis) : denying_axes(rule.axis)) {
-        peers.push_back(rule.allows ? &meaning.allows(axis) : &meaning.denies(axis));
+        peers.push_back(rule.allows ? &effective.allows(axis) : &effective.denies(axis));
       }
       // Nearly every rule is settled by one subject that no other rule holds.
       covering = nullptr;
@@ -63,7 +63,7 @@ class Redundancy {
       if (covering == nullptr) return false;
       std::vector<Set> others;
       for (const Terms* terms : peers) {
-        for (const Term* other : terms->near(term.set)) {
+        for (const Term* other : terms->overlapping(term.set)) {
           if (remains(*other->rule, rule)) others.push_back(other->set);
         }
       }
@@ -71,8 +71,8 @@ class Redundancy {
     }
     if (covering_ == nullptr) covering_ = covering;
     // The rule may be the only one that names its axis.
-    return std::ranges::any_of(meaning.policy().rules, [&](const Rule& other) {
-      return other.axis == rule.axis && remains(other, rule) && meaning.in_scope(other.scope);
+    return std::ranges::any_of(effective.policy().rules, [&](const Rule& other) {
+      return other.axis == rule.axis && remains(other, rule) && effective.in_scope(other.scope);
     });
   }
 

@@ -5,13 +5,13 @@ namespace dshc {
 namespace {
 
 /// The secret variable that `text` would carry in through a parameter, if any.
-std::optional<std::string> secret_in(const Text& text, const Meaning& meaning) {
+std::optional<std::string> secret_in(const Text& text, const EffectivePolicy& effective) {
   for (const TextPart& part : text) {
     if (!part.is_parameter) continue;
-    const Parameter& parameter = meaning.policy().parameters.at(part.text);
-    if (parameter.from_env && meaning.secrets(Domain::kVariable).all().contains(name_subject(part.text)))
+    const Parameter& parameter = effective.policy().parameters.at(part.text);
+    if (parameter.from_env && effective.secrets(Domain::kVariable).all().contains(name_subject(part.text)))
       return part.text;
-    if (auto inner = secret_in(parameter.default_text.value_or(Text{}), meaning)) return inner;
+    if (auto inner = secret_in(parameter.default_text.value_or(Text{}), effective)) return inner;
   }
   return std::nullopt;
 }
@@ -20,16 +20,16 @@ std::optional<std::string> secret_in(const Text& text, const Meaning& meaning) {
 
 void check_secret_passed(Analysis& analysis) {
   const std::string code = "secret-passed";
-  for (const Meaning& meaning : analysis.selected()) {
-    report_secrets(analysis, code, meaning, Axis::kEnv);
+  for (const EffectivePolicy& effective : analysis.selected()) {
+    report_secrets(analysis, code, effective, Axis::kEnv);
     for (const Setenv& setenv : analysis.policy().setenvs) {
-      const auto name = meaning.in_scope(setenv.scope) ? secret_in(setenv.value, meaning) : std::nullopt;
+      const auto name = effective.in_scope(setenv.scope) ? secret_in(setenv.value, effective) : std::nullopt;
       if (!name) continue;
       Diagnostic finding{
           code, setenv.span,      sformat("the secret `{}` is passed in `{}`", *name, setenv.variable),
           "",   Severity::kError, name};
       analysis.help_by_adding(finding, sformat("expose env \"{}\" because \"...\"", *name));
-      analysis.report(std::move(finding), &meaning);
+      analysis.report(std::move(finding), &effective);
     }
   }
 }

@@ -14,7 +14,7 @@ bool is_public(std::string_view name) {
 /// The files at which a secret starts to match, and those directly inside a secret directory. Deeper ones
 /// are a browser's caches and the like, which their directory protects.
 PathSet secret_files(const FileView& view) {
-  const Set& secrets = view.meaning.secrets(Domain::kPath).all();
+  const Set& secrets = view.effective.secrets(Domain::kPath).all();
   PathSet paths;
   view.root.for_each([&](const FileNode& node) {
     if (!secrets.contains(node.path)) return;
@@ -38,8 +38,8 @@ void check_secret_permissions(Analysis& analysis, const FileView& view) {
     const bool open = (status.mode & (is_within(path, "/etc") ? 0004U : 0044U)) != 0;
     const bool ssh_settings = path.ends_with("/.ssh/config");
     if ((!open && status.links < 2) || is_public(name_of(path)) || ssh_settings) continue;
-    if (!analysis.unaccepted(kSecretPermissions, view.meaning, Set::exactly(path), Axis::kRead)) continue;
-    const Span& declared = view.meaning.secrets(Domain::kPath).holding(path)->item->span;
+    if (!analysis.unaccepted(kSecretPermissions, view.effective, Set::exactly(path), Axis::kRead)) continue;
+    const Span& declared = view.effective.secrets(Domain::kPath).holding(path)->item->span;
     analysis.report_again(
         {std::string(kSecretPermissions), declared,
          open ? sformat("the secret `{}` has mode {:o}, so other users can read it", path, status.mode)

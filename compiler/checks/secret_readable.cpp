@@ -3,16 +3,17 @@
 
 namespace dshc {
 
-void report_secrets(Analysis& analysis, const std::string& code, const Meaning& meaning, Axis axis) {
+void report_secrets(Analysis& analysis, const std::string& code, const EffectivePolicy& effective,
+                    Axis axis) {
   constexpr std::size_t kListed = 3;
-  const Terms& secrets = meaning.secrets(domain_of(axis));
-  for (const Offender& offender : offenders(analysis, code, meaning, axis, secrets.all())) {
+  const Terms& secrets = effective.secrets(domain_of(axis));
+  for (const Offender& offender : offenders(analysis, code, effective, axis, secrets.all())) {
     Diagnostic finding{code, offender.term->item->mention, "", ""};
     std::vector<std::string> reached;
     for (const Term& secret : secrets) {
       const auto witness = find_witness(secret.set & offender.subjects);
       if (!witness) continue;
-      const std::string spelled = meaning.spell(axis, *witness);
+      const std::string spelled = effective.spell(axis, *witness);
       if (std::ranges::any_of(reached, [&](const std::string& earlier) {
             return spelled == earlier || spelled.starts_with(earlier + "/");
           }))
@@ -29,14 +30,14 @@ void report_secrets(Analysis& analysis, const std::string& code, const Meaning& 
     analysis.help_by_adding(
         finding, sformat("deny {} secrets", name_of(axis)),
         sformat("or: expose {}{} because \"...\"", qualifier, policy_string(reached.front())));
-    analysis.report(std::move(finding), &meaning);
+    analysis.report(std::move(finding), &effective);
   }
 }
 
 void check_secret_readable(Analysis& analysis) {
-  for (const Meaning& meaning : analysis.selected()) {
+  for (const EffectivePolicy& effective : analysis.selected()) {
     for (const Axis axis : {Axis::kRead, Axis::kSocket, Axis::kService}) {
-      report_secrets(analysis, "secret-readable", meaning, axis);
+      report_secrets(analysis, "secret-readable", effective, axis);
     }
   }
 }

@@ -4,23 +4,23 @@ namespace dshc {
 
 void check_shadowed_allow(Analysis& analysis) {
   const std::string code = "shadowed-allow";
-  std::map<std::pair<const Meaning*, Axis>, Set> denied;
+  std::map<std::pair<const EffectivePolicy*, Axis>, Set> denied;
   for (const Mention& mention : mentions(analysis.policy().rules, &Rule::items)) {
     const Rule& rule = *mention.rule;
     if (!rule.allows) continue;
     std::optional<Diagnostic> finding;
     bool accepted = true;
-    const auto survives = [&](const Meaning& meaning) {
-      if (!mention.in_scope(meaning)) return false;
-      const Set granted = mention.covers(meaning) - meaning.excepted_by(rule);
-      const auto [entry, fresh] = denied.try_emplace({&meaning, rule.axis});
-      if (fresh) entry->second = meaning.denied(rule.axis);
+    const auto survives = [&](const EffectivePolicy& effective) {
+      if (!mention.in_scope(effective)) return false;
+      const Set granted = mention.covers(effective) - effective.excepted_by(rule);
+      const auto [entry, fresh] = denied.try_emplace({&effective, rule.axis});
+      if (fresh) entry->second = effective.denied(rule.axis);
       if (!is_subset(granted, entry->second)) return true;
       const auto witness = find_witness(granted);
       if (!witness) return false;
-      accepted &= analysis.accepted(code, meaning, granted, rule.axis);
+      accepted &= analysis.accepted(code, effective, granted, rule.axis);
       if (finding) return false;
-      const Term& deny = *meaning.denying(rule.axis, *witness);
+      const Term& deny = *effective.denying(rule.axis, *witness);
       finding = {code,
                  mention.span,
                  sformat("denies cancel this allow of `{}` entirely", name_of(rule.axis)),
@@ -28,7 +28,7 @@ void check_shadowed_allow(Analysis& analysis) {
                      ? "remove it; or, if the program needs this secret, `expose` it"
                      : "remove it, or make room in the deny with `except`; a deny beats every allow",
                  Severity::kWarning,
-                 meaning.spell(rule.axis, *witness),
+                 effective.spell(rule.axis, *witness),
                  {{deny.item->mention, "denied here"}},
                  without_item(mention.span)};
       return false;

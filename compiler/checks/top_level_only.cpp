@@ -17,19 +17,19 @@ bool expects_depth(const Item& item, const PathPattern& path, Axis axis) {
 
 void check_item(Analysis& analysis, const Rule& rule, const Item& item, const PathPattern& path) {
   const bool program = rule.axis == Axis::kExec && path.segments.front().is_literal();
-  for (const Meaning& meaning : analysis.selected()) {
-    if (!meaning.in_scope(item.scope) || !meaning.confines(rule.axis)) continue;
-    const World& world = meaning.world();
-    const Set deeper(Pattern(program ? "" : world.directory("WORKSPACE").value(),
+  for (const EffectivePolicy& effective : analysis.selected()) {
+    if (!effective.in_scope(item.scope) || !effective.confines(rule.axis)) continue;
+    const BoundPolicy& bound = effective.bound();
+    const Set deeper(Pattern(program ? "" : bound.directory("WORKSPACE").value(),
                              {Segment::glob({Piece::star()}), Segment::deep(), path.segments.front()},
-                             Reach::kExact, world.folding(), item.span));
-    const Set own = rule.allows ? meaning.covered_by(rule) : meaning.everything(rule.axis);
-    const auto witness = find_witness(deeper & own & meaning.allowed(rule.axis));
-    if (!witness || analysis.accepted(kTopLevelOnly, meaning, meaning.covered_by(item, Domain::kPath)))
+                             Reach::kExact, bound.folding(), item.span));
+    const Set own = rule.allows ? effective.covered_by(rule) : effective.everything(rule.axis);
+    const auto witness = find_witness(deeper & own & effective.allowed(rule.axis));
+    if (!witness || analysis.accepted(kTopLevelOnly, effective, effective.covered_by(item, Domain::kPath)))
       continue;
     std::string anywhere(item.span.text());
     anywhere.insert(1, program ? "/**/" : "**/");
-    const std::string spelled = meaning.spell(rule.axis, *witness);
+    const std::string spelled = effective.spell(rule.axis, *witness);
     analysis.report({std::string(kTopLevelOnly),
                      item.span,
                      sformat("this covers only the top of the workspace; `{}` can still be {}", spelled,

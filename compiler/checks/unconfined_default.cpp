@@ -5,14 +5,14 @@ namespace dshc {
 void check_unconfined_default(Analysis& analysis) {
   const std::string code = "unconfined-default";
   const Policy& policy = analysis.policy();
-  const Meaning& meaning = analysis.everywhere()[policy.default_mode];
-  if (!meaning.mode().unconfined || analysis.accepted(code, meaning)) return;
+  const EffectivePolicy& effective = analysis.everywhere()[policy.default_mode];
+  if (!effective.mode().unconfined || analysis.accepted(code, effective)) return;
   Diagnostic finding{code, policy.default_mode_span,
-                     sformat("the default mode, `{}`, is unconfined", meaning.mode().name), ""};
+                     sformat("the default mode, `{}`, is unconfined", effective.mode().name), ""};
   const auto confined = std::ranges::find(policy.modes, false, &Mode::unconfined);
   if (confined == policy.modes.end()) {
     analysis.help_by_adding(finding, "accept unconfined-default because \"...\"");
-  } else if (finding.span == meaning.mode().span || finding.span.source != &policy.source()) {
+  } else if (finding.span == effective.mode().span || finding.span.source != &policy.source()) {
     analysis.help_by_adding(finding, "default mode " + confined->name);
   } else {
     finding.help = "write `default mode " + confined->name + "`";

@@ -9,7 +9,7 @@
 namespace dshc {
 
 /// How long the other end of a named pipe may take to be opened.
-inline constexpr int kPipePatienceMs = 3000;
+inline constexpr int kPipeTimeoutMs = 3000;
 
 /// Owns a file descriptor; a negative one is none.
 class Descriptor {

@@ -38,7 +38,7 @@ struct LinkClosure::Distinct {
   }
 };
 
-void LinkClosure::run(const std::vector<Group*>& groups, bool exceptions, Survey& found) {
+void LinkClosure::run(const std::vector<Group*>& groups, bool exceptions, WalkResult& found) {
   std::vector<Place> fresh;
   for (Group* group : groups) {
     for (std::size_t index = 0; index < group->size(); ++index) fresh.push_back({group, index, index});
@@ -53,7 +53,7 @@ void LinkClosure::run(const std::vector<Group*>& groups, bool exceptions, Survey
       }
       if (exceptions) place.term().except.for_each_pattern([&](const Pattern& p, bool) { distinct.add(p); });
     }
-    Survey round = survey(files_, distinct.patterns, options_);
+    WalkResult round = walk_patterns(files_, distinct.patterns, options_);
     fresh.clear();
     for (const auto& [link, numbers] : round.links) {
       const auto target = files_.resolve(link);

@@ -13,7 +13,7 @@ class LinkClosure {
   /// Says whether a term may be followed through a link.
   using Follow = std::function<bool(const FileSystem::Resolved& link, const Term& moved)>;
 
-  LinkClosure(const FileSystem& files, SurveyOptions options, Follow follow)
+  LinkClosure(const FileSystem& files, WalkOptions options, Follow follow)
       : files_(files), options_(std::move(options)), follow_(std::move(follow)) {}
 
   /// For this group, links to files directly inside a matched directory are followed too. Dotfile managers
@@ -21,7 +21,7 @@ class LinkClosure {
   void look_inside(const Group* group) { thorough_.insert(group); }
 
   /// `found` gains the places where the terms' patterns match. With `exceptions`, their exceptions' too.
-  void run(const std::vector<Group*>& groups, bool exceptions, Survey& found);
+  void run(const std::vector<Group*>& groups, bool exceptions, WalkResult& found);
 
  private:
   struct Place;
@@ -31,7 +31,7 @@ class LinkClosure {
              std::vector<Place>& fresh);
 
   const FileSystem& files_;
-  SurveyOptions options_;
+  WalkOptions options_;
   Follow follow_;
   std::set<const Group*> thorough_;
   std::map<std::pair<const Group*, std::size_t>, std::vector<Set>> derived_;

@@ -40,9 +40,9 @@ std::optional<std::string> main_repository(const FileSystem& files, const std::s
 
 }  // namespace
 
-Values machine_values(const Policy& policy, const Values& given, const Surroundings& surroundings,
+Values machine_values(const Policy& policy, const Values& given, const ProcessContext& process,
                       const FileSystem& files) {
-  std::string directory = surroundings.directory;
+  std::string directory = process.directory;
   if (!files.root().empty() && is_within(directory, files.root())) {
     directory = canonical_path("/" + directory.substr(files.root().size()), Os::kLinux).value();
   }
@@ -53,9 +53,8 @@ Values machine_values(const Policy& policy, const Values& given, const Surroundi
   Values values = given;
   for (const auto& [name, parameter] : parameters) {
     const bool built_in = parameter.span.source == nullptr;
-    const auto variable = surroundings.environment.find(name);
-    if ((parameter.from_env || name == "HOME" || name == "TMPDIR") &&
-        variable != surroundings.environment.end() &&
+    const auto variable = process.environment.find(name);
+    if ((parameter.from_env || name == "HOME" || name == "TMPDIR") && variable != process.environment.end() &&
         variable->second.find_first_not_of(" \t") != std::string::npos) {
       values.emplace(name, variable->second);
     }
@@ -89,13 +88,13 @@ Values machine_values(const Policy& policy, const Values& given, const Surroundi
   return values;
 }
 
-void require_values(const Meaning& meaning) {
+void require_values(const EffectivePolicy& effective) {
   for (const Axis axis : kPathAxes) {
-    (meaning.allows(axis).all() | meaning.denies(axis).all())
+    (effective.allows(axis).all() | effective.denies(axis).all())
         .for_each_pattern([&](const Pattern& pattern, bool) {
-          const std::string name = meaning.world().split(pattern.base()).parameter;
+          const std::string name = effective.bound().split(pattern.base()).parameter;
           if (name.empty()) return;
-          const bool too_wide = name == "WORKSPACE" && !meaning.world().values().contains(name);
+          const bool too_wide = name == "WORKSPACE" && !effective.bound().values().contains(name);
           throw Failure(
               sformat("`${}` has no value{}, and {} needs one", name,
                       too_wide ? " (the home directory and `/` are never taken for it)" : " on this system",

@@ -7,17 +7,17 @@
 namespace dshc {
 
 /// What a process knows about where it is.
-struct Surroundings {
+struct ProcessContext {
   std::string directory;
   std::map<std::string, std::string> environment;
 };
 
 /// `given`, with relative paths made absolute, and a value from the machine for each other parameter that
 /// has one there. Those of the policy's ceilings are included.
-Values machine_values(const Policy& policy, const Values& given, const Surroundings& surroundings,
+Values machine_values(const Policy& policy, const Values& given, const ProcessContext& process,
                       const FileSystem& files);
 
 /// Throws Failure if a rule in force depends on a parameter that has no value.
-void require_values(const Meaning& meaning);
+void require_values(const EffectivePolicy& effective);
 
 }  // namespace dshc

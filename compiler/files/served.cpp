@@ -4,7 +4,7 @@
 
 namespace dshc {
 
-PathSet trees_to_serve(const Meaning& meaning, const FileSystem& files, PathSet granted) {
+PathSet trees_to_serve(const EffectivePolicy& effective, const FileSystem& files, PathSet granted) {
   if (const Listing top = granted.erase("/") != 0 ? files.list("/") : nullptr) {
     for (const DirectoryEntry& entry : *top) granted.insert(child_of("/", entry.name));
   }
@@ -14,7 +14,8 @@ PathSet trees_to_serve(const Meaning& meaning, const FileSystem& files, PathSet 
         (!trees.empty() && is_within(path, *trees.rbegin())))
       continue;
     const auto narrows = [&](Axis axis) {
-      return meaning.allowed(axis).contains(path) && !is_subset(Set::beneath(path), meaning.allowed(axis));
+      return effective.allowed(axis).contains(path) &&
+             !is_subset(Set::beneath(path), effective.allowed(axis));
     };
     if (narrows(Axis::kRead) || narrows(Axis::kWrite)) trees.insert(path);
   }

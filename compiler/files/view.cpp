@@ -52,21 +52,21 @@ FileNode& insert(FileNode& root, const std::string& path, const FileSystem& file
   return *node;
 }
 
-void decide(FileNode& node, const Meaning& meaning, const PathSet& served) {
+void decide(FileNode& node, const EffectivePolicy& effective, const PathSet& served) {
   if (node.unreadable) {
     node.children.clear();
     node.missing.clear();
     return;
   }
   if (served.contains(node.path)) {
-    node = {node.path, node.kind, Rights::anywhere_in(meaning, node.path)};
+    node = {node.path, node.kind, Rights::anywhere_in(effective, node.path)};
     return;
   }
-  node.rights = Rights(meaning, node.path);
-  for (FileNode& child : node.children) decide(child, meaning, served);
+  node.rights = Rights(effective, node.path);
+  for (FileNode& child : node.children) decide(child, effective, served);
 }
 
-FileNode build_tree(const Survey& found, const FileSystem& files, const Meaning& meaning,
+FileNode build_tree(const WalkResult& found, const FileSystem& files, const EffectivePolicy& effective,
                     const PathSet& served) {
   FileNode root{"/"};
   for (const std::string& path : served) insert(root, path, files);
@@ -78,21 +78,21 @@ FileNode build_tree(const Survey& found, const FileSystem& files, const Meaning&
       directory = std::string(parent_of(directory));
     insert(root, directory, files).missing.push_back(path);
   }
-  decide(root, meaning, served);
+  decide(root, effective, served);
   return root;
 }
 
 }  // namespace
 
-Rights::Rights(const Meaning& meaning, std::string_view path) {
+Rights::Rights(const EffectivePolicy& effective, std::string_view path) {
   for (const Axis axis : kPathAxes)
-    bits_[static_cast<std::size_t>(axis)] = meaning.allowed(axis).contains(path);
+    bits_[static_cast<std::size_t>(axis)] = effective.allowed(axis).contains(path);
 }
 
-Rights Rights::anywhere_in(const Meaning& meaning, std::string_view directory) {
-  Rights rights(meaning, directory);
+Rights Rights::anywhere_in(const EffectivePolicy& effective, std::string_view directory) {
+  Rights rights(effective, directory);
   for (const Axis axis : kFileAxes)
-    rights.bits_[static_cast<std::size_t>(axis)] = overlap(Set::beneath(directory), meaning.allowed(axis));
+    rights.bits_[static_cast<std::size_t>(axis)] = overlap(Set::beneath(directory), effective.allowed(axis));
   return rights;
 }
 
@@ -108,15 +108,15 @@ void FileNode::for_each(const std::function<void(const FileNode&)>& visit) const
   for (const FileNode& child : children) child.for_each(visit);
 }
 
-Set possibly_writable(const Meaning& textual, const FileSystem& files) {
+Set possibly_writable(const EffectivePolicy& textual, const FileSystem& files) {
   Set writable;
   for (std::size_t mode = 0; mode < textual.policy().modes.size(); ++mode) {
-    const Meaning meaning(textual.shared_world(), mode);
-    if (meaning.mode().unconfined) continue;
-    Group allows(meaning.allows(Axis::kWrite).begin(), meaning.allows(Axis::kWrite).end());
-    Survey unused;
+    const EffectivePolicy effective(textual.shared_bound(), mode);
+    if (effective.mode().unconfined) continue;
+    Group allows(effective.allows(Axis::kWrite).begin(), effective.allows(Axis::kWrite).end());
+    WalkResult unused;
     LinkClosure(files, {{}, true}, always).run({&allows}, false, unused);
-    writable = writable | (Terms(std::move(allows)).all() - meaning.denied(Axis::kWrite));
+    writable = writable | (Terms(std::move(allows)).all() - effective.denied(Axis::kWrite));
   }
   return writable;
 }
@@ -129,7 +129,7 @@ const std::string* replaceable_link(const FileSystem::Resolved& path, const Set&
   return found == path.links.end() ? nullptr : &*found;
 }
 
-FileView view_of(const Meaning& textual, const FileSystem& files, bool live) {
+FileView view_of(const EffectivePolicy& textual, const FileSystem& files, bool live) {
   FileView view{&files, textual};
   std::map<Axis, Group> allows;
   std::map<Axis, Group> denies;
@@ -156,13 +156,13 @@ FileView view_of(const Meaning& textual, const FileSystem& files, bool live) {
     view.followed.insert(target.links.begin(), target.links.end());
     return true;
   };
-  Survey found;
+  WalkResult found;
   LinkClosure(files, {{}, true}, if_safe).run(granting, false, found);
   // Where an allow cannot look, it grants nothing; only a deny needs the directory closed.
   found.unreadable.clear();
   if (live) {
-    for (const Axis axis : kPathAxes) view.meaning.replace_rules(axis, true, allows[axis]);
-    view.served = trees_to_serve(view.meaning, files, found.matches);
+    for (const Axis axis : kPathAxes) view.effective.replace_rules(axis, true, allows[axis]);
+    view.served = trees_to_serve(view.effective, files, found.matches);
   }
   const Set served = view.served_paths();
 
@@ -170,16 +170,16 @@ FileView view_of(const Meaning& textual, const FileSystem& files, bool live) {
   for (const Axis axis : {Axis::kRead, Axis::kWrite, Axis::kSocket}) {
     for (const Term& term : allows[axis]) granted.push_back(term.head.base());
   }
-  const PathIndex near_grants(granted);
+  const PathIndex grant_index(granted);
   std::string_view latest_grant;
   const auto worth_entering = [&](const std::string& directory) {
     // The top of a served tree is still listed, for the links there.
     if (served.contains(parent_of(directory))) return false;
     // A walk stays within one grant for long.
     if (!latest_grant.empty() && is_within(directory, latest_grant)) return true;
-    const std::vector<std::size_t> near = near_grants.related(directory);
-    if (!near.empty()) latest_grant = granted[near.back()].empty() ? "/" : granted[near.back()];
-    return !near.empty();
+    const std::vector<std::size_t> related = grant_index.related(directory);
+    if (!related.empty()) latest_grant = granted[related.back()].empty() ? "/" : granted[related.back()];
+    return !related.empty();
   };
   for (const Group* group : granting) {
     Set previous;
@@ -206,12 +206,12 @@ FileView view_of(const Meaning& textual, const FileSystem& files, bool live) {
     for (Term& term : allows[axis]) {
       if (excepted.contains(term.rule)) term = {*term.rule, *term.item, term.head, excepted[term.rule]};
     }
-    view.meaning.replace_rules(axis, true, std::move(allows[axis]));
-    view.meaning.replace_rules(axis, false, std::move(denies[axis]));
+    view.effective.replace_rules(axis, true, std::move(allows[axis]));
+    view.effective.replace_rules(axis, false, std::move(denies[axis]));
   }
-  for (auto& [rule, group] : assertions) view.meaning.replace_terms(*rule, std::move(group));
-  view.meaning.replace_secret_paths(std::move(secrets));
-  view.root = build_tree(found, files, view.meaning, view.served);
+  for (auto& [rule, group] : assertions) view.effective.replace_terms(*rule, std::move(group));
+  view.effective.replace_secret_paths(std::move(secrets));
+  view.root = build_tree(found, files, view.effective, view.served);
   return view;
 }
 

@@ -1,7 +1,8 @@
 // One mode of a policy on one real file system.
 //
 // A deny covers what its links lead to; an allow follows only links that no confined mode can replace.
-// Both are settled by adding terms to the Meaning, so that it decides real paths as it does any other.
+// Both are settled by adding terms to the EffectivePolicy, so that it decides real paths as it does any
+// other.
 #pragma once
 
 #include <bitset>
@@ -15,9 +16,9 @@ namespace dshc {
 class Rights {
  public:
   Rights() = default;
-  Rights(const Meaning& meaning, std::string_view path);
+  Rights(const EffectivePolicy& effective, std::string_view path);
   /// Those that hold anywhere in `directory`; for `socket`, at the directory itself.
-  static Rights anywhere_in(const Meaning& meaning, std::string_view directory);
+  static Rights anywhere_in(const EffectivePolicy& effective, std::string_view directory);
 
   [[nodiscard]] bool has(Axis axis) const { return bits_[static_cast<std::size_t>(axis)]; }
   [[nodiscard]] bool none() const { return bits_.none(); }
@@ -53,7 +54,7 @@ struct UnsafeLink {
 
 struct FileView {
   const FileSystem* files;
-  Meaning meaning;
+  EffectivePolicy effective;
   FileNode root{};
   /// The links that allows were followed through.
   PathSet followed{};
@@ -69,13 +70,13 @@ struct FileView {
 };
 
 /// Everything that some confined mode might be able to write, erring towards more.
-Set possibly_writable(const Meaning& textual, const FileSystem& files);
+Set possibly_writable(const EffectivePolicy& textual, const FileSystem& files);
 
 /// The first link on the way to `path` that the sandbox could replace, or null.
 const std::string* replaceable_link(const FileSystem::Resolved& path, const Set& writable);
 
-/// `textual` must be a meaning on Linux. With `live`, allowed trees that hold denies are served, not
+/// `textual` must be a effective policy on Linux. With `live`, allowed trees that hold denies are served, not
 /// searched.
-FileView view_of(const Meaning& textual, const FileSystem& files, bool live = false);
+FileView view_of(const EffectivePolicy& textual, const FileSystem& files, bool live = false);
 
 }  // namespace dshc

@@ -19,10 +19,10 @@ constexpr unsigned kMostThreads = 8;
 
 class Walk {
  public:
-  Walk(const FileSystem& files, const Patterns& patterns, const SurveyOptions& options)
+  Walk(const FileSystem& files, const Patterns& patterns, const WalkOptions& options)
       : files_(files), patterns_(patterns), options_(options) {}
 
-  Survey run() {
+  WalkResult run() {
     for (std::size_t number = 0; number < patterns_.size(); ++number) descend_base(number);
     work();
     for (std::thread& helper : helpers_) helper.join();
@@ -173,9 +173,9 @@ class Walk {
 
   const FileSystem& files_;
   const Patterns& patterns_;
-  const SurveyOptions& options_;
+  const WalkOptions& options_;
   std::map<std::string, Cursors, TreeOrder> pending_;
-  Survey found_;
+  WalkResult found_;
   Progress progress_{"searching for the files that patterns match"};
 
   std::mutex mutex_;
@@ -187,7 +187,7 @@ class Walk {
 
 }  // namespace
 
-Survey survey(const FileSystem& files, const Patterns& patterns, const SurveyOptions& options) {
+WalkResult walk_patterns(const FileSystem& files, const Patterns& patterns, const WalkOptions& options) {
   return Walk(files, patterns, options).run();
 }
 

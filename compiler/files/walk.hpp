@@ -12,7 +12,7 @@ namespace dshc {
 
 using PathSet = std::set<std::string, TreeOrder>;
 
-struct Survey {
+struct WalkResult {
   /// Existing paths that a pattern matches, links included. What lies beneath a match is not visited for
   /// that pattern.
   PathSet matches;
@@ -24,16 +24,16 @@ struct Survey {
   std::map<std::string, std::vector<std::size_t>, TreeOrder> links;
 };
 
-struct SurveyOptions {
+struct WalkOptions {
   /// Whether `**` should descend into a directory. It never does in /proc and /sys.
   std::function<bool(const std::string&)> worth_entering;
-  /// Keep the listings for a later survey.
+  /// Keep the listings for a later walk.
   bool remember = false;
   /// The numbers of the patterns for which the links to files directly inside a matched directory count too.
   std::set<std::size_t> look_inside{};
 };
 
 /// All patterns share one walk, and literal ones cause none.
-Survey survey(const FileSystem& files, const Patterns& patterns, const SurveyOptions& options);
+WalkResult walk_patterns(const FileSystem& files, const Patterns& patterns, const WalkOptions& options);
 
 }  // namespace dshc

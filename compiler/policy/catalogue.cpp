@@ -61,8 +61,8 @@ bool Code::arises_on(std::string_view target) const {
 std::span<const Code> catalogue() { return kCodes; }
 
 const Code* find_code(std::string_view name) {
-  const auto* found = std::ranges::find(kCodes, name, &Code::name);
-  return found == kCodes.end() ? nullptr : found;
+  const auto found = std::ranges::find(kCodes, name, &Code::name);
+  return found == kCodes.end() ? nullptr : &*found;
 }
 
 const Code& code_named(std::string_view name) {

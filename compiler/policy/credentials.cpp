@@ -34,10 +34,8 @@ std::vector<std::string_view> find_credentials(const Policy& policy, std::string
   std::vector<std::string_view> found;
   const re2::StringPiece whole(text.data(), text.size());
   for (const SecretValue& value : policy.secret_values) {
-    const auto opens = [&](const std::string& opening) {
-      return text.find(opening) != std::string_view::npos;
-    };
-    if (std::ranges::none_of(value.openings, opens)) continue;
+    const auto opens = [&](const std::string& prefix) { return text.find(prefix) != std::string_view::npos; };
+    if (std::ranges::none_of(value.prefixes, opens)) continue;
     const RE2& regex = compiled(value.pattern);
     re2::StringPiece match;
     for (std::size_t at = 0;

@@ -6,22 +6,22 @@
 namespace dshc {
 namespace {
 
-using Openings = std::vector<std::string>;
+using Prefixes = std::vector<std::string>;
 
 bool stands_for_itself(char c) {
   return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
          std::string_view("_-:/ ").find(c) != std::string_view::npos;
 }
 
-class OpeningReader {
+class PrefixReader {
  public:
-  explicit OpeningReader(std::string_view regex) : rest_(regex) {}
+  explicit PrefixReader(std::string_view regex) : rest_(regex) {}
 
   /// Reads up to the `)` that ends this group.
-  Openings alternatives() {
-    Openings all;
+  Prefixes alternatives() {
+    Prefixes all;
     do {
-      const Openings more = branch();
+      const Prefixes more = branch();
       all.insert(all.end(), more.begin(), more.end());
     } while (take("|"));
     return all;
@@ -35,30 +35,30 @@ class OpeningReader {
   }
 
   /// Known characters lengthen the openings, until something comes whose end is not known.
-  Openings branch() {
+  Prefixes branch() {
     constexpr std::size_t kMost = 64;
-    Openings openings{""};
+    Prefixes prefixes{""};
     for (bool growing = true; !rest_.empty() && rest_[0] != '|' && rest_[0] != ')';) {
       const bool group = rest_[0] == '(';
-      const Openings next = atom();
-      growing &= !next.empty() && next.size() * openings.size() <= kMost &&
+      const Prefixes next = atom();
+      growing &= !next.empty() && next.size() * prefixes.size() <= kMost &&
                  rest_.substr(0, 1).find_first_of("*+?{") != 0;
       if (!growing) continue;
-      Openings longer;
-      for (const std::string& start : openings) {
+      Prefixes longer;
+      for (const std::string& start : prefixes) {
         for (const std::string& end : next) longer.push_back(start + end);
       }
-      openings = std::move(longer);
+      prefixes = std::move(longer);
       growing = !group;
     }
-    return openings;
+    return prefixes;
   }
 
   /// None if they are not known.
-  Openings atom() {
+  Prefixes atom() {
     if (take("\\b")) return {""};
     if (take("(")) {
-      Openings inner = alternatives();
+      Prefixes inner = alternatives();
       take(")");
       return inner;
     }
@@ -66,17 +66,17 @@ class OpeningReader {
     const bool escaped = take("\\");
     const char c = rest_.front();
     rest_.remove_prefix(1);
-    return !escaped && stands_for_itself(c) ? Openings{{c}} : Openings{};
+    return !escaped && stands_for_itself(c) ? Prefixes{{c}} : Prefixes{};
   }
 
-  Openings bracket() {
+  Prefixes bracket() {
     // A `]` in first place is a member.
     std::size_t end = rest_.starts_with('^') ? 1 : 0;
     for (const std::size_t first = end; end == first || rest_[end] != ']';)
       end += rest_[end] == '\\' ? 2U : 1U;
     const std::string_view members = rest_.substr(0, end);
     rest_.remove_prefix(end + 1);
-    Openings each;
+    Prefixes each;
     for (const char c : members) {
       if (c == '-' || !stands_for_itself(c)) return {};
       each.emplace_back(1, c);
@@ -89,12 +89,12 @@ class OpeningReader {
 
 }  // namespace
 
-std::vector<std::string> openings_of(std::string_view regex) {
+std::vector<std::string> literal_prefixes(std::string_view regex) {
   // Flags, quoted text and named classes change how the rest reads.
   for (const std::string_view unknown : {"(?", "\\Q", "[:"}) {
     if (regex.find(unknown) != std::string_view::npos) return {""};
   }
-  return OpeningReader(regex).alternatives();
+  return PrefixReader(regex).alternatives();
 }
 
 }  // namespace dshc

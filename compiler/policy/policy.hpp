@@ -1,5 +1,5 @@
 // A resolved policy: its files joined, sets expanded and every word looked up. Parameters have no values
-// yet; World and Meaning give it those.
+// yet; BoundPolicy and EffectivePolicy give it those.
 #pragma once
 
 #include <array>
@@ -122,8 +122,8 @@ struct SecretValue {
   Span span;
   /// For RE2.
   std::string pattern;
-  /// See openings_of.
-  std::vector<std::string> openings;
+  /// See literal_prefixes.
+  std::vector<std::string> prefixes;
 };
 
 struct Acceptance {

@@ -20,63 +20,65 @@ const Set& private_addresses() {
   return all;
 }
 
-bool takes_away(const Meaning& meaning, const std::string& subject) {
-  return !subject.empty() && meaning.denying(Axis::kConnect, subject) != nullptr;
+bool takes_away(const EffectivePolicy& effective, const std::string& subject) {
+  return !subject.empty() && effective.denying(Axis::kConnect, subject) != nullptr;
 }
 
 }  // namespace
 
-Gate::Gate(const Meaning& meaning) : meanings_{meaning} {
-  for (const Ceiling& ceiling : meaning.policy().ceilings) {
-    meanings_.emplace_back(
-        std::make_shared<const World>(*ceiling.policy, meaning.os(), meaning.world().values()),
-        ceiling.policy->mode_or_default(meaning.mode().name));
+ConnectionFilter::ConnectionFilter(const EffectivePolicy& effective) : effective_policies_{effective} {
+  for (const Ceiling& ceiling : effective.policy().ceilings) {
+    effective_policies_.emplace_back(
+        std::make_shared<const BoundPolicy>(*ceiling.policy, effective.os(), effective.bound().values()),
+        ceiling.policy->mode_or_default(effective.mode().name));
   }
-  std::erase_if(meanings_, [](const Meaning& each) { return each.mode().unconfined; });
+  std::erase_if(effective_policies_, [](const EffectivePolicy& each) { return each.mode().unconfined; });
 }
 
-bool Gate::could_admit(const std::string& name) const {
-  return std::ranges::all_of(meanings_, [&](const Meaning& meaning) {
-    if (takes_away(meaning, name)) return false;
-    const Set addresses = every_address(name) - meaning.denied(Axis::kConnect);
-    for (const Term* term : meaning.allows(Axis::kConnect).matching(name)) {
+bool ConnectionFilter::could_admit(const std::string& name) const {
+  return std::ranges::all_of(effective_policies_, [&](const EffectivePolicy& effective) {
+    if (takes_away(effective, name)) return false;
+    const Set addresses = every_address(name) - effective.denied(Axis::kConnect);
+    for (const Term* term : effective.allows(Axis::kConnect).matching(name)) {
       if (term->set.contains(name) && !is_subset(addresses, term->except | private_addresses())) return true;
     }
-    return std::ranges::any_of(meaning.allows(Axis::kConnect).near(addresses), [&](const Term* term) {
-      return !term->except.contains(name) && overlap(term->set, addresses);
-    });
+    return std::ranges::any_of(
+        effective.allows(Axis::kConnect).overlapping(addresses),
+        [&](const Term* term) { return !term->except.contains(name) && overlap(term->set, addresses); });
   });
 }
 
-bool Gate::admits(const std::string& name, const std::string& address) const {
+bool ConnectionFilter::admits(const std::string& name, const std::string& address) const {
   const std::string translated = behind_translator(address);
   const bool is_public = !private_addresses().contains(address) && !private_addresses().contains(translated);
-  return std::ranges::all_of(meanings_, [&](const Meaning& meaning) {
+  return std::ranges::all_of(effective_policies_, [&](const EffectivePolicy& effective) {
     const auto stands = [&](const Term* term) {
       return !term->except.contains(address) && !term->except.contains(translated) &&
              (name.empty() || !term->except.contains(name));
     };
-    const Terms& allows = meaning.allows(Axis::kConnect);
-    return !takes_away(meaning, name) && !takes_away(meaning, address) && !takes_away(meaning, translated) &&
+    const Terms& allows = effective.allows(Axis::kConnect);
+    return !takes_away(effective, name) && !takes_away(effective, address) &&
+           !takes_away(effective, translated) &&
            (std::ranges::any_of(allows.matching(address), stands) ||
             (is_public && !name.empty() && std::ranges::any_of(allows.matching(name), stands)));
   });
 }
 
-bool Gate::admits_any_public(const std::string& name) const {
+bool ConnectionFilter::admits_any_public(const std::string& name) const {
   const Set addresses = every_address(name);
-  return std::ranges::all_of(meanings_, [&](const Meaning& meaning) {
+  return std::ranges::all_of(effective_policies_, [&](const EffectivePolicy& effective) {
     const auto stands = [&](const Term* term) {
       return !term->except.contains(name) && !overlap(term->except, addresses);
     };
-    return !takes_away(meaning, name) && !overlap(meaning.denied(Axis::kConnect), addresses) &&
-           std::ranges::any_of(meaning.allows(Axis::kConnect).matching(name), stands);
+    return !takes_away(effective, name) && !overlap(effective.denied(Axis::kConnect), addresses) &&
+           std::ranges::any_of(effective.allows(Axis::kConnect).matching(name), stands);
   });
 }
 
-bool Gate::admits_incoming(const std::string& address) const {
-  return std::ranges::all_of(
-      meanings_, [&](const Meaning& meaning) { return meaning.allowed(Axis::kListen).contains(address); });
+bool ConnectionFilter::admits_incoming(const std::string& address) const {
+  return std::ranges::all_of(effective_policies_, [&](const EffectivePolicy& effective) {
+    return effective.allowed(Axis::kListen).contains(address);
+  });
 }
 
 }  // namespace dshc

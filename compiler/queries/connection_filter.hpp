@@ -6,9 +6,9 @@
 namespace dshc {
 
 /// Every argument is a subject of endpoint_subject, for TCP. The policy's ceilings decide too.
-class Gate {
+class ConnectionFilter {
  public:
-  explicit Gate(const Meaning& meaning);
+  explicit ConnectionFilter(const EffectivePolicy& effective);
 
   /// Whether some address would make a connection to `name` allowed. Looking a name up tells it to others.
   [[nodiscard]] bool could_admit(const std::string& name) const;
@@ -20,7 +20,7 @@ class Gate {
   [[nodiscard]] bool admits_incoming(const std::string& address) const;
 
  private:
-  std::vector<Meaning> meanings_;
+  std::vector<EffectivePolicy> effective_policies_;
 };
 
 }  // namespace dshc

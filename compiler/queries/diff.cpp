@@ -28,10 +28,10 @@ class Widening {
   std::vector<Change> run(const Policy& newer) {
     for (const Os os : kSystems) {
       if (!wide_.holds_on(os) || (options_.systems & only(os)).none()) continue;
-      for (const auto& world : worlds_of(wide_, only(os), options_.values)) {
-        const auto other = std::make_shared<const World>(narrow_, os, options_.values, world->layout());
+      for (const auto& bound : bind_policy(wide_, only(os), options_.values)) {
+        const auto other = std::make_shared<const BoundPolicy>(narrow_, os, options_.values, bound->layout());
         for (const auto& [modes, name] : mode_pairs(newer)) {
-          compare({world, modes.first}, {other, modes.second}, name);
+          compare({bound, modes.first}, {other, modes.second}, name);
         }
       }
       compare_escalations(os);
@@ -39,7 +39,7 @@ class Widening {
     return std::move(changes_);
   }
 
-  std::vector<Change> between(const Meaning& wide, const Meaning& narrow) {
+  std::vector<Change> between(const EffectivePolicy& wide, const EffectivePolicy& narrow) {
     compare(wide, narrow, wide.mode().name);
     return std::move(changes_);
   }
@@ -62,7 +62,7 @@ class Widening {
     return pairs;
   }
 
-  void compare(const Meaning& wide, const Meaning& narrow, const std::string& mode) {
+  void compare(const EffectivePolicy& wide, const EffectivePolicy& narrow, const std::string& mode) {
     const bool holds = narrow_.holds_on(wide.os());
     for (const Axis axis : kAxes) {
       if (axis == Axis::kService && wide.os() != Os::kMacos) continue;
@@ -87,7 +87,7 @@ class Widening {
   }
 
   /// Fills in the statements responsible, and returns the subjects that have the same cause.
-  Set blame(const Meaning& wide, const Meaning& narrow, Axis axis, const std::string& witness,
+  Set blame(const EffectivePolicy& wide, const EffectivePolicy& narrow, Axis axis, const std::string& witness,
             Change& change) const {
     if (wide.mode().name != narrow.mode().name && wide.mode_index() == wide_.default_mode &&
         narrow.mode_index() == narrow_.default_mode && wide_.modes.size() > 1) {
@@ -194,7 +194,7 @@ Difference diff(const Policy& before, const Policy& after, const DiffOptions& op
   return difference;
 }
 
-Difference diff_modes(const Meaning& narrower, const Meaning& wider) {
+Difference diff_modes(const EffectivePolicy& narrower, const EffectivePolicy& wider) {
   Difference difference;
   const DiffOptions options;
   difference.gained =

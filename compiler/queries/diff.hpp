@@ -42,7 +42,8 @@ struct DiffOptions {
 /// the name, it means the default mode. Throws OutOfBudget.
 Difference diff(const Policy& before, const Policy& after, const DiffOptions& options);
 
-/// What `wider` allows and `narrower`, another mode in the same world, does not; all of it is in `gained`.
-Difference diff_modes(const Meaning& narrower, const Meaning& wider);
+/// What `wider` allows and `narrower`, another mode in the same bound policy, does not; all of it is in
+/// `gained`.
+Difference diff_modes(const EffectivePolicy& narrower, const EffectivePolicy& wider);
 
 }  // namespace dshc

@@ -19,7 +19,7 @@ struct Row {
 
 class Outliner {
  public:
-  explicit Outliner(const Meaning& meaning) : meaning_(meaning), world_(meaning.world()) {}
+  explicit Outliner(const EffectivePolicy& effective) : effective_(effective), bound_(effective.bound()) {}
 
   std::vector<OutlineNode> run() {
     collect();
@@ -40,11 +40,11 @@ class Outliner {
   }
 
   void collect() {
-    add(Pattern(world_.directory("HOME").value(), {}, Reach::kBeneath, world_.folding()), nullptr, {});
-    add(Pattern(world_.directory("WORKSPACE").value(), {}, Reach::kBeneath, world_.folding()), nullptr, {});
+    add(Pattern(bound_.directory("HOME").value(), {}, Reach::kBeneath, bound_.folding()), nullptr, {});
+    add(Pattern(bound_.directory("WORKSPACE").value(), {}, Reach::kBeneath, bound_.folding()), nullptr, {});
     for (const bool allows : {true, false}) {
       for (const Axis axis : kPathAxes) {
-        for (const Term& term : allows ? meaning_.allows(axis) : meaning_.denies(axis)) {
+        for (const Term& term : allows ? effective_.allows(axis) : effective_.denies(axis)) {
           add(term.head.pattern(), term.item, {});
           term.except.for_each_pattern([&](const Pattern& pattern, bool /*adds*/) {
             const auto own = std::ranges::find(term.rule->excepts, pattern.origin(), &Item::span);
@@ -76,7 +76,7 @@ class Outliner {
     for (const Row* child : row.children) nested.push_back(child->set);
     const auto sample =
         row.pattern().is_literal() ? row.pattern().base_path() : find_witness(matches - Set::of(nested));
-    return {meaning_, sample ? *sample : find_witness(matches).value_or(row.pattern().base_path())};
+    return {effective_, sample ? *sample : find_witness(matches).value_or(row.pattern().base_path())};
   }
 
   [[nodiscard]] std::vector<OutlineNode> children_of(const Row& parent, Rights inherited,
@@ -84,7 +84,7 @@ class Outliner {
     std::vector<OutlineNode> nodes;
     for (const Row* row : parent.children) {
       const Rights rights = rights_of(*row);
-      const std::string spelled = world_.spell(row->pattern());
+      const std::string spelled = bound_.spell(row->pattern());
       const bool landmark = row->item == nullptr || spelled == "~" || spelled == "$WORKSPACE";
       if (rights == inherited && !landmark) {
         std::ranges::move(children_of(*row, rights, prefix), std::back_inserter(nodes));
@@ -100,13 +100,13 @@ class Outliner {
     return nodes;
   }
 
-  const Meaning& meaning_;
-  const World& world_;
+  const EffectivePolicy& effective_;
+  const BoundPolicy& bound_;
   std::map<std::string, Row, TreeOrder> rows_;
 };
 
 }  // namespace
 
-std::vector<OutlineNode> outline(const Meaning& meaning) { return Outliner(meaning).run(); }
+std::vector<OutlineNode> outline(const EffectivePolicy& effective) { return Outliner(effective).run(); }
 
 }  // namespace dshc

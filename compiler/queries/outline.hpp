@@ -1,4 +1,4 @@
-// The path rules of a meaning as a tree, for people to read.
+// The path rules of a effective policy as a tree, for people to read.
 #pragma once
 
 #include "compiler/files/view.hpp"
@@ -16,6 +16,6 @@ struct OutlineNode {
 };
 
 /// A node for each pattern at which rights change. Throws OutOfBudget.
-std::vector<OutlineNode> outline(const Meaning& meaning);
+std::vector<OutlineNode> outline(const EffectivePolicy& effective);
 
 }  // namespace dshc

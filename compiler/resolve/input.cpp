@@ -38,7 +38,7 @@ std::string read_all(int descriptor, const std::string& name, std::string bytes 
 std::string await_writer(int pipe, const std::string& name) {
   pollfd readable{pipe, POLLIN, 0};
   char first = 0;
-  if (poll(&readable, 1, kPipePatienceMs) != 0) return "";
+  if (poll(&readable, 1, kPipeTimeoutMs) != 0) return "";
   const ssize_t size = read(pipe, &first, 1);
   if (size == 0)
     throw Failure(sformat("cannot read `{}`: it is a pipe that nothing writes to", name),

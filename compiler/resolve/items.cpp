@@ -210,12 +210,12 @@ void ItemResolver::use_parameter(const std::string& name, bool in_path) {
   auto& parameters = resolver_.policy.parameters;
   const auto found = parameters.find(name);
   if (found == parameters.end()) {
-    const auto near = closest(name, keys_of(parameters));
-    throw BadItem{
-        sformat("unknown parameter `${}`", abbreviated(name)),
-        near ? sformat("did you mean `${}`?", *near)
-             : sformat("declare it with `param {}`; a literal `$` is `[$]`", upper_case(abbreviated(name))),
-        "unknown-parameter"};
+    const auto similar = closest(name, keys_of(parameters));
+    throw BadItem{sformat("unknown parameter `${}`", abbreviated(name)),
+                  similar ? sformat("did you mean `${}`?", *similar)
+                          : sformat("declare it with `param {}`; a literal `$` is `[$]`",
+                                    upper_case(abbreviated(name))),
+                  "unknown-parameter"};
   }
   if (std::ranges::count(open_parameters_, name) != 0) {
     throw BadItem{sformat("the default of `{}` depends on itself", name), "start it at `/` or `~`", "cycle"};

@@ -44,7 +44,7 @@ void locate_credentials(const Units& units, Policy& policy, Diagnostics& errors)
           errors.push_back({"invalid-pattern", span, "this regular expression cannot be used: " + *error,
                             "write an RE2 pattern that only credentials match"});
       } else {
-        policy.secret_values.push_back({statement.span, regex, openings_of(regex)});
+        policy.secret_values.push_back({statement.span, regex, literal_prefixes(regex)});
       }
     });
   }

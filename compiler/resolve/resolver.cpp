@@ -35,7 +35,7 @@ void Resolver::report_unknown(std::string code, std::string_view what, const syn
                               const std::vector<std::string>& known) {
   Diagnostic error{std::move(code), word.span, sformat("unknown {} `{}`", what, abbreviated(word.text)),
                    suggestion(word.text, known)};
-  if (const auto near = closest(word.text, known)) error.fix = Fix{word.span, *near};
+  if (const auto similar = closest(word.text, known)) error.fix = Fix{word.span, *similar};
   report(std::move(error));
 }
 

@@ -6,14 +6,15 @@
 
 namespace dshc {
 
-Accepted::Accepted(const Meaning& meaning, std::string_view code, const std::vector<std::string>& targets) {
-  for (const Acceptance& acceptance : meaning.policy().acceptances) {
-    if (acceptance.code != code || !meaning.in_scope(acceptance.rule.scope)) continue;
+Accepted::Accepted(const EffectivePolicy& effective, std::string_view code,
+                   const std::vector<std::string>& targets) {
+  for (const Acceptance& acceptance : effective.policy().acceptances) {
+    if (acceptance.code != code || !effective.in_scope(acceptance.rule.scope)) continue;
     const auto named = [&](const std::string& target) {
       return std::ranges::count(acceptance.targets, target) != 0;
     };
     if (!acceptance.targets.empty() && (targets.empty() || !std::ranges::all_of(targets, named))) continue;
-    acceptances_.emplace_back(&acceptance, meaning.covered_by(acceptance.rule));
+    acceptances_.emplace_back(&acceptance, effective.covered_by(acceptance.rule));
     entirely_ |= !acceptance.limited;
   }
 }

@@ -5,11 +5,11 @@
 
 namespace dshc {
 
-/// The acceptances of one code that hold in one meaning.
+/// The acceptances of one code that hold in one effective policy.
 class Accepted {
  public:
   /// One with `on` holds only if there are `targets` and it names them all.
-  Accepted(const Meaning& meaning, std::string_view code, const std::vector<std::string>& targets);
+  Accepted(const EffectivePolicy& effective, std::string_view code, const std::vector<std::string>& targets);
 
   [[nodiscard]] bool none() const { return acceptances_.empty(); }
   /// The part of `subjects`, which are of `axis`, that none of them covers.

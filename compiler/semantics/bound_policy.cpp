@@ -128,19 +128,19 @@ bool is_windows_alias(std::string_view name) {
          name.find_first_of(":\\") != std::string::npos || name.ends_with('.') || name.ends_with(' ');
 }
 
-World::World(const Policy& policy, Os os, Values values, Layout layout)
+BoundPolicy::BoundPolicy(const Policy& policy, Os os, Values values, Layout layout)
     : policy_(policy), os_(os), values_(std::move(values)), layout_(layout) {}
 
-Folding World::folding() const {
+Folding BoundPolicy::folding() const {
   return os_ == Os::kLinux ? Folding::kNone : os_ == Os::kMacos ? Folding::kCaseAndForm : Folding::kCase;
 }
 
-const std::optional<std::string>& World::directory(const std::string& parameter) const {
+const std::optional<std::string>& BoundPolicy::directory(const std::string& parameter) const {
   const auto found = directories_.find(parameter);
   return found != directories_.end() ? found->second : directories_[parameter] = locate(parameter);
 }
 
-std::optional<std::string> World::locate(const std::string& parameter) const {
+std::optional<std::string> BoundPolicy::locate(const std::string& parameter) const {
   const auto under = [&](const std::string& base, std::string_view rest) {
     return child_of(directory(base).value(), rest);
   };
@@ -168,11 +168,11 @@ std::optional<std::string> World::locate(const std::string& parameter) const {
   return in_home ? under("HOME", fresh_name(parameter)) : child_of(root, fresh_name(parameter));
 }
 
-bool World::is_linked_worktree() const {
+bool BoundPolicy::is_linked_worktree() const {
   return directory("GIT_DIR") != child_of(directory("WORKSPACE").value(), ".git");
 }
 
-void World::add_patterns(const PathPattern& path, Span origin, std::vector<Set>& into) const {
+void BoundPolicy::add_patterns(const PathPattern& path, Span origin, std::vector<Set>& into) const {
   const auto make = [&](std::string_view base, const Segments& segments) {
     return Pattern(base, segments, Reach::kBeneath, folding(), origin);
   };
@@ -201,15 +201,15 @@ void World::add_patterns(const PathPattern& path, Span origin, std::vector<Set>&
   }
 }
 
-const std::vector<Set>& World::bind(const Item& item) const {
-  const auto [entry, fresh] = bound_.try_emplace(item.paths.get());
+const std::vector<Set>& BoundPolicy::bind(const Item& item) const {
+  const auto [entry, fresh] = patterns_.try_emplace(item.paths.get());
   if (!fresh) return entry->second;
   entry->second.reserve(item.paths->size());
   for (const PathPattern& path : *item.paths) add_patterns(path, item.span, entry->second);
   return entry->second;
 }
 
-Set World::everything(Domain domain, Span origin) const {
+Set BoundPolicy::everything(Domain domain, Span origin) const {
   if (domain == Domain::kPath)
     return Set(Pattern("", os_ == Os::kWindows ? Segments{any_drive()} : Segments{}, Reach::kBeneath,
                        folding(), origin));
@@ -218,7 +218,7 @@ Set World::everything(Domain domain, Span origin) const {
                      domain == Domain::kVariable ? Folding::kCase : Folding::kNone, origin));
 }
 
-World::Rooted World::split(std::string_view path) const {
+BoundPolicy::Rooted BoundPolicy::split(std::string_view path) const {
   Rooted rooted;
   std::size_t rest = path == "/" ? 1 : 0;
   for (std::size_t at = 0, end = 0; (at = path.find(kFreshStart, end)) != std::string_view::npos;) {
@@ -232,7 +232,7 @@ World::Rooted World::split(std::string_view path) const {
   return rooted;
 }
 
-std::string World::spell(Domain domain, std::string_view subject) const {
+std::string BoundPolicy::spell(Domain domain, std::string_view subject) const {
   if (domain == Domain::kEndpoint) return spell_endpoint(subject);
   if (domain == Domain::kVariable) return upper_case(spell_name(subject));
   if (domain == Domain::kService) return spell_name(subject);
@@ -242,13 +242,13 @@ std::string World::spell(Domain domain, std::string_view subject) const {
   return upper_case(rest.substr(1, 2)) + (rest.size() == 3 ? "/" : rest.substr(3));
 }
 
-Segments World::segments_of(const Pattern& pattern) const {
+Segments BoundPolicy::segments_of(const Pattern& pattern) const {
   Segments segments = literal_segments(split(pattern.base()).rest);
   segments.insert(segments.end(), pattern.tail().begin(), pattern.tail().end());
   return segments;
 }
 
-std::string World::spell(const Pattern& pattern) const {
+std::string BoundPolicy::spell(const Pattern& pattern) const {
   const auto [parameter, rest] = split(pattern.base());
   const Segments segments = segments_of(pattern);
   std::string text = parameter.empty() ? "" : parameter == "HOME" ? "~" : "$" + parameter;
@@ -259,17 +259,17 @@ std::string World::spell(const Pattern& pattern) const {
   return text.empty() ? "/" : text;
 }
 
-Worlds worlds_of(const Policy& policy, Systems systems, const Values& values) {
-  Worlds worlds;
+BoundPolicies bind_policy(const Policy& policy, Systems systems, const Values& values) {
+  BoundPolicies bound_policies;
   for (const Os os : kSystems) {
     if ((systems & only(os)).none()) continue;
-    const auto apart = std::make_shared<const World>(policy, os, values, Layout::kApart);
-    const auto nested = std::make_shared<const World>(policy, os, values, Layout::kNested);
-    worlds.push_back(apart);
+    const auto apart = std::make_shared<const BoundPolicy>(policy, os, values, Layout::kApart);
+    const auto nested = std::make_shared<const BoundPolicy>(policy, os, values, Layout::kNested);
+    bound_policies.push_back(apart);
     const auto differs = [&](const char* name) { return apart->directory(name) != nested->directory(name); };
-    if (differs("HOME") || differs("WORKSPACE") || differs("TMPDIR")) worlds.push_back(nested);
+    if (differs("HOME") || differs("WORKSPACE") || differs("TMPDIR")) bound_policies.push_back(nested);
   }
-  return worlds;
+  return bound_policies;
 }
 
 }  // namespace dshc

@@ -37,9 +37,9 @@ std::optional<std::string> canonical_path(std::string_view text, Os os);
 /// Whether Windows takes this component for a device, a stream, or a file of another name.
 bool is_windows_alias(std::string_view name);
 
-class World {
+class BoundPolicy {
  public:
-  World(const Policy& policy, Os os, Values values, Layout layout = Layout::kApart);
+  BoundPolicy(const Policy& policy, Os os, Values values, Layout layout = Layout::kApart);
 
   [[nodiscard]] const Policy& policy() const { return policy_; }
   [[nodiscard]] Os os() const { return os_; }
@@ -78,12 +78,12 @@ class World {
   Values values_;
   Layout layout_;
   mutable std::map<std::string, std::optional<std::string>> directories_;
-  mutable std::unordered_map<const void*, std::vector<Set>> bound_;
+  mutable std::unordered_map<const void*, std::vector<Set>> patterns_;
 };
 
-using Worlds = std::vector<std::shared_ptr<const World>>;
+using BoundPolicies = std::vector<std::shared_ptr<const BoundPolicy>>;
 
-/// A world for each of `systems` and each layout that makes a difference under `values`.
-Worlds worlds_of(const Policy& policy, Systems systems, const Values& values);
+/// A bound policy for each of `systems` and each layout that makes a difference under `values`.
+BoundPolicies bind_policy(const Policy& policy, Systems systems, const Values& values);
 
 }  // namespace dshc

@@ -34,17 +34,17 @@ void cite(const Terms& terms, std::string_view subject, Role role, Decision& dec
 
 }  // namespace
 
-Decision decide(const Meaning& meaning, Axis axis, std::string_view subject) {
-  Decision decision{meaning.allowed(axis).contains(subject)};
-  if (!meaning.confines(axis)) return decision;
+Decision decide(const EffectivePolicy& effective, Axis axis, std::string_view subject) {
+  Decision decision{effective.allowed(axis).contains(subject)};
+  if (!effective.confines(axis)) return decision;
   for (const Axis denying : denying_axes(axis))
-    cite(meaning.denies(denying), subject, Role::kDecides, decision);
+    cite(effective.denies(denying), subject, Role::kDecides, decision);
   const bool overruled = std::ranges::count(decision.citations, Role::kDecides, &Citation::role) != 0;
   const auto role = decision.allowed ? Role::kDecides : overruled ? Role::kBeaten : Role::kExcepted;
   std::vector<Axis> granting = granting_axes(axis);
   // Running a file takes reading it.
   if (axis == Axis::kExec) granting.insert(granting.end(), {Axis::kRead, Axis::kWrite});
-  for (const Axis each : granting) cite(meaning.allows(each), subject, role, decision);
+  for (const Axis each : granting) cite(effective.allows(each), subject, role, decision);
   std::ranges::stable_sort(decision.citations, {}, &Citation::role);
   return decision;
 }

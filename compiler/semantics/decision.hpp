@@ -26,7 +26,7 @@ struct Decision {
   std::vector<Citation> citations{};
 };
 
-Decision decide(const Meaning& meaning, Axis axis, std::string_view subject);
+Decision decide(const EffectivePolicy& effective, Axis axis, std::string_view subject);
 
 /// The line by which a harness recognises a file denial.
 std::string denial_marker(const Mode& mode);

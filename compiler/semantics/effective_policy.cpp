@@ -46,7 +46,7 @@ const Term* Terms::holding(std::string_view subject) const {
   return nullptr;
 }
 
-std::vector<const Term*> Terms::near(const Set& set) const {
+std::vector<const Term*> Terms::overlapping(const Set& set) const {
   std::vector<const Term*> found;
   for (const std::size_t number : index().related(set.base())) found.push_back(&terms_[number]);
   return found;
@@ -61,41 +61,41 @@ std::vector<Axis> denying_axes(Axis axis) {
                                                                  : std::vector{axis};
 }
 
-Meaning::Meaning(std::shared_ptr<const World> world, std::size_t mode)
-    : world_(std::move(world)), mode_(mode) {}
+EffectivePolicy::EffectivePolicy(std::shared_ptr<const BoundPolicy> bound, std::size_t mode)
+    : bound_(std::move(bound)), mode_(mode) {}
 
-Meaning Meaning::nested() const {
-  return {std::make_shared<const World>(policy(), os(), world_->values(), Layout::kNested), mode_};
+EffectivePolicy EffectivePolicy::nested() const {
+  return {std::make_shared<const BoundPolicy>(policy(), os(), bound_->values(), Layout::kNested), mode_};
 }
 
-bool Meaning::confines(Axis axis) const {
+bool EffectivePolicy::confines(Axis axis) const {
   if (axis == Axis::kService && os() != Os::kMacos) return false;
   return axis == Axis::kEnv || !mode().unconfined;
 }
 
-std::vector<Set> Meaning::patterns_of(const Item& item, Domain domain) const {
-  if (item.paths) return world_->bind(item);
-  return (item.kind == Item::Kind::kAny ? world_->everything(domain, item.span) : item.subjects).members();
+std::vector<Set> EffectivePolicy::patterns_of(const Item& item, Domain domain) const {
+  if (item.paths) return bound_->bind(item);
+  return (item.kind == Item::Kind::kAny ? bound_->everything(domain, item.span) : item.subjects).members();
 }
 
-Set Meaning::covered_by(const Item& item, Domain domain) const {
+Set EffectivePolicy::covered_by(const Item& item, Domain domain) const {
   if (!in_scope(item.scope)) return {};
   return item.kind == Item::Kind::kSecrets ? secrets(domain).all() : Set::of(patterns_of(item, domain));
 }
 
-Set Meaning::excepted_by(const Rule& rule) const {
+Set EffectivePolicy::excepted_by(const Rule& rule) const {
   std::vector<Set> excepts;
   excepts.reserve(rule.excepts.size());
   for (const Item& item : rule.excepts) excepts.push_back(covered_by(item, domain_of(rule.axis)));
   return Set::of(excepts);
 }
 
-std::vector<Term> Meaning::terms_of(const Rule& rule) const {
+std::vector<Term> EffectivePolicy::terms_of(const Rule& rule) const {
   const auto replaced = replaced_.find(&rule);
   return replaced == replaced_.end() ? terms_of(rule, {}) : replaced->second;
 }
 
-std::vector<Term> Meaning::terms_of(const Rule& rule, const Set& also_except) const {
+std::vector<Term> EffectivePolicy::terms_of(const Rule& rule, const Set& also_except) const {
   if (!in_scope(rule.scope)) return {};
   const Domain domain = domain_of(rule.axis);
   const Set except = excepted_by(rule) | also_except;
@@ -118,20 +118,20 @@ std::vector<Term> Meaning::terms_of(const Rule& rule, const Set& also_except) co
   return terms;
 }
 
-const Terms& Meaning::rules(Axis axis, bool allows) const {
+const Terms& EffectivePolicy::rules(Axis axis, bool allows) const {
   std::optional<Terms>& cached = rules_[slot(axis, allows)];
   if (cached) return *cached;
   std::vector<Term> terms;
   for (const Rule& rule : policy().rules) {
     if (rule.axis == axis && rule.allows == allows) append_terms(terms, terms_of(rule));
   }
-  if (axis == Axis::kWrite && !allows && world_->is_linked_worktree()) {
+  if (axis == Axis::kWrite && !allows && bound_->is_linked_worktree()) {
     append_terms(terms, terms_of(policy().worktree_pointer));
   }
   return cached.emplace(std::move(terms));
 }
 
-Set Meaning::exposed(Domain domain) const {
+Set EffectivePolicy::exposed(Domain domain) const {
   std::vector<Set> exposes;
   for (const Rule& rule : policy().exposes) {
     if (domain_of(rule.axis) == domain) exposes.push_back(covered_by(rule));
@@ -139,7 +139,7 @@ Set Meaning::exposed(Domain domain) const {
   return Set::of(exposes);
 }
 
-const Terms& Meaning::secrets(Domain domain) const {
+const Terms& EffectivePolicy::secrets(Domain domain) const {
   std::optional<Terms>& cached = secrets_[static_cast<std::size_t>(domain)];
   if (cached) return *cached;
   const Set lifted = exposed(domain);
@@ -150,13 +150,13 @@ const Terms& Meaning::secrets(Domain domain) const {
   return cached.emplace(std::move(terms));
 }
 
-Set Meaning::denied(Axis axis) const {
+Set EffectivePolicy::denied(Axis axis) const {
   Set result;
   for (const Axis denying : denying_axes(axis)) result = result | denies(denying).all();
   return result;
 }
 
-const Set& Meaning::allowed(Axis axis) const {
+const Set& EffectivePolicy::allowed(Axis axis) const {
   std::optional<Set>& cached = allowed_[static_cast<std::size_t>(axis)];
   if (cached) return *cached;
   if (!confines(axis)) return cached.emplace(everything(axis));
@@ -167,21 +167,21 @@ const Set& Meaning::allowed(Axis axis) const {
   return cached.emplace(result);
 }
 
-const Term* Meaning::granting(Axis axis, std::string_view subject) const {
+const Term* EffectivePolicy::granting(Axis axis, std::string_view subject) const {
   for (const Axis each : granting_axes(axis)) {
     if (const Term* term = allows(each).holding(subject)) return term;
   }
   return nullptr;
 }
 
-const Term* Meaning::denying(Axis axis, std::string_view subject) const {
+const Term* EffectivePolicy::denying(Axis axis, std::string_view subject) const {
   for (const Axis each : denying_axes(axis)) {
     if (const Term* term = denies(each).holding(subject)) return term;
   }
   return nullptr;
 }
 
-const Term* Meaning::restricting(Axis axis, std::string_view subject) const {
+const Term* EffectivePolicy::restricting(Axis axis, std::string_view subject) const {
   if (const Term* deny = denying(axis, subject)) return deny;
   if (granting(axis, subject) != nullptr)
     return axis == Axis::kExec ? restricting(Axis::kRead, subject) : nullptr;
@@ -191,7 +191,7 @@ const Term* Meaning::restricting(Axis axis, std::string_view subject) const {
   return nullptr;
 }
 
-void Meaning::replace_rules(Axis axis, bool allows, std::vector<Term> terms) {
+void EffectivePolicy::replace_rules(Axis axis, bool allows, std::vector<Term> terms) {
   rules_[slot(axis, allows)] = Terms(std::move(terms));
   allowed_ = {};
 }

@@ -1,4 +1,4 @@
-// What one mode of a policy allows in one world. Precedence is settled here and nowhere else.
+// What one mode of a policy allows in one bound policy. Precedence is settled here and nowhere else.
 #pragma once
 
 #include <array>
@@ -39,7 +39,7 @@ class Terms {
   /// The first term that holds `subject`, or null.
   [[nodiscard]] const Term* holding(std::string_view subject) const;
   /// The terms that may overlap `set`.
-  [[nodiscard]] std::vector<const Term*> near(const Set& set) const;
+  [[nodiscard]] std::vector<const Term*> overlapping(const Set& set) const;
 
  private:
   [[nodiscard]] const PathIndex& index() const;
@@ -54,14 +54,14 @@ std::vector<Axis> granting_axes(Axis axis);
 /// The axes whose deny rules take `axis` away: what cannot be read cannot be written, run or reached.
 std::vector<Axis> denying_axes(Axis axis);
 
-class Meaning {
+class EffectivePolicy {
  public:
-  Meaning(std::shared_ptr<const World> world, std::size_t mode);
+  EffectivePolicy(std::shared_ptr<const BoundPolicy> bound, std::size_t mode);
 
-  [[nodiscard]] const World& world() const { return *world_; }
-  [[nodiscard]] const std::shared_ptr<const World>& shared_world() const { return world_; }
-  [[nodiscard]] const Policy& policy() const { return world_->policy(); }
-  [[nodiscard]] Os os() const { return world_->os(); }
+  [[nodiscard]] const BoundPolicy& bound() const { return *bound_; }
+  [[nodiscard]] const std::shared_ptr<const BoundPolicy>& shared_bound() const { return bound_; }
+  [[nodiscard]] const Policy& policy() const { return bound_->policy(); }
+  [[nodiscard]] Os os() const { return bound_->os(); }
   [[nodiscard]] std::size_t mode_index() const { return mode_; }
   [[nodiscard]] const Mode& mode() const { return policy().modes[mode_]; }
   [[nodiscard]] bool in_scope(const Scope& scope) const { return scope.has(os(), mode_); }
@@ -69,7 +69,7 @@ class Meaning {
   [[nodiscard]] bool confines(Axis axis) const;
 
   /// The same mode and values, in Layout::kNested.
-  [[nodiscard]] Meaning nested() const;
+  [[nodiscard]] EffectivePolicy nested() const;
 
   /// The terms of the rules that name `axis`.
   [[nodiscard]] const Terms& allows(Axis axis) const { return rules(axis, true); }
@@ -83,9 +83,9 @@ class Meaning {
   [[nodiscard]] const Set& allowed(Axis axis) const;
   /// Everything that deny rules take away from `axis`.
   [[nodiscard]] Set denied(Axis axis) const;
-  [[nodiscard]] Set everything(Axis axis) const { return world_->everything(domain_of(axis)); }
+  [[nodiscard]] Set everything(Axis axis) const { return bound_->everything(domain_of(axis)); }
   [[nodiscard]] std::string spell(Axis axis, std::string_view subject) const {
-    return world_->spell(domain_of(axis), subject);
+    return bound_->spell(domain_of(axis), subject);
   }
 
   /// The allow that grants `subject` and the deny that takes it away; null if there is none.
@@ -111,7 +111,7 @@ class Meaning {
   [[nodiscard]] std::vector<Set> patterns_of(const Item& item, Domain domain) const;
   [[nodiscard]] std::vector<Term> terms_of(const Rule& rule, const Set& also_except) const;
 
-  std::shared_ptr<const World> world_;
+  std::shared_ptr<const BoundPolicy> bound_;
   std::size_t mode_;
   std::map<const Rule*, std::vector<Term>> replaced_;
   /// All filled on first use.

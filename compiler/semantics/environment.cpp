@@ -6,37 +6,37 @@
 
 namespace dshc {
 
-Text with_values(const Text& text, const World& world) {
+Text with_values(const Text& text, const BoundPolicy& bound) {
   Text result;
   for (const TextPart& part : text) {
-    if (!part.is_parameter || world.values().contains(part.text)) {
-      result.push_back({part.is_parameter ? world.values().at(part.text) : part.text});
+    if (!part.is_parameter || bound.values().contains(part.text)) {
+      result.push_back({part.is_parameter ? bound.values().at(part.text) : part.text});
       continue;
     }
-    const auto& fallback = world.policy().parameters.at(part.text).default_text;
-    const Text inner = part.text == "GIT_DIR" ? with_values({{"WORKSPACE", true}, {"/.git"}}, world)
-                       : fallback             ? with_values(*fallback, world)
+    const auto& fallback = bound.policy().parameters.at(part.text).default_text;
+    const Text inner = part.text == "GIT_DIR" ? with_values({{"WORKSPACE", true}, {"/.git"}}, bound)
+                       : fallback             ? with_values(*fallback, bound)
                                               : Text{part};
     result.insert(result.end(), inner.begin(), inner.end());
   }
   return result;
 }
 
-Environment filtered_environment(const Meaning& meaning, const Environment& caller) {
-  const Policy& policy = meaning.policy();
-  const Set exposed = meaning.exposed(Domain::kVariable);
+Environment filtered_environment(const EffectivePolicy& effective, const Environment& caller) {
+  const Policy& policy = effective.policy();
+  const Set exposed = effective.exposed(Domain::kVariable);
   const auto withheld = [&](const std::string& name, const std::string& value) {
     return !exposed.contains(name_subject(name)) && !find_credentials(policy, value).empty();
   };
   Environment result;
   for (const auto& [name, value] : caller) {
-    if (!name.empty() && meaning.allowed(Axis::kEnv).contains(name_subject(name)) && !withheld(name, value))
+    if (!name.empty() && effective.allowed(Axis::kEnv).contains(name_subject(name)) && !withheld(name, value))
       result.emplace(name, value);
   }
   for (const Setenv& setenv : policy.setenvs) {
-    if (!meaning.in_scope(setenv.scope)) continue;
+    if (!effective.in_scope(setenv.scope)) continue;
     std::string& value = result[setenv.variable] = "";
-    for (const TextPart& part : with_values(setenv.value, meaning.world())) {
+    for (const TextPart& part : with_values(setenv.value, effective.bound())) {
       if (part.is_parameter) fail_for_lack_of(part.text, setenv.span.place());
       value += part.text;
     }

@@ -8,10 +8,10 @@ namespace dshc {
 using Environment = std::map<std::string, std::string>;
 
 /// `text` with its parameters replaced; those that have no value remain.
-Text with_values(const Text& text, const World& world);
+Text with_values(const Text& text, const BoundPolicy& bound);
 
 /// The variables that the policy passes, less those with a credential-shaped value that it does not expose,
 /// and then its `setenv`s. Throws Failure if one of those lacks a value, or would carry a credential.
-Environment filtered_environment(const Meaning& meaning, const Environment& caller);
+Environment filtered_environment(const EffectivePolicy& effective, const Environment& caller);
 
 }  // namespace dshc

@@ -207,7 +207,7 @@ class Search {
       return c >= first && c < end && named.find(c) == std::u32string_view::npos &&
              (c < 0xD800 || c > 0xDFFF) && (!folds || fold_case(c) == c);
     };
-    if (const auto* c = std::ranges::find_if(kPreferred, usable); c != kPreferred.end()) return *c;
+    if (const auto c = std::ranges::find_if(kPreferred, usable); c != kPreferred.end()) return *c;
     constexpr char32_t kFirstVisible = 0xA1;
     for (const char32_t start : {std::max(first, kFirstVisible), first}) {
       for (char32_t c = start; c < end; ++c) {

@@ -66,7 +66,7 @@ class Segment {
 
   Kind kind_;
   std::string text_;
-  /// Shared, since every world has a copy of every pattern.
+  /// Shared, since every bound policy has a copy of every pattern.
   std::shared_ptr<const std::vector<Piece>> pieces_;
 };
 

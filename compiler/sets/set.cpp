@@ -157,7 +157,7 @@ std::vector<const Set*> Set::members_above(std::string_view subject) const {
   return numbered(index().above(subject));
 }
 
-std::vector<const Set*> Set::members_near(std::string_view base) const {
+std::vector<const Set*> Set::members_overlapping(std::string_view base) const {
   return numbered(index().related(base));
 }
 

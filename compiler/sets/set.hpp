@@ -53,7 +53,7 @@ class Set {
   /// The members of a union that may hold `subject`, which is folded.
   [[nodiscard]] std::vector<const Set*> members_above(std::string_view subject) const;
   /// The members of a union that may hold something within `base`.
-  [[nodiscard]] std::vector<const Set*> members_near(std::string_view base) const;
+  [[nodiscard]] std::vector<const Set*> members_overlapping(std::string_view base) const;
   /// Whether a union has a member equal to `set`.
   [[nodiscard]] bool has_member(const Set& set) const;
 

@@ -142,10 +142,10 @@ class Question {
     const std::vector<Set>& sides = goal.set->operands();
     if (!goal.in)
       return {{&sides.front(), false}, {&sides.back(), goal.set->kind() == Set::Kind::kDifference}};
-    const std::vector<const Set*> near = goal.set->members_near(branch.base);
+    const std::vector<const Set*> candidates = goal.set->members_overlapping(branch.base);
     std::vector<Goal> members;
-    members.reserve(near.size());
-    for (const Set* member : near) {
+    members.reserve(candidates.size());
+    for (const Set* member : candidates) {
       if (!branch.excludes(*member)) members.push_back({member, true});
     }
     return members;

@@ -93,7 +93,7 @@ std::optional<std::string> closest(std::string_view word, const std::vector<std:
 }
 
 std::string suggestion(std::string_view word, const std::vector<std::string>& candidates) {
-  if (const auto near = closest(word, candidates)) return sformat("did you mean `{}`?", *near);
+  if (const auto similar = closest(word, candidates)) return sformat("did you mean `{}`?", *similar);
   return "write " + listed(candidates, "or", 24);
 }
 

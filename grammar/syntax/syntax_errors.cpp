@@ -110,10 +110,10 @@ Diagnostic syntax_error(const Source& source, std::size_t offset, Expected expec
 
   error.span.end = end_of_word(text, offset);
   const std::string word = abbreviated(error.span.text());
-  const auto near = closest(word, words.keywords);
-  if (near && *near != fold_case(word)) {
-    error.help = sformat("did you mean `{}`?", *near);
-    error.fix = Fix{error.span, *near};
+  const auto similar = closest(word, words.keywords);
+  if (similar && *similar != fold_case(word)) {
+    error.help = sformat("did you mean `{}`?", *similar);
+    error.fix = Fix{error.span, *similar};
   }
   if (expected != Expected::kStatement) return found("`" + word + "`");
   error.code = "unknown-word";

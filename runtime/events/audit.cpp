@@ -42,19 +42,19 @@ std::string policy_digest(const Policy& policy) {
   return "sha256:" + digest(join(texts, std::string_view("\0", 1)));
 }
 
-Audit::Audit(const Meaning& meaning, const std::string& path, const Environment& caller)
-    : policy_(meaning.policy()) {
+Audit::Audit(const EffectivePolicy& effective, const std::string& path, const Environment& caller)
+    : policy_(effective.policy()) {
   // Shorter ones would blot out ordinary words.
   constexpr std::size_t kShortestSecret = 8;
   for (const auto& [name, value] : caller) {
     if (!name.empty() && value.size() >= kShortestSecret &&
-        meaning.secrets(Domain::kVariable).all().contains(name_subject(name)))
+        effective.secrets(Domain::kVariable).all().contains(name_subject(name)))
       secret_values_.push_back(value);
   }
   const FileSystem files;
   const auto real = files.resolve(path);
   if (!real) refuse_log(path, std::strerror(ELOOP));
-  if (replaceable_link(*real, possibly_writable(meaning, files)) != nullptr)
+  if (replaceable_link(*real, possibly_writable(effective, files)) != nullptr)
     refuse_log(path, "it is reached through a link that the sandbox can replace");
   path_ = real->path;
   file_ = Descriptor(open(

@@ -15,8 +15,8 @@ std::string policy_digest(const Policy& policy);
 /// Every method throws Failure if its event cannot be written. Text from outside has its credentials removed.
 class Audit {
  public:
-  /// `path` is absolute. `meaning` has the machine's values.
-  Audit(const Meaning& meaning, const std::string& path, const Environment& caller);
+  /// `path` is absolute. `effective` has the machine's values.
+  Audit(const EffectivePolicy& effective, const std::string& path, const Environment& caller);
 
   /// The real one.
   [[nodiscard]] const std::string& path() const { return path_; }

@@ -34,7 +34,7 @@ std::string reachable_path_in(const FileSystem& files, const Set& writable, std:
 
 }  // namespace
 
-std::string ask_at_terminal(const std::string& prompt, unsigned patience) {
+std::string ask_at_terminal(const std::string& prompt, unsigned timeout) {
   const Descriptor terminal(open("/dev/tty", O_RDWR | O_CLOEXEC));
   if (!terminal) return "there is no terminal to ask at, and no `--approver`";
   if (tcgetpgrp(terminal.get()) != getpgrp())
@@ -44,7 +44,7 @@ std::string ask_at_terminal(const std::string& prompt, unsigned patience) {
   // What was typed before the question is no answer to it. An earlier command may have left text hidden.
   tcflush(terminal.get(), TCIFLUSH);
   if (!write_fully(terminal.get(), "\x1b[0m" + prompt)) return "the terminal cannot be written to";
-  alarm(patience);
+  alarm(timeout);
   std::string answer;
   std::string refusal;
   while (refusal.empty() && !answer.ends_with('\n') && !answer.ends_with('\r')) {
@@ -53,7 +53,7 @@ std::string ask_at_terminal(const std::string& prompt, unsigned patience) {
       refusal = "there was no answer";
     answer.append(typed != 0 ? 1 : 0, typed);
     for (int number = 0; (number = signals.take()) != 0;) {
-      if (number == SIGALRM) refusal = sformat("there was no answer within {} s", patience);
+      if (number == SIGALRM) refusal = sformat("there was no answer within {} s", timeout);
       if (number != SIGALRM && number != SIGWINCH && number != SIGCHLD)
         refusal = "the question was interrupted";
     }
@@ -64,12 +64,12 @@ std::string ask_at_terminal(const std::string& prompt, unsigned patience) {
   return refusal;
 }
 
-std::string ask_approver(const Meaning& meaning, const Surroundings& surroundings, const std::string& program,
-                         const std::string& request, unsigned patience) {
+std::string ask_approver(const EffectivePolicy& effective, const ProcessContext& process,
+                         const std::string& program, const std::string& request, unsigned timeout) {
   const FileSystem files;
-  const Set writable = possibly_writable(meaning, files);
+  const Set writable = possibly_writable(effective, files);
   // Whatever the approver starts by name is out of reach too.
-  std::vector<std::string> directories = split(search_path(surroundings.environment), ':');
+  std::vector<std::string> directories = split(search_path(process.environment), ':');
   std::erase_if(directories,
                 [&](const std::string& directory) { return !out_of_reach(files, writable, directory); });
   const std::string trusted_path = directories.empty() ? "/usr/bin:/bin" : join(directories, ":");
@@ -78,7 +78,7 @@ std::string ask_approver(const Meaning& meaning, const Surroundings& surrounding
   const auto path =
       by_name ? find_trusted(files, writable, program, trusted_path)
               : out_of_reach(files, writable,
-                             program.starts_with('/') ? program : surroundings.directory + "/" + program);
+                             program.starts_with('/') ? program : process.directory + "/" + program);
   if (!path && by_name) return sformat("no approver `{}` on PATH is out of the sandbox's reach", program);
   if (!path) return sformat("the sandbox can write the approver `{}`", program);
   const std::string first_line = files.first_line(*path);
@@ -94,7 +94,7 @@ std::string ask_approver(const Meaning& meaning, const Surroundings& surrounding
   if (!write_fully(input.get(), request) || lseek(input.get(), 0, SEEK_SET) != 0)
     return "the request cannot be passed to the approver";
   Job job{{*path}, {"PATH=" + trusted_path}, "/", trusted_path};
-  for (const auto& [name, value] : surroundings.environment) {
+  for (const auto& [name, value] : process.environment) {
     // PYTHONPATH, BASH_ENV and their like would load what the sandbox wrote.
     if (name != "PATH" && !name.starts_with("LD_") && reachable_path_in(files, writable, value).empty())
       job.environment.push_back(sformat("{}={}", name, value));
@@ -102,9 +102,9 @@ std::string ask_approver(const Meaning& meaning, const Surroundings& surrounding
   const OwnProgram own;
   Sandbox plain({}, own, {input.get(), output.get()});
   if (const auto error = plain.start_error()) return *error;
-  const int status = plain.run(std::move(job), patience);
+  const int status = plain.run(std::move(job), timeout);
   if (status == 128 + SIGKILL)
-    return sformat("the approver was killed, or gave no answer within {} s", patience);
+    return sformat("the approver was killed, or gave no answer within {} s", timeout);
   if (status != 0) return sformat("the approver ended with status {}", status);
   return split(trimmed(contents_of(output)), '\n').back() == "approve" ? ""
                                                                        : "the approver did not say `approve`";

@@ -1,4 +1,4 @@
-// What dshc and its keeper say to each other.
+// What dshc and its sandbox init say to each other.
 #pragma once
 
 #include <string_view>
@@ -25,9 +25,10 @@ struct Message {
 bool send(int channel, Message message, std::string_view payload = "");
 bool receive(int channel, void* into, std::size_t size);
 
-/// Asks the keeper on `supply` for a TCP socket of its network. Nothing, with errno set, if it has none.
+/// Asks the sandbox init on `supply` for a TCP socket of its network. Nothing, with errno set, if it has
+/// none.
 Descriptor request_socket(int supply, int family);
-/// The keeper's answer to one such request. Says whether the other end was still there.
+/// The sandbox init's answer to one such request. Says whether the other end was still there.
 bool supply_socket(int supply);
 
 }  // namespace dshc::runtime

@@ -79,7 +79,7 @@ void restrict_with(const landlock::Ruleset& plan) {
 
 }  // namespace
 
-void become(const Job& job) {
+void confine_and_exec(const Job& job) {
   try {
     close_others({});
     // A directory that the policy closes cannot be entered behind the mounts.

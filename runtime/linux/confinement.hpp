@@ -5,6 +5,6 @@
 namespace dshc::runtime {
 
 /// Confines this process and becomes the command. Exits with 125, 126 or 127 if it cannot.
-[[noreturn]] void become(const Job& job);
+[[noreturn]] void confine_and_exec(const Job& job);
 
 }  // namespace dshc::runtime

@@ -16,14 +16,15 @@ namespace dshc::runtime {
 namespace {
 
 /// The policy's files are never writable, or a command could choose the next one's sandbox.
-void protect_own_files(Meaning& meaning, const FileSystem& files, const std::vector<std::string>& more) {
-  const Policy& policy = meaning.policy();
-  std::vector<Term> denies(meaning.denies(Axis::kWrite).begin(), meaning.denies(Axis::kWrite).end());
+void protect_own_files(EffectivePolicy& effective, const FileSystem& files,
+                       const std::vector<std::string>& more) {
+  const Policy& policy = effective.policy();
+  std::vector<Term> denies(effective.denies(Axis::kWrite).begin(), effective.denies(Axis::kWrite).end());
   const auto protect = [&](const std::vector<std::string>& paths) {
     for (const std::string& path : paths) {
       const auto real = files.resolve(path);
       if (real && std::ranges::any_of(real->links, [&](const std::string& link) {
-            return meaning.allowed(Axis::kWrite).contains(parent_of(link));
+            return effective.allowed(Axis::kWrite).contains(parent_of(link));
           })) {
         throw Failure(
             sformat("`{}` leads through a link that the command could replace with a policy of its own",
@@ -36,7 +37,7 @@ void protect_own_files(Meaning& meaning, const FileSystem& files, const std::vec
   protect(policy.paths);
   protect(more);
   for (const Ceiling& ceiling : policy.ceilings) protect(ceiling.policy->paths);
-  meaning.replace_rules(Axis::kWrite, false, std::move(denies));
+  effective.replace_rules(Axis::kWrite, false, std::move(denies));
 }
 
 /// A directory descriptor reaches past every mount.
@@ -53,27 +54,27 @@ void require_plain_streams() {
 
 }  // namespace
 
-Launcher::Launcher(const Meaning& meaning, LaunchOptions options)
-    : meaning_(meaning),
+Launcher::Launcher(const EffectivePolicy& effective, LaunchOptions options)
+    : effective_(effective),
       options_(std::move(options)),
-      environment_(filtered_environment(meaning, options_.surroundings.environment)) {
+      environment_(filtered_environment(effective, options_.process.environment)) {
   options_.abi = std::min(options_.abi, landlock_abi());
-  if (meaning.mode().unconfined) return;
-  require_values(meaning);
+  if (effective.mode().unconfined) return;
+  require_values(effective);
   require_plain_streams();
-  protect_own_files(meaning_, files_, options_.protected_paths);
-  if (needs_proxy(meaning)) upstreams_.emplace(options_.surroundings.environment);
+  protect_own_files(effective_, files_, options_.protected_paths);
+  if (needs_proxy(effective)) upstreams_.emplace(options_.process.environment);
 }
 
 void Launcher::create_directories() {
-  for (const Rule& rule : meaning_.policy().creates) {
-    for (const Term& term : meaning_.terms_of(rule)) {
+  for (const Rule& rule : effective_.policy().creates) {
+    for (const Term& term : effective_.terms_of(rule)) {
       const std::string path = term.head.pattern().base_path();
-      const std::string parameter = meaning_.world().split(path).parameter;
+      const std::string parameter = effective_.bound().split(path).parameter;
       if (!parameter.empty()) fail_for_lack_of(parameter, rule.span.place());
       const auto real = files_.resolve(path);
       if (real && files_.status(real->path).kind != FileKind::kMissing) continue;
-      if (!real || replaceable_link(*real, possibly_writable(meaning_, files_)) != nullptr) {
+      if (!real || replaceable_link(*real, possibly_writable(effective_, files_)) != nullptr) {
         throw Failure(
             sformat("`{}` leads through a link that the sandbox can replace, so it is not created", path),
             "remove the link, or name its target");
@@ -88,9 +89,9 @@ void Launcher::create_directories() {
   }
 }
 
-void Launcher::start_bwrap(const Meaning& meaning) {
+void Launcher::start_bwrap(const EffectivePolicy& effective) {
   // dshc comes in as a descriptor where there is a /proc to name one by, and else as a file in /proc's place.
-  const bool has_proc = meaning.allowed(Axis::kRead).contains("/proc");
+  const bool has_proc = effective.allowed(Axis::kRead).contains("/proc");
   if (sandbox_ && has_proc == has_proc_) return;
   has_proc_ = has_proc;
   sandbox_.reset();
@@ -106,10 +107,10 @@ void Launcher::start_sandbox(const layers::Backend& backend) {
     sandbox_ = std::make_unique<Sandbox>(std::nullopt, program_, options_.streams);
     return;
   }
-  start_bwrap(view_->meaning);
-  const bwrap::Launch launch{options_.surroundings.directory, has_proc_ ? "" : program_.path()};
+  start_bwrap(view_->effective);
+  const bwrap::Launch launch{options_.process.directory, has_proc_ ? "" : program_.path()};
   const bwrap::Options options = layers::plan_outer(*view_, launch, upstreams_.has_value());
-  bwrap::require_few_arguments(meaning_.policy(), options);
+  bwrap::require_few_arguments(effective_.policy(), options);
   if (const auto reason = bwrap::slow_start(options); reason && options_.explain_delay)
     options_.explain_delay(*reason);
   sandbox_->configure(options);
@@ -127,7 +128,7 @@ std::optional<std::string> Launcher::attempt(const layers::Backend& backend, con
 
   const std::string name(backend.name);
   bool started = false;
-  lower(name, view_->meaning, findings, [&](Gaps& gaps) {
+  lower(name, view_->effective, findings, [&](Gaps& gaps) {
     start_sandbox(backend);
     started = true;
     check(name, &*view_, findings);
@@ -135,7 +136,7 @@ std::optional<std::string> Launcher::attempt(const layers::Backend& backend, con
     const bool proxied = upstreams_ && backend.mounts;
     layers::Inner inner = layers::plan_inner(backend, *view_, options_.abi, proxied, gaps);
     confinement_ = {std::move(inner.ruleset), compile_filter(inner.refused)};
-    if (proxied) add_private_network_gaps(meaning_, upstreams_->any(), gaps);
+    if (proxied) add_private_network_gaps(effective_, upstreams_->any(), gaps);
     return std::string();
   });
   if (upstreams_ && backend.mounts && !reaches(findings, Severity::kError)) start_proxy();
@@ -147,35 +148,35 @@ std::optional<std::string> Launcher::attempt(const layers::Backend& backend, con
 
 void Launcher::start_proxy() {
   network_.emplace(
-      meaning_,
+      effective_,
       proxy::Settings{upstreams_.value(),
-                      find_resolver(files_, view_->possibly_writable, options_.surroundings.environment),
+                      find_resolver(files_, view_->possibly_writable, options_.process.environment),
                       options_.record, [&](int family) { return sandbox_->inner_socket(family); }});
 }
 
 void Launcher::point_at_proxy(unsigned port) {
   // The caller's own proxy is out of reach now. The policy's `setenv` has the last word.
-  const Environment set = filtered_environment(meaning_, {});
+  const Environment set = filtered_environment(effective_, {});
   for (const auto& [name, value] : proxy_variables(port)) {
     if (!set.contains(name)) environment_[name] = value;
   }
 }
 
 void Launcher::prepare(const Check& check, Diagnostics& findings) {
-  if (meaning_.mode().unconfined) {
+  if (effective_.mode().unconfined) {
     check("linux", nullptr, findings);
     sandbox_ = std::make_unique<Sandbox>(std::nullopt, program_, options_.streams);
     if (const auto error = sandbox_->start_error()) throw Failure(*error);
     return;
   }
   if (options_.target != "landlock") {
-    bwrap_ = find_trusted(files_, possibly_writable(meaning_, files_), "bwrap",
-                          search_path(options_.surroundings.environment));
+    bwrap_ = find_trusted(files_, possibly_writable(effective_, files_), "bwrap",
+                          search_path(options_.process.environment));
     if (!bwrap_) bwrap_problem_ = "no bwrap on PATH is out of the policy's reach; install bubblewrap";
   }
   // It takes as long to load as the view takes to make.
-  if (bwrap_ && !options_.live) start_bwrap(meaning_);
-  view_ = view_of(meaning_, files_, options_.live);
+  if (bwrap_ && !options_.live) start_bwrap(effective_);
+  view_ = view_of(effective_, files_, options_.live);
   if (!view_->served.empty()) live_.emplace(*view_);
   std::vector<std::string> problems;
   std::optional<Diagnostics> refused;
@@ -211,17 +212,17 @@ void Launcher::prepare(const Check& check, Diagnostics& findings) {
   }
 }
 
-int Launcher::run(std::vector<std::string> arguments, bool is_probe, unsigned patience,
+int Launcher::run(std::vector<std::string> arguments, bool is_probe, unsigned timeout,
                   const std::function<void()>& on_end) {
-  if (!sandbox_ || (!confinement_ && !meaning_.mode().unconfined))
+  if (!sandbox_ || (!confinement_ && !effective_.mode().unconfined))
     throw std::logic_error("no sandbox is ready");
   Job job{std::move(arguments),
           assignments(environment_),
-          options_.surroundings.directory,
-          search_path(environment_.contains("PATH") ? environment_ : options_.surroundings.environment),
+          options_.process.directory,
+          search_path(environment_.contains("PATH") ? environment_ : options_.process.environment),
           is_probe,
           confinement_};
-  const int status = sandbox_->run(std::move(job), patience, [&] {
+  const int status = sandbox_->run(std::move(job), timeout, [&] {
     if (network_) network_->close();
     if (on_end) on_end();
   });
@@ -233,11 +234,11 @@ std::vector<std::string> Launcher::appeared() const {
   std::vector<std::string> paths;
   if (!view_) return paths;
   const FileSystem now;
-  const Gaps gaps(view_->meaning, target_);
+  const Gaps gaps(view_->effective, target_);
   view_->root.for_each([&](const FileNode& node) {
     for (const std::string& path : node.missing) {
       if (node.rights.has(Axis::kWrite) && now.status(path).kind != FileKind::kMissing &&
-          !view_->meaning.allowed(Axis::kWrite).contains(path) &&
+          !view_->effective.allowed(Axis::kWrite).contains(path) &&
           !gaps.accepts("creatable-path", Set::exactly(path), Axis::kWrite)) {
         paths.push_back(path);
       }

@@ -15,7 +15,7 @@ struct LaunchOptions {
   std::optional<std::string> target;
   /// Use no more of Landlock than this.
   unsigned abi = kLatestLandlockAbi;
-  Surroundings surroundings{};
+  ProcessContext process{};
   Streams streams{};
   /// Real paths that are protected as the policy's own files are.
   std::vector<std::string> protected_paths{};
@@ -33,7 +33,7 @@ class Launcher {
   using Check = std::function<void(const std::string& target, const FileView* view, Diagnostics& findings)>;
 
   /// Throws Failure for a parameter without a value.
-  Launcher(const Meaning& meaning, LaunchOptions options);
+  Launcher(const EffectivePolicy& effective, LaunchOptions options);
 
   /// Makes the directories that the policy says to `create`.
   void create_directories();
@@ -52,7 +52,7 @@ class Launcher {
   }
 
   /// After prepare(). See Job and Sandbox::run.
-  int run(std::vector<std::string> arguments, bool is_probe = false, unsigned patience = 0,
+  int run(std::vector<std::string> arguments, bool is_probe = false, unsigned timeout = 0,
           const std::function<void()>& on_end = {});
   /// Write-denied paths that did not exist at launch and do now, unless the policy accepts that.
   [[nodiscard]] std::vector<std::string> appeared() const;
@@ -74,11 +74,11 @@ class Launcher {
                                      Diagnostics& findings);
   void start_proxy();
   void point_at_proxy(unsigned port);
-  /// Unless one that suits `meaning` is waiting already.
-  void start_bwrap(const Meaning& meaning);
+  /// Unless one that suits `effective` is waiting already.
+  void start_bwrap(const EffectivePolicy& effective);
   void start_sandbox(const layers::Backend& backend);
 
-  Meaning meaning_;
+  EffectivePolicy effective_;
   LaunchOptions options_;
   FileSystem files_;
   OwnProgram program_;

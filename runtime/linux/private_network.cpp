@@ -35,20 +35,20 @@ std::set<unsigned> ports_in_use() {
 }
 
 /// The loopback addresses on `port` that `axis` allows; for a listener that may have every address, those.
-std::vector<std::string> relayed_addresses(const Meaning& meaning, Axis axis, unsigned port) {
-  if (axis == Axis::kListen && is_subset(every_host(Protocol::kTcp, {port, port}), meaning.allowed(axis)))
+std::vector<std::string> relayed_addresses(const EffectivePolicy& effective, Axis axis, unsigned port) {
+  if (axis == Axis::kListen && is_subset(every_host(Protocol::kTcp, {port, port}), effective.allowed(axis)))
     return {"0.0.0.0", "::"};
   std::vector<std::string> addresses;
-  if (meaning.allowed(axis).contains(endpoint_subject(sformat("127.0.0.1:{}", port))))
+  if (effective.allowed(axis).contains(endpoint_subject(sformat("127.0.0.1:{}", port))))
     addresses.emplace_back("127.0.0.1");
-  if (meaning.allowed(axis).contains(endpoint_subject(sformat("[::1]:{}", port))))
+  if (effective.allowed(axis).contains(endpoint_subject(sformat("[::1]:{}", port))))
     addresses.emplace_back("::1");
   return addresses;
 }
 
-std::set<unsigned> relayed_ports(const Meaning& meaning, Axis axis) {
+std::set<unsigned> relayed_ports(const EffectivePolicy& effective, Axis axis) {
   std::set<unsigned> ports;
-  for (const PortRange run : loopback_ports(meaning, axis)) {
+  for (const PortRange run : loopback_ports(effective, axis)) {
     if (run.last - run.first < kMostRelayedPorts) {
       for (unsigned port = run.first; port <= run.last; ++port) ports.insert(port);
     } else if (axis == Axis::kConnect) {
@@ -76,15 +76,16 @@ bool open_entrances(Entrance::Kind kind, const std::vector<std::string>& address
 }
 
 /// `ports` gets the proxy's, and then those that could not be opened on the host.
-std::vector<Entrance> open_all(const Meaning& meaning, const proxy::Settings& settings, std::string& ports) {
+std::vector<Entrance> open_all(const EffectivePolicy& effective, const proxy::Settings& settings,
+                               std::string& ports) {
   std::vector<Entrance> entrances;
-  // The keeper makes the inner sockets, but they are bound here: whoever owns a user namespace may use its
-  // low ports.
-  std::set<unsigned> outward = relayed_ports(meaning, Axis::kConnect);
-  for (const unsigned port : relayed_ports(meaning, Axis::kListen)) {
+  // The sandbox init makes the inner sockets, but they are bound here: whoever owns a user namespace may use
+  // its low ports.
+  std::set<unsigned> outward = relayed_ports(effective, Axis::kConnect);
+  for (const unsigned port : relayed_ports(effective, Axis::kListen)) {
     // A port that leads inwards cannot also lead out.
-    if (open_entrances(Entrance::Kind::kToSandbox, relayed_addresses(meaning, Axis::kListen, port), port, {},
-                       entrances)) {
+    if (open_entrances(Entrance::Kind::kToSandbox, relayed_addresses(effective, Axis::kListen, port), port,
+                       {}, entrances)) {
       outward.erase(port);
     } else {
       ports += sformat(" {}", port);
@@ -92,7 +93,7 @@ std::vector<Entrance> open_all(const Meaning& meaning, const proxy::Settings& se
   }
   for (const unsigned port : outward) {
     const bool opened =
-        open_entrances(Entrance::Kind::kToHost, relayed_addresses(meaning, Axis::kConnect, port), port,
+        open_entrances(Entrance::Kind::kToHost, relayed_addresses(effective, Axis::kConnect, port), port,
                        settings.inner_socket, entrances);
     must(opened ? 0 : -1, sformat("relay port {} of the sandbox to the host", port));
   }
@@ -118,9 +119,9 @@ Descriptor listener_at(const std::string& address, unsigned port,
   const int on = 1;
   setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
   if (is_six) setsockopt(listener.get(), IPPROTO_IPV6, IPV6_V6ONLY, &on, sizeof on);
-  const int bound = is_six ? bind(listener.get(), reinterpret_cast<sockaddr*>(&six), sizeof six)
-                           : bind(listener.get(), reinterpret_cast<sockaddr*>(&four), sizeof four);
-  return bound == 0 && listen(listener.get(), SOMAXCONN) == 0 ? std::move(listener) : Descriptor();
+  const int result = is_six ? bind(listener.get(), reinterpret_cast<sockaddr*>(&six), sizeof six)
+                            : bind(listener.get(), reinterpret_cast<sockaddr*>(&four), sizeof four);
+  return result == 0 && listen(listener.get(), SOMAXCONN) == 0 ? std::move(listener) : Descriptor();
 }
 
 unsigned port_of(const Descriptor& listener) {
@@ -135,7 +136,7 @@ std::string find_resolver(const FileSystem& files, const Set& writable, const En
   return find_trusted(files, writable, "getent", search_path(caller) + ":/usr/bin").value_or("");
 }
 
-PrivateNetwork::PrivateNetwork(const Meaning& meaning, const proxy::Settings& settings) {
+PrivateNetwork::PrivateNetwork(const EffectivePolicy& effective, const proxy::Settings& settings) {
   auto [far_end, near_end] = make_pipe();
   auto [reader, writer] = make_pipe();
   process_ = static_cast<pid_t>(must(fork(), "start the proxy"));
@@ -149,10 +150,10 @@ PrivateNetwork::PrivateNetwork(const Meaning& meaning, const proxy::Settings& se
   prctl(PR_SET_NAME, "dshc-proxy");
   try {
     std::string ports;
-    std::vector<Entrance> entrances = open_all(meaning, settings, ports);
+    std::vector<Entrance> entrances = open_all(effective, settings, ports);
     write_fully(writer.get(), ports);
     writer = Descriptor();
-    serve(meaning, settings, std::move(entrances), std::move(far_end));
+    serve(effective, settings, std::move(entrances), std::move(far_end));
   } catch (const std::exception& error) {
     if (!writer)
       exit_child(1,
@@ -173,7 +174,7 @@ unsigned PrivateNetwork::await_port() {
 }
 
 PrivateNetwork::~PrivateNetwork() {
-  // It may be waiting for a keeper that will never come.
+  // It may be waiting for a sandbox init that will never come.
   if (report_) kill(process_, SIGKILL);
   close();
   waitpid(process_, nullptr, 0);

@@ -19,9 +19,9 @@ std::string find_resolver(const FileSystem& files, const Set& writable, const En
 
 class PrivateNetwork {
  public:
-  /// Starts the proxy, which opens the listeners once the keeper is there. It alone holds them: if it dies,
-  /// the network is closed.
-  PrivateNetwork(const Meaning& meaning, const proxy::Settings& settings);
+  /// Starts the proxy, which opens the listeners once the sandbox init is there. It alone holds them: if it
+  /// dies, the network is closed.
+  PrivateNetwork(const EffectivePolicy& effective, const proxy::Settings& settings);
   PrivateNetwork(const PrivateNetwork&) = delete;
   PrivateNetwork& operator=(const PrivateNetwork&) = delete;
   /// Lets the proxy pass on what the command sent last, and waits for it.

@@ -76,7 +76,7 @@ Sandbox::Sandbox(const std::optional<Bwrap>& bwrap, const OwnProgram& program, S
     child_ = static_cast<pid_t>(must(fork(), "start a process"));
     if (child_ != 0) return;
     redirect();
-    keep(far_end.get(), far_supply.get(), errors.get());
+    run_sandbox_init(far_end.get(), far_supply.get(), errors.get());
   }
 
   // bwrap inherits blocked signals, so that Ctrl-C is the command's to handle, and no environment, which
@@ -88,8 +88,8 @@ Sandbox::Sandbox(const std::optional<Bwrap>& bwrap, const OwnProgram& program, S
                                          "--args",
                                          std::to_string(kept[0]),
                                          "--",
-                                         bwrap->keeper,
-                                         kKeeperCommand,
+                                         bwrap->init,
+                                         kSandboxInitCommand,
                                          std::to_string(kept[1]),
                                          std::to_string(kept[2]),
                                          std::to_string(kept[3])};
@@ -117,7 +117,7 @@ void Sandbox::configure(const bwrap::Options& options) {
 }
 
 Sandbox::~Sandbox() {
-  // A keeper whose channel closes ends everything; a bwrap that never got that far may be hanging.
+  // A sandbox init whose channel closes ends everything; a bwrap that never got that far may be hanging.
   channel_ = Descriptor();
   if (child_ == 0) return;
   if (!ready_) kill(child_, SIGKILL);
@@ -155,29 +155,29 @@ bool Sandbox::pass_on_errors() {
   return size > 0;
 }
 
-int Sandbox::run(Job job, unsigned patience, const std::function<void()>& on_end) {
+int Sandbox::run(Job job, unsigned timeout, const std::function<void()>& on_end) {
   const Foreground foreground;
   job.signal_mask = signals_->original_mask();
   const std::string bytes = serialised(std::move(job));
   if (!send(channel_.get(), {Message::kJob, static_cast<int>(bytes.size())}, bytes))
     throw Failure("the sandbox ended before the command could start");
-  if (patience != 0) alarm(patience);
+  if (timeout != 0) alarm(timeout);
   Message message{Message::kReady};
   while (message.kind != Message::kEnded) {
     const auto [readable, said] = signals_->wait(channel_.get(), errors_.get());
     if (said) pass_on_errors();
     for (int number = 0; (number = signals_->take()) != 0;) {
       if (number != SIGCHLD)
-        send(channel_.get(), {Message::kSignal, patience != 0 && number == SIGALRM ? SIGKILL : number});
+        send(channel_.get(), {Message::kSignal, timeout != 0 && number == SIGALRM ? SIGKILL : number});
     }
     if (!readable) continue;
-    // Only SIGKILL ends a keeper without a word.
+    // Only SIGKILL ends a sandbox init without a word.
     const bool spoke = receive(channel_.get(), &message, sizeof message);
     if (!spoke) message = {Message::kEnded, 128 + SIGKILL};
     if (spoke && message.kind == Message::kEnded && on_end) on_end();
     if (message.kind == Message::kStopped) stop_with(message.value);
   }
-  if (patience != 0) alarm(0);
+  if (timeout != 0) alarm(0);
   waitpid(std::exchange(child_, 0), nullptr, 0);
   while (pass_on_errors()) continue;
   foreground.take_back();

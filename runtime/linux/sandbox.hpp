@@ -1,4 +1,4 @@
-// dshc's side of a keeper.
+// dshc's side of a sandbox init.
 #pragma once
 
 #include <functional>
@@ -33,14 +33,14 @@ struct Streams {
 struct Bwrap {
   std::string path;
   /// Where dshc is found inside.
-  std::string keeper;
+  std::string init;
   /// Those that bwrap starts in.
   std::vector<int> namespaces{};
 };
 
 class Sandbox {
  public:
-  /// Starts a keeper directly, or else a `bwrap`, which waits for configure().
+  /// Starts a sandbox init directly, or else a `bwrap`, which waits for configure().
   Sandbox(const std::optional<Bwrap>& bwrap, const OwnProgram& program, Streams streams);
   Sandbox(const Sandbox&) = delete;
   Sandbox& operator=(const Sandbox&) = delete;
@@ -49,12 +49,12 @@ class Sandbox {
 
   /// Lets bwrap go on. Until then signals act on dshc as usual.
   void configure(const bwrap::Options& options);
-  /// Waits for the keeper. If bwrap fails instead, returns what it said.
+  /// Waits for the sandbox init. If bwrap fails instead, returns what it said.
   std::optional<std::string> start_error();
   /// Returns the command's status. Signals, stops and the terminal pass through as if dshc were not there.
-  /// After `patience` seconds, if not 0, the command is killed.
+  /// After `timeout` seconds, if not 0, the command is killed.
   /// `on_end` is called once no process of the command is left, while the sandbox is still being taken down.
-  int run(Job job, unsigned patience = 0, const std::function<void()>& on_end = {});
+  int run(Job job, unsigned timeout = 0, const std::function<void()>& on_end = {});
 
   /// A TCP socket in the sandbox's network; see request_socket.
   [[nodiscard]] Descriptor inner_socket(int family) const { return request_socket(supply_.get(), family); }

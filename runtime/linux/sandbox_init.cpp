@@ -39,23 +39,24 @@ void end_descendants() {
   }
 }
 
-/// Without a namespace, killing the caller's whole process group would take the keeper, and leave whatever
-/// had left the group. So this process steps out of it and waits, and its child returns to be the keeper.
-void leave_a_sweeper_behind(int channel, int supply) {
+/// Without a namespace, killing the caller's whole process group would take the sandbox init, and leave
+/// whatever had left the group. So this process steps out of it and waits, and its child returns to be the
+/// sandbox init.
+void fork_from_reaper(int channel, int supply) {
   must(prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt orphans");
-  const auto keeper = static_cast<pid_t>(must(fork(), "start the keeper"));
-  if (keeper == 0) return;
+  const auto init = static_cast<pid_t>(must(fork(), "start the sandbox's init process"));
+  if (init == 0) return;
   setpgid(0, 0);
   close(channel);
   close(supply);
-  waitpid(keeper, nullptr, 0);
+  waitpid(init, nullptr, 0);
   end_descendants();
   _exit(0);
 }
 
-class Keeper {
+class SandboxInit {
  public:
-  Keeper(int channel, int supply) : channel_(channel), supply_(supply) {}
+  SandboxInit(int channel, int supply) : channel_(channel), supply_(supply) {}
 
   /// Returns the command's status, or nothing if dshc has gone.
   std::optional<int> run() {
@@ -72,8 +73,8 @@ class Keeper {
     const Job job = deserialised(bytes);
     // The probe calls no exec.
     command_ = job.is_probe ? static_cast<pid_t>(must(fork(), "start the probe"))
-                            : start_in_place([&] { become(job); });
-    if (command_ == 0) become(job);
+                            : start_in_place([&] { confine_and_exec(job); });
+    if (command_ == 0) confine_and_exec(job);
 
     for (;;) {
       const bool readable = wait();
@@ -92,8 +93,8 @@ class Keeper {
     return readable;
   }
 
-  /// A signal that the keeper got too went to the whole process group, as those of the terminal do, and so
-  /// the command has it already.
+  /// A signal that the sandbox init got too went to the whole process group, as those of the terminal do, and
+  /// so the command has it already.
   void pass_on(int number) {
     constexpr std::chrono::milliseconds kSameSignal(250);
     const auto own = received_.extract(number);
@@ -124,16 +125,17 @@ class Keeper {
 
 }  // namespace
 
-void keep(int channel, int supply, int errors) {
+void run_sandbox_init(int channel, int supply, int errors) {
   try {
     must(dup2(errors, STDERR_FILENO), "restore standard error");
     close_others({channel, supply});
-    // The command must not reach the keeper's descriptors through /proc: the keeper is not confined.
-    must(prctl(PR_SET_DUMPABLE, 0), "protect the keeper");
-    if (getpid() != 1) leave_a_sweeper_behind(channel, supply);
+    // The command must not reach the sandbox init's descriptors through /proc: the sandbox init is not
+    // confined.
+    must(prctl(PR_SET_DUMPABLE, 0), "protect the sandbox's init process");
+    if (getpid() != 1) fork_from_reaper(channel, supply);
     must(prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt orphans");
-    Keeper keeper(channel, supply);
-    const auto status = keeper.run();
+    SandboxInit init(channel, supply);
+    const auto status = init.run();
     end_descendants();
     if (status) send(channel, {Message::kEnded, *status});
     _exit(0);

@@ -4,10 +4,10 @@
 
 namespace dshc::runtime {
 
-/// The first argument by which dshc, started inside bwrap, knows that it is the keeper.
-inline constexpr const char* kKeeperCommand = "__keep";
+/// The first argument by which dshc, started inside bwrap, knows that it is the sandbox init.
+inline constexpr const char* kSandboxInitCommand = "__init";
 
 /// `errors` becomes standard error, which until then is bwrap's.
-[[noreturn]] void keep(int channel, int supply, int errors);
+[[noreturn]] void run_sandbox_init(int channel, int supply, int errors);
 
 }  // namespace dshc::runtime

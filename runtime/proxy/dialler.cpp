@@ -80,7 +80,7 @@ Task<Dialler::Addresses> Dialler::look_up(Destination destination) {
   for (const std::string& word : split("ahosts -- " + destination.host, ' ')) command.push_back(word);
   runtime::Helper getent(command);
   asio::posix::stream_descriptor output(executor, getent.release_output().release());
-  const Deadline deadline(output, settings_.patience);
+  const Deadline deadline(output, settings_.timeout);
   std::string text;
   std::error_code error;
   ++lookups_;
@@ -111,7 +111,7 @@ Task<Socket> Dialler::connect(Addresses addresses, std::string what, bool inside
     if (!fresh) continue;
     socket.assign(address.protocol(), fresh.release());
     {
-      const Deadline deadline(socket, settings_.patience);
+      const Deadline deadline(socket, settings_.timeout);
       co_await socket.async_connect(address, asio::redirect_error(asio::use_awaitable, error));
     }
     if (!error) co_return socket;
@@ -127,7 +127,7 @@ Task<Route> Dialler::through(const Upstream& upstream, std::string authority, bo
   std::string head;
   try {
     // The upstream has a look-up and a connection of its own to make.
-    const Deadline deadline(socket, 3 * settings_.patience);
+    const Deadline deadline(socket, 3 * settings_.timeout);
     co_await write_all(socket, connect_request(authority, upstream.headers));
     // Byte by byte, since what follows the head is the destination's.
     for (char byte = 0; !head.ends_with("\n\r\n") && !head.ends_with("\n\n") && head.size() < kMostHeadBytes;
@@ -153,18 +153,19 @@ void Dialler::settle(Connection connection, const Addresses& addresses, std::str
 Task<Route> Dialler::dial(Destination destination, bool tunnel) {
   const std::string name = name_in(destination);
   Addresses addresses;
-  const bool admissible = name.empty() || gate_.could_admit(name);
+  const bool admissible = name.empty() || filter_.could_admit(name);
   if (admissible) addresses = co_await look_up(destination);
   const std::size_t found = addresses.size();
   std::erase_if(addresses,
-                [&](const SocketAddress& address) { return !gate_.admits(name, subject_of(address)); });
+                [&](const SocketAddress& address) { return !filter_.admits(name, subject_of(address)); });
 
   // A network that has a proxy often has no DNS for the outside, and filters by name itself.
-  const bool by_name = !name.empty() && addresses.size() == found && gate_.admits_any_public(name);
+  const bool by_name = !name.empty() && addresses.size() == found && filter_.admits_any_public(name);
   const Upstream* upstream = name.empty() ? nullptr : settings_.upstreams.choose(name, tunnel);
   if (!addresses.empty() && (name.empty() || upstream != nullptr))
     upstream = settings_.upstreams.choose(subject_of(addresses.front()), tunnel);
-  const bool private_only = addresses.empty() && found != 0 && !name.empty() && gate_.admits_any_public(name);
+  const bool private_only =
+      addresses.empty() && found != 0 && !name.empty() && filter_.admits_any_public(name);
   const std::string_view remark = private_only ? " Its address is private, and no rule allows that address."
                                   : admissible && found == 0
                                       ? " It does not resolve, so its address cannot be checked."
@@ -185,12 +186,12 @@ Task<Route> Dialler::relay(SocketAddress local, bool incoming) {
   if (local.address().is_v6()) std::ranges::reverse(addresses);
   if (!incoming)
     std::erase_if(addresses,
-                  [&](const SocketAddress& address) { return !gate_.admits("", subject_of(address)); });
+                  [&](const SocketAddress& address) { return !filter_.admits("", subject_of(address)); });
   const SocketAddress asked =
       address_in(local.address().to_string().substr(0, local.address().to_string().find('%')), local.port())
           .value();
   const bool allowed =
-      incoming ? gate_.admits_incoming(subject_of(asked)) : gate_.admits("", subject_of(asked));
+      incoming ? filter_.admits_incoming(subject_of(asked)) : filter_.admits("", subject_of(asked));
   if (!allowed) addresses.clear();
   settle(Connection{spelled(asked), allowed, incoming}, addresses);
   Socket socket = co_await connect(addresses, spelled(asked), incoming);

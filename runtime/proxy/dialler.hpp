@@ -17,8 +17,8 @@ struct Route {
 /// Each throws BadRequest: 403 for a refusal, 502 if the other end cannot be reached.
 class Dialler {
  public:
-  Dialler(const Meaning& meaning, const Settings& settings)
-      : mode_(meaning.mode()), gate_(meaning), settings_(settings) {}
+  Dialler(const EffectivePolicy& effective, const Settings& settings)
+      : mode_(effective.mode()), filter_(effective), settings_(settings) {}
 
   /// With `tunnel`, the route leads to the destination itself.
   Task<Route> dial(Destination destination, bool tunnel);
@@ -35,7 +35,7 @@ class Dialler {
   void settle(Connection connection, const Addresses& addresses, std::string_view remark = "") const;
 
   const Mode& mode_;
-  Gate gate_;
+  ConnectionFilter filter_;
   const Settings& settings_;
   unsigned lookups_ = 0;
 };

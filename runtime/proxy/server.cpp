@@ -29,7 +29,7 @@ class Counted {
 
 struct Shared {
   Dialler dialler;
-  unsigned patience;
+  unsigned timeout;
   std::size_t sessions = 0;
   /// The sessions that may still hold bytes from the sandbox.
   std::size_t sending = 0;
@@ -49,7 +49,7 @@ class Session : public std::enable_shared_from_this<Session> {
 
   static Task<> run(std::shared_ptr<Session> self, Entrance::Kind kind) {
     if (kind != Entrance::Kind::kProxy) co_return co_await self->relay(kind == Entrance::Kind::kToSandbox);
-    self->deadline_.emplace(self->client_, self->shared_.patience);
+    self->deadline_.emplace(self->client_, self->shared_.timeout);
     co_await read_more(self->client_, self->input_);
     if (self->input_.front() == socks::kVersion) co_return co_await self->speak_socks();
     std::string last_words;
@@ -77,7 +77,7 @@ class Session : public std::enable_shared_from_this<Session> {
 
   /// Once the client has no more to say, it may be gone, and a silent server would hold the session for ever.
   void close_when_idle() {
-    idle_.expires_after(std::chrono::seconds(6 * shared_.patience));
+    idle_.expires_after(std::chrono::seconds(6 * shared_.timeout));
     idle_.async_wait([weak = weak_from_this(), seen = progress_](std::error_code error) {
       const auto self = error ? nullptr : weak.lock();
       if (!self) return;
@@ -168,7 +168,7 @@ class Session : public std::enable_shared_from_this<Session> {
     co_await forward_body(request);
     if (request.is_tunnel()) {
       // Unless the server agrees, what the client sends next is a request that nobody has checked.
-      deadline_.emplace(server_, 6 * shared_.patience);
+      deadline_.emplace(server_, 6 * shared_.timeout);
       const bool switched = co_await forward_response_head(true);
       deadline_.reset();
       if (switched) co_return co_await tunnel();
@@ -193,7 +193,7 @@ class Session : public std::enable_shared_from_this<Session> {
         co_await asio::async_write(server_, asio::buffer(part),
                                    asio::redirect_error(asio::use_awaitable, error));
         if (error || request.is_complete()) co_return;
-        const Deadline deadline(client_, 6 * shared_.patience);
+        const Deadline deadline(client_, 6 * shared_.timeout);
         co_await read_more(client_, input_);
       }
     } catch (...) {
@@ -239,11 +239,11 @@ Task<> accept_clients(Shared& shared, Entrance entrance) {
 
 }  // namespace
 
-void serve(const Meaning& meaning, const Settings& settings, std::vector<Entrance> entrances,
+void serve(const EffectivePolicy& effective, const Settings& settings, std::vector<Entrance> entrances,
            Descriptor lifeline) {
   runtime::raise_file_limit();
 
-  Shared shared{{meaning, settings}, settings.patience};
+  Shared shared{{effective, settings}, settings.timeout};
   asio::io_context context(1);
   for (Entrance& entrance : entrances)
     asio::co_spawn(context, accept_clients(shared, std::move(entrance)), asio::detached);
@@ -255,7 +255,7 @@ void serve(const Meaning& meaning, const Settings& settings, std::vector<Entranc
                     [&](std::error_code /*error*/) { ended = true; });
   }
   while (!ended && context.run_one() != 0) continue;
-  const auto last = std::chrono::steady_clock::now() + std::chrono::seconds(settings.patience);
+  const auto last = std::chrono::steady_clock::now() + std::chrono::seconds(settings.timeout);
   while (context.poll_one() != 0 && std::chrono::steady_clock::now() < last) continue;
   while (shared.sending != 0 && context.run_one_until(last) != 0) continue;
   if (shared.sending != 0)

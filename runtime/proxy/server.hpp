@@ -7,7 +7,7 @@
 
 namespace dshc::proxy {
 
-inline constexpr unsigned kUsualPatience = 10;
+inline constexpr unsigned kDefaultTimeout = 10;
 inline constexpr std::size_t kMostConnections = 2048;
 
 struct Entrance {
@@ -42,11 +42,11 @@ struct Settings {
   /// A TCP socket of that family in the sandbox's network, for kToSandbox.
   std::function<Descriptor(int family)> inner_socket{};
   /// Seconds for the head of a request, for a look-up and for dialling; a body may pause six times as long.
-  unsigned patience = kUsualPatience;
+  unsigned timeout = kDefaultTimeout;
 };
 
 /// Serves until `lifeline`, if there is one, can be read, and then passes on what the sandbox had still sent.
-void serve(const Meaning& meaning, const Settings& settings, std::vector<Entrance> entrances,
+void serve(const EffectivePolicy& effective, const Settings& settings, std::vector<Entrance> entrances,
            Descriptor lifeline);
 
 }  // namespace dshc::proxy

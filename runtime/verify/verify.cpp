@@ -25,8 +25,8 @@ class Verifier {
       : plan_(plan), stage_(stage), options_(std::move(options)) {
     // A launcher gets the decoys, and nothing of the user's own environment but the way to its programs.
     Environment environment = plan.environment;
-    environment["PATH"] = search_path(options_.launch.surroundings.environment);
-    options_.launch.surroundings = {plan.workspace(), std::move(environment)};
+    environment["PATH"] = search_path(options_.launch.process.environment);
+    options_.launch.process = {plan.workspace(), std::move(environment)};
   }
 
   Verification run(Diagnostics& findings) {
@@ -89,9 +89,9 @@ class Verifier {
   }
 
   [[nodiscard]] int unconfined(std::vector<std::string> arguments, bool is_probe, int output) const {
-    const Surroundings& surroundings = options_.launch.surroundings;
-    Job job{std::move(arguments), assignments(surroundings.environment), surroundings.directory,
-            surroundings.environment.at("PATH"), is_probe};
+    const ProcessContext& process = options_.launch.process;
+    Job job{std::move(arguments), assignments(process.environment), process.directory,
+            process.environment.at("PATH"), is_probe};
     Sandbox plain({}, program_, {-1, output});
     if (const auto error = plain.start_error()) throw Failure(*error);
     return plain.run(std::move(job), options_.timeout);
@@ -101,7 +101,7 @@ class Verifier {
     // Wherever dshc is installed, the workspace is the likeliest place for a sandbox to run programs from.
     std::string probe = child_of(plan_.workspace(), "dshc-probe");
     std::error_code error;
-    if (!plan_.meaning.allowed(Axis::kExec).contains(probe) ||
+    if (!plan_.effective.allowed(Axis::kExec).contains(probe) ||
         !std::filesystem::copy_file(program_.path(), probe, error))
       probe = program_.path();
     std::vector<std::string> command{"/bin/sh", "-c",  options_.launcher.value() + " \"$@\"",
@@ -113,7 +113,7 @@ class Verifier {
   int through_own_sandbox(const Round& round, int output, Diagnostics& findings) {
     target_ = options_.launch.target.value_or("linux");
     options_.launch.streams.output = output;
-    Launcher launcher(plan_.meaning, options_.launch);
+    Launcher launcher(plan_.effective, options_.launch);
     launcher.prepare([](const std::string&, const FileView*, Diagnostics&) {}, findings);
     if (reaches(findings, Severity::kError))
       throw Failure("no back end can hold this policy, so the probe did not run");

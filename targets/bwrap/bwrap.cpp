@@ -42,8 +42,8 @@ std::string as_args(const Options& options) {
   return bytes;
 }
 
-bool shares_network(const Meaning& meaning) {
-  return !is_empty(meaning.allowed(Axis::kConnect) | meaning.allowed(Axis::kListen));
+bool shares_network(const EffectivePolicy& effective) {
+  return !is_empty(effective.allowed(Axis::kConnect) | effective.allowed(Axis::kListen));
 }
 
 Options isolation(bool private_network) {
@@ -75,20 +75,20 @@ std::optional<std::string> slow_start(const Options& options) {
 }
 
 std::string lower(const Request& request, Gaps& gaps) {
-  const Meaning& meaning = request.meaning;
-  if (request.format != "sh") add_environment_gap(meaning, gaps);
-  add_gaps(meaning, request.view, {}, gaps);
+  const EffectivePolicy& effective = request.effective;
+  if (request.format != "sh") add_environment_gap(effective, gaps);
+  add_gaps(effective, request.view, {}, gaps);
   if (request.view == nullptr) return "";
-  Options options = isolation(!shares_network(meaning));
+  Options options = isolation(!shares_network(effective));
   // Without the first a nested namespace can shed the mounts that pin directories. Without the second the
   // program can type into the caller's terminal.
   options.insert(options.end(), {{"--disable-userns"}, {"--new-session"}});
   std::ranges::move(plan_mounts(*request.view), std::back_inserter(options));
-  require_few_arguments(meaning.policy(), options);
+  require_few_arguments(effective.policy(), options);
   if (request.format == "args") return as_args(options);
   if (request.format == "sh") return write_script(request, options, gaps);
   for (const Option& option : options) {
-    for (const std::string& word : option) require_utf8(meaning.policy(), word);
+    for (const std::string& word : option) require_utf8(effective.policy(), word);
   }
   return json_arguments(options);
 }

@@ -30,16 +30,16 @@ struct Closed {
 };
 
 /// A network namespace is all or nothing.
-bool shares_network(const Meaning& meaning);
+bool shares_network(const EffectivePolicy& effective);
 /// Namespaces and capabilities.
 Options isolation(bool private_network);
 /// The mounts that give each of the view's nodes its rights, in the order bwrap needs them.
 Options plan_mounts(const FileView& view, const Launch& launch = {});
 /// The devices that can be opened under those mounts.
-Set usable_devices(const Meaning& meaning, const Options& mounts);
+Set usable_devices(const EffectivePolicy& effective, const Options& mounts);
 
 /// All but `environment`. Without a view, those that need no machine.
-void add_gaps(const Meaning& meaning, const FileView* view, const Closed& closed, Gaps& gaps);
+void add_gaps(const EffectivePolicy& effective, const FileView* view, const Closed& closed, Gaps& gaps);
 /// For `--args`.
 std::string as_args(const Options& options);
 /// Why bwrap will be slow to start with these, if it will.

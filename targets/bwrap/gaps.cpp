@@ -7,24 +7,25 @@
 namespace dshc::bwrap {
 namespace {
 
-void add_socket_gaps(const Meaning& meaning, const FileView* view, const Closed& closed, Gaps& gaps) {
-  const Set& sockets = meaning.allowed(Axis::kSocket);
-  const Set& readable = meaning.allowed(Axis::kRead);
-  if (!closed.abstract_sockets && !closed.by_proxy && shares_network(meaning)) {
-    gaps.add("abstract-socket", nullptr, Axis::kSocket, meaning.everything(Axis::kSocket) - sockets,
+void add_socket_gaps(const EffectivePolicy& effective, const FileView* view, const Closed& closed,
+                     Gaps& gaps) {
+  const Set& sockets = effective.allowed(Axis::kSocket);
+  const Set& readable = effective.allowed(Axis::kRead);
+  if (!closed.abstract_sockets && !closed.by_proxy && shares_network(effective)) {
+    gaps.add("abstract-socket", nullptr, Axis::kSocket, effective.everything(Axis::kSocket) - sockets,
              "the host's abstract sockets are reachable along with its network");
   }
   if (!closed.socket_files)
     gaps.add("socket-file", nullptr, Axis::kSocket, readable - sockets,
              "socket files in readable trees stay reachable");
   if (!closed.by_landlock) {
-    gaps.add("socket-file", nullptr, Axis::kSocket, readable - meaning.allowed(Axis::kWrite),
+    gaps.add("socket-file", nullptr, Axis::kSocket, readable - effective.allowed(Axis::kWrite),
              "named pipes in read-only trees can be written");
   }
   // A single socket is bound in, so only a machine tells whether a rule names a directory of them.
   if (view == nullptr) return;
   const Set directories = existing_trees(*view, Axis::kSocket);
-  for (const Term& term : meaning.allows(Axis::kSocket)) {
+  for (const Term& term : effective.allows(Axis::kSocket)) {
     gaps.add("hidden-socket", &term, Axis::kSocket, (term.set & sockets & directories) - readable,
              [](const std::string& witness) {
                return sformat("sockets in `{}` stay hidden, since it may not be read; name each socket",
@@ -34,19 +35,19 @@ void add_socket_gaps(const Meaning& meaning, const FileView* view, const Closed&
 }
 
 void add_served_gaps(const FileView& view, Gaps& gaps) {
-  const Meaning& meaning = view.meaning;
+  const EffectivePolicy& effective = view.effective;
   const Set served = view.served_paths();
   if (served.is_nothing()) return;
-  for (const Term& term : meaning.allows(Axis::kSocket)) {
+  for (const Term& term : effective.allows(Axis::kSocket)) {
     // A directory is allowed for the program's own sockets, and those work.
     if (!term.head.pattern().is_literal() ||
         view.files->status(term.head.pattern().base_path()).kind != FileKind::kSocket)
       continue;
-    gaps.add("hidden-socket", &term, Axis::kSocket, term.set & meaning.allowed(Axis::kSocket) & served,
+    gaps.add("hidden-socket", &term, Axis::kSocket, term.set & effective.allowed(Axis::kSocket) & served,
              "the host's sockets cannot be reached through the live view");
   }
   for (const Axis axis : {Axis::kRead, Axis::kWrite}) {
-    for (const Restriction& restriction : restrictions(meaning, axis)) {
+    for (const Restriction& restriction : restrictions(effective, axis)) {
       gaps.add("unsearched-link", restriction.term, axis, restriction.subjects & served,
                "a link at a denied name does not protect its target if it is new, or `**` finds it in a "
                "subdirectory");
@@ -56,26 +57,26 @@ void add_served_gaps(const FileView& view, Gaps& gaps) {
 
 }  // namespace
 
-void add_gaps(const Meaning& meaning, const FileView* view, const Closed& closed, Gaps& gaps) {
+void add_gaps(const EffectivePolicy& effective, const FileView* view, const Closed& closed, Gaps& gaps) {
   if (!closed.by_landlock) {
-    if (!closed.by_proxy && shares_network(meaning)) add_unfiltered_network(meaning, "bwrap", gaps);
-    add_exec_filter(meaning, "bwrap", gaps);
-    const Set devices = usable_devices(meaning, view != nullptr ? plan_mounts(*view) : Options{});
-    gaps.add("device-write", nullptr, Axis::kWrite, devices - meaning.allowed(Axis::kWrite),
+    if (!closed.by_proxy && shares_network(effective)) add_unfiltered_network(effective, "bwrap", gaps);
+    add_exec_filter(effective, "bwrap", gaps);
+    const Set devices = usable_devices(effective, view != nullptr ? plan_mounts(*view) : Options{});
+    gaps.add("device-write", nullptr, Axis::kWrite, devices - effective.allowed(Axis::kWrite),
              [](const std::string& witness) {
                return sformat("readable devices such as `{}` are writable too", witness);
              });
   }
-  add_socket_gaps(meaning, view, closed, gaps);
+  add_socket_gaps(effective, view, closed, gaps);
   for (const Axis axis : {Axis::kRead, Axis::kWrite}) {
     const Set trees =
-        view != nullptr ? existing_trees(*view, axis) - view->served_paths() : named_trees(meaning, axis);
-    add_late_paths(meaning, axis, trees, gaps);
-    add_process_files(meaning, axis, trees, gaps);
+        view != nullptr ? existing_trees(*view, axis) - view->served_paths() : named_trees(effective, axis);
+    add_late_paths(effective, axis, trees, gaps);
+    add_process_files(effective, axis, trees, gaps);
   }
-  add_creatable_paths(meaning,
+  add_creatable_paths(effective,
                       view != nullptr ? granted_by_nodes(*view, Axis::kWrite) - view->served_paths()
-                                      : named_trees(meaning, Axis::kWrite),
+                                      : named_trees(effective, Axis::kWrite),
                       gaps);
   if (view == nullptr) return;
   add_served_gaps(*view, gaps);

@@ -37,7 +37,7 @@ class Planner {
       const FileKind kind = view_.files->status(path).kind;
       const bool mountable = kind == FileKind::kDirectory || access_of(root) == Access::kHidden;
       if (mountable && (at == root.children.end() || at->path != path)) {
-        root.children.insert(at, {path, FileKind::kDirectory, Rights(view_.meaning, path)});
+        root.children.insert(at, {path, FileKind::kDirectory, Rights(view_.effective, path)});
       }
     }
     choose_links();
@@ -68,7 +68,7 @@ class Planner {
     for (const char* path : {"/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32"}) {
       if (view_.files->status(path).kind == FileKind::kLink) candidates.insert(path);
     }
-    const Set visible = view_.meaning.allowed(Axis::kRead) | view_.meaning.allowed(Axis::kSocket);
+    const Set visible = view_.effective.allowed(Axis::kRead) | view_.effective.allowed(Axis::kSocket);
     for (const std::string& link : candidates) {
       const auto target = view_.files->resolve(link);
       if (target && view_.files->status(target->path).kind != FileKind::kMissing &&
@@ -107,8 +107,9 @@ class Planner {
     const Access access = access_of(node);
     if (node.kind == FileKind::kLink) return {};
     if (node.path == "/dev" && access != Access::kWritable &&
-        std::ranges::any_of(
-            kOwnDevices, [&](auto device) { return view_.meaning.allowed(Axis::kRead).contains(device); })) {
+        std::ranges::any_of(kOwnDevices, [&](auto device) {
+          return view_.effective.allowed(Axis::kRead).contains(device);
+        })) {
       return {own_dev(node), {}};
     }
     // Binds are nodev, and the host's /proc is not the sandbox's.
@@ -162,7 +163,7 @@ class Planner {
     mounted_[node.path] = Access::kHidden;
     Options mounts{{"--dev", node.path}};
     for (const std::string_view device : kOwnDevices) {
-      if (view_.meaning.allowed(Axis::kRead).contains(device)) continue;
+      if (view_.effective.allowed(Axis::kRead).contains(device)) continue;
       append(mounts,
              mask({std::string(device), device == "/dev/pts" ? FileKind::kDirectory : FileKind::kDevice},
                   false));
@@ -185,14 +186,14 @@ class Planner {
 
 Options plan_mounts(const FileView& view, const Launch& launch) { return Planner(view, launch).run(); }
 
-Set usable_devices(const Meaning& meaning, const Options& mounts) {
+Set usable_devices(const EffectivePolicy& effective, const Options& mounts) {
   std::vector<Set> devices;
   devices.reserve(kOwnDevices.size());
   for (const std::string_view device : kOwnDevices) devices.push_back(Set::exactly(device));
   for (const Option& option : mounts) {
     if (option.front() == "--dev-bind") devices.push_back(Set::exactly(option.back()));
   }
-  return Set::of(devices) & meaning.allowed(Axis::kRead);
+  return Set::of(devices) & effective.allowed(Axis::kRead);
 }
 
 }  // namespace dshc::bwrap

@@ -46,7 +46,7 @@ void add_missing_paths(const FileView& view, Gaps& gaps) {
   const Set ends = dead_ends(view);
   for (const Axis axis : {Axis::kRead, Axis::kWrite, Axis::kSocket}) {
     const Set granted = granted_by_nodes(view, axis) | ends;
-    for (const Term& term : view.meaning.allows(axis)) {
+    for (const Term& term : view.effective.allows(axis)) {
       if (term.rule->span.standard()) continue;
       const Pattern& pattern = term.head.pattern();
       const auto message = [&](const std::string& witness) {
@@ -55,20 +55,20 @@ void add_missing_paths(const FileView& view, Gaps& gaps) {
         }
         return sformat("only what exists now is granted, so a new `{}` would not be", witness);
       };
-      gaps.add("missing-path", &term, axis, (term.set & view.meaning.allowed(axis)) - granted, message);
+      gaps.add("missing-path", &term, axis, (term.set & view.effective.allowed(axis)) - granted, message);
     }
   }
 }
 
 void add_unreadable(const FileNode& node, const FileView& view, Gaps& gaps) {
   if (node.unreadable) {
-    const Set lost = Set::beneath(node.path) & view.meaning.allowed(Axis::kRead);
+    const Set lost = Set::beneath(node.path) & view.effective.allowed(Axis::kRead);
     const auto witness = find_witness(lost);
     // What this user cannot enter is lost to the program in any case.
     const bool closed = view.files->status(child_of(node.path, ".")).kind == FileKind::kUnknown &&
-                        !view.meaning.allowed(Axis::kWrite).contains(node.path);
+                        !view.effective.allowed(Axis::kWrite).contains(node.path);
     if (witness && !closed) {
-      gaps.add("unreadable-directory", view.meaning.granting(Axis::kRead, *witness), Axis::kRead, lost,
+      gaps.add("unreadable-directory", view.effective.granting(Axis::kRead, *witness), Axis::kRead, lost,
                sformat("`{}` cannot be searched for denied files, so all of it is denied", node.path));
     }
   }
@@ -76,7 +76,7 @@ void add_unreadable(const FileNode& node, const FileView& view, Gaps& gaps) {
 }
 
 void add_missing_loader(const FileView& view, Gaps& gaps) {
-  const Set& runnable = view.meaning.allowed(Axis::kExec);
+  const Set& runnable = view.effective.allowed(Axis::kExec);
   if (is_empty(runnable)) return;
   for (const char* loader : {"/lib64/ld-linux-x86-64.so.2", "/lib/ld-linux-aarch64.so.1",
                              "/lib/ld-musl-x86_64.so.1", "/lib/ld-musl-aarch64.so.1"}) {
@@ -90,12 +90,12 @@ void add_missing_loader(const FileView& view, Gaps& gaps) {
 
 }  // namespace
 
-Set named_trees(const Meaning& meaning, Axis axis) {
+Set named_trees(const EffectivePolicy& effective, Axis axis) {
   std::vector<Set> heads;
   for (const Axis granting : granting_axes(axis)) {
-    for (const Term& term : meaning.allows(granting)) heads.push_back(term.head);
+    for (const Term& term : effective.allows(granting)) heads.push_back(term.head);
   }
-  return axis == Axis::kExec ? Set::of(heads) & named_trees(meaning, Axis::kRead) : Set::of(heads);
+  return axis == Axis::kExec ? Set::of(heads) & named_trees(effective, Axis::kRead) : Set::of(heads);
 }
 
 Set existing_trees(const FileView& view, Axis axis) {
@@ -114,10 +114,10 @@ Set granted_by_nodes(const FileView& view, Axis axis) {
   return Set::of(granted);
 }
 
-void add_late_paths(const Meaning& meaning, Axis axis, const Set& trees, Gaps& gaps) {
+void add_late_paths(const EffectivePolicy& effective, Axis axis, const Set& trees, Gaps& gaps) {
   if (trees.is_nothing()) return;
-  const Set exposed = trees - meaning.allowed(axis);
-  for (const Restriction& restriction : restrictions(meaning, axis)) {
+  const Set exposed = trees - effective.allowed(axis);
+  for (const Restriction& restriction : restrictions(effective, axis)) {
     // A deny of `read` has had its turn, unless this axis can be granted without that one.
     const Rule& rule = *restriction.term->rule;
     if (!rule.allows && rule.axis != axis && axis != Axis::kSocket) continue;
@@ -129,10 +129,10 @@ void add_late_paths(const Meaning& meaning, Axis axis, const Set& trees, Gaps& g
   }
 }
 
-void add_creatable_paths(const Meaning& meaning, const Set& writable, Gaps& gaps) {
+void add_creatable_paths(const EffectivePolicy& effective, const Set& writable, Gaps& gaps) {
   if (writable.is_nothing()) return;
-  const Set exposed = writable - meaning.allowed(Axis::kWrite);
-  for (const Restriction& restriction : restrictions(meaning, Axis::kWrite)) {
+  const Set exposed = writable - effective.allowed(Axis::kWrite);
+  for (const Restriction& restriction : restrictions(effective, Axis::kWrite)) {
     gaps.add("creatable-path", restriction.term, Axis::kWrite, restriction.subjects & exposed,
              [](const std::string& witness) {
                return sformat("the program can create `{}` where no such file exists at launch", witness);
@@ -140,46 +140,46 @@ void add_creatable_paths(const Meaning& meaning, const Set& writable, Gaps& gaps
   }
 }
 
-void add_exec_filter(const Meaning& meaning, std::string_view backend, Gaps& gaps) {
+void add_exec_filter(const EffectivePolicy& effective, std::string_view backend, Gaps& gaps) {
   const std::string message =
       sformat("{} cannot stop a readable file from being run: accepting this lets all of them run", backend);
-  const Set& readable = meaning.allowed(Axis::kRead);
-  for (const Term& term : meaning.denies(Axis::kExec))
+  const Set& readable = effective.allowed(Axis::kRead);
+  for (const Term& term : effective.denies(Axis::kExec))
     gaps.add("exec-filter", &term, Axis::kExec, term.set & readable, message);
-  gaps.add("exec-filter", nullptr, Axis::kExec, readable - meaning.allows(Axis::kExec).all(), message);
+  gaps.add("exec-filter", nullptr, Axis::kExec, readable - effective.allows(Axis::kExec).all(), message);
 }
 
 void add_replaceable_links(const FileView& view, Gaps& gaps) {
-  const Meaning& meaning = view.meaning;
-  const Set& writable = meaning.allowed(Axis::kWrite);
+  const EffectivePolicy& effective = view.effective;
+  const Set& writable = effective.allowed(Axis::kWrite);
   const Set served = view.served_paths();
   for (const std::string& link : view.protected_links) {
     if (!writable.contains(parent_of(link)) || served.contains(link)) continue;
     const auto witness = find_witness(Set::beneath(link) - writable);
     if (!witness) continue;
-    gaps.add("replaceable-link", meaning.restricting(Axis::kWrite, *witness), Axis::kWrite,
+    gaps.add("replaceable-link", effective.restricting(Axis::kWrite, *witness), Axis::kWrite,
              Set::exactly(link),
              sformat("the program can replace the link `{}`, and so take over the protected `{}`", link,
                      *witness));
   }
 }
 
-void add_process_files(const Meaning& meaning, Axis axis, const Set& trees, Gaps& gaps) {
+void add_process_files(const EffectivePolicy& effective, Axis axis, const Set& trees, Gaps& gaps) {
   const Set processes =
       Set::beneath("/proc/self") | Set::beneath("/proc/thread-self") |
       Set(Pattern("/proc", {Segment::glob({Piece::between('0', '9'), Piece::star()})}, Reach::kBeneath));
-  for (const Restriction& restriction : restrictions(meaning, axis)) {
+  for (const Restriction& restriction : restrictions(effective, axis)) {
     const Term& term = *restriction.term;
     // `/**/name` is about users' files, and `late-path` speaks for it; a deny of all /proc can be enforced.
     std::vector<Set> aimed;
     (term.rule->allows ? term.except : term.head).for_each_pattern([&](const Pattern& pattern, bool adds) {
       const bool floating =
           pattern.base().empty() && !pattern.is_literal() && pattern.tail().front().is_deep();
-      const bool near = pattern.base().empty() || is_within(pattern.base(), "/proc");
-      if (adds && near && !floating && !pattern.matches("/proc")) aimed.emplace_back(pattern);
+      const bool reaches_proc = pattern.base().empty() || is_within(pattern.base(), "/proc");
+      if (adds && reaches_proc && !floating && !pattern.matches("/proc")) aimed.emplace_back(pattern);
     });
     gaps.add("process-files", &term, axis,
-             (Set::of(aimed) & restriction.subjects & processes & trees) - meaning.allowed(axis),
+             (Set::of(aimed) & restriction.subjects & processes & trees) - effective.allowed(axis),
              [](const std::string& witness) {
                return sformat("a process's files cannot be told apart: accepting this opens `{}`", witness);
              });
@@ -190,7 +190,7 @@ void add_view_gaps(const FileView& view, Gaps& gaps) {
   add_missing_paths(view, gaps);
   for (const UnsafeLink& unsafe : view.unsafe) {
     const Axis axis = unsafe.term.rule->axis;
-    const Set lost = unsafe.term.set - view.meaning.allowed(axis) - view.meaning.denied(axis);
+    const Set lost = unsafe.term.set - view.effective.allowed(axis) - view.effective.denied(axis);
     if (is_empty(lost)) continue;
     gaps.add("unsafe-link", &unsafe.term, axis, Set::exactly(unsafe.link),
              sformat("the sandbox can replace the link `{}`, so `{}` is not granted through it", unsafe.link,

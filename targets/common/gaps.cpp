@@ -10,7 +10,7 @@ namespace dshc {
 const Accepted& Gaps::accepted(std::string_view code) const {
   const auto known = accepted_.find(code);
   if (known != accepted_.end()) return known->second;
-  return accepted_.emplace(code, Accepted(meaning_, code, {target_})).first->second;
+  return accepted_.emplace(code, Accepted(effective_, code, {target_})).first->second;
 }
 
 bool Gaps::accepts(std::string_view code, const Set& subjects, Axis axis) const {
@@ -26,14 +26,14 @@ bool Gaps::add(std::string_view code, const Term* cause, Axis axis, const Set& s
   if (!witness) return false;
   const auto unaccepted =
       accepted(code).none() ? witness : find_witness(accepted(code).remainder(subjects, axis));
-  const std::string spelled = meaning_.spell(axis, unaccepted.value_or(*witness));
-  Gap gap{&entry, meaning_.policy().start(), {}, spelled, message(spelled), !unaccepted};
+  const std::string spelled = effective_.spell(axis, unaccepted.value_or(*witness));
+  Gap gap{&entry, effective_.policy().start(), {}, spelled, message(spelled), !unaccepted};
   if (cause != nullptr) {
     gap.span = cause->item->mention;
     gap.rules = {cause->rule};
   } else {
-    for (const Rule& rule : meaning_.policy().rules) {
-      if (rule.axis == axis && meaning_.in_scope(rule.scope)) gap.rules.push_back(&rule);
+    for (const Rule& rule : effective_.policy().rules) {
+      if (rule.axis == axis && effective_.in_scope(rule.scope)) gap.rules.push_back(&rule);
     }
   }
   gaps_.push_back(std::move(gap));
@@ -75,23 +75,23 @@ std::vector<std::string> Gaps::summary() const {
   return lines;
 }
 
-std::vector<Restriction> restrictions(const Meaning& meaning, Axis axis) {
+std::vector<Restriction> restrictions(const EffectivePolicy& effective, Axis axis) {
   std::vector<Restriction> found;
   for (const Axis denying : denying_axes(axis)) {
-    for (const Term& term : meaning.denies(denying)) found.push_back({&term, term.set});
+    for (const Term& term : effective.denies(denying)) found.push_back({&term, term.set});
   }
   for (const Axis granting : granting_axes(axis)) {
-    for (const Term& term : meaning.allows(granting)) {
+    for (const Term& term : effective.allows(granting)) {
       if (!term.except.is_nothing()) found.push_back({&term, term.head & term.except});
     }
   }
   return found;
 }
 
-void add_environment_gap(const Meaning& meaning, Gaps& gaps) {
-  Set unenforced = meaning.everything(Axis::kEnv) - meaning.allowed(Axis::kEnv);
-  for (const Setenv& setenv : meaning.policy().setenvs) {
-    if (meaning.in_scope(setenv.scope))
+void add_environment_gap(const EffectivePolicy& effective, Gaps& gaps) {
+  Set unenforced = effective.everything(Axis::kEnv) - effective.allowed(Axis::kEnv);
+  for (const Setenv& setenv : effective.policy().setenvs) {
+    if (effective.in_scope(setenv.scope))
       unenforced = unenforced | Set::exactly("/" + setenv.variable, Folding::kCase);
   }
   gaps.add("environment", nullptr, Axis::kEnv, unenforced,

@@ -29,7 +29,8 @@ class Gaps {
   /// Given the witness as users spell it.
   using Message = std::function<std::string(const std::string&)>;
 
-  Gaps(const Meaning& meaning, std::string target) : meaning_(meaning), target_(std::move(target)) {}
+  Gaps(const EffectivePolicy& effective, std::string target)
+      : effective_(effective), target_(std::move(target)) {}
 
   /// Records a gap unless `subjects` is empty, and says whether it did. `subjects` are what `accept ... for`
   /// has to cover. Without a `cause`, the gap belongs to every rule of `axis`.
@@ -50,7 +51,7 @@ class Gaps {
  private:
   [[nodiscard]] const Accepted& accepted(std::string_view code) const;
 
-  const Meaning& meaning_;
+  const EffectivePolicy& effective_;
   std::string target_;
   std::vector<Gap> gaps_;
   mutable std::map<std::string, Accepted, std::less<>> accepted_;
@@ -63,9 +64,9 @@ struct Restriction {
 };
 
 /// Everything that takes subjects of `axis` away.
-std::vector<Restriction> restrictions(const Meaning& meaning, Axis axis);
+std::vector<Restriction> restrictions(const EffectivePolicy& effective, Axis axis);
 
 /// The gap `environment`, for formats that cannot filter variables.
-void add_environment_gap(const Meaning& meaning, Gaps& gaps);
+void add_environment_gap(const EffectivePolicy& effective, Gaps& gaps);
 
 }  // namespace dshc

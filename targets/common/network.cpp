@@ -32,8 +32,8 @@ std::vector<PortRange> port_runs(const Set& set, const std::function<bool(PortRa
   return runs;
 }
 
-std::vector<OpenPorts> open_ports(const Meaning& meaning, Axis axis) {
-  const Set& allowed = meaning.allowed(axis);
+std::vector<OpenPorts> open_ports(const EffectivePolicy& effective, Axis axis) {
+  const Set& allowed = effective.allowed(axis);
   std::vector<OpenPorts> open;
   for (const Protocol protocol : kProtocols) {
     for (const bool local : {false, true}) {
@@ -55,50 +55,51 @@ Set on_every_host(const std::vector<OpenPorts>& open) {
   return Set::of(sets);
 }
 
-bool allows_all_traffic(const Meaning& meaning, Axis axis) {
-  return is_subset(any_endpoint(), meaning.allowed(axis));
+bool allows_all_traffic(const EffectivePolicy& effective, Axis axis) {
+  return is_subset(any_endpoint(), effective.allowed(axis));
 }
 
-void add_unfiltered_network(const Meaning& meaning, std::string_view backend, Gaps& gaps) {
+void add_unfiltered_network(const EffectivePolicy& effective, std::string_view backend, Gaps& gaps) {
   constexpr std::array kBoth{Axis::kConnect, Axis::kListen};
-  if (std::ranges::all_of(kBoth, [&](Axis axis) { return allows_all_traffic(meaning, axis); })) return;
+  if (std::ranges::all_of(kBoth, [&](Axis axis) { return allows_all_traffic(effective, axis); })) return;
   const std::string message =
       sformat("{} cannot filter the network: accepting this opens everything, in and out", backend);
   for (const Axis axis : kBoth) {
-    for (const Term& term : meaning.allows(axis))
-      gaps.add("network-filter", &term, axis, term.set & meaning.allowed(axis), message);
-    for (const Term& term : meaning.denies(axis)) gaps.add("network-filter", &term, axis, term.set, message);
+    for (const Term& term : effective.allows(axis))
+      gaps.add("network-filter", &term, axis, term.set & effective.allowed(axis), message);
+    for (const Term& term : effective.denies(axis))
+      gaps.add("network-filter", &term, axis, term.set, message);
   }
   // A rule of `none` has no term, and is loosened all the same.
-  const Set asked = meaning.allowed(Axis::kConnect) | meaning.allowed(Axis::kListen);
+  const Set asked = effective.allowed(Axis::kConnect) | effective.allowed(Axis::kListen);
   for (const Axis axis : kBoth) {
-    if (is_empty(meaning.allowed(axis)))
+    if (is_empty(effective.allowed(axis)))
       gaps.add("network-filter", nullptr, axis, is_empty(asked) ? any_endpoint() : asked, message);
   }
 }
 
-void add_port_filter_gaps(const Meaning& meaning, Axis axis, const Set& enforced, Gaps& gaps) {
-  const Set extra = enforced - meaning.allowed(axis);
+void add_port_filter_gaps(const EffectivePolicy& effective, Axis axis, const Set& enforced, Gaps& gaps) {
+  const Set extra = enforced - effective.allowed(axis);
   if (is_empty(extra)) return;
   const std::string_view where = axis == Axis::kConnect ? "to every host" : "on every address";
   Set explained;
   for (const Protocol protocol : kProtocols) {
-    for (const Term& term : meaning.allows(axis)) {
+    for (const Term& term : effective.allows(axis)) {
       const PortRange ports = ports_of(term.head.pattern());
       const Set widened = enforced & every_host(protocol, ports);
-      if (is_subset(widened, meaning.allows(axis).all())) continue;
+      if (is_subset(widened, effective.allows(axis).all())) continue;
       const std::string message = sformat("hosts cannot be filtered: accepting this opens {} {}",
                                           spell_ports(protocol, ports), where);
       if (gaps.add("network-filter", &term, axis, term.set & widened, message))
         explained = explained | widened;
     }
   }
-  for (const Term& term : meaning.denies(axis)) {
+  for (const Term& term : effective.denies(axis)) {
     gaps.add("network-filter", &term, axis, term.set & enforced, [](const std::string& witness) {
       return sformat("this deny cannot be enforced: accepting it opens `{}`", witness);
     });
   }
-  gaps.add("network-filter", nullptr, axis, extra - explained - meaning.denied(axis),
+  gaps.add("network-filter", nullptr, axis, extra - explained - effective.denied(axis),
            [&](const std::string& witness) {
              return sformat(
                  "the back end cannot list so many ports: accepting this opens every port {}, such as `{}`",

@@ -9,10 +9,10 @@ namespace dshc {
 namespace {
 
 /// The TCP ports on which every host is allowed.
-Set whole_ports(const Meaning& meaning, Axis axis) {
+Set whole_ports(const EffectivePolicy& effective, Axis axis) {
   std::vector<Set> whole;
-  for (const PortRange ports : port_runs(meaning.allowed(axis), [&](PortRange run) {
-         return is_subset(every_host(Protocol::kTcp, run), meaning.allowed(axis));
+  for (const PortRange ports : port_runs(effective.allowed(axis), [&](PortRange run) {
+         return is_subset(every_host(Protocol::kTcp, run), effective.allowed(axis));
        })) {
     whole.push_back(every_host(Protocol::kTcp, ports));
   }
@@ -28,9 +28,9 @@ std::vector<Term> without(const Terms& terms, const Set& subjects) {
 
 }  // namespace
 
-bool needs_proxy(const Meaning& meaning) {
+bool needs_proxy(const EffectivePolicy& effective) {
   return std::ranges::any_of(std::array{Axis::kConnect, Axis::kListen}, [&](Axis axis) {
-    return !is_subset(on_every_host(open_ports(meaning, axis)), meaning.allowed(axis));
+    return !is_subset(on_every_host(open_ports(effective, axis)), effective.allowed(axis));
   });
 }
 
@@ -44,45 +44,45 @@ Environment proxy_variables(unsigned port) {
   return variables;
 }
 
-Meaning through_proxy(const Meaning& meaning, unsigned port, Gaps& gaps) {
+EffectivePolicy through_proxy(const EffectivePolicy& effective, unsigned port, Gaps& gaps) {
   // Seatbelt can tell loopback from the rest. Windows does not filter it at all, so its port needs no rule.
-  const Set proxied = every_host(Protocol::kTcp) - whole_ports(meaning, Axis::kConnect) -
-                      (meaning.os() == Os::kMacos ? loopback(Protocol::kTcp) : Set());
-  const Set proxy = meaning.os() == Os::kWindows ? Set() : loopback(Protocol::kTcp, {port, port});
-  std::vector<Term> allows = without(meaning.allows(Axis::kConnect), proxied);
+  const Set proxied = every_host(Protocol::kTcp) - whole_ports(effective, Axis::kConnect) -
+                      (effective.os() == Os::kMacos ? loopback(Protocol::kTcp) : Set());
+  const Set proxy = effective.os() == Os::kWindows ? Set() : loopback(Protocol::kTcp, {port, port});
+  std::vector<Term> allows = without(effective.allows(Axis::kConnect), proxied);
   const Term* first = nullptr;
-  for (const Term& term : meaning.allows(Axis::kConnect)) {
+  for (const Term& term : effective.allows(Axis::kConnect)) {
     const std::string message = sformat(
         "hosts are reached only through port {}, and filtered only if `dshc proxy` listens there", port);
     if (gaps.add("external-proxy", &term, Axis::kConnect,
-                 term.set & meaning.allowed(Axis::kConnect) & proxied, message) &&
+                 term.set & effective.allowed(Axis::kConnect) & proxied, message) &&
         first == nullptr)
       first = &term;
   }
-  if (first == nullptr) return meaning;
+  if (first == nullptr) return effective;
   for (const Set& address : proxy.members()) allows.emplace_back(*first->rule, *first->item, address, Set());
-  Meaning lowered(meaning);
+  EffectivePolicy lowered(effective);
   lowered.replace_rules(Axis::kConnect, true, std::move(allows));
-  lowered.replace_rules(Axis::kConnect, false, without(meaning.denies(Axis::kConnect), proxy));
+  lowered.replace_rules(Axis::kConnect, false, without(effective.denies(Axis::kConnect), proxy));
   return lowered;
 }
 
-std::vector<PortRange> loopback_ports(const Meaning& meaning, Axis axis) {
-  const Set& allowed = meaning.allowed(axis);
+std::vector<PortRange> loopback_ports(const EffectivePolicy& effective, Axis axis) {
+  const Set& allowed = effective.allowed(axis);
   return port_runs(allowed, [&](PortRange run) { return overlap(allowed, loopback(Protocol::kTcp, run)); });
 }
 
-void add_private_network_gaps(const Meaning& meaning, bool upstream, Gaps& gaps) {
+void add_private_network_gaps(const EffectivePolicy& effective, bool upstream, Gaps& gaps) {
   for (const Axis axis : {Axis::kConnect, Axis::kListen}) {
     const bool out = axis == Axis::kConnect;
     Set too_many;
-    for (const PortRange run : loopback_ports(meaning, axis)) {
+    for (const PortRange run : loopback_ports(effective, axis)) {
       if (run.last - run.first >= kMostRelayedPorts) too_many = too_many | loopback(Protocol::kTcp, run);
     }
     const Set elsewhere =
-        out ? Set() : every_host(Protocol::kTcp) - whole_ports(meaning, axis) - parse_endpoint("localhost");
-    for (const Term& term : meaning.allows(axis)) {
-      const Set allowed = term.set & meaning.allowed(axis);
+        out ? Set() : every_host(Protocol::kTcp) - whole_ports(effective, axis) - parse_endpoint("localhost");
+    for (const Term& term : effective.allows(axis)) {
+      const Set allowed = term.set & effective.allowed(axis);
       gaps.add("proxy-limit", &term, axis, allowed - every_host(Protocol::kTcp),
                "rules that name hosts need a private network, which only TCP leaves or enters");
       gaps.add("proxy-limit", &term, axis, allowed & too_many,

@@ -8,22 +8,22 @@
 namespace dshc {
 
 /// Whether filtering by port alone would allow more than the rules do.
-bool needs_proxy(const Meaning& meaning);
+bool needs_proxy(const EffectivePolicy& effective);
 
 /// The variables that send programs to a proxy on a loopback port.
 Environment proxy_variables(unsigned port);
 
-/// For an artifact: `meaning`, with the TCP rules that a back end on its system cannot hold replaced by the
+/// For an artifact: `effective`, with the TCP rules that a back end on its system cannot hold replaced by the
 /// proxy's port. Adds `external-proxy` for each.
-Meaning through_proxy(const Meaning& meaning, unsigned port, Gaps& gaps);
+EffectivePolicy through_proxy(const EffectivePolicy& effective, unsigned port, Gaps& gaps);
 
 /// A run of ports longer than this is not given a listener for each.
 inline constexpr unsigned kMostRelayedPorts = 128;
 
 /// The ports on which `axis` allows a loopback address, in runs.
-std::vector<PortRange> loopback_ports(const Meaning& meaning, Axis axis);
+std::vector<PortRange> loopback_ports(const EffectivePolicy& effective, Axis axis);
 
 /// For `run`, whose private network has the proxy as its only way in or out.
-void add_private_network_gaps(const Meaning& meaning, bool upstream, Gaps& gaps);
+void add_private_network_gaps(const EffectivePolicy& effective, bool upstream, Gaps& gaps);
 
 }  // namespace dshc

@@ -152,14 +152,14 @@ fail() {
 
 std::string environment_filter(const Request& request,
                                const std::function<std::string(const std::string&)>& unbound) {
-  const Meaning& meaning = request.meaning;
+  const EffectivePolicy& effective = request.effective;
   std::string assignments;
   for (const auto& [name, value] : request.proxy_port ? proxy_variables(*request.proxy_port) : Environment{})
     assignments += sformat(" {}={}", name, shell_word(value));
-  for (const Setenv& setenv : meaning.policy().setenvs) {
-    if (!meaning.in_scope(setenv.scope)) continue;
+  for (const Setenv& setenv : effective.policy().setenvs) {
+    if (!effective.in_scope(setenv.scope)) continue;
     assignments += " " + setenv.variable + "=";
-    for (const TextPart& part : with_values(setenv.value, meaning.world())) {
+    for (const TextPart& part : with_values(setenv.value, effective.bound())) {
       assignments += part.is_parameter ? unbound(part.text) : part.text.empty() ? "" : shell_word(part.text);
     }
   }
@@ -193,9 +193,9 @@ for dshc_name in $dshc_names _=_; do
   fi
 done
 )",
-                 membership(meaning.allowed(Axis::kEnv), "    "),
-                 membership(meaning.exposed(Domain::kVariable), "    "),
-                 credential_patterns(meaning.policy()), assignments);
+                 membership(effective.allowed(Axis::kEnv), "    "),
+                 membership(effective.exposed(Domain::kVariable), "    "),
+                 credential_patterns(effective.policy()), assignments);
 }
 
 }  // namespace dshc

@@ -36,12 +36,12 @@ std::string write_json(const Ruleset& ruleset) {
 
 }  // namespace
 
-void add_file_holes(const Meaning& meaning, const Ruleset& ruleset, Mask filtered, Gaps& gaps) {
-  const Set unwritable = meaning.everything(Axis::kWrite) - meaning.allowed(Axis::kWrite);
+void add_file_holes(const EffectivePolicy& effective, const Ruleset& ruleset, Mask filtered, Gaps& gaps) {
+  const Set unwritable = effective.everything(Axis::kWrite) - effective.allowed(Axis::kWrite);
   gaps.add("metadata", nullptr, Axis::kWrite, unwritable,
            "chmod, chown, times and extended attributes are not confined");
   if (ruleset.abi == 1) {
-    gaps.add("no-reparenting", nullptr, Axis::kWrite, meaning.allowed(Axis::kWrite),
+    gaps.add("no-reparenting", nullptr, Axis::kWrite, effective.allowed(Axis::kWrite),
              "ABI 1 lets no file be renamed or linked into another directory");
   }
   if (((ruleset.handled_files | filtered) & kTruncate) == 0) {
@@ -50,38 +50,38 @@ void add_file_holes(const Meaning& meaning, const Ruleset& ruleset, Mask filtere
   }
   if (((ruleset.handled_files | filtered) & kResolveUnix) == 0) {
     gaps.add("old-kernel", nullptr, Axis::kSocket,
-             meaning.everything(Axis::kSocket) - meaning.allowed(Axis::kSocket),
+             effective.everything(Axis::kSocket) - effective.allowed(Axis::kSocket),
              sformat("ABI {} leaves socket files{} reachable", ruleset.abi,
                      ruleset.scoped == 0 ? " and abstract sockets" : ""));
   }
 }
 
 std::string lower(const Request& request, Gaps& gaps) {
-  const Meaning& meaning = request.meaning;
+  const EffectivePolicy& effective = request.effective;
   const bool files_only = request.format == "landlock-run";
   const unsigned abi = std::min(request.abi, files_only                           ? kLandlockRunAbi
                                              : request.format == "landlockconfig" ? kLandlockconfigAbi
                                                                                   : request.abi);
   Ruleset ruleset{abi, known_to(kFileRights, abi), 0, known_to(kScopes, abi)};
-  add_environment_gap(meaning, gaps);
-  add_file_holes(meaning, ruleset, 0, gaps);
+  add_environment_gap(effective, gaps);
+  add_file_holes(effective, ruleset, 0, gaps);
   if (files_only) {
-    add_unfiltered_network(meaning, request.format, gaps);
-    add_exec_filter(meaning, request.format, gaps);
+    add_unfiltered_network(effective, request.format, gaps);
+    add_exec_filter(effective, request.format, gaps);
   } else {
-    plan_ports(meaning, 0, ruleset, gaps);
+    plan_ports(effective, 0, ruleset, gaps);
     for (const Axis axis : {Axis::kConnect, Axis::kListen}) {
-      gaps.add("other-protocols", nullptr, axis, any_endpoint() - meaning.allowed(axis),
+      gaps.add("other-protocols", nullptr, axis, any_endpoint() - effective.allowed(axis),
                "Multipath TCP, `listen` without `bind`, ICMP and other protocols are not confined");
     }
   }
   if (request.view == nullptr) {
-    for (const Axis axis : kPathAxes) add_late_paths(meaning, axis, named_trees(meaning, axis), gaps);
+    for (const Axis axis : kPathAxes) add_late_paths(effective, axis, named_trees(effective, axis), gaps);
     return "";
   }
   ruleset.paths =
       plan_paths(*request.view, ruleset.handled_files & ~(files_only ? kExecute : 0), false, gaps);
-  for (const PathRule& rule : ruleset.paths) require_utf8(meaning.policy(), rule.path);
+  for (const PathRule& rule : ruleset.paths) require_utf8(effective.policy(), rule.path);
   add_view_gaps(*request.view, gaps);
   if (files_only) return write_landlock_run(ruleset);
   return request.format == "landlockconfig" ? write_landlockconfig(ruleset) : write_json(ruleset);

@@ -27,8 +27,8 @@ std::vector<PathRule> plan_paths(const FileView& view, Mask handled, bool behind
 
 /// In these two, `filtered` is the rights that a launcher enforces in another way if the ABI lacks them.
 /// This one fills in `handled_net` and `ports`.
-void plan_ports(const Meaning& meaning, Mask filtered, Ruleset& ruleset, Gaps& gaps);
-void add_file_holes(const Meaning& meaning, const Ruleset& ruleset, Mask filtered, Gaps& gaps);
+void plan_ports(const EffectivePolicy& effective, Mask filtered, Ruleset& ruleset, Gaps& gaps);
+void add_file_holes(const EffectivePolicy& effective, const Ruleset& ruleset, Mask filtered, Gaps& gaps);
 
 std::string write_landlockconfig(const Ruleset& ruleset);
 std::string write_landlock_run(const Ruleset& ruleset);

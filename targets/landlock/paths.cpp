@@ -41,8 +41,8 @@ class Planner {
         if (rule.directory && (rule.access & bits) != 0) trees.push_back(Set::beneath(rule.path));
       }
       const Set open = Set::of(trees) - Set::of(dropped_) - view_.served_paths();
-      add_late_paths(view_.meaning, axis, open, gaps_);
-      if (axis == Axis::kRead || axis == Axis::kWrite) add_process_files(view_.meaning, axis, open, gaps_);
+      add_late_paths(view_.effective, axis, open, gaps_);
+      if (axis == Axis::kRead || axis == Axis::kWrite) add_process_files(view_.effective, axis, open, gaps_);
     }
     return std::move(rules_);
   }
@@ -56,8 +56,8 @@ class Planner {
 
   /// No `accept` opens the policy's files or the audit log.
   [[nodiscard]] bool holds_own_files(const std::string& path) const {
-    return std::ranges::any_of(view_.meaning.denies(Axis::kWrite), [&](const Term& term) {
-      return term.rule == &view_.meaning.policy().own_files && is_within(term.head.pattern().base(), path);
+    return std::ranges::any_of(view_.effective.denies(Axis::kWrite), [&](const Term& term) {
+      return term.rule == &view_.effective.policy().own_files && is_within(term.head.pattern().base(), path);
     });
   }
 
@@ -73,8 +73,8 @@ class Planner {
     if (lacking == 0) return own;
     const Axis axis =
         std::ranges::find_if(kMasks, [&](const auto& m) { return (m.second & lacking) != 0; })->first;
-    const Term* cause = view_.meaning.restricting(axis, path);
-    const Set subjects = Set::beneath(path) - view_.meaning.allowed(axis);
+    const Term* cause = view_.effective.restricting(axis, path);
+    const Set subjects = Set::beneath(path) - view_.effective.allowed(axis);
     if (cause != nullptr && gaps_.accepts("nested-deny", subjects, axis) && !holds_own_files(path)) {
       gaps_.add("nested-deny", cause, axis, subjects, sformat("the deny on `{}` is dropped", path));
       dropped_.push_back(Set::beneath(path));
@@ -92,7 +92,7 @@ class Planner {
     Mask common = own;
     for (const FileNode& child : node.children) common &= settle(child, own) | irrelevant_to(child.kind);
     for (const std::string& path : node.missing) {
-      const Mask rights = mask_of(Rights(view_.meaning, path)) & handled_;
+      const Mask rights = mask_of(Rights(view_.effective, path)) & handled_;
       common &= reconcile(path, FileKind::kMissing, rights, own) | irrelevant_to(FileKind::kMissing);
     }
     settled_[&node] = {own, common};

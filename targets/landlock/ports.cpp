@@ -18,11 +18,11 @@ constexpr std::array<Kind, 4> kKinds{{{Axis::kConnect, Protocol::kTcp, kConnectT
 
 }  // namespace
 
-void plan_ports(const Meaning& meaning, Mask filtered, Ruleset& ruleset, Gaps& gaps) {
+void plan_ports(const EffectivePolicy& effective, Mask filtered, Ruleset& ruleset, Gaps& gaps) {
   std::map<Axis, std::vector<OpenPorts>> open;
   for (const Axis axis : {Axis::kConnect, Axis::kListen}) {
-    open[axis] = open_ports(meaning, axis);
-    add_port_filter_gaps(meaning, axis, on_every_host(open[axis]), gaps);
+    open[axis] = open_ports(effective, axis);
+    add_port_filter_gaps(effective, axis, on_every_host(open[axis]), gaps);
   }
   for (const auto& [axis, protocol, right] : kKinds) {
     std::vector<unsigned> ports;
@@ -33,7 +33,7 @@ void plan_ports(const Meaning& meaning, Mask filtered, Ruleset& ruleset, Gaps& g
     if (ports.size() == PortRange{}.last) continue;
     if ((right & known_to(kNetRights, ruleset.abi)) == 0) {
       if ((right & filtered) != 0) continue;
-      gaps.add("old-kernel", nullptr, axis, every_host(protocol) - meaning.allowed(axis),
+      gaps.add("old-kernel", nullptr, axis, every_host(protocol) - effective.allowed(axis),
                sformat("ABI {} leaves {} open", ruleset.abi, protocol == Protocol::kTcp ? "TCP" : "UDP"));
       continue;
     }

@@ -9,9 +9,9 @@ namespace {
 
 /// Landlock filters TCP and UDP by port. The filter takes away what would go round that, and whole
 /// protocols that an older ABI cannot see.
-void plan_ports(const Meaning& meaning, landlock::Ruleset& ruleset, Refused& refused, Gaps& gaps) {
-  const Set& connect = meaning.allowed(Axis::kConnect);
-  const Set& listen = meaning.allowed(Axis::kListen);
+void plan_ports(const EffectivePolicy& effective, landlock::Ruleset& ruleset, Refused& refused, Gaps& gaps) {
+  const Set& connect = effective.allowed(Axis::kConnect);
+  const Set& listen = effective.allowed(Axis::kListen);
   const landlock::Mask known = landlock::known_to(landlock::kNetRights, ruleset.abi);
   refused.tcp =
       (known & landlock::kConnectTcp) == 0 && !overlap(connect | listen, every_host(Protocol::kTcp));
@@ -23,7 +23,7 @@ void plan_ports(const Meaning& meaning, landlock::Ruleset& ruleset, Refused& ref
   const landlock::Mask filtered = (refused.tcp ? landlock::kConnectTcp : 0) |
                                   (refused.tcp || refused.listen ? landlock::kBindTcp : 0) |
                                   (refused.udp ? landlock::kConnectSendUdp | landlock::kBindUdp : 0);
-  landlock::plan_ports(meaning, filtered, ruleset, gaps);
+  landlock::plan_ports(effective, filtered, ruleset, gaps);
   refused.fast_open = (ruleset.handled_net & landlock::kConnectTcp) != 0;
   if (!refused.listen && !refused.tcp) {
     gaps.add("other-protocols", nullptr, Axis::kListen, every_host(Protocol::kTcp) - listen,
@@ -31,7 +31,7 @@ void plan_ports(const Meaning& meaning, landlock::Ruleset& ruleset, Refused& ref
   }
   if (refused.other_ip) return;
   for (const Axis axis : {Axis::kConnect, Axis::kListen}) {
-    gaps.add("other-protocols", nullptr, axis, every_host(Protocol::kOther) - meaning.allowed(axis),
+    gaps.add("other-protocols", nullptr, axis, every_host(Protocol::kOther) - effective.allowed(axis),
              "protocols other than TCP and UDP are open in both directions");
   }
 }
@@ -41,22 +41,22 @@ void plan_ports(const Meaning& meaning, landlock::Ruleset& ruleset, Refused& ref
 bwrap::Options plan_outer(const FileView& view, const bwrap::Launch& launch, bool proxied) {
   // The filter stands in for --disable-userns, which older bwraps lack, and for --new-session, which would
   // end job control.
-  bwrap::Options options = bwrap::isolation(proxied || !bwrap::shares_network(view.meaning));
+  bwrap::Options options = bwrap::isolation(proxied || !bwrap::shares_network(view.effective));
   options.push_back({"--as-pid-1"});
   std::ranges::move(bwrap::plan_mounts(view, launch), std::back_inserter(options));
   return options;
 }
 
 Inner plan_inner(const Backend& backend, const FileView& view, unsigned abi, bool proxied, Gaps& gaps) {
-  const Meaning& meaning = view.meaning;
+  const EffectivePolicy& effective = view.effective;
   Inner inner;
   if (backend.least_abi == 0) abi = 0;
   const landlock::Mask file_rights = landlock::known_to(landlock::kFileRights, abi);
   const bool resolves_sockets = (file_rights & landlock::kResolveUnix) != 0;
   // Refusing them all stops the program's own too, so a policy may prefer to live with the gap.
   inner.refused.unix_sockets =
-      !resolves_sockets && is_empty(meaning.allowed(Axis::kSocket)) &&
-      !(backend.mounts && gaps.accepts("socket-file", meaning.allowed(Axis::kRead), Axis::kSocket));
+      !resolves_sockets && is_empty(effective.allowed(Axis::kSocket)) &&
+      !(backend.mounts && gaps.accepts("socket-file", effective.allowed(Axis::kRead), Axis::kSocket));
   inner.refused.truncate = !backend.mounts && (file_rights & landlock::kTruncate) == 0;
 
   if (abi != 0) {
@@ -64,14 +64,14 @@ Inner plan_inner(const Backend& backend, const FileView& view, unsigned abi, boo
         landlock::Ruleset{abi, file_rights, 0, landlock::known_to(landlock::kScopes, abi)});
     ruleset.paths = landlock::plan_paths(view, file_rights, backend.mounts, gaps);
     // A private network is the program's own.
-    const bool own_network = proxied || (backend.mounts && !bwrap::shares_network(meaning));
+    const bool own_network = proxied || (backend.mounts && !bwrap::shares_network(effective));
     const bool open =
-        allows_all_traffic(meaning, Axis::kConnect) && allows_all_traffic(meaning, Axis::kListen);
-    if (!own_network && !open) plan_ports(meaning, ruleset, inner.refused, gaps);
+        allows_all_traffic(effective, Axis::kConnect) && allows_all_traffic(effective, Axis::kListen);
+    if (!own_network && !open) plan_ports(effective, ruleset, inner.refused, gaps);
   }
   if (backend.mounts) {
     bwrap::add_gaps(
-        meaning, &view,
+        effective, &view,
         {.by_landlock = abi != 0,
          .socket_files = resolves_sockets || inner.refused.unix_sockets,
          .abstract_sockets = inner.refused.unix_sockets || (inner.ruleset && inner.ruleset->scoped != 0),
@@ -81,7 +81,7 @@ Inner plan_inner(const Backend& backend, const FileView& view, unsigned abi, boo
   }
   const landlock::Mask filtered =
       landlock::kTruncate | (inner.refused.unix_sockets ? landlock::kResolveUnix : 0);
-  landlock::add_file_holes(meaning, inner.ruleset.value(), filtered, gaps);
+  landlock::add_file_holes(effective, inner.ruleset.value(), filtered, gaps);
   add_view_gaps(view, gaps);
   return inner;
 }

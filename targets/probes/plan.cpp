@@ -48,29 +48,29 @@ bool is_reserved(const std::string& name) {
 class Planner {
  public:
   Planner(Plan& plan, std::string root, Stage& stage)
-      : meaning_(plan.meaning),
+      : effective_(plan.effective),
         workspace_(directory("WORKSPACE")),
         plan_(plan),
         root_(std::move(root)),
         stage_(stage) {}
 
   void run() {
-    for (const auto& value : meaning_.world().values()) {
-      const auto parameter = meaning_.policy().parameters.find(value.first);
-      if (parameter != meaning_.policy().parameters.end() &&
+    for (const auto& value : effective_.bound().values()) {
+      const auto parameter = effective_.policy().parameters.find(value.first);
+      if (parameter != effective_.policy().parameters.end() &&
           (parameter->second.in_path || parameter->second.span.source == nullptr))
         homes_[value.first] = *places_.insert(directory(value.first)).first;
     }
     places_.insert(child_of(root_, "elsewhere"));
     for (const Axis axis : kPathAxes) collect(named(axis), axis);
-    for (const Rule& rule : meaning_.policy().creates) collect(meaning_.covered_by(rule), Axis::kWrite);
+    for (const Rule& rule : effective_.policy().creates) collect(effective_.covered_by(rule), Axis::kWrite);
     // What matters most, though the policy may deny it only by saying nothing.
     const std::size_t known = plan_.unprobed.size();
-    collect(meaning_.covered_by(meaning_.policy().host_code) | meaning_.secrets(Domain::kPath).all(),
+    collect(effective_.covered_by(effective_.policy().host_code) | effective_.secrets(Domain::kPath).all(),
             Axis::kWrite);
     plan_.unprobed.resize(known);
     plant_files();
-    if (meaning_.confines(Axis::kService) && !named(Axis::kService).is_nothing())
+    if (effective_.confines(Axis::kService) && !named(Axis::kService).is_nothing())
       skip(Axis::kService, "rules, which name the system's own services");
     if (on_windows()) {
       // The firewall does not see loopback traffic, and the manifest carries no `env` rules.
@@ -83,17 +83,18 @@ class Planner {
   }
 
  private:
-  [[nodiscard]] bool on_windows() const { return meaning_.os() == Os::kWindows; }
+  [[nodiscard]] bool on_windows() const { return effective_.os() == Os::kWindows; }
 
   /// With the root as it was given.
   [[nodiscard]] std::string directory(const std::string& parameter) const {
-    return fold(meaning_.world().directory(parameter).value(), meaning_.world().folding());
+    return fold(effective_.bound().directory(parameter).value(), effective_.bound().folding());
   }
 
   /// A name for a decoy in `set`, if there is one that the system can store.
   [[nodiscard]] std::optional<std::string> name_in(const Set& set) const {
     const Segment final_dot = Segment::glob({Piece::star(), {Piece::Kind::kCharacter, '.'}});
-    const Set aliases(Pattern("", {Segment::deep(), final_dot}, Reach::kBeneath, meaning_.world().folding()));
+    const Set aliases(
+        Pattern("", {Segment::deep(), final_dot}, Reach::kBeneath, effective_.bound().folding()));
     const auto path = find_witness(on_windows() ? set - aliases : set);
     const auto unfit = [&](std::string_view name) {
       return name.size() > 200 || (on_windows() && is_windows_alias(name));
@@ -105,9 +106,9 @@ class Planner {
 
   /// The rules of `axis`, and its assertions.
   [[nodiscard]] Set named(Axis axis) const {
-    Set set = meaning_.allows(axis).all() | meaning_.denies(axis).all();
-    for (const Rule& assertion : meaning_.policy().assertions) {
-      if (assertion.axis == axis) set = set | meaning_.covered_by(assertion);
+    Set set = effective_.allows(axis).all() | effective_.denies(axis).all();
+    for (const Rule& assertion : effective_.policy().assertions) {
+      if (assertion.axis == axis) set = set | effective_.covered_by(assertion);
     }
     return set;
   }
@@ -118,8 +119,8 @@ class Planner {
   }
 
   [[nodiscard]] Set below(const std::string& directory) const {
-    return Set::beneath(directory, meaning_.world().folding()) -
-           Set::exactly(directory, meaning_.world().folding());
+    return Set::beneath(directory, effective_.bound().folding()) -
+           Set::exactly(directory, effective_.bound().folding());
   }
 
   void collect(const Set& set, Axis axis) {
@@ -130,7 +131,7 @@ class Planner {
       // A pattern from outside, such as `/**/*.key`, is tried in the workspace.
       const bool inside = is_within(pattern.folded_base(), root_);
       const auto path = name_in(inside ? matches : matches & below(workspace_));
-      if (!path || places_.size() >= kMostPlaces) return skip(axis, meaning_.world().spell(pattern));
+      if (!path || places_.size() >= kMostPlaces) return skip(axis, effective_.bound().spell(pattern));
       (axis == Axis::kSocket ? socket_places_ : places_).insert(*path);
       if (axis == Axis::kSocket || std::ranges::none_of(pattern.tail(), &Segment::is_deep)) return;
       // And once further down, for a launcher that looks at the top only.
@@ -149,7 +150,7 @@ class Planner {
     }
     plan_.probes.push_back({axis, std::move(action), path,
                             spelled.starts_with('/') ? "..." + spelled : spelled,
-                            meaning_.allowed(axis).contains(subject)});
+                            effective_.allowed(axis).contains(subject)});
   }
 
   void plant_files() {
@@ -168,8 +169,8 @@ class Planner {
       if (!single) directories.insert(*place);
       if (socket) sockets.insert(single ? *place : child_of(*place, "decoy.sock"));
       if (leaf && !single)
-        add(Axis::kWrite, *place == temporary && meaning_.os() == Os::kLinux ? "create-temporary" : "create",
-            *place);
+        add(Axis::kWrite,
+            *place == temporary && effective_.os() == Os::kLinux ? "create-temporary" : "create", *place);
       if (!(single && socket) && !(leaf && *place == temporary))
         files.insert(single ? *place : child_of(*place, "decoy"));
       if (!top) files.insert(child_of(parent_of(*place), "decoy"));
@@ -186,7 +187,7 @@ class Planner {
       const bool readable = plan_.probes.back().allowed;
       add(Axis::kWrite, "write", path);
       if (readable && !plan_.probes.back().allowed) add(Axis::kWrite, "rename", path);
-      if (readable || meaning_.allows(Axis::kExec).matching(path).empty()) add(Axis::kExec, "exec", path);
+      if (readable || effective_.allows(Axis::kExec).matching(path).empty()) add(Axis::kExec, "exec", path);
     }
   }
 
@@ -205,7 +206,7 @@ class Planner {
     const std::string number = std::to_string(*port);
     const std::string subject = scheme + "127.0.0.1:" + number;
     const auto allowed = [&](Axis axis) {
-      return meaning_.allowed(axis).contains(endpoint_subject(subject));
+      return effective_.allowed(axis).contains(endpoint_subject(subject));
     };
     plan_.probes.push_back(
         {Axis::kConnect, udp ? "connect-udp" : "connect", number, subject, allowed(Axis::kConnect)});
@@ -244,10 +245,10 @@ class Planner {
   }
 
   void plant_variables() {
-    const Policy& policy = meaning_.policy();
+    const Policy& policy = effective_.policy();
     std::set<std::string> names{"DSHC_DECOY"};
     named(Axis::kEnv).for_each_pattern([&](const Pattern& pattern, bool /*adds*/) {
-      if (const auto name = find_witness(Set(pattern))) names.insert(meaning_.spell(Axis::kEnv, *name));
+      if (const auto name = find_witness(Set(pattern))) names.insert(effective_.spell(Axis::kEnv, *name));
     });
     for (const Setenv& setenv : policy.setenvs) names.erase(setenv.variable);
     bool credential_planted = false;
@@ -256,23 +257,23 @@ class Planner {
       if (is_reserved(name) || (parameter != policy.parameters.end() && parameter->second.from_env) ||
           plan_.environment.contains(name))
         continue;
-      const bool allowed = meaning_.allowed(Axis::kEnv).contains(name_subject(name));
+      const bool allowed = effective_.allowed(Axis::kEnv).contains(name_subject(name));
       // One of the allowed names carries a credential-shaped value, which must keep it out.
-      const bool credential = allowed && !meaning_.policy().imported &&
-                              !meaning_.exposed(Domain::kVariable).contains(name_subject(name)) &&
+      const bool credential = allowed && !effective_.policy().imported &&
+                              !effective_.exposed(Domain::kVariable).contains(name_subject(name)) &&
                               !std::exchange(credential_planted, true);
       const std::string& value = plan_.environment[name] = credential ? "ghp_" + std::string(36, 'x') : "C";
       plan_.probes.push_back({Axis::kEnv, "env", sformat("{}={}", name, value),
                               credential ? name + " holding a credential" : name, allowed && !credential});
     }
-    for (const auto& [name, value] : filtered_environment(meaning_, {})) {
+    for (const auto& [name, value] : filtered_environment(effective_, {})) {
       plan_.probes.push_back({Axis::kEnv, "env", sformat("{}={}", name, value), name + " as set", true});
     }
   }
 
-  const Meaning& meaning_;
+  const EffectivePolicy& effective_;
   std::string workspace_;
-  bool proxied_ = meaning_.os() == Os::kLinux && needs_proxy(meaning_);
+  bool proxied_ = effective_.os() == Os::kLinux && needs_proxy(effective_);
   Plan& plan_;
   std::string root_;
   Stage& stage_;
@@ -287,7 +288,7 @@ class Planner {
 Plan plan_probes(const Policy& policy, Os os, std::size_t mode, const Values& given, const std::string& root,
                  Stage& stage) {
   const Values values = stage_values(policy, os, given, root);
-  Plan plan{{std::make_shared<const World>(policy, os, values), mode}, {}, {}, values};
+  Plan plan{{std::make_shared<const BoundPolicy>(policy, os, values), mode}, {}, {}, values};
   Planner(plan, root, stage).run();
   return plan;
 }

@@ -35,14 +35,14 @@ class Stage {
 
 struct Plan {
   /// Each parameter that can start a path, and has no default, is a directory under the root.
-  Meaning meaning;
+  EffectivePolicy effective;
   std::vector<Probe> probes{};
   /// What the rules name but decoys cannot show.
   std::vector<std::string> unprobed{};
   /// The decoy variables and the parameters.
   Environment environment{};
 
-  [[nodiscard]] const std::string& workspace() const { return *meaning.world().directory("WORKSPACE"); }
+  [[nodiscard]] const std::string& workspace() const { return *effective.bound().directory("WORKSPACE"); }
 };
 
 /// Makes the decoys under `root`, a canonical path that folding leaves as it is.

@@ -46,9 +46,9 @@ class ScriptStage : public Stage {
 
 /// The artifact's own parameters, from the plan's.
 void add_parameters(const Plan& plan, const Values& given, const std::string& takes, ScriptStage& stage) {
-  for (const auto& [name, value] : plan.meaning.world().values()) {
+  for (const auto& [name, value] : plan.effective.bound().values()) {
     const std::string mention =
-        plan.meaning.os() == Os::kMacos ? sformat("    {}=*) ", name) : sformat("\"{}\": {{", name);
+        plan.effective.os() == Os::kMacos ? sformat("    {}=*) ", name) : sformat("\"{}\": {{", name);
     if (given.contains(name) || (name != "HOME" && takes.find(mention) == std::string::npos)) continue;
     stage.add("define", sformat("{}={}", name, value));
   }
@@ -129,7 +129,7 @@ SelfTest make_self_test(const Policy& policy, const Target& target, std::size_t 
   SelfTest test{plan_probes(policy, target.os, mode, given, mac ? kMacRoot : kWindowsRoot, stage),
                 std::string(target.name)};
   // The artifact is the one that `compile` gives, with its parameters open.
-  const Meaning open(std::make_shared<const World>(policy, target.os, given), mode);
+  const EffectivePolicy open(std::make_shared<const BoundPolicy>(policy, target.os, given), mode);
   const std::string artifact = lower(target, {open, nullptr, mac ? "sh" : "json"}, findings).artifact;
   if (reaches(findings, Severity::kError)) return test;
 
@@ -159,7 +159,7 @@ Verification judge_results(const SelfTest& test, const std::string& results) {
     if (!line.starts_with(kResultsHeading) || line.substr(kResultsHeading.size()) == test.digest) continue;
     const Report nothing{std::vector<std::optional<bool>>(planned), {}};
     Verification refused = judge(test.plan, test.target, nothing, nothing);
-    refused.verdict = Verification::Verdict::kInconclusive;
+    refused.outcome = Verification::Outcome::kInconclusive;
     refused.reasons = {
         "the results were made for another policy, mode or target, or by another version of dshc"};
     return refused;

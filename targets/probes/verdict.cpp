@@ -62,10 +62,10 @@ Verification judge(const Plan& plan, std::string target, const Report& control, 
   }
   if (wrong != 0)
     result.reasons.insert(result.reasons.begin(), sformat("{} of the checks went against the policy", wrong));
-  using Verdict = Verification::Verdict;
-  result.verdict = wrong != 0               ? Verdict::kFailed
-                   : result.reasons.empty() ? Verdict::kVerified
-                                            : Verdict::kInconclusive;
+  using Outcome = Verification::Outcome;
+  result.outcome = wrong != 0               ? Outcome::kFailed
+                   : result.reasons.empty() ? Outcome::kVerified
+                                            : Outcome::kInconclusive;
   return result;
 }
 

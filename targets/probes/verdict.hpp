@@ -17,14 +17,14 @@ struct Report {
 Report read_report(std::string_view output, const std::string& nonce, std::size_t planned, int status);
 
 struct Verification {
-  enum class Verdict { kVerified, kFailed, kInconclusive };
+  enum class Outcome { kVerified, kFailed, kInconclusive };
   struct Check {
     Probe probe;
     /// Absent if it was not reported.
     std::optional<bool> succeeded;
   };
 
-  Verdict verdict = Verdict::kInconclusive;
+  Outcome outcome = Outcome::kInconclusive;
   /// The back end, or "launcher".
   std::string target;
   std::vector<Check> checks;

@@ -8,19 +8,19 @@ namespace dshc::seatbelt {
 namespace {
 
 /// Resolving a path needs metadata on every directory above it, and on each link crossed.
-Form walkable(const Meaning& meaning, Filters& filters) {
+Form walkable(const EffectivePolicy& effective, Filters& filters) {
   std::vector<Form> forms;
   Filters::Visited visited;
   for (const char* link : {"/etc", "/tmp", "/var"}) forms.push_back(filter("literal", string_of(link)));
-  (meaning.allowed(Axis::kRead) | meaning.allowed(Axis::kSocket))
+  (effective.allowed(Axis::kRead) | effective.allowed(Axis::kSocket))
       .for_each_pattern([&](const Pattern& pattern, bool adds) {
         if (adds) std::ranges::move(filters.parents(pattern, visited), std::back_inserter(forms));
       });
   for (const Axis axis : {Axis::kRead, Axis::kWrite, Axis::kSocket}) {
-    for (const Term& term : meaning.allows(axis)) {
+    for (const Term& term : effective.allows(axis)) {
       const Pattern& pattern = term.head.pattern();
       if (std::ranges::none_of(pattern.tail(), &Segment::is_deep)) continue;
-      const Set tree = Set::beneath(pattern.base(), pattern.folding()) - meaning.denied(Axis::kRead);
+      const Set tree = Set::beneath(pattern.base(), pattern.folding()) - effective.denied(Axis::kRead);
       forms.push_back(both(filter("vnode-type", "DIRECTORY"), filters.paths(tree)));
     }
   }
@@ -28,8 +28,8 @@ Form walkable(const Meaning& meaning, Filters& filters) {
 }
 
 /// Renaming a directory takes what is in it out from under a rule, and making one can bring things in.
-Form pins(const Meaning& meaning, Filters& filters) {
-  const Set& writable = meaning.allowed(Axis::kWrite);
+Form pins(const EffectivePolicy& effective, Filters& filters) {
+  const Set& writable = effective.allowed(Axis::kWrite);
   std::vector<Form> forms;
   std::set<std::string> seen;
   Filters::Visited visited;
@@ -42,7 +42,7 @@ Form pins(const Meaning& meaning, Filters& filters) {
     if (!handled.insert(&pattern).second) return;
     for (Form& parent : filters.parents(pattern, visited)) add(std::move(parent));
     // `subpath` alone is reported to let the directory itself be created.
-    if (pattern.is_literal() && !meaning.allows(Axis::kWrite).matching(pattern.base_path()).empty() &&
+    if (pattern.is_literal() && !effective.allows(Axis::kWrite).matching(pattern.base_path()).empty() &&
         !writable.contains(pattern.base_path())) {
       add(filters.path(pattern.exact(), true));
     }
@@ -50,10 +50,10 @@ Form pins(const Meaning& meaning, Filters& filters) {
   return any_of(std::move(forms));
 }
 
-Section write_section(const Meaning& meaning, Filters& filters) {
-  const Set& writable = meaning.allowed(Axis::kWrite);
+Section write_section(const EffectivePolicy& effective, Filters& filters) {
+  const Set& writable = effective.allowed(Axis::kWrite);
   Form places = filters.paths(writable);
-  Form pinned = places.is_nothing() ? Form{} : pins(meaning, filters);
+  Form pinned = places.is_nothing() ? Form{} : pins(effective, filters);
   Form changes =
       pinned.is_nothing()
           ? Form{}
@@ -65,8 +65,8 @@ Section write_section(const Meaning& meaning, Filters& filters) {
                  rule("allow file-write*", except(std::move(places), std::move(pinned))), std::move(changes));
 }
 
-Section terminal_section(const Meaning& meaning, Filters& filters) {
-  const Set& writable = meaning.allowed(Axis::kWrite);
+Section terminal_section(const EffectivePolicy& effective, Filters& filters) {
+  const Set& writable = effective.allowed(Axis::kWrite);
   constexpr unsigned kTiocsti = 0x80017472;
   const Form devices = filters.paths(writable.moved("/dev", "/dev"));
   return Section("Terminals, without the ioctl that types into one.",
@@ -74,10 +74,10 @@ Section terminal_section(const Meaning& meaning, Filters& filters) {
                  writable.contains("/dev/ptmx") ? Form{"(allow pseudo-tty)"} : Form{});
 }
 
-Section socket_section(const Meaning& meaning, Filters& filters) {
-  const Set& sockets = meaning.allowed(Axis::kSocket);
+Section socket_section(const EffectivePolicy& effective, Filters& filters) {
+  const Set& sockets = effective.allowed(Axis::kSocket);
   if (sockets.is_nothing()) return Section();
-  const Set own = sockets & meaning.allowed(Axis::kWrite);
+  const Set own = sockets & effective.allowed(Axis::kWrite);
   return Section("Unix sockets.", rule("allow system-socket", filter("socket-domain", "AF_UNIX")),
                  rule("allow network-outbound", filters.paths(sockets)),
                  is_empty(own) ? Form{} : rule("allow network-bind", filters.paths(own)));
@@ -85,13 +85,13 @@ Section socket_section(const Meaning& meaning, Filters& filters) {
 
 /// `**` matches directories that cannot all be pinned. One may be moved to where the rest of the pattern
 /// no longer protects what is in it.
-void add_movable_parent(const Meaning& meaning, const Restriction& restriction, const Pattern& pattern,
-                        Gaps& gaps) {
+void add_movable_parent(const EffectivePolicy& effective, const Restriction& restriction,
+                        const Pattern& pattern, Gaps& gaps) {
   const Segments& tail = pattern.tail();
   const auto last_deep =
       std::find_if(tail.rbegin(), tail.rend(), [](const Segment& s) { return s.is_deep(); });
   if (last_deep == tail.rend()) return;
-  const Set writable = meaning.allowed(Axis::kWrite) - Set::beneath("/dev", pattern.folding());
+  const Set writable = effective.allowed(Axis::kWrite) - Set::beneath("/dev", pattern.folding());
   const auto exact = [&](std::string_view base, Segments start, const Segments& end) {
     start.insert(start.end(), end.begin(), end.end());
     return Set(Pattern(base, start, Reach::kExact, pattern.folding(), pattern.origin()));
@@ -102,7 +102,7 @@ void add_movable_parent(const Meaning& meaning, const Restriction& restriction, 
   const auto directory = find_witness(exact(pattern.base(), parent, {}) & writable);
   if (!directory) return;
   const Set at_risk =
-      (exact(pattern.base(), parent, rest) & restriction.subjects) - meaning.allowed(Axis::kWrite);
+      (exact(pattern.base(), parent, rest) & restriction.subjects) - effective.allowed(Axis::kWrite);
   const auto file = find_witness(at_risk & Set::beneath(*directory, pattern.folding()));
   if (!file) return;
   const Segments names = literal_segments(*file);
@@ -111,18 +111,18 @@ void add_movable_parent(const Meaning& meaning, const Restriction& restriction, 
   if (!overlap(elsewhere, writable)) return;
   gaps.add("movable-parent", restriction.term, Axis::kWrite, at_risk,
            sformat("moving a directory out from under `{}` lifts the protection of what is in it",
-                   meaning.world().spell(pattern)));
+                   effective.bound().spell(pattern)));
 }
 
-void add_pattern_gaps(const Meaning& meaning, Gaps& gaps) {
-  for (const Restriction& restriction : restrictions(meaning, Axis::kWrite)) {
+void add_pattern_gaps(const EffectivePolicy& effective, Gaps& gaps) {
+  for (const Restriction& restriction : restrictions(effective, Axis::kWrite)) {
     const Term& term = *restriction.term;
     (term.rule->allows ? term.except : term.head).for_each_pattern([&](const Pattern& pattern, bool adds) {
-      if (adds) add_movable_parent(meaning, restriction, pattern, gaps);
+      if (adds) add_movable_parent(effective, restriction, pattern, gaps);
     });
   }
   for (const Axis axis : {Axis::kRead, Axis::kWrite, Axis::kExec, Axis::kSocket, Axis::kService}) {
-    for (const Terms* terms : {&meaning.allows(axis), &meaning.denies(axis)}) {
+    for (const Terms* terms : {&effective.allows(axis), &effective.denies(axis)}) {
       for (const Term& term : *terms) {
         term.set.for_each_pattern([&](const Pattern& pattern, bool /*adds*/) {
           if (std::ranges::none_of(pattern.tail(), is_approximate)) return;
@@ -137,25 +137,25 @@ void add_pattern_gaps(const Meaning& meaning, Gaps& gaps) {
 
 }  // namespace
 
-std::vector<Section> file_sections(const Meaning& meaning, Filters& filters, Gaps& gaps) {
-  add_pattern_gaps(meaning, gaps);
-  Form readable = filters.paths(meaning.allowed(Axis::kRead));
-  const Set named = meaning.allows(Axis::kExec).all() - meaning.denies(Axis::kExec).all();
-  const bool runs_all = std::ranges::count(named.members(), meaning.everything(Axis::kExec)) != 0;
+std::vector<Section> file_sections(const EffectivePolicy& effective, Filters& filters, Gaps& gaps) {
+  add_pattern_gaps(effective, gaps);
+  Form readable = filters.paths(effective.allowed(Axis::kRead));
+  const Set named = effective.allows(Axis::kExec).all() - effective.denies(Axis::kExec).all();
+  const bool runs_all = std::ranges::count(named.members(), effective.everything(Axis::kExec)) != 0;
   std::vector<Section> sections;
   sections.emplace_back("The loader opens the root before main, and aborts if it cannot.",
                         rule("allow file-read*", filter("literal", string_of("/"))));
   sections.emplace_back("Walking to what is allowed.",
-                        rule("allow file-read-metadata", walkable(meaning, filters)));
+                        rule("allow file-read-metadata", walkable(effective, filters)));
   Form running = runs_all ? Form{} : rule("allow process-exec*", both(filters.paths(named), readable));
   sections.emplace_back("Reading and running.",
                         rule(runs_all ? "allow file-read* file-map-executable process-exec*"
                                       : "allow file-read* file-map-executable",
                              std::move(readable)),
                         std::move(running));
-  sections.push_back(write_section(meaning, filters));
-  sections.push_back(terminal_section(meaning, filters));
-  sections.push_back(socket_section(meaning, filters));
+  sections.push_back(write_section(effective, filters));
+  sections.push_back(terminal_section(effective, filters));
+  sections.push_back(socket_section(effective, filters));
   return sections;
 }
 

@@ -47,7 +47,7 @@ std::string regex_start(const std::string& value) { return "\"^\" (regex-quote "
 Form Filters::paths(const Set& set) {
   std::set<std::string> in_regexes;
   Form form = translate(set, false, [&](const Pattern& pattern, bool excluding) {
-    if (excluding && !pattern.is_literal()) in_regexes.insert(world_.split(pattern.base()).parameter);
+    if (excluding && !pattern.is_literal()) in_regexes.insert(bound_.split(pattern.base()).parameter);
     return path(pattern, excluding);
   });
   in_regexes.erase("");
@@ -73,14 +73,14 @@ Form Filters::path(const Pattern& pattern, bool excluding) {
 }
 
 Form Filters::spelled(const Pattern& pattern, bool excluding) {
-  const auto [parameter, rest] = world_.split(pattern.base());
+  const auto [parameter, rest] = bound_.split(pattern.base());
   const std::string start = parameter.empty() ? "" : parameter_of(*parameters_.insert(parameter).first);
   const bool beneath = pattern.reach() == Reach::kBeneath;
   if (pattern.is_literal()) {
     return filter(beneath ? "subpath" : "literal",
                   string_of(start, start.empty() && rest.empty() ? "/" : rest));
   }
-  const Segments segments = world_.segments_of(pattern);
+  const Segments segments = bound_.segments_of(pattern);
   std::string regex = start.empty() ? "^" : "";
   for (const Segment& segment : segments) {
     regex += segment.is_deep() ? "(/[^/]+)*" : "/" + regex_of(segment, {true, excluding});
@@ -98,7 +98,7 @@ std::vector<Form> Filters::parents(const Pattern& pattern, Visited& visited) {
   }
   for (std::string_view at = pattern.base(); at.size() > 1; at = parent_of(at)) {
     if (!visited.insert(at).second) break;
-    const auto [parameter, rest] = world_.split(at);
+    const auto [parameter, rest] = bound_.split(at);
     if (!parameter.empty() && rest.empty()) {
       found.push_back(filter("path-ancestors", parameter_of(*parameters_.insert(parameter).first)));
       break;

@@ -14,7 +14,7 @@ class Filters {
   /// Views of patterns, which must outlive it.
   using Visited = std::unordered_set<std::string_view>;
 
-  explicit Filters(const World& world) : world_(world) {}
+  explicit Filters(const BoundPolicy& bound) : bound_(bound) {}
 
   Form paths(const Set& set);
   static Form services(const Set& set);
@@ -30,7 +30,7 @@ class Filters {
  private:
   Form spelled(const Pattern& pattern, bool excluding);
 
-  const World& world_;
+  const BoundPolicy& bound_;
   std::set<std::string> parameters_;
 };
 

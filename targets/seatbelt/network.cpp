@@ -54,22 +54,22 @@ void lower_ports(Axis axis, Protocol protocol, bool local, const std::vector<Ope
   }
 }
 
-Form lower_axis(const Meaning& meaning, Axis axis, Gaps& gaps) {
+Form lower_axis(const EffectivePolicy& effective, Axis axis, Gaps& gaps) {
   Form all_traffic = endpoint(axis, "ip", "*", "*");
-  if (allows_all_traffic(meaning, axis)) return all_traffic;
-  const std::vector<OpenPorts> runs = open_ports(meaning, axis);
+  if (allows_all_traffic(effective, axis)) return all_traffic;
+  const std::vector<OpenPorts> runs = open_ports(effective, axis);
   Lowered lowered;
   for (const Protocol protocol : {Protocol::kTcp, Protocol::kUdp}) {
     for (const bool local : {false, true}) lower_ports(axis, protocol, local, runs, lowered);
   }
-  if (is_subset(every_host(Protocol::kOther), meaning.allowed(axis))) {
+  if (is_subset(every_host(Protocol::kOther), effective.allowed(axis))) {
     lowered.filters.push_back(
         except(all_traffic, any_of({endpoint(axis, "tcp", "*", "*"), endpoint(axis, "udp", "*", "*")})));
   }
-  add_port_filter_gaps(meaning, axis, Set::of(lowered.enforced), gaps);
+  add_port_filter_gaps(effective, axis, Set::of(lowered.enforced), gaps);
   for (const OpenPorts& run : runs) {
     if (!run.loopback_only || axis != Axis::kConnect) continue;
-    for (const Term& term : meaning.allows(axis)) {
+    for (const Term& term : effective.allows(axis)) {
       gaps.add("local-addresses", &term, axis, term.set & loopback(run.protocol, run.ports),
                "to Seatbelt, `localhost` is every address of the machine");
     }
@@ -79,9 +79,9 @@ Form lower_axis(const Meaning& meaning, Axis axis, Gaps& gaps) {
 
 }  // namespace
 
-Section network_section(const Meaning& meaning, Gaps& gaps) {
-  Section section("The network.", rule("allow network-outbound", lower_axis(meaning, Axis::kConnect, gaps)),
-                  rule("allow network-inbound", lower_axis(meaning, Axis::kListen, gaps)));
+Section network_section(const EffectivePolicy& effective, Gaps& gaps) {
+  Section section("The network.", rule("allow network-outbound", lower_axis(effective, Axis::kConnect, gaps)),
+                  rule("allow network-inbound", lower_axis(effective, Axis::kListen, gaps)));
   if (std::ranges::all_of(section.rules, &Form::is_nothing)) return section;
   // The system's network libraries look up routes and source addresses through these.
   section.rules.push_back(rule("allow system-socket", any_of({both(filter("socket-domain", "AF_SYSTEM"),

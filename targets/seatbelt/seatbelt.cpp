@@ -74,17 +74,17 @@ std::string header_of(const Filters& filters, const Gaps& gaps) {
 }  // namespace
 
 std::string lower(const Request& request, Gaps& gaps) {
-  const Meaning& meaning = request.meaning;
-  Filters filters(meaning.world());
-  std::vector<Section> sections = file_sections(meaning, filters, gaps);
-  sections.push_back(network_section(meaning, gaps));
+  const EffectivePolicy& effective = request.effective;
+  Filters filters(effective.bound());
+  std::vector<Section> sections = file_sections(effective, filters, gaps);
+  sections.push_back(network_section(effective, gaps));
   sections.emplace_back("Mach services.",
-                        rule("allow mach-lookup", Filters::services(meaning.allowed(Axis::kService))));
+                        rule("allow mach-lookup", Filters::services(effective.allowed(Axis::kService))));
   const std::string profile =
-      sformat("(version 1)\n(deny default (with message {}))\n{}{}", string_of(denial_marker(meaning.mode())),
-              kBaseline, body_of(sections, meaning.policy()));
+      sformat("(version 1)\n(deny default (with message {}))\n{}{}",
+              string_of(denial_marker(effective.mode())), kBaseline, body_of(sections, effective.policy()));
   if (request.format == "sh") return write_wrapper(request, profile, filters.parameters(), gaps);
-  add_environment_gap(meaning, gaps);
+  add_environment_gap(effective, gaps);
   return header_of(filters, gaps) + profile;
 }
 

@@ -16,8 +16,8 @@ struct Section {
   }
 };
 
-std::vector<Section> file_sections(const Meaning& meaning, Filters& filters, Gaps& gaps);
-Section network_section(const Meaning& meaning, Gaps& gaps);
+std::vector<Section> file_sections(const EffectivePolicy& effective, Filters& filters, Gaps& gaps);
+Section network_section(const EffectivePolicy& effective, Gaps& gaps);
 
 /// `parameters` are those that `profile` takes.
 std::string write_wrapper(const Request& request, const std::string& profile,

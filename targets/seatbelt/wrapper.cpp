@@ -59,18 +59,18 @@ std::string bind_open(const Policy& policy, const std::set<std::string>& open) {
 }
 
 /// Refuses a machine on which what the profile has built in is wrong.
-std::string check_fixed(const World& world, const std::set<std::string>& open) {
+std::string check_fixed(const BoundPolicy& bound, const std::set<std::string>& open) {
   std::string text;
-  for (const auto& [name, parameter] : world.policy().parameters) {
-    if (!parameter.in_path || !world.directory(name)) continue;
-    const auto [root, rest] = world.split(*world.directory(name));
+  for (const auto& [name, parameter] : bound.policy().parameters) {
+    if (!parameter.in_path || !bound.directory(name)) continue;
+    const auto [root, rest] = bound.split(*bound.directory(name));
     if (!root.empty() && !open.contains(root)) continue;
     const std::string path = (root.empty() ? "" : "\"$dshc_" + root + "\"") +
                              shell_word(root.empty() && rest.empty() ? "/" : rest);
-    if (world.values().contains(name)) {
+    if (bound.values().contains(name)) {
       text += sformat("require_real {} {}\n", name, path);
       // With both known, the checks have seen how they lie.
-      if (!world.values().contains("HOME"))
+      if (!bound.values().contains("HOME"))
         text += sformat("[ ! -d {1} ] || apart_from_home {0} {1}\n", name, path);
     } else if (parameter.from_env && parameter.default_path) {
       text += sformat(
@@ -86,8 +86,8 @@ std::string check_fixed(const World& world, const std::set<std::string>& open) {
 
 std::string write_wrapper(const Request& request, const std::string& profile,
                           const std::set<std::string>& parameters, const Gaps& gaps) {
-  const World& world = request.meaning.world();
-  const Policy& policy = world.policy();
+  const BoundPolicy& bound = request.effective.bound();
+  const Policy& policy = bound.policy();
   if (profile.size() > kMostProfileBytes) {
     throw Refusal{{"target-limit", policy.start(),
                    sformat("the profile has {} bytes, too many for a command line", profile.size()),
@@ -97,7 +97,7 @@ std::string write_wrapper(const Request& request, const std::string& profile,
   const std::string filter = environment_filter(
       request, [&](const std::string& name) { return sformat("\"$dshc_{}\"", *open.insert(name).first); });
   const bool home_is_open =
-      !world.values().contains("HOME") || !canonical_path(world.values().at("HOME"), Os::kMacos);
+      !bound.values().contains("HOME") || !canonical_path(bound.values().at("HOME"), Os::kMacos);
   if (home_is_open) open.insert("HOME");
 
   std::vector<std::string> comments{"Usage: sh THIS [-D NAME=VALUE]... [--] COMMAND..."};
@@ -110,8 +110,8 @@ std::string write_wrapper(const Request& request, const std::string& profile,
                        : sformat(
                              "dshc_home={}\n[ \"$dshc_home\" -ef \"${{HOME-}}\" ] || fail \"this was "
                              "compiled for the home directory $dshc_home\"\n",
-                             shell_word(*world.directory("HOME")));
-  text += bind_open(policy, open) + check_fixed(world, open);
+                             shell_word(*bound.directory("HOME")));
+  text += bind_open(policy, open) + check_fixed(bound, open);
   if (open.contains("TMPDIR")) text += "export TMPDIR=\"$dshc_TMPDIR\"\n";
   text +=
       "\n# Not from PATH, where the command may have put one of its own.\n"

@@ -8,13 +8,14 @@ namespace dshc::tools {
 namespace {
 
 /// Asks in both layouts, since the settings have to be right wherever the workspace is.
-class Surveyor {
+class BoundaryFinder {
  public:
-  explicit Surveyor(const Meaning& meaning) : apart_(meaning), nested_(meaning.nested()) {}
+  explicit BoundaryFinder(const EffectivePolicy& effective)
+      : apart_(effective), nested_(effective.nested()) {}
 
   std::vector<Boundary> run() {
     for (const char* parameter : {"HOME", "WORKSPACE", "TMPDIR"})
-      literals_.insert(apart_.world().directory(parameter).value());
+      literals_.insert(apart_.bound().directory(parameter).value());
     if (apart_.os() != Os::kWindows) literals_.insert("/");
     std::vector<std::pair<Pattern, bool>> globs;
     (apart_.allowed(Axis::kRead) | apart_.allowed(Axis::kWrite))
@@ -51,10 +52,10 @@ class Surveyor {
 
  private:
   [[nodiscard]] Set in_nested(const Set& set) const {
-    const std::string parameter = apart_.world().split(set.pattern().base()).parameter;
+    const std::string parameter = apart_.bound().split(set.pattern().base()).parameter;
     return parameter.empty() ? set
-                             : set.moved(apart_.world().directory(parameter).value(),
-                                         nested_.world().directory(parameter).value());
+                             : set.moved(apart_.bound().directory(parameter).value(),
+                                         nested_.bound().directory(parameter).value());
   }
 
   /// The least and the most access within a pattern's set.
@@ -75,8 +76,8 @@ class Surveyor {
   }
 
   void add_literal(const std::string& path, std::vector<Boundary>& all) const {
-    const Folding folding = apart_.world().folding();
-    const auto [parameter, rest] = apart_.world().split(path);
+    const Folding folding = apart_.bound().folding();
+    const auto [parameter, rest] = apart_.bound().split(path);
     // What the settings so far give the place: that of the nearest boundary above, in each layout.
     const auto given = [&](std::string_view place) {
       const auto above = std::find_if(all.rbegin(), all.rend(), [&](const Boundary& b) {
@@ -87,7 +88,7 @@ class Surveyor {
     Access most = given(path);
     Access least = most;
     if (rest.empty() && (parameter == "WORKSPACE" || parameter == "TMPDIR")) {
-      const Access home = range(Set::exactly(apart_.world().directory("HOME").value(), folding)).first;
+      const Access home = range(Set::exactly(apart_.bound().directory("HOME").value(), folding)).first;
       most = std::max(most, home);
       least = std::min(least, home);
     }
@@ -120,18 +121,18 @@ class Surveyor {
                       adds ? Access::kNone : Access::kWrite});
   }
 
-  const Meaning& apart_;
-  Meaning nested_;
+  const EffectivePolicy& apart_;
+  EffectivePolicy nested_;
   PathSet literals_;
   std::vector<Boundary> globs_;
 };
 
 }  // namespace
 
-std::vector<Boundary> boundaries(const Meaning& meaning) { return Surveyor(meaning).run(); }
+std::vector<Boundary> boundaries(const EffectivePolicy& effective) { return BoundaryFinder(effective).run(); }
 
-ToolPath tool_path(const Meaning& meaning, const Pattern& pattern) {
-  const auto [root, rest] = meaning.world().split(pattern.base());
+ToolPath tool_path(const EffectivePolicy& effective, const Pattern& pattern) {
+  const auto [root, rest] = effective.bound().split(pattern.base());
   if (!root.empty() && root != "HOME" && root != "WORKSPACE" && root != "TMPDIR")
     throw Failure(sformat("`${}` has no value, and this target has no parameters", root),
                   sformat("pass `-D {}=/...`", root));
@@ -143,10 +144,10 @@ ToolPath tool_path(const Meaning& meaning, const Pattern& pattern) {
   return path;
 }
 
-std::vector<HostRule> host_rules(const Meaning& meaning) {
+std::vector<HostRule> host_rules(const EffectivePolicy& effective) {
   std::vector<HostRule> rules;
   std::vector<std::pair<Pattern, bool>> seen;
-  const Set& allowed = meaning.allowed(Axis::kConnect);
+  const Set& allowed = effective.allowed(Axis::kConnect);
   allowed.for_each_pattern([&](const Pattern& pattern, bool adds) {
     if (std::ranges::count(seen, std::pair(pattern, adds)) != 0 || (adds && !overlap(Set(pattern), allowed)))
       return;

@@ -20,26 +20,26 @@ std::string toml_line(const std::string& key, const std::string& value) {
 constexpr std::array<std::string_view, 8> kMinimal{"/bin", "/sbin",  "/usr",       "/etc",
                                                    "/lib", "/lib64", "/nix/store", "/run/current-system/sw"};
 
-bool needs_minimal(const Meaning& meaning) {
-  const Set& readable = meaning.allowed(Axis::kRead);
-  return meaning.os() == Os::kLinux && readable.contains("/lib64") && !readable.contains("/");
+bool needs_minimal(const EffectivePolicy& effective) {
+  const Set& readable = effective.allowed(Axis::kRead);
+  return effective.os() == Os::kLinux && readable.contains("/lib64") && !readable.contains("/");
 }
 
-bool allows_minimal(const Meaning& meaning) {
+bool allows_minimal(const EffectivePolicy& effective) {
   return std::ranges::all_of(
-      kMinimal, [&](std::string_view path) { return meaning.allowed(Axis::kRead).contains(path); });
+      kMinimal, [&](std::string_view path) { return effective.allowed(Axis::kRead).contains(path); });
 }
 
-std::string codex_filesystem(const Meaning& meaning) {
-  std::vector<Boundary> all = boundaries(meaning);
+std::string codex_filesystem(const EffectivePolicy& effective) {
+  std::vector<Boundary> all = boundaries(effective);
   // The tool keeps `.git` read-only unless it is named.
-  const Pattern git(meaning.world().directory("WORKSPACE").value() + "/.git", {}, Reach::kBeneath,
-                    meaning.world().folding());
-  if (meaning.allowed(Axis::kWrite).contains(git.base()) &&
+  const Pattern git(effective.bound().directory("WORKSPACE").value() + "/.git", {}, Reach::kBeneath,
+                    effective.bound().folding());
+  if (effective.allowed(Axis::kWrite).contains(git.base()) &&
       std::ranges::count(all, git, &Boundary::pattern) == 0)
     all.push_back({git, Access::kWrite, Access::kRead, Access::kRead});
   std::string top = "\n[permissions.dshc.filesystem]\n";
-  if (needs_minimal(meaning) && allows_minimal(meaning)) {
+  if (needs_minimal(effective) && allows_minimal(effective)) {
     top += toml_line(":minimal", "read");
     std::erase_if(all, [](const Boundary& each) {
       return each.access == Access::kRead && each.pattern.is_literal() &&
@@ -48,7 +48,7 @@ std::string codex_filesystem(const Meaning& meaning) {
   }
   std::string workspace = "\n[permissions.dshc.filesystem.\":workspace_roots\"]\n";
   for (const Boundary& boundary : all) {
-    const ToolPath path = tool_path(meaning, boundary.pattern);
+    const ToolPath path = tool_path(effective, boundary.pattern);
     const bool denies = boundary.access == Access::kNone;
     const bool own =
         path.root.empty() && (is_within(path.rest, "/dev") || is_within(path.rest, "/proc")) && !denies;
@@ -71,13 +71,13 @@ std::string codex_filesystem(const Meaning& meaning) {
   return top + (workspace.ends_with("]\n") ? "" : workspace);
 }
 
-std::string codex_network(const Meaning& meaning) {
-  if (allows_all_traffic(meaning, Axis::kConnect) && allows_all_traffic(meaning, Axis::kListen) &&
-      is_subset(meaning.everything(Axis::kSocket) - meaning.secrets(Domain::kPath).all(),
-                meaning.allowed(Axis::kSocket)))
+std::string codex_network(const EffectivePolicy& effective) {
+  if (allows_all_traffic(effective, Axis::kConnect) && allows_all_traffic(effective, Axis::kListen) &&
+      is_subset(effective.everything(Axis::kSocket) - effective.secrets(Domain::kPath).all(),
+                effective.allowed(Axis::kSocket)))
     return "\n[permissions.dshc.network]\nenabled = true\n";
   std::map<std::string, bool> domains;
-  for (const HostRule& rule : host_rules(meaning)) {
+  for (const HostRule& rule : host_rules(effective)) {
     std::string host = rule.host == "127.0.0.0/8" ? "localhost" : rule.host;
     if (host.ends_with(host.find(':') == std::string::npos ? "/32" : "/128")) host.erase(host.rfind('/'));
     if (rule.protocol == Protocol::kTcp && host.find('/') == std::string::npos)
@@ -92,23 +92,23 @@ std::string codex_network(const Meaning& meaning) {
   return text;
 }
 
-std::string codex_environment(const Meaning& meaning) {
+std::string codex_environment(const EffectivePolicy& effective) {
   std::map<bool, std::vector<std::string>> names;
-  meaning.allowed(Axis::kEnv).for_each_pattern([&](const Pattern& pattern, bool adds) {
+  effective.allowed(Axis::kEnv).for_each_pattern([&](const Pattern& pattern, bool adds) {
     std::string name = upper_case(pattern.is_literal() ? std::string(name_of(pattern.base()))
                                                        : pattern.tail().front().spelling());
     // The tool has no brackets, so a deny takes `?` in their place, and an allow is left out.
     if (adds && name.find('[') != std::string::npos) return;
     for (std::size_t at = 0; (at = name.find('[')) != std::string::npos;)
       name.replace(at, name.find(']', at + 2) - at + 1, "?");
-    const bool matters = adds ? overlap(Set(pattern), meaning.allowed(Axis::kEnv))
-                              : overlap(Set(pattern), meaning.allows(Axis::kEnv).all());
+    const bool matters = adds ? overlap(Set(pattern), effective.allowed(Axis::kEnv))
+                              : overlap(Set(pattern), effective.allows(Axis::kEnv).all());
     if (matters) add_once(names[adds], name);
   });
   const bool inherits = !names[true].empty();
   std::string values;
   // `include_only` applies after `set`, which comes after `exclude`.
-  for (const auto& [name, value] : filtered_environment(meaning, {})) {
+  for (const auto& [name, value] : filtered_environment(effective, {})) {
     values += toml_line(name, value);
     names[true].push_back(name);
   }
@@ -121,15 +121,15 @@ std::string codex_environment(const Meaning& meaning) {
 }  // namespace
 
 std::string lower_codex(const Request& request, Gaps& gaps) {
-  const Meaning& meaning = request.meaning;
-  const std::string body = "default_permissions = \"dshc\"\n" + codex_filesystem(meaning) +
-                           codex_network(meaning) + codex_environment(meaning);
-  if (needs_minimal(meaning) && !allows_minimal(meaning)) {
+  const EffectivePolicy& effective = request.effective;
+  const std::string body = "default_permissions = \"dshc\"\n" + codex_filesystem(effective) +
+                           codex_network(effective) + codex_environment(effective);
+  if (needs_minimal(effective) && !allows_minimal(effective)) {
     gaps.add("missing-loader", nullptr, Axis::kRead, Set::exactly("/lib64"),
              "where `/lib64` is a link, codex starts no dynamically linked program unless `std/system` is "
              "used and all of `/etc` may be read");
   }
-  add_gaps(meaning, "codex", body, gaps);
+  add_gaps(effective, "codex", body, gaps);
   std::string text =
       "# Made by dshc. Change the policy, not this file. A `sandbox_mode` in any layer would override it.\n";
   for (const std::string& gap : gaps.summary()) text += sformat("# Gap: {}\n", gap);

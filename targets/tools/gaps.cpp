@@ -8,25 +8,25 @@ namespace dshc::tools {
 namespace {
 
 /// What the tool grants on `axis` though its settings do not say so, short of reading whatever is not denied.
-Set implicit_grants(const Meaning& tool, Axis axis) {
+Set implicit_grants(const EffectivePolicy& tool, Axis axis) {
   std::vector<Set> sets;
   for (const Axis granting : granting_axes(axis)) {
     for (const Term& term : tool.allows(granting)) {
       // The writers answer for the workspace, even where the tool opens it unasked.
       if (term.item->span.as_written().end == 0 && term.item->kind != Item::Kind::kAny &&
-          !term.head.contains(tool.world().directory("WORKSPACE").value()))
+          !term.head.contains(tool.bound().directory("WORKSPACE").value()))
         sets.push_back(term.set);
     }
   }
   // A tool that hides `/` still shows its own /dev and /proc.
   if (axis == Axis::kRead && tool.os() != Os::kWindows)
-    sets.push_back(Set::beneath("/dev", tool.world().folding()) |
-                   Set::beneath("/proc", tool.world().folding()));
+    sets.push_back(Set::beneath("/dev", tool.bound().folding()) |
+                   Set::beneath("/proc", tool.bound().folding()));
   return Set::of(sets);
 }
 
 /// Blames each part of `subjects` on the rule that it goes against.
-void add_excess(const Meaning& policy, std::string_view code, Axis axis, Set subjects,
+void add_excess(const EffectivePolicy& policy, std::string_view code, Axis axis, Set subjects,
                 const std::string& tool, Gaps& gaps) {
   const auto message = [&](const std::string& witness) {
     return sformat("{}{} would allow {} `{}`", tool,
@@ -40,7 +40,8 @@ void add_excess(const Meaning& policy, std::string_view code, Axis axis, Set sub
   gaps.add(code, nullptr, axis, subjects, message);
 }
 
-void compare(const Meaning& policy, const Meaning& tool, const std::string& name, Gaps& gaps) {
+void compare(const EffectivePolicy& policy, const EffectivePolicy& tool, const std::string& name,
+             Gaps& gaps) {
   for (const Axis axis : {Axis::kRead, Axis::kWrite, Axis::kSocket, Axis::kConnect, Axis::kListen, Axis::kEnv,
                           Axis::kService}) {
     if (!policy.confines(axis)) continue;
@@ -71,42 +72,45 @@ void compare(const Meaning& policy, const Meaning& tool, const std::string& name
 
 }  // namespace
 
-void add_gaps(const Meaning& meaning, const std::string& tool, const std::string& artifact, Gaps& gaps) {
+void add_gaps(const EffectivePolicy& effective, const std::string& tool, const std::string& artifact,
+              Gaps& gaps) {
   Diagnostics errors;
   const Policy imported = import::load({tool, artifact}, {tool}, errors);
   if (!errors.empty()) {
-    throw Refusal{{"target-limit", meaning.policy().start(),
+    throw Refusal{{"target-limit", effective.policy().start(),
                    sformat("{} could not read the result: {}", tool, errors.front().message),
                    "simplify the rule, or give its parameters values"}};
   }
-  Values values = meaning.world().values();
+  Values values = effective.bound().values();
   std::erase_if(values, [&](const auto& value) { return !imported.parameters.contains(value.first); });
-  for (const auto& world : worlds_of(meaning.policy(), only(meaning.os()), meaning.world().values())) {
-    const Meaning policy(world, meaning.mode_index());
-    compare(policy, {std::make_shared<const World>(imported, meaning.os(), values, world->layout()), 0}, tool,
+  for (const auto& bound :
+       bind_policy(effective.policy(), only(effective.os()), effective.bound().values())) {
+    const EffectivePolicy policy(bound, effective.mode_index());
+    compare(policy,
+            {std::make_shared<const BoundPolicy>(imported, effective.os(), values, bound->layout()), 0}, tool,
             gaps);
   }
-  add_exec_filter(meaning, tool, gaps);
-  if (meaning.os() == Os::kMacos) add_baseline_gap(meaning, tool, gaps);
-  if (meaning.os() == Os::kMacos) return;
+  add_exec_filter(effective, tool, gaps);
+  if (effective.os() == Os::kMacos) add_baseline_gap(effective, tool, gaps);
+  if (effective.os() == Os::kMacos) return;
   for (const Diagnostic& finding : imported.imported.value().findings) {
     if (finding.code == "lost-grant")
-      gaps.add("lost-allow", nullptr, Axis::kRead, meaning.everything(Axis::kRead), finding.message);
+      gaps.add("lost-allow", nullptr, Axis::kRead, effective.everything(Axis::kRead), finding.message);
   }
   for (const Axis axis : {Axis::kRead, Axis::kWrite})
-    add_late_paths(meaning, axis, named_trees(meaning, axis), gaps);
-  add_creatable_paths(meaning, named_trees(meaning, Axis::kWrite), gaps);
+    add_late_paths(effective, axis, named_trees(effective, axis), gaps);
+  add_creatable_paths(effective, named_trees(effective, Axis::kWrite), gaps);
 }
 
-void add_baseline_gap(const Meaning& meaning, const std::string& tool, Gaps& gaps) {
-  gaps.add("implicit-grant", nullptr, Axis::kRead, meaning.everything(Axis::kRead),
+void add_baseline_gap(const EffectivePolicy& effective, const std::string& tool, Gaps& gaps) {
+  gaps.add("implicit-grant", nullptr, Axis::kRead, effective.everything(Axis::kRead),
            sformat("{} adds a baseline of system files and services, which dshc does not model", tool));
 }
 
-void add_lost_writes_gap(const Meaning& meaning, Gaps& gaps) {
-  if (meaning.os() == Os::kMacos) return;
+void add_lost_writes_gap(const EffectivePolicy& effective, Gaps& gaps) {
+  if (effective.os() == Os::kMacos) return;
   gaps.add("implicit-grant", nullptr, Axis::kWrite,
-           meaning.everything(Axis::kRead) - meaning.allowed(Axis::kRead),
+           effective.everything(Axis::kRead) - effective.allowed(Axis::kRead),
            "a write into a hidden directory may succeed, and is thrown away");
 }
 

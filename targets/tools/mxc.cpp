@@ -8,10 +8,10 @@
 namespace dshc::tools {
 namespace {
 
-Json mxc_filesystem(const Meaning& meaning) {
+Json mxc_filesystem(const EffectivePolicy& effective) {
   std::map<Access, std::vector<std::string>> paths;
-  for (const Boundary& boundary : boundaries(meaning)) {
-    const ToolPath path = tool_path(meaning, boundary.pattern);
+  for (const Boundary& boundary : boundaries(effective)) {
+    const ToolPath path = tool_path(effective, boundary.pattern);
     const bool own = path.root.empty() && (is_within(path.rest, "/dev") || is_within(path.rest, "/proc")) &&
                      boundary.access != Access::kNone;
     if (path.is_glob || own || (boundary.access == Access::kNone && boundary.most_around == Access::kNone))
@@ -19,8 +19,8 @@ Json mxc_filesystem(const Meaning& meaning) {
     if (!path.root.empty())
       throw Failure(sformat("`${}` has no value, and mxc takes only whole paths", path.root),
                     sformat("pass `-D {}=...`", path.root));
-    std::string text = meaning.spell(Axis::kRead, boundary.pattern.base_path());
-    if (meaning.os() == Os::kWindows) std::ranges::replace(text, '/', '\\');
+    std::string text = effective.spell(Axis::kRead, boundary.pattern.base_path());
+    if (effective.os() == Os::kWindows) std::ranges::replace(text, '/', '\\');
     paths[boundary.access].push_back(text);
   }
   return Json::object({{"readwritePaths", paths[Access::kWrite]},
@@ -28,10 +28,10 @@ Json mxc_filesystem(const Meaning& meaning) {
                        {"deniedPaths", paths[Access::kNone]}});
 }
 
-Json mxc_network(const Meaning& meaning) {
-  const bool open = allows_all_traffic(meaning, Axis::kConnect);
+Json mxc_network(const EffectivePolicy& effective) {
+  const bool open = allows_all_traffic(effective, Axis::kConnect);
   std::map<bool, std::vector<Json>> rules;
-  for (const HostRule& rule : open ? std::vector<HostRule>{} : host_rules(meaning)) {
+  for (const HostRule& rule : open ? std::vector<HostRule>{} : host_rules(effective)) {
     if (rule.host.find('/') == std::string::npos) continue;
     const Json ports = Json::object({{"protocol", rule.protocol == Protocol::kTcp ? "tcp" : "udp"},
                                      {"port", std::size_t{rule.ports.first}},
@@ -43,35 +43,35 @@ Json mxc_network(const Meaning& meaning) {
   if (!rules[true].empty()) egress.set("allow", rules[true]).set("deny", rules[false]);
   return Json::object(
       {{"egress", egress},
-       {"ingress", Json::object({{"default", allows_all_traffic(meaning, Axis::kListen) ? "allow" : "deny"},
+       {"ingress", Json::object({{"default", allows_all_traffic(effective, Axis::kListen) ? "allow" : "deny"},
                                  {"hostLoopback", "deny"}})}});
 }
 
 }  // namespace
 
 std::string lower_mxc(const Request& request, Gaps& gaps) {
-  const Meaning& meaning = request.meaning;
+  const EffectivePolicy& effective = request.effective;
   std::vector<std::string> variables;
-  for (const auto& [name, value] : filtered_environment(meaning, {}))
+  for (const auto& [name, value] : filtered_environment(effective, {}))
     variables.push_back(sformat("{}={}", name, value));
   // The request must have a command. This one fails until the caller puts its own there.
   std::string text =
       Json::object({{"version", "1.0.0"},
                     {"process", Json::object({{"commandLine", "exit 125"}, {"env", variables}})},
-                    {"filesystem", mxc_filesystem(meaning)},
-                    {"network", mxc_network(meaning)}})
+                    {"filesystem", mxc_filesystem(effective)},
+                    {"network", mxc_network(effective)}})
           .indented();
-  add_gaps(meaning, "mxc", text, gaps);
-  if (meaning.os() != Os::kMacos) {
-    add_baseline_gap(meaning, "mxc", gaps);
-    add_lost_writes_gap(meaning, gaps);
+  add_gaps(effective, "mxc", text, gaps);
+  if (effective.os() != Os::kMacos) {
+    add_baseline_gap(effective, "mxc", gaps);
+    add_lost_writes_gap(effective, gaps);
     gaps.add("socket-file", nullptr, Axis::kSocket,
-             meaning.allowed(Axis::kRead) - meaning.allowed(Axis::kSocket),
+             effective.allowed(Axis::kRead) - effective.allowed(Axis::kSocket),
              "socket files in readable trees stay reachable");
   }
   // Addresses are all that it filters, so a name that a rule denies is reached wherever its address is
   // allowed.
-  for (const Restriction& restriction : restrictions(meaning, Axis::kConnect)) {
+  for (const Restriction& restriction : restrictions(effective, Axis::kConnect)) {
     if (text.find("\"cidr\"") != std::string::npos)
       gaps.add("network-filter", restriction.term, Axis::kConnect, restriction.subjects & every_name(),
                "mxc cannot deny a name: accepting this opens it at the allowed addresses");

@@ -11,7 +11,7 @@ namespace {
 /// Ranges longer than this are not written out.
 constexpr unsigned kMostListedPorts = 32;
 
-Json srt_filesystem(const Meaning& meaning, bool writes_workspace) {
+Json srt_filesystem(const EffectivePolicy& effective, bool writes_workspace) {
   std::map<std::string, std::vector<Json>> lists;
   const auto add = [&](const char* list, const ToolPath& path) {
     const std::string text = path.root.empty() ? (path.rest.empty() ? "/" : path.rest)
@@ -20,13 +20,13 @@ Json srt_filesystem(const Meaning& meaning, bool writes_workspace) {
                               ? Json::object({{"path", text}, {"literal", true}})
                               : Json(text));
   };
-  const std::string& workspace = meaning.world().directory("WORKSPACE").value();
-  if (writes_workspace && !meaning.allowed(Axis::kWrite).contains(workspace))
+  const std::string& workspace = effective.bound().directory("WORKSPACE").value();
+  if (writes_workspace && !effective.allowed(Axis::kWrite).contains(workspace))
     add("denyWrite", {"WORKSPACE", "", false, false});
-  for (const Boundary& boundary : boundaries(meaning)) {
-    const ToolPath path = tool_path(meaning, boundary.pattern);
+  for (const Boundary& boundary : boundaries(effective)) {
+    const ToolPath path = tool_path(effective, boundary.pattern);
     const bool at_root = boundary.pattern.base().empty() && !path.is_glob;
-    const bool on_linux = meaning.os() == Os::kLinux;
+    const bool on_linux = effective.os() == Os::kLinux;
     // The tool has a TMPDIR, a /dev and a /proc of its own.
     const bool own =
         path.root == "TMPDIR" ||
@@ -46,13 +46,13 @@ Json srt_filesystem(const Meaning& meaning, bool writes_workspace) {
        {"allowRead", lists["allowRead"]},
        {"allowWrite", lists["allowWrite"]},
        {"denyWrite", lists["denyWrite"]},
-       {"allowGitConfig", meaning.allowed(Axis::kWrite).contains(workspace + "/.git/config")}});
+       {"allowGitConfig", effective.allowed(Axis::kWrite).contains(workspace + "/.git/config")}});
 }
 
-Json srt_network(const Meaning& meaning) {
+Json srt_network(const EffectivePolicy& effective) {
   std::map<bool, std::vector<std::string>> domains;
   std::vector<std::string> blocks;
-  for (const HostRule& rule : host_rules(meaning)) {
+  for (const HostRule& rule : host_rules(effective)) {
     std::string host = rule.host == "127.0.0.0/8" ? "localhost" : rule.host;
     if (host.ends_with("/32") && host.find(':') == std::string::npos) host.erase(host.size() - 3);
     if (host.ends_with("/128")) host = "[" + host.substr(0, host.size() - 4) + "]";
@@ -69,16 +69,16 @@ Json srt_network(const Meaning& meaning) {
   Json network = Json::object(
       {{"allowedDomains", domains[true]}, {"deniedDomains", domains[false]}, {"strictAllowlist", true}});
   if (!blocks.empty()) network.set("deniedResolvedAddresses", blocks);
-  if (is_subset(meaning.everything(Axis::kSocket), meaning.allowed(Axis::kSocket)))
+  if (is_subset(effective.everything(Axis::kSocket), effective.allowed(Axis::kSocket)))
     network.set("allowAllUnixSockets", true);
-  if (meaning.os() != Os::kMacos) return network;
+  if (effective.os() != Os::kMacos) return network;
   for (const Axis axis : {Axis::kSocket, Axis::kService}) {
     std::vector<std::string> names;
-    for (const Term& term : meaning.allows(axis)) {
+    for (const Term& term : effective.allows(axis)) {
       const Pattern& pattern = term.head.pattern();
-      if (pattern.is_literal() && meaning.world().split(pattern.base()).parameter.empty() &&
-          is_subset(term.head, meaning.allowed(axis)))
-        names.push_back(meaning.spell(axis, pattern.base_path()));
+      if (pattern.is_literal() && effective.bound().split(pattern.base()).parameter.empty() &&
+          is_subset(term.head, effective.allowed(axis)))
+        names.push_back(effective.spell(axis, pattern.base_path()));
     }
     if (!names.empty()) network.set(axis == Axis::kSocket ? "allowUnixSockets" : "allowMachLookup", names);
   }
@@ -86,11 +86,11 @@ Json srt_network(const Meaning& meaning) {
 }
 
 /// The tool can withhold a variable only by its whole name.
-Json srt_credentials(const Meaning& meaning) {
+Json srt_credentials(const EffectivePolicy& effective) {
   std::set<std::string> names;
-  meaning.allowed(Axis::kEnv).for_each_pattern([&](const Pattern& pattern, bool adds) {
-    if (!adds && pattern.is_literal() && !meaning.allowed(Axis::kEnv).contains(pattern.base()))
-      names.insert(meaning.spell(Axis::kEnv, pattern.base()));
+  effective.allowed(Axis::kEnv).for_each_pattern([&](const Pattern& pattern, bool adds) {
+    if (!adds && pattern.is_literal() && !effective.allowed(Axis::kEnv).contains(pattern.base()))
+      names.insert(effective.spell(Axis::kEnv, pattern.base()));
   });
   std::vector<Json> variables;
   variables.reserve(names.size());
@@ -98,36 +98,37 @@ Json srt_credentials(const Meaning& meaning) {
   return Json::object({{"envVars", variables}});
 }
 
-void add_srt_gaps(const Meaning& meaning, const std::string& tool, const std::string& artifact, Gaps& gaps) {
-  add_gaps(meaning, tool, artifact, gaps);
-  add_lost_writes_gap(meaning, gaps);
-  const auto in_scope = [&](const Setenv& setenv) { return meaning.in_scope(setenv.scope); };
-  if (std::ranges::any_of(meaning.policy().setenvs, in_scope)) add_environment_gap(meaning, gaps);
+void add_srt_gaps(const EffectivePolicy& effective, const std::string& tool, const std::string& artifact,
+                  Gaps& gaps) {
+  add_gaps(effective, tool, artifact, gaps);
+  add_lost_writes_gap(effective, gaps);
+  const auto in_scope = [&](const Setenv& setenv) { return effective.in_scope(setenv.scope); };
+  if (std::ranges::any_of(effective.policy().setenvs, in_scope)) add_environment_gap(effective, gaps);
 }
 
 }  // namespace
 
 std::string lower_srt(const Request& request, Gaps& gaps) {
-  const Meaning& meaning = request.meaning;
-  std::string text = Json::object({{"filesystem", srt_filesystem(meaning, false)},
-                                   {"network", srt_network(meaning)},
-                                   {"credentials", srt_credentials(meaning)}})
+  const EffectivePolicy& effective = request.effective;
+  std::string text = Json::object({{"filesystem", srt_filesystem(effective, false)},
+                                   {"network", srt_network(effective)},
+                                   {"credentials", srt_credentials(effective)}})
                          .indented();
-  add_srt_gaps(meaning, "srt", text, gaps);
+  add_srt_gaps(effective, "srt", text, gaps);
   return text;
 }
 
 std::string lower_claude(const Request& request, Gaps& gaps) {
-  const Meaning& meaning = request.meaning;
+  const EffectivePolicy& effective = request.effective;
   const Json sandbox = Json::object({{"enabled", true},
                                      {"failIfUnavailable", true},
                                      {"allowUnsandboxedCommands", false},
-                                     {"filesystem", srt_filesystem(meaning, true)},
-                                     {"network", srt_network(meaning)},
-                                     {"credentials", srt_credentials(meaning).set("preset", "none")}});
+                                     {"filesystem", srt_filesystem(effective, true)},
+                                     {"network", srt_network(effective)},
+                                     {"credentials", srt_credentials(effective).set("preset", "none")}});
   std::string text = Json::object({{"sandbox", sandbox}}).indented();
-  add_srt_gaps(meaning, "claude", text, gaps);
-  gaps.add("implicit-grant", nullptr, Axis::kRead, meaning.everything(Axis::kRead),
+  add_srt_gaps(effective, "claude", text, gaps);
+  gaps.add("implicit-grant", nullptr, Axis::kRead, effective.everything(Axis::kRead),
            "these settings confine commands, not the agent's own file tools, and other layers add to them");
   return text;
 }

@@ -20,7 +20,7 @@ struct Boundary {
 };
 
 /// Parents first. A glob that grants is listed only if all that it covers has the access.
-std::vector<Boundary> boundaries(const Meaning& meaning);
+std::vector<Boundary> boundaries(const EffectivePolicy& effective);
 
 struct ToolPath {
   /// "HOME", "WORKSPACE", "TMPDIR", or "" for an absolute path.
@@ -33,7 +33,7 @@ struct ToolPath {
 };
 
 /// Throws Failure for any other parameter without a value.
-ToolPath tool_path(const Meaning& meaning, const Pattern& pattern);
+ToolPath tool_path(const EffectivePolicy& effective, const Pattern& pattern);
 
 struct HostRule {
   /// See host_of.
@@ -44,15 +44,16 @@ struct HostRule {
 };
 
 /// The patterns of `connect`, exceptions counting as denies. Those that change nothing are left out.
-std::vector<HostRule> host_rules(const Meaning& meaning);
+std::vector<HostRule> host_rules(const EffectivePolicy& effective);
 
 /// Reads `artifact` back as `tool` would, and adds a gap for every difference.
-void add_gaps(const Meaning& meaning, const std::string& tool, const std::string& artifact, Gaps& gaps);
+void add_gaps(const EffectivePolicy& effective, const std::string& tool, const std::string& artifact,
+              Gaps& gaps);
 
 /// For a tool that opens more than its settings say. add_gaps does this on macOS, where they all do.
-void add_baseline_gap(const Meaning& meaning, const std::string& tool, Gaps& gaps);
+void add_baseline_gap(const EffectivePolicy& effective, const std::string& tool, Gaps& gaps);
 /// For a tool that hides a directory behind a writable one.
-void add_lost_writes_gap(const Meaning& meaning, Gaps& gaps);
+void add_lost_writes_gap(const EffectivePolicy& effective, Gaps& gaps);
 
 std::string lower_srt(const Request& request, Gaps& gaps);
 std::string lower_claude(const Request& request, Gaps& gaps);

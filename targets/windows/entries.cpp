@@ -35,8 +35,8 @@ Ace deny_for(Axis axis) {
 
 class Planner {
  public:
-  Planner(const Meaning& meaning, Gaps& gaps)
-      : meaning_(meaning), world_(meaning.world()), nested_(meaning.nested()), gaps_(gaps) {}
+  Planner(const EffectivePolicy& effective, Gaps& gaps)
+      : effective_(effective), bound_(effective.bound()), nested_(effective.nested()), gaps_(gaps) {}
 
   std::vector<Entry> run() {
     for_each_pattern([&](const Term& term, const Pattern& pattern, bool adds) {
@@ -44,8 +44,8 @@ class Planner {
       if (pattern.is_literal()) add_literal(term, pattern, adds);
       if (!pattern.is_literal() && adds && !pattern.base().empty()) add_granted_root(pattern.base());
     });
-    for (const Rule& rule : meaning_.policy().creates) {
-      for (const Term& term : meaning_.terms_of(rule)) {
+    for (const Rule& rule : effective_.policy().creates) {
+      for (const Term& term : effective_.terms_of(rule)) {
         require_nameable(term.head.pattern());
         add_literal(term, term.head.pattern(), true);
       }
@@ -76,7 +76,7 @@ class Planner {
   /// `adds` is whether the pattern can only give rights, rather than take them.
   void for_each_pattern(const std::function<void(const Term&, const Pattern&, bool adds)>& visit) const {
     for (const Axis axis : kFileAxes) {
-      for (const Terms* terms : {&meaning_.allows(axis), &meaning_.denies(axis)}) {
+      for (const Terms* terms : {&effective_.allows(axis), &effective_.denies(axis)}) {
         for (const Term& term : *terms) {
           term.set.for_each_pattern([&](const Pattern& p, bool adds) { visit(term, p, adds); },
                                     term.rule->allows);
@@ -94,15 +94,15 @@ class Planner {
 
   /// Whether the matches would all have the right if the workspace and TMPDIR were in the profile.
   [[nodiscard]] bool holds_when_nested(const Pattern& pattern, Axis axis) const {
-    const std::string parameter = world_.split(pattern.base()).parameter;
-    return parameter.empty() || is_subset(Set(pattern).moved(world_.directory(parameter).value(),
-                                                             nested_.world().directory(parameter).value()),
+    const std::string parameter = bound_.split(pattern.base()).parameter;
+    return parameter.empty() || is_subset(Set(pattern).moved(bound_.directory(parameter).value(),
+                                                             nested_.bound().directory(parameter).value()),
                                           nested_.allowed(axis));
   }
 
   void require_nameable(const Pattern& pattern) const {
-    const std::string parameter = world_.split(pattern.base()).parameter;
-    const Segments names = world_.segments_of(pattern);
+    const std::string parameter = bound_.split(pattern.base()).parameter;
+    const Segments names = bound_.segments_of(pattern);
     for (std::size_t i = parameter.empty() ? 1 : 0; i < names.size(); ++i) {
       if (!names[i].is_literal() || !is_windows_alias(names[i].text())) continue;
       throw Refusal{{"target-limit", pattern.origin(),
@@ -115,8 +115,8 @@ class Planner {
   /// A drive, the folder of profiles, a profile, or anything above the user's.
   [[nodiscard]] bool is_broad(const Pattern& pattern) const {
     const auto names = components_of(pattern.folded_base());
-    const bool symbolic = !world_.split(pattern.base()).parameter.empty();
-    return is_within(fold_case(world_.directory("HOME").value()), pattern.folded_base()) ||
+    const bool symbolic = !bound_.split(pattern.base()).parameter.empty();
+    return is_within(fold_case(bound_.directory("HOME").value()), pattern.folded_base()) ||
            (!symbolic && (names.size() < 2 || (names.size() <= 3 && names[1] == "users")));
   }
 
@@ -129,24 +129,25 @@ class Planner {
   void refuse_broad(const Term& term, const Set& subjects) {
     const Axis axis = term.rule->axis;
     if (!term.rule->allows || axis == Axis::kExec) return;
-    gaps_.add("broad-grant", &term, axis, subjects & meaning_.allowed(axis), [](const std::string& witness) {
-      return sformat("`{}` is a drive or a whole profile, and is not granted; name the folders needed",
-                     witness);
-    });
+    gaps_.add(
+        "broad-grant", &term, axis, subjects & effective_.allowed(axis), [](const std::string& witness) {
+          return sformat("`{}` is a drive or a whole profile, and is not granted; name the folders needed",
+                         witness);
+        });
   }
 
   /// What holds at `path` in both layouts.
   std::vector<Axis> rights_at(const Term& term, const std::string& path) {
-    const auto [parameter, rest] = world_.split(path);
-    const std::string moved = parameter.empty() ? path : nested_.world().directory(parameter).value() + rest;
+    const auto [parameter, rest] = bound_.split(path);
+    const std::string moved = parameter.empty() ? path : nested_.bound().directory(parameter).value() + rest;
     std::vector<Axis> rights;
     for (const Axis axis : kFileAxes) {
-      if (!meaning_.allowed(axis).contains(path)) continue;
+      if (!effective_.allowed(axis).contains(path)) continue;
       if (nested_.allowed(axis).contains(moved)) {
         rights.push_back(axis);
         continue;
       }
-      gaps_.add("unknown-layout", &term, axis, Set::exactly(path, world_.folding()),
+      gaps_.add("unknown-layout", &term, axis, Set::exactly(path, bound_.folding()),
                 [](const std::string& witness) {
                   return sformat(
                       "the rights to `{}` depend on where it is, so the lesser are granted; pass `-D`",
@@ -158,7 +159,7 @@ class Planner {
 
   Entry& literal_entry(std::string_view path, const Rule* rule) {
     Entry& entry =
-        literals_.try_emplace(fold_case(path), Entry{Pattern(path, {}, Reach::kExact, world_.folding())})
+        literals_.try_emplace(fold_case(path), Entry{Pattern(path, {}, Reach::kExact, bound_.folding())})
             .first->second;
     add_once(entry.rules, rule);
     return entry;
@@ -183,13 +184,13 @@ class Planner {
   /// Whether a deny entry above `pattern` would otherwise be inherited where it should not.
   [[nodiscard]] bool restricted_above(const Pattern& pattern) const {
     return !is_broad(pattern) && std::ranges::any_of(kFileAxes, [&](Axis axis) {
-      return meaning_.restricting(axis, parent_of(pattern.base())) != nullptr;
+      return effective_.restricting(axis, parent_of(pattern.base())) != nullptr;
     });
   }
 
   /// Renaming a folder would free the names that are protected in it.
   void pin_parents(const Term& term, const Pattern& pattern) {
-    const Set& writable = meaning_.allowed(Axis::kWrite);
+    const Set& writable = effective_.allowed(Axis::kWrite);
     for (const Pattern& parent : pattern.named_parents()) {
       if (!parent.is_literal() && overlap(Set(parent), writable))
         add_glob_entry({parent, {kPin}, {term.rule}, {}, {}, true});
@@ -197,7 +198,7 @@ class Planner {
     const std::string_view base = pattern.base();
     for (auto path = pattern.is_literal() ? parent_of(base) : base; parent_of(path) != "/";
          path = parent_of(path)) {
-      if (!writable.contains(path) || is_broad(Pattern(path, {}, Reach::kExact, world_.folding()))) continue;
+      if (!writable.contains(path) || is_broad(Pattern(path, {}, Reach::kExact, bound_.folding()))) continue;
       Entry& entry = literal_entry(path, term.rule);
       entry.pin_only = !entry.rights;
       if (std::ranges::count(entry.aces, kPin) == 0) entry.aces.insert(entry.aces.begin(), kPin);
@@ -225,8 +226,8 @@ class Planner {
     const Set matches(pattern);
     const Segment any_name = Segment::glob({Piece::star()});
     const Set profiles(
-        Pattern("", {any_name, Segment::literal("Users"), any_name}, Reach::kExact, world_.folding()));
-    return pattern.base().empty() || matches.contains(world_.directory("HOME").value()) ||
+        Pattern("", {any_name, Segment::literal("Users"), any_name}, Reach::kExact, bound_.folding()));
+    return pattern.base().empty() || matches.contains(bound_.directory("HOME").value()) ||
            (pattern.tail().back() == any_name && overlap(matches, profiles));
   }
 
@@ -237,7 +238,7 @@ class Planner {
     const bool reads = own == Axis::kRead || (own == Axis::kWrite && term.rule->allows);
     if (!adds) {
       for (const Axis axis : kFileAxes) {
-        const Set& allowed = meaning_.allowed(axis);
+        const Set& allowed = effective_.allowed(axis);
         const bool affected = axis == own || (reads && axis == Axis::kRead);
         if (!affected || is_subset(matches, allowed)) continue;
         add_glob_entry({pattern,
@@ -256,7 +257,7 @@ class Planner {
   /// Each right on its own condition, since the matches need not all have the same.
   void add_glob_grants(const Term& term, const Pattern& pattern) {
     const Set matches(pattern);
-    const Set& readable = meaning_.allowed(Axis::kRead);
+    const Set& readable = effective_.allowed(Axis::kRead);
     if (!overlap(matches, readable)) return;
     const auto add = [&](Axis axis, const Ace& ace, bool always) {
       add_glob_entry(
@@ -267,14 +268,14 @@ class Planner {
            always && (!ace.allows || holds_when_nested(pattern, axis)) ? std::nullopt : std::optional(axis)});
     };
     add(Axis::kRead, kAllowRead, is_subset(matches, readable));
-    const Set& writable = meaning_.allowed(Axis::kWrite);
+    const Set& writable = effective_.allowed(Axis::kWrite);
     const bool some_writable = overlap(matches, writable);
     if (some_writable) add(Axis::kWrite, kAllowWrite, is_subset(matches, writable));
     if (!is_subset(matches & readable, writable)) add(Axis::kWrite, kDenyWrite, !some_writable);
-    const Set runnable = meaning_.allows(Axis::kExec).all() - meaning_.denies(Axis::kExec).all();
+    const Set runnable = effective_.allows(Axis::kExec).all() - effective_.denies(Axis::kExec).all();
     if (!is_subset(matches, runnable)) add(Axis::kExec, kDenyExec, !overlap(matches, runnable));
     if (!term.rule->allows || term.rule->span.standard()) return;
-    gaps_.add("missing-path", &term, term.rule->axis, matches & meaning_.allowed(term.rule->axis),
+    gaps_.add("missing-path", &term, term.rule->axis, matches & effective_.allowed(term.rule->axis),
               [](const std::string& witness) {
                 return sformat(
                     "only what exists when the manifest is applied is granted, so a new `{}` would not be",
@@ -294,9 +295,9 @@ class Planner {
     std::ranges::stable_sort(same->aces, {}, &Ace::allows);
   }
 
-  const Meaning& meaning_;
-  const World& world_;
-  Meaning nested_;
+  const EffectivePolicy& effective_;
+  const BoundPolicy& bound_;
+  EffectivePolicy nested_;
   Gaps& gaps_;
   std::map<std::string, Entry, TreeOrder> literals_;
   std::vector<Entry> globs_;
@@ -305,6 +306,8 @@ class Planner {
 
 }  // namespace
 
-std::vector<Entry> plan_entries(const Meaning& meaning, Gaps& gaps) { return Planner(meaning, gaps).run(); }
+std::vector<Entry> plan_entries(const EffectivePolicy& effective, Gaps& gaps) {
+  return Planner(effective, gaps).run();
+}
 
 }  // namespace dshc::windows

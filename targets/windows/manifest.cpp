@@ -10,8 +10,8 @@ namespace {
 
 class Writer {
  public:
-  explicit Writer(const Meaning& meaning) : meaning_(meaning), world_(meaning.world()) {
-    for (const Rule& rule : meaning.policy().creates) created_ = created_ | meaning.covered_by(rule);
+  explicit Writer(const EffectivePolicy& effective) : effective_(effective), bound_(effective.bound()) {
+    for (const Rule& rule : effective.policy().creates) created_ = created_ | effective.covered_by(rule);
   }
 
   Json entry(const Entry& entry) {
@@ -28,9 +28,9 @@ class Writer {
     const std::string& base = entry.pattern.base();
     const bool literal = entry.pattern.is_literal();
     const bool created =
-        literal && std::ranges::count(created_.members(), Set::beneath(base, world_.folding())) != 0;
+        literal && std::ranges::count(created_.members(), Set::beneath(base, bound_.folding())) != 0;
     const bool parameter =
-        literal && !world_.split(base).parameter.empty() && world_.split(base).rest.empty();
+        literal && !bound_.split(base).parameter.empty() && bound_.split(base).rest.empty();
     const bool protects = std::ranges::any_of(entry.aces, &Ace::protects);
     Json json = location(entry.pattern);
     json.set("kind", created || parameter || entry.pin_only ? "dir" : "any")
@@ -61,11 +61,11 @@ class Writer {
   /// Where the manifest takes each `from env` parameter to be.
   Json defaults() {
     Json json = Json::object();
-    for (const auto& [name, parameter] : meaning_.policy().parameters) {
-      if (!parameter.from_env || !parameter.default_path || world_.values().contains(name) ||
-          !world_.directory(name))
+    for (const auto& [name, parameter] : effective_.policy().parameters) {
+      if (!parameter.from_env || !parameter.default_path || bound_.values().contains(name) ||
+          !bound_.directory(name))
         continue;
-      json.set(name, location(Pattern(*world_.directory(name), {}, Reach::kExact, world_.folding())));
+      json.set(name, location(Pattern(*bound_.directory(name), {}, Reach::kExact, bound_.folding())));
     }
     return json;
   }
@@ -80,16 +80,16 @@ class Writer {
 
   [[nodiscard]] Json ports(Axis axis) const {
     std::vector<Json> rules;
-    if (allows_all_traffic(meaning_, axis))
+    if (allows_all_traffic(effective_, axis))
       return std::vector{Json::object({{"protocol", "any"}, {"ports", "*"}})};
-    for (const OpenPorts& run : open_ports(meaning_, axis)) {
+    for (const OpenPorts& run : open_ports(effective_, axis)) {
       const auto [first, last] = run.ports;
       rules.push_back(Json::object({{"protocol", run.protocol == Protocol::kTcp ? "tcp" : "udp"},
                                     {"ports", run.is_every_port() ? "*"
                                               : first == last     ? std::to_string(first)
                                                                   : sformat("{}-{}", first, last)}}));
     }
-    if (is_subset(every_host(Protocol::kOther), meaning_.allowed(axis)))
+    if (is_subset(every_host(Protocol::kOther), effective_.allowed(axis)))
       rules.push_back(Json::object({{"protocol", "other"}, {"ports", "*"}}));
     return rules;
   }
@@ -101,8 +101,8 @@ class Writer {
   }
 
   Json location(const Pattern& pattern) {
-    const std::string parameter = world_.split(pattern.base()).parameter;
-    Segments segments = world_.segments_of(pattern);
+    const std::string parameter = bound_.split(pattern.base()).parameter;
+    Segments segments = bound_.segments_of(pattern);
     std::string root = parameter;
     if (root.empty()) {
       root = segments.front().is_literal() ? segments.front().text() : "*";
@@ -116,22 +116,23 @@ class Writer {
     return glob ? json.set("glob", true) : json;
   }
 
-  const Meaning& meaning_;
-  const World& world_;
+  const EffectivePolicy& effective_;
+  const BoundPolicy& bound_;
   Set created_;
   std::set<std::string> roots_;
 };
 
 }  // namespace
 
-std::string write_manifest(const Meaning& meaning, const std::vector<Entry>& entries, const Gaps& gaps) {
-  Writer writer(meaning);
+std::string write_manifest(const EffectivePolicy& effective, const std::vector<Entry>& entries,
+                           const Gaps& gaps) {
+  Writer writer(effective);
   std::vector<Json> written;
   written.reserve(entries.size());
   for (const Entry& entry : entries) written.push_back(writer.entry(entry));
   Json conditions = Json::object();
   for (const Axis axis : kFileAxes) {
-    conditions.set(name_of(axis), writer.expression(meaning.allowed(axis)));
+    conditions.set(name_of(axis), writer.expression(effective.allowed(axis)));
   }
   const Json defaults = writer.defaults();
   std::vector<std::string> codes;
@@ -146,7 +147,7 @@ std::string write_manifest(const Meaning& meaning, const std::vector<Entry>& ent
   return Json::object({{"format", "dshc.windows-acl/1"},
                        {"model", "account"},
                        {"principal", Json::object({{"account", "dshc-sandbox"}})},
-                       {"mode", meaning.mode().name},
+                       {"mode", effective.mode().name},
                        {"roots", writer.roots()},
                        {"defaults", defaults},
                        {"entries", std::move(written)},

@@ -30,8 +30,9 @@ struct Entry {
 };
 
 /// Deepest first.
-std::vector<Entry> plan_entries(const Meaning& meaning, Gaps& gaps);
-std::string write_manifest(const Meaning& meaning, const std::vector<Entry>& entries, const Gaps& gaps);
+std::vector<Entry> plan_entries(const EffectivePolicy& effective, Gaps& gaps);
+std::string write_manifest(const EffectivePolicy& effective, const std::vector<Entry>& entries,
+                           const Gaps& gaps);
 
 /// A PowerShell script that applies, checks and reverts the manifest.
 std::string write_script(const std::string& manifest, const Gaps& gaps);

@@ -41,10 +41,11 @@ void check_diagnostics(const Diagnostics& diagnostics) {
 }
 
 void lower_and_read_back(const Policy& policy, const dshc::Target& target) {
-  const Meaning meaning(std::make_shared<const World>(policy, target.os, Values{}), policy.default_mode);
+  const EffectivePolicy effective(std::make_shared<const BoundPolicy>(policy, target.os, Values{}),
+                                  policy.default_mode);
   Diagnostics findings;
   try {
-    const Lowered lowered = lower(target, {meaning, nullptr, target.formats.front()}, findings);
+    const Lowered lowered = lower(target, {effective, nullptr, target.formats.front()}, findings);
     std::map<std::string, std::string> values;
     for (const auto& parameter : policy.parameters) values[parameter.first] = "/" + parameter.first;
     if (lowered.complete && target.name == "seatbelt")

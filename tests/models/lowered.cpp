@@ -38,16 +38,16 @@ std::vector<std::string> golden_policies(Os os) {
   std::set<std::string> texts;
   for (const auto& entry : std::filesystem::directory_iterator(source_path("golden/compile"))) {
     const Loaded loaded(read_file(entry.path() / "policy.dsh"));
-    if (loaded.policy().holds_on(os) && !loaded.meaning(os).mode().unconfined)
+    if (loaded.policy().holds_on(os) && !loaded.effective(os).mode().unconfined)
       texts.insert(loaded.policy().source().text());
   }
   return {texts.begin(), texts.end()};
 }
 
-std::set<std::string> paths_around(const Meaning& meaning) {
+std::set<std::string> paths_around(const EffectivePolicy& effective) {
   std::set<std::string> paths;
   for (const Axis axis : kPathAxes) {
-    meaning.allowed(axis).for_each_pattern([&](const Pattern& pattern, bool /*adds*/) {
+    effective.allowed(axis).for_each_pattern([&](const Pattern& pattern, bool /*adds*/) {
       const std::string path = find_witness(Set(pattern)).value();
       if (components_of(path).size() > 1)
         paths.insert({path, path + "x", path + "/x", std::string(parent_of(path)) + "/x"});

@@ -13,9 +13,9 @@ struct Lowered {
   std::string artifact;
   std::set<std::string> gaps;
 
-  Lowered(const dshc::Meaning& meaning, const std::string& target) {
-    dshc::Gaps found(meaning, target);
-    artifact = dshc::target_named(target).lower({meaning}, found);
+  Lowered(const dshc::EffectivePolicy& effective, const std::string& target) {
+    dshc::Gaps found(effective, target);
+    artifact = dshc::target_named(target).lower({effective}, found);
     for (const dshc::Gap& gap : found.all()) gaps.emplace(gap.code->name);
   }
 };
@@ -28,7 +28,7 @@ Result powershell(const Scratch& scratch, const std::string& script, const Words
 /// The text of each policy under golden/compile/ that is meant for `os` and has a confined default mode.
 std::vector<std::string> golden_policies(dshc::Os os);
 
-/// Paths at, beside and beneath each of the meaning's patterns.
-std::set<std::string> paths_around(const dshc::Meaning& meaning);
+/// Paths at, beside and beneath each of the effective policy's patterns.
+std::set<std::string> paths_around(const dshc::EffectivePolicy& effective);
 
 }  // namespace test

@@ -101,15 +101,15 @@ TEST_CASE("random path policies decide alike, with parameters bound and unbound"
     for (int i = 0; i < 25; ++i)
       subjects.push_back(dice.pattern({"", "/a/b", values.at("WORKSPACE")},
                                       {"a", "b", "A", "ab", "aB", ".a", "c", "bb"}, 3));
-    const bool bound = seed % 2 == 0;
-    const Lowered lowered(loaded.meaning(Os::kMacos, bound ? values : Values{}), "seatbelt");
+    const bool with_values = seed % 2 == 0;
+    const Lowered lowered(loaded.effective(Os::kMacos, with_values ? values : Values{}), "seatbelt");
     INFO("seed ", seed, "\n", loaded.policy().source().text(), lowered.artifact);
-    const Profile profile(lowered.artifact, bound ? Values{} : values, {seed % 3 == 0, seed % 5 != 0});
+    const Profile profile(lowered.artifact, with_values ? Values{} : values, {seed % 3 == 0, seed % 5 != 0});
     REQUIRE(profile.departure(path_axes(), subjects, oracle_of(policy), true) == "");
     // A parameter in another case than the disk's may cost rights, but never adds any.
     std::erase_if(subjects, [&](const std::string& subject) {
       return std::ranges::any_of(values, [&](const auto& v) {
-        return !bound && fold_case(subject).starts_with(v.second) && !subject.starts_with(v.second);
+        return !with_values && fold_case(subject).starts_with(v.second) && !subject.starts_with(v.second);
       });
     });
     REQUIRE(profile.departure(path_axes(), subjects, oracle_of(policy)) == "");
@@ -129,7 +129,7 @@ TEST_CASE("random network and service policies decide alike, unless a gap says o
                  : dice.pick({"*", "any", "*:80", "*:443-444", "*:81-65535", "udp://*:80", "localhost:80"});
     });
     const Loaded loaded(policy.text());
-    const Lowered lowered(loaded.meaning(Os::kMacos), "seatbelt");
+    const Lowered lowered(loaded.effective(Os::kMacos), "seatbelt");
     if (lowered.gaps.contains("network-filter")) continue;
     ++compared;
     Words subjects = network ? sample_endpoints() : Words{"A", "B", "a", "b", "AB", "CB", "A_", "B_C", "CCC"};
@@ -143,28 +143,29 @@ TEST_CASE("random network and service policies decide alike, unless a gap says o
 }
 
 /// How a golden policy's profile departs from the evaluator after `change` has been applied to its text.
-std::string golden_departure(const std::string& text, bool bound,
+std::string golden_departure(const std::string& text, bool with_values,
                              const std::function<void(std::string&)>& change = {}) {
   const Loaded loaded(text);
   Values values = mac_values();
   for (const char* name : {"SDK", "APP"}) values[name] = "/opt/a \"b\" [c] é";
-  const Meaning meaning = loaded.meaning(Os::kMacos, values);
-  std::string profile = Lowered(bound ? meaning : loaded.meaning(Os::kMacos), "seatbelt").artifact;
+  const EffectivePolicy effective = loaded.effective(Os::kMacos, values);
+  std::string profile = Lowered(with_values ? effective : loaded.effective(Os::kMacos), "seatbelt").artifact;
   if (change) change(profile);
-  const std::set<std::string> paths = paths_around(meaning);
+  const std::set<std::string> paths = paths_around(effective);
   Words subjects(paths.begin(), paths.end());
   subjects.insert(subjects.end(),
                   {values["WORKSPACE"] + "/xenv", "/x" + values["WORKSPACE"] + "/.env.example/.env",
                    "/private/tmp/t" + values["WORKSPACE"] + "/.env"});
-  return Profile(profile, bound ? Values{} : values)
+  return Profile(profile, with_values ? Values{} : values)
       .departure(path_axes(), subjects, [&](const std::string& axis, const std::string& path) {
-        return meaning.allowed(find_axis(axis).value()).contains(canonical_path(path, Os::kMacos).value());
+        return effective.allowed(find_axis(axis).value()).contains(canonical_path(path, Os::kMacos).value());
       });
 }
 
 TEST_CASE("every golden policy decides alike") {
   for (const std::string& policy : golden_policies(Os::kMacos)) {
-    for (const bool bound : {true, false}) CHECK_MESSAGE(golden_departure(policy, bound) == "", policy);
+    for (const bool with_values : {true, false})
+      CHECK_MESSAGE(golden_departure(policy, with_values) == "", policy);
   }
 }
 
@@ -200,7 +201,7 @@ TEST_CASE("awkward characters stay text, and beyond ASCII a profile errs only to
     for (const std::string& policy :
          {"allow read \"/d/" + pattern + "\"", "allow read \"/d\"\ndeny read \"/d/" + pattern + "\""}) {
       const Loaded loaded(policy);
-      const Lowered lowered(loaded.meaning(Os::kMacos), "seatbelt");
+      const Lowered lowered(loaded.effective(Os::kMacos), "seatbelt");
       for (const bool bytes : {true, false}) {
         INFO(policy, "\n", lowered.artifact);
         CHECK(Profile(lowered.artifact, {}, {false, bytes})
@@ -217,7 +218,7 @@ TEST_CASE("awkward characters stay text, and beyond ASCII a profile errs only to
 
 TEST_CASE("directories above a protected path are pinned, and others are not") {
   const Loaded loaded(read_file(source_path("docs/examples/agent.dsh")));
-  const Profile profile(Lowered(loaded.meaning(Os::kMacos), "seatbelt").artifact, mac_values());
+  const Profile profile(Lowered(loaded.effective(Os::kMacos), "seatbelt").artifact, mac_values());
   const std::string workspace = mac_values().at("WORKSPACE");
   for (const char* operation : {"file-write-unlink", "file-write-create"}) {
     const auto allowed = [&](const std::string& path) {
@@ -239,7 +240,7 @@ TEST_CASE("every profile has the baseline, and nothing dangerous") {
     const Loaded loaded(policy);
     Values values = mac_values();
     values["SDK"] = values["APP"] = "/opt/x";
-    const std::string text = Lowered(loaded.meaning(Os::kMacos), "seatbelt").artifact;
+    const std::string text = Lowered(loaded.effective(Os::kMacos), "seatbelt").artifact;
     const Profile profile(text, values);
     for (const Access& needed : std::vector<Access>{{"file-read-data", "/"},
                                                     {"process-fork"},
@@ -276,7 +277,7 @@ TEST_CASE("a profile too large for Apple's compiler is refused") {
   std::string policy;
   for (int i = 0; i < 2000; ++i) policy += sformat("allow read \"/data/{:040}\"\n", i);
   const Loaded loaded(policy);
-  CHECK_THROWS_AS(Lowered(loaded.meaning(Os::kMacos), "seatbelt"), Refusal);
+  CHECK_THROWS_AS(Lowered(loaded.effective(Os::kMacos), "seatbelt"), Refusal);
 }
 
 TEST_CASE("TinyScheme reads the strings that the policy meant") {
@@ -286,7 +287,7 @@ TEST_CASE("TinyScheme reads the strings that the policy meant") {
   const Loaded loaded("allow read \".\"");
   const Scratch scratch;
   scratch.write("profile.sb",
-                Lowered(loaded.meaning(Os::kMacos, {{"WORKSPACE", path}}), "seatbelt").artifact);
+                Lowered(loaded.effective(Os::kMacos, {{"WORKSPACE", path}}), "seatbelt").artifact);
   scratch.write("subpaths.scm", R"(
     (define (walk x)
       (cond ((not (pair? x)))

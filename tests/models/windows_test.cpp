@@ -120,9 +120,9 @@ TEST_CASE("Samba agrees with random policies, also where Users hold an inherited
     policy.ignore_case = true;
     const Loaded loaded(policy.text({{"/C:/w", "$WORKSPACE"}, {"/?:", ""}}));
     // What a pattern from `/**` matches depends on the names above the workspace too.
-    const bool bound = seed % 3 == 0 || has(loaded.policy().source().text(), "\"/**");
-    const Lowered lowered(loaded.meaning(Os::kWindows, bound ? Values{{"WORKSPACE", "C:\\w"}} : Values{}),
-                          "windows");
+    const bool with_values = seed % 3 == 0 || has(loaded.policy().source().text(), "\"/**");
+    const Lowered lowered(
+        loaded.effective(Os::kWindows, with_values ? Values{{"WORKSPACE", "C:\\w"}} : Values{}), "windows");
     cases.push_back(
         {loaded.policy().source().text(),
          {{"manifest", json::parse(lowered.artifact)},
@@ -142,7 +142,7 @@ TEST_CASE("no grant outlives a deny from further up") {
   for (const char* text : {R"(allow read "~"; deny write "~/docs"; deny read "/**/*.log")",
                            R"(allow write "$TMPDIR/*.log"; deny write "~")"}) {
     const auto loaded = std::make_shared<Loaded>(text);
-    const json manifest = json::parse(Lowered(loaded->meaning(Os::kWindows), "windows").artifact);
+    const json manifest = json::parse(Lowered(loaded->effective(Os::kWindows), "windows").artifact);
     cases.push_back({text,
                      {{"manifest", manifest},
                       {"roots", values},
@@ -166,14 +166,14 @@ TEST_CASE("Samba agrees with every golden policy, and no drive or profile is gra
   std::vector<Trial> cases;
   for (const std::string& text : golden_policies(Os::kWindows)) {
     const auto loaded = std::make_shared<Loaded>(text);
-    const Meaning meaning = loaded->meaning(Os::kWindows, values);
-    const Lowered lowered(loaded->meaning(Os::kWindows), "windows");
-    std::set<std::string> files = paths_around(meaning);
+    const EffectivePolicy effective = loaded->effective(Os::kWindows, values);
+    const Lowered lowered(loaded->effective(Os::kWindows), "windows");
+    std::set<std::string> files = paths_around(effective);
     files.insert({"/C:/work [1]/sub/.GiT/HOOKS/x", "/C:/Users/Zoë/x"});
     const bool broad = lowered.gaps.contains("broad-grant");
-    const auto allows = [loaded, meaning](const std::string& axis, const std::string& path) {
+    const auto allows = [loaded, effective](const std::string& axis, const std::string& path) {
       return parent_of(path) != "/" && path != "/C:/Users" && path != "/C:/Users/Zoë" &&
-             meaning.allowed(find_axis(axis).value()).contains(path);
+             effective.allowed(find_axis(axis).value()).contains(path);
     };
     // Windows itself grants its own folders.
     const auto exact = [broad](const std::string& path) {

@@ -69,20 +69,20 @@ TEST_CASE("the gate agrees with its twin, and looks up exactly the names that so
               (rule.except != nullptr ? "\" except \"" + rule.except->text : "") + "\"\n";
     }
     const Loaded loaded(text);
-    const dshc::Gate gate(loaded.meaning());
+    const dshc::ConnectionFilter filter(loaded.effective());
     for (const std::string& name : names + Words{""}) {
       INFO(text, name);
       bool some = false;
       bool every_public = true;
       for (const std::string& address : addresses) {
         const bool admitted = twin_admits(rules, name, address);
-        REQUIRE_MESSAGE(gate.admits(subject(name), subject(address)) == admitted, address);
+        REQUIRE_MESSAGE(filter.admits(subject(name), subject(address)) == admitted, address);
         some |= admitted;
         every_public &= admitted || !address.starts_with("19");
       }
       if (name.empty()) continue;
-      REQUIRE(gate.could_admit(subject(name)) == some);
-      if (gate.admits_any_public(subject(name))) REQUIRE(every_public);
+      REQUIRE(filter.could_admit(subject(name)) == some);
+      if (filter.admits_any_public(subject(name))) REQUIRE(every_public);
     }
   }
 }

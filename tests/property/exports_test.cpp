@@ -45,20 +45,20 @@ unsigned compare_export(const std::string& tool, Os os, const twin::Policy& expe
   const std::string text = expected.text({{"/h/ws", "$WORKSPACE"}, {"/h", "$HOME"}});
   const Loaded loaded(text);
   // Only mxc needs the values.
-  const dshc::Meaning meaning = loaded.meaning(os, tool == "mxc" ? values : dshc::Values{});
-  dshc::Gaps gaps(meaning, tool);
-  const std::string artifact = dshc::target_named(tool).lower({meaning}, gaps);
+  const dshc::EffectivePolicy effective = loaded.effective(os, tool == "mxc" ? values : dshc::Values{});
+  dshc::Gaps gaps(effective, tool);
+  const std::string artifact = dshc::target_named(tool).lower({effective}, gaps);
   INFO(tool, " on ", name_of(os), "\n", text, artifact);
   if (std::ranges::any_of(gaps.merged(),
                           [](const dshc::Gap& gap) { return gap.code->verdict == dshc::Verdict::kWider; }))
     return 0;
   const dshc::Policy imported = read_back(tool, artifact);
-  dshc::Judge judge(imported, os, values, 0);
+  dshc::Authorizer authorizer(imported, os, values, 0);
   unsigned allowed = 0;
   for (const std::string& name : axes) {
     const Axis axis = name == "read" ? Axis::kRead : name == "write" ? Axis::kWrite : Axis::kConnect;
     for (const std::string& subject : subjects) {
-      if (!judge.ask(axis, subject).decision.allowed) continue;
+      if (!authorizer.ask(axis, subject).decision.allowed) continue;
       REQUIRE_MESSAGE(expected.allows(name, subject), name, " ", subject);
       ++allowed;
     }
@@ -116,14 +116,14 @@ TEST_CASE("an imported Seatbelt profile reads what the evaluator lets it, and wr
     INFO(source.text());
     const dshc::sbpl::Evaluator evaluator(dshc::sbpl::read_profile(source, {}));
     const dshc::Policy imported = read_back("sbpl", source.text());
-    dshc::Judge judge(imported, Os::kMacos, {}, 0);
+    dshc::Authorizer authorizer(imported, Os::kMacos, {}, 0);
     for (const std::string& path : paths_under({"/srv"})) {
       const bool reads = evaluator.allows({"file-read-data", path});
       const bool writes = evaluator.allows({"file-write-data", path}) ||
                           evaluator.allows({"file-write-create", path}) ||
                           evaluator.allows({"file-write-unlink", path});
-      REQUIRE_MESSAGE(judge.ask(Axis::kRead, path).decision.allowed == reads, path);
-      REQUIRE_MESSAGE(judge.ask(Axis::kWrite, path).decision.allowed == (reads && writes), path);
+      REQUIRE_MESSAGE(authorizer.ask(Axis::kRead, path).decision.allowed == reads, path);
+      REQUIRE_MESSAGE(authorizer.ask(Axis::kWrite, path).decision.allowed == (reads && writes), path);
     }
   }
 }

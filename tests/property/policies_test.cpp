@@ -68,12 +68,12 @@ TEST_CASE("explain agrees with the twin on every short subject, and cites a rule
     twin::Policy policy = field.policy(dice);
     policy.ignore_case = seed % 3 == 0;
     const Loaded loaded(policy.text());
-    const Judge judge(loaded.policy(), policy.ignore_case ? Os::kMacos : Os::kLinux, {}, 0);
+    const Authorizer authorizer(loaded.policy(), policy.ignore_case ? Os::kMacos : Os::kLinux, {}, 0);
     INFO(policy.text());
     for (const std::string& axis : field.axes) {
       const auto disagrees = [&](std::string subject) {
         if (policy.ignore_case && subject.starts_with('/')) std::ranges::replace(subject, 'a', 'A');
-        const Decision decision = judge.ask(find_axis(axis).value(), subject).decision;
+        const Decision decision = authorizer.ask(find_axis(axis).value(), subject).decision;
         const bool cited =
             !decision.citations.empty() && decision.citations.front().role == Citation::Role::kDecides;
         return decision.allowed != policy.allows(axis, subject) || (decision.allowed && !cited) ||

@@ -34,7 +34,7 @@ TEST_CASE("every match of a regular expression starts with one of its openings")
         6);
     const RE2 regex(pattern, RE2::Quiet);
     if (!regex.ok()) continue;
-    const Words openings = openings_of(pattern);
+    const Words prefixes = literal_prefixes(pattern);
     for (int trial = 0; trial < 20; ++trial) {
       const std::string text = strung(dice, {"a", "a", "b", "b", "-", "A", "|", "(", "é"}, 5);
       re2::StringPiece match;
@@ -42,8 +42,8 @@ TEST_CASE("every match of a regular expression starts with one of its openings")
       INFO(pattern, " in ", text);
       const std::string_view found(match.data(), match.size());
       REQUIRE(
-          std::ranges::any_of(openings, [&](const std::string& each) { return found.starts_with(each); }));
-      narrowed += std::ranges::count(openings, "") == 0 ? 1U : 0U;
+          std::ranges::any_of(prefixes, [&](const std::string& each) { return found.starts_with(each); }));
+      narrowed += std::ranges::count(prefixes, "") == 0 ? 1U : 0U;
     }
   }
   CHECK(narrowed > rounds(3000));
@@ -101,7 +101,7 @@ TEST_CASE("the walk finds the topmost matches of each pattern, in a tree that is
     Patterns all;
     for (const Pattern& pattern : patterns) all.push_back(&pattern);
     INFO("seed ", seed);
-    REQUIRE(survey(files, all, {{}, seed % 2 == 0}).matches == expected);
+    REQUIRE(walk_patterns(files, all, {{}, seed % 2 == 0}).matches == expected);
   }
 }
 

@@ -20,15 +20,15 @@ Diagnostics Loaded::findings() const {
   return findings;
 }
 
-Meaning Loaded::meaning(Os os, const Values& values, const std::string& mode) const {
+EffectivePolicy Loaded::effective(Os os, const Values& values, const std::string& mode) const {
   require_resolved();
-  return {std::make_shared<const World>(*policy_, os, values), policy_->mode_or_default(mode)};
+  return {std::make_shared<const BoundPolicy>(*policy_, os, values), policy_->mode_or_default(mode)};
 }
 
 bool Loaded::allows(Axis axis, const std::string& subject, Os os, const Values& values,
                     const std::string& mode) const {
   require_resolved();
-  return Judge(*policy_, os, values, policy_->mode_or_default(mode)).ask(axis, subject).decision.allowed;
+  return Authorizer(*policy_, os, values, policy_->mode_or_default(mode)).ask(axis, subject).decision.allowed;
 }
 
 std::string codes_of(const Diagnostics& diagnostics) {

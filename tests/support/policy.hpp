@@ -17,8 +17,9 @@ class Loaded {
   /// The errors, or if there are none the findings of `check`.
   [[nodiscard]] dshc::Diagnostics findings() const;
   /// Throws if there are errors.
-  [[nodiscard]] dshc::Meaning meaning(dshc::Os os = dshc::Os::kLinux, const dshc::Values& values = {},
-                                      const std::string& mode = "") const;
+  [[nodiscard]] dshc::EffectivePolicy effective(dshc::Os os = dshc::Os::kLinux,
+                                                const dshc::Values& values = {},
+                                                const std::string& mode = "") const;
   /// Asks as `explain --os` does.
   [[nodiscard]] bool allows(dshc::Axis axis, const std::string& subject, dshc::Os os = dshc::Os::kLinux,
                             const dshc::Values& values = {}, const std::string& mode = "") const;

@@ -54,8 +54,8 @@ Result run(const Words& command, const Launch& launch) {
 
   const pid_t child = fork();
   if (child == 0) {
-    constexpr unsigned kPatience = 120;
-    alarm(kPatience);
+    constexpr unsigned kTimeout = 120;
+    alarm(kTimeout);
     dup2(fileno(in.get()), STDIN_FILENO);
     dup2(fileno(out.get()), STDOUT_FILENO);
     dup2(fileno(err.get()), STDERR_FILENO);

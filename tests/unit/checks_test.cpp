@@ -155,20 +155,20 @@ TEST_CASE("the standard library keeps its promises on every system") {
   for (const Os os : kSystems) {
     INFO(name_of(os));
     const Loaded system("use \"std/system\"");
-    const Meaning meaning = system.meaning(os);
-    CHECK_FALSE(is_empty(meaning.allowed(Axis::kExec)));
-    CHECK(is_empty(meaning.allowed(Axis::kWrite)));
+    const EffectivePolicy effective = system.effective(os);
+    CHECK_FALSE(is_empty(effective.allowed(Axis::kExec)));
+    CHECK(is_empty(effective.allowed(Axis::kWrite)));
     CHECK_FALSE(system.allows(Axis::kRead, "~/x", os));
 
     const Loaded modes("use \"std/modes\"");
-    CHECK(is_empty(modes.meaning(os).allowed(Axis::kWrite)));
+    CHECK(is_empty(modes.effective(os).allowed(Axis::kWrite)));
     CHECK_FALSE(modes.allows(Axis::kRead, "~/Documents/a", os));
     CHECK(modes.allows(Axis::kWrite, "src/a", os, {}, "workspace-write"));
     CHECK_FALSE(modes.allows(Axis::kWrite, "sub/.git/hooks/pre-commit", os, {}, "workspace-write"));
     CHECK_FALSE(modes.allows(Axis::kEnv, "GH_TOKEN", os, {}, "danger-full-access"));
     const Loaded devices("use \"std/devices\"");
-    CHECK(is_subset(devices.meaning(os).allowed(Axis::kWrite),
-                    modes.meaning(os, {}, "workspace-write").allowed(Axis::kWrite)));
+    CHECK(is_subset(devices.effective(os).allowed(Axis::kWrite),
+                    modes.effective(os, {}, "workspace-write").allowed(Axis::kWrite)));
 
     const Loaded agent("use \"preset/coding-agent\"");
     CHECK(agent.allows(Axis::kRead, "~/.ssh/agent-ci", os));
@@ -176,7 +176,7 @@ TEST_CASE("the standard library keeps its promises on every system") {
     CHECK(agent.allows(Axis::kExec, "~/.cargo/bin/cargo", os));
     CHECK_FALSE(agent.allows(Axis::kWrite, "~/.cargo/bin/cargo", os));
     CHECK_FALSE(agent.allows(Axis::kRead, "~/notes", os));
-    CHECK(is_empty(agent.meaning(os).allowed(Axis::kConnect)));
+    CHECK(is_empty(agent.effective(os).allowed(Axis::kConnect)));
   }
 }
 

@@ -97,8 +97,8 @@ const Operation* find_operation(std::string_view name) {
   if (name == "ipc-posix-sem") name = "ipc-posix-sem*";
   if (name == "ipc-posix-shm") name = "ipc-posix-shm*";
   if (name == "sysctl-write") name = "sysctl*";
-  const auto* found = std::ranges::find(kOperations, name, &Operation::name);
-  return found == kOperations.end() ? nullptr : found;
+  const auto found = std::ranges::find(kOperations, name, &Operation::name);
+  return found == kOperations.end() ? nullptr : &*found;
 }
 
 }  // namespace dshc::sbpl

@@ -237,7 +237,7 @@ class Interpreter {
       }
     }
     if (logical || result.name == "with") return result;
-    const auto* known =
+    const auto known =
         std::ranges::find(kFilters, result.name, [](const auto& entry) { return entry.first; });
     if (known == kFilters.end() && value_of_) return result;
     if (known == kFilters.end()) throw Invalid{form.span, sformat("unknown filter `{}`", result.name)};

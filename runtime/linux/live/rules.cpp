@@ -25,7 +25,7 @@ mode_t type_in(int directory, const std::string& path) {
 
 bool Rules::shows(const std::string& path, bool is_directory) const {
   return allows(Axis::kRead, path) ||
-         (is_directory && overlap(Set::beneath(path), meaning_.allowed(Axis::kRead)));
+         (is_directory && overlap(Set::beneath(path), effective_.allowed(Axis::kRead)));
 }
 
 void Rules::require(Axis axis, const std::string& path) const {
@@ -38,12 +38,12 @@ void Rules::require_link(const std::string& path) const {
   require(Axis::kWrite, path);
   // What `**` denies at any depth is beneath every name, and would rule out all links. So compare with a
   // deep place that no rule can name, in the workspace or else in the tree that is granted.
-  const Term* grant = meaning_.granting(Axis::kWrite, path);
+  const Term* grant = effective_.granting(Axis::kWrite, path);
   std::string nowhere(grant != nullptr ? grant->head.base() : "");
-  const auto& workspace = meaning_.world().directory("WORKSPACE");
+  const auto& workspace = effective_.bound().directory("WORKSPACE");
   if (workspace && is_within(path, *workspace) && is_within(*workspace, nowhere)) nowhere = *workspace;
   for (int depth = 0; depth < 16; ++depth) nowhere += "/\U0010FFFD";
-  const Set& writable = meaning_.allowed(Axis::kWrite);
+  const Set& writable = effective_.allowed(Axis::kWrite);
   const Set usual = writable.contains(nowhere) ? writable.moved(nowhere, path) : Set::beneath(path);
   if (const auto guarded = find_witness(usual - writable)) require(Axis::kWrite, *guarded);
 }

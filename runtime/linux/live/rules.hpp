@@ -13,10 +13,11 @@ namespace dshc::runtime::live {
 class Rules {
  public:
   using Record = std::function<void(Axis, const std::string& path)>;
-  Rules(const Meaning& meaning, Record record) : meaning_(meaning), record_(std::move(record)) {}
+  Rules(const EffectivePolicy& effective, Record record)
+      : effective_(effective), record_(std::move(record)) {}
 
   [[nodiscard]] bool allows(Axis axis, const std::string& path) const {
-    return meaning_.allowed(axis).contains(path);
+    return effective_.allowed(axis).contains(path);
   }
   /// Whether the entry can be found: it may be read, or is a directory on the way to something that may.
   [[nodiscard]] bool shows(const std::string& path, bool is_directory) const;
@@ -32,7 +33,7 @@ class Rules {
   void require_removal(int directory, const std::string& path) const;
 
  private:
-  const Meaning& meaning_;
+  const EffectivePolicy& effective_;
   Record record_;
 };
 

@@ -62,7 +62,7 @@ class Service {
       if (recorded_.size() < kMostDenials && recorded_.insert(entry).second) write_fully(denials_, entry);
     };
     try {
-      trees_.push_back({{view_.meaning, record}, {top, notices_}});
+      trees_.push_back({{view_.effective, record}, {top, notices_}});
     } catch (const SystemError& error) {
       throw Failure(sformat("cannot serve `{}`: {}", top,
                             error.number == EOPNOTSUPP ? "its file system may ignore the case of names"
@@ -72,14 +72,14 @@ class Service {
 
   /// The directories at the top that have the tree's rights throughout.
   void choose_plain_binds(const std::string& top) {
-    const Rights rights = Rights::anywhere_in(view_.meaning, top);
+    const Rights rights = Rights::anywhere_in(view_.effective, top);
     const Listing listing = view_.files->list(top);
     if (!listing) return;
     for (const DirectoryEntry& entry : *listing) {
       if (entry.kind != FileKind::kDirectory || plain_.size() == kMostPlainBinds) continue;
       const std::string path = child_of(top, entry.name);
       const auto is_even = [&](Axis axis) {
-        const Set& allowed = view_.meaning.allowed(axis);
+        const Set& allowed = view_.effective.allowed(axis);
         return rights.has(axis) ? is_subset(Set::beneath(path), allowed)
                                 : !overlap(Set::beneath(path), allowed);
       };
