@@ -7,7 +7,11 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <memory>
+
+#include "tests/support/command_log.hpp"
 
 namespace test {
 namespace {
@@ -38,9 +42,50 @@ std::vector<char*> pointers(Words& words) {
   return result;
 }
 
+/// A titled block of a command's description, or nothing if `text` is empty.
+std::string titled_block(const std::string& title, const std::string& text) {
+  return text.empty() ? "" : "  " + title + ":\n" + as_block(abridged(text));
+}
+
+/// The start of each policy file that `command` names. The files are gone when someone reads the failure.
+std::string policies_named_by(const Words& command, const Launch& launch) {
+  std::string blocks;
+  for (const std::string& word : command) {
+    if (!word.ends_with(".dsh")) continue;
+    const std::filesystem::path path = std::filesystem::path(launch.directory) / word;
+    std::error_code error;
+    // Reading a named pipe here would take its text away from the command.
+    if (!std::filesystem::is_regular_file(path, error)) continue;
+    std::string start(1000, '\0');
+    std::ifstream file(path, std::ios::binary);
+    file.read(start.data(), static_cast<std::streamsize>(start.size()));
+    start.resize(static_cast<std::size_t>(file.gcount()));
+    blocks += titled_block(word, file.good() ? start + "[...]" : start);
+  }
+  return blocks;
+}
+
+/// What is about to be run, by whom and on what input.
+std::string describe_launch(const Words& command, const Launch& launch) {
+  std::string line;
+  for (const std::string& word : command) line += (line.empty() ? "" : " ") + as_shell_word(word);
+  const std::string user = launch.user ? " as user " + std::to_string(*launch.user) : "";
+  const std::string directory = launch.directory.empty() ? "" : " in " + launch.directory;
+  return titled_block("the test ran" + user + directory, line) + policies_named_by(command, launch) +
+         titled_block("stdin", launch.input);
+}
+
 }  // namespace
 
 Result run(const Words& command, const Launch& launch) {
+  const std::string launched = describe_launch(command, launch);
+  Result result = run_unrecorded(command, launch);
+  record_command(launched + "  status: " + std::to_string(result.status) + "\n" +
+                 titled_block("stdout", result.out) + titled_block("stderr", result.err));
+  return result;
+}
+
+Result run_unrecorded(const Words& command, const Launch& launch) {
   const File in = file_with(launch.input);
   const File out = file_with("");
   const File err = file_with("");
@@ -91,8 +136,9 @@ bool available(const std::string& problem) {
 }
 
 bool installed(const std::string& program) {
-  return available(
-      run({"sh", "-c", "command -v \"$0\"", program}).status == 0 ? "" : program + " is not installed");
+  return available(run_unrecorded({"sh", "-c", "command -v \"$0\"", program}).status == 0
+                       ? ""
+                       : program + " is not installed");
 }
 
 std::vector<std::optional<unsigned>> users() {

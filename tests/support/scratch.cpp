@@ -20,18 +20,19 @@ std::string read_file(const std::string& path) {
   return text.str();
 }
 
-// Not under TMPDIR, which another user may be unable to enter and which can be too long for a socket's name.
+// The directory is made in /tmp and not in TMPDIR, because another user may be unable to enter TMPDIR, and
+// its path can be too long for the name of a socket.
 Scratch::Scratch() : root_((fs::canonical("/tmp") / "dshc-test-XXXXXX").string()) {
   if (mkdtemp(root_.data()) == nullptr || chmod(root_.c_str(), 0755) != 0)
     throw std::runtime_error("no scratch directory");
   umask(022);
 }
 
-// NOLINTNEXTLINE(bugprone-exception-escape): without a process to clean up with, ending the run is right
+// NOLINTNEXTLINE(bugprone-exception-escape): if chmod cannot even be started, the test run should end
 Scratch::~Scratch() {
   std::error_code error;
   if (fs::remove_all(root_, error); !error) return;
-  run({"chmod", "-R", "u+rwx", root_});
+  run_unrecorded({"chmod", "-R", "u+rwx", root_});
   fs::remove_all(root_, error);
 }
 
@@ -104,7 +105,8 @@ void check_schema(const std::string& name, const json& documents) {
                      ? "python3-jsonschema is not installed"
                      : ""))
     return;
-  CHECK_MESSAGE((result.status == 0 && !documents.empty()), name, result.err.substr(0, 2000));
+  CHECK_MESSAGE(!documents.empty(), "there is no document to check against the schema ", name);
+  CHECK_MESSAGE(result.status == 0, "a document does not fit the schema ", name);
 }
 
 std::string with_stand_in(const Scratch& scratch, std::string script, const std::string& body) {

@@ -21,18 +21,21 @@ class Scratch {
   [[nodiscard]] const std::string& root() const { return root_; }
   [[nodiscard]] std::string operator/(const std::string& relative) const { return root_ + "/" + relative; }
 
-  /// Each makes the directories above.
+  /// write() and link() make any missing parent directories.
   void write(const std::string& path, const std::string& text) const;
   void link(const std::string& path, const std::string& target) const;
-  /// One entry a line: `dir/`, `link -> target`, `socket=`, or a file, which gets its own name as text.
+  /// Makes the entries that `tree` lists, one on each line: `dir/`, `link -> target`, `socket=`, or the path
+  /// of a file, which then holds that path as its text.
   void plant(const std::string& tree) const;
-  /// Copies a built program in, where any user can run it, and returns its path.
+  /// Copies a program from the build tree to `bin`, where any user can run it, and returns the path of the
+  /// copy.
   [[nodiscard]] std::string install(const std::string& built) const;
+  /// Makes `user` the owner of everything here. Does nothing if no user is given.
   void give_to(std::optional<unsigned> user) const;
 
-  /// In `ws`, with HOME at `home` and TMPDIR at `tmp`; all three are made.
+  /// Settings to run a program in `ws`, with HOME at `home` and TMPDIR at `tmp`. Makes the three directories.
   [[nodiscard]] Launch launch(std::optional<unsigned> user = {}) const;
-  /// Writes `policy.dsh`, and runs `dshc COMMAND policy.dsh ARGUMENTS` from launch().
+  /// Writes `policy.dsh`, and runs `dshc COMMAND policy.dsh ARGUMENTS` with the settings of launch().
   [[nodiscard]] Result dshc(const std::string& command, const std::string& policy,
                             const Words& arguments = {}) const;
 
@@ -40,16 +43,19 @@ class Scratch {
   std::string root_;
 };
 
-/// Checks each of `documents` against docs/schemas/NAME.json; see available().
+/// Checks each of `documents` against docs/schemas/NAME.json. Without python3-jsonschema the check is
+/// skipped or fails as with available().
 void check_schema(const std::string& name, const json& documents);
 
-/// A Seatbelt script that calls the shell script `body` in place of /usr/bin/sandbox-exec.
+/// Returns `script`, a shell script that dshc wrote for Seatbelt, changed so that it calls the shell code
+/// `body` in place of /usr/bin/sandbox-exec, which only a Mac has.
 std::string with_stand_in(const Scratch& scratch, std::string script, const std::string& body);
 
-/// For a shell: strace, to be followed by a fault to inject and a command. LeakSanitizer cannot be traced.
+/// The start of a shell command that runs strace. Append the fault to inject, and then the command to trace.
+/// LeakSanitizer is turned off because it does not work in a traced process.
 inline const std::string kTraced = "ASAN_OPTIONS=detect_leaks=0 strace -f -o /dev/null ";
 
-/// The lines that make a policy of any statements.
+/// The smallest policy that covers every axis. Tests append the statements that they are about.
 inline constexpr const char* kBase = "use \"std/base\"\nallow connect, listen none\n";
 
 }  // namespace test
