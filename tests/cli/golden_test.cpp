@@ -6,6 +6,8 @@
 #include <set>
 
 #include "compiler/policy/catalogue.hpp"
+#include "tests/support/named_case.hpp"
+#include "tests/support/same_text.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace test {
@@ -28,7 +30,8 @@ std::set<fs::path> expectations() {
   return files;
 }
 
-/// Runs the command on a copy of its case, as an ordinary user, for whom permissions count.
+/// Runs `command` in a copy of the case's folder. It runs as an ordinary user, because root would ignore file
+/// permissions. In the output, the path of the copy is replaced by /CASE.
 Result run_case(const fs::path& folder, const std::string& command) {
   const Scratch scratch;
   for (const auto& entry : fs::directory_iterator(folder)) {
@@ -44,7 +47,8 @@ Result run_case(const fs::path& folder, const std::string& command) {
   scratch.plant(tree);
   const std::string binary = scratch.install("dshc");
   scratch.give_to(users().back());
-  Result result = run(
+  // A failure prints the diff, so printing the whole output as well would only bury it.
+  Result result = run_unrecorded(
       {"sh", "-c", command},
       {scratch.root(), "", {{"PATH", scratch / "bin:/usr/bin:/bin"}, {"HOME", "/home/u"}}, users().back()});
   for (std::string* text : {&result.out, &result.err}) {
@@ -54,29 +58,54 @@ Result run_case(const fs::path& folder, const std::string& command) {
   return result;
 }
 
-TEST_CASE("golden cases") {
-  const bool update = std::getenv("DSHC_UPDATE_GOLDEN") != nullptr;
-  for (const fs::path& file : expectations()) {
-    const std::string expected = read_file(file);
-    const std::string heading = expected.substr(0, expected.find('\n'));
-    INFO(file.string());
-    REQUIRE(heading.starts_with("$ "));
-    const Result result = run_case(file.parent_path(), heading.substr(2));
-    // An update never changes a status: that takes renaming the file.
-    const bool as_named = result.status == status_named_by(file);
-    CHECK_MESSAGE(as_named, "status ", result.status, " is not what the file's name says\n", result.out,
-                  result.err);
-    const std::string actual = heading + "\n--- stderr\n" + result.err + "--- stdout\n" + result.out;
-    if (update && as_named) {
-      std::ofstream(file, std::ios::binary) << actual;
-    } else {
-      CHECK_MESSAGE((actual == expected), "the output differs; run `./dev golden` and read `git diff`");
+/// Runs the command on the first line of `file`, and compares its status and output with what the file says.
+/// With DSHC_UPDATE_GOLDEN set, it writes the output to the file instead of comparing.
+void check_golden(const fs::path& file) {
+  const std::string expected = read_file(file);
+  const std::string heading = expected.substr(0, expected.find('\n'));
+  REQUIRE_MESSAGE(heading.starts_with("$ "), file.string(), " must start with `$ ` and a command");
+  const Result result = run_case(file.parent_path(), heading.substr(2));
+  const int wanted_status = status_named_by(file).value();
+  CHECK_MESSAGE(result.status == wanted_status, "the ending of ", file.string(), " states the status of\n",
+                heading);
+  const std::string actual = heading + "\n--- stderr\n" + result.err + "--- stdout\n" + result.out;
+  // An update never accepts another status, so that a refusal cannot become a success unnoticed.
+  if (std::getenv("DSHC_UPDATE_GOLDEN") != nullptr && result.status == wanted_status) {
+    std::ofstream(file, std::ios::binary) << actual;
+    return;
+  }
+  INFO("if the change is intended, run `./dev golden`");
+  check_same_text(expected, actual, file.string());
+}
+
+/// Registers golden/compile/agent/seatbelt.ok as the case `golden compile/agent/seatbelt`, and so on. Files
+/// that differ only in their ending keep the ending in their names.
+bool register_golden_cases() noexcept {
+  try {
+    const std::set<fs::path> files = expectations();
+    std::map<fs::path, unsigned> uses_of_stem;
+    for (const fs::path& file : files) ++uses_of_stem[file.parent_path() / file.stem()];
+    for (const fs::path& file : files) {
+      const fs::path stem = file.parent_path() / file.stem();
+      const fs::path name = (uses_of_stem[stem] == 1 ? stem : file).lexically_relative(source_path("golden"));
+      register_case("golden " + name.string(), [file] { check_golden(file); });
     }
+    return !files.empty();
+  } catch (const std::exception&) {
+    // No test can fail before main() starts. The case below fails instead.
+    return false;
   }
 }
 
-TEST_CASE("golden cases cover every code, and every target for each policy") {
-  // The gaps of a private network and of the live view arise only in a real launch.
+const bool kGoldenCasesRegistered = register_golden_cases();
+
+TEST_CASE("golden files are found") {
+  CHECK_MESSAGE(kGoldenCasesRegistered, source_path("golden"), " cannot be read, or holds no golden file");
+}
+
+TEST_CASE("the golden cases cover every code, and every target for each policy") {
+  // Some codes, about the private network and about `run --live`, are raised only when a sandbox really
+  // starts. No golden case can show those, so the kernel tests that expect them count too.
   std::string all = read_file(source_path("tests/kernel/network.py")) +
                     read_file(source_path("tests/kernel/live_test.cpp"));
   std::map<fs::path, std::set<std::string>> compiled;
@@ -87,12 +116,13 @@ TEST_CASE("golden cases cover every code, and every target for each policy") {
   }
   for (const dshc::Code& code : dshc::catalogue()) {
     const std::string name(code.name);
-    CHECK_MESSAGE((has(all, "[" + name + "]") || has(all, "\"code\":\"" + name + "\"")), name);
+    CHECK_MESSAGE((has(all, "[" + name + "]") || has(all, "\"code\":\"" + name + "\"")),
+                  "no golden case raises the code ", name);
   }
   CHECK(compiled.size() >= 25);
   for (const auto& each : compiled) {
     for (const char* target : {"seatbelt", "landlock", "bwrap", "windows"})
-      CHECK_MESSAGE(each.second.contains(target), each.first.string());
+      CHECK_MESSAGE(each.second.contains(target), each.first.string(), " has no golden file for ", target);
   }
 }
 
