@@ -1,9 +1,9 @@
-// Tries accesses and prints 1 or 0 for each:
+// Tries accesses, and prints 1 for each that succeeds and 0 for each that fails:
 //
 //   dshc_prober [--landlock RULESET] (ACTION ARGUMENT)... [-- COMMAND...]
 //
-// With --landlock it first applies a ruleset exactly as written. It shares no code with dshc, so it is also
-// the proof that the format needs no more than this.
+// With --landlock it first applies a ruleset that dshc compiled, exactly as written. This program shares no
+// code with dshc, so it also shows that a ruleset holds all that another program needs to enforce it.
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -48,10 +48,12 @@ void apply_landlock(const json& ruleset) {
   for (const json& rule : ruleset["paths"]) {
     const std::string path = rule["path"];
     const long file = open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC);
-    // Where a deny splits /tmp, the files of other tests are in the ruleset, and they come and go.
+    // If a policy allows /tmp but denies something in it, the ruleset lists each other entry of /tmp. Those
+    // include the files of other tests, which may be gone by now.
     if (file < 0 && errno == ENOENT && path.substr(0, path.rfind('/')) == "/tmp") continue;
     must(file, path);
-    // The kernel's struct is packed, and on a little-endian machine this starts with the same twelve bytes.
+    // The kernel's landlock_path_beneath_attr is a packed struct of a 64-bit mask and a 32-bit descriptor. On
+    // a little-endian machine, this array starts with the same twelve bytes.
     const std::array beneath{mask(rule["access"], fs), static_cast<std::uint64_t>(file)};
     must(syscall(SYS_landlock_add_rule, fd, 1, beneath.data(), 0), path);
     close(static_cast<int>(file));
@@ -74,7 +76,7 @@ bool reach(int domain, int type, const Address& address, bool bound) {
   return closed(fd) && done;
 }
 
-/// Ways round a sandbox that need no argument.
+/// The action `try`: whether the system feature named `how`, which could lead out of a sandbox, can be used.
 bool escape(const std::string& how) {
   constexpr int kMultipathTcp = 262;
   std::array<char, 128> zeros{};
@@ -87,7 +89,8 @@ bool escape(const std::string& how) {
   if (how == "listen") return listen(socket(AF_INET, SOCK_STREAM, 0), 1) == 0;
   if (how == "stream-pair" || how == "datagram-pair")
     return socketpair(AF_UNIX, how[0] == 's' ? SOCK_STREAM : SOCK_DGRAM, 0, pair.data()) == 0;
-  // The upper bits of a request are ignored by the kernel, and so must be by a filter.
+  // TIOCSTI types into the terminal. The kernel ignores the upper 32 bits of an ioctl request, so one of them
+  // is set here, to check that the seccomp filter ignores them too.
   if (how == "type") return syscall(SYS_ioctl, 0, TIOCSTI | 1UL << 32U, "x") == 0;
   throw std::runtime_error("unknown escape " + how);
 }

@@ -5,6 +5,9 @@
 #include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
 #include <utility>
 
 namespace test {
@@ -20,9 +23,10 @@ bool works_here(const std::string& target) {
   if (target.ends_with("live") &&
       !available(access("/dev/fuse", R_OK | W_OK) == 0 ? "" : "/dev/fuse cannot be opened"))
     return false;
-  static const Result trial = run({"bwrap", "--unshare-user", "--disable-userns", "--unshare-net",
-                                   "--unshare-pid", "--ro-bind", "/", "/", "--proc", "/proc", "true"},
-                                  {"/", "", {}, users().back()});
+  static const Result trial =
+      run_unrecorded({"bwrap", "--unshare-user", "--disable-userns", "--unshare-net", "--unshare-pid",
+                      "--ro-bind", "/", "/", "--proc", "/proc", "true"},
+                     {"/", "", {}, users().back()});
   return available(
       trial.status == 0 ? "" : "bwrap 0.8 or later does not work here for an ordinary user: " + trial.err);
 }
@@ -41,7 +45,7 @@ void on(const Words& targets, const Scenario& scenario) {
   for (const std::string& target : targets) {
     if (!works_here(target)) continue;
     for (const User user : users()) {
-      INFO(target, std::string(user ? " as an ordinary user" : ""));
+      INFO("on ", target, std::string(user ? " as an ordinary user" : " as the current user"));
       scenario(target, Scratch(), user);
     }
   }
@@ -57,24 +61,28 @@ Server::Server() : socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
   sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
   socklen_t size = sizeof address;
   auto* raw = reinterpret_cast<sockaddr*>(&address);
-  REQUIRE((bind(socket.get(), raw, size) == 0 && listen(socket.get(), SOMAXCONN) == 0 &&
-           getsockname(socket.get(), raw, &size) == 0));
+  INFO("listening on the loopback address: ", std::string(std::strerror(errno)));
+  REQUIRE(bind(socket.get(), raw, size) == 0);
+  REQUIRE(listen(socket.get(), SOMAXCONN) == 0);
+  REQUIRE(getsockname(socket.get(), raw, &size) == 0);
   port = std::to_string(ntohs(address.sin_port));
 }
 
 Server::Server(const std::string& path) : socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
   sockaddr_un address{AF_UNIX, {}};
   path.copy(static_cast<char*>(address.sun_path), sizeof address.sun_path - 1);
-  // A name that starts with `@` is abstract.
+  // A name that starts with `@` is in the abstract namespace, which the kernel marks with a zero byte.
   if (path.starts_with('@')) address.sun_path[0] = '\0';
-  REQUIRE((bind(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0 &&
-           listen(socket.get(), SOMAXCONN) == 0));
+  INFO("listening at ", path, ": ", std::string(std::strerror(errno)));
+  REQUIRE(bind(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0);
+  REQUIRE(listen(socket.get(), SOMAXCONN) == 0);
 }
 
 Confined::Confined(const Scratch& scratch, std::string target, const std::string& policy,
                    std::optional<unsigned> user, const Words& options)
     : scratch_(scratch),
       target_(std::move(target)),
+      user_(user),
       prober_(scratch.install("tests/dshc_prober")),
       launch_(scratch.launch(user)) {
   const bool runs = target_.starts_with("run:");
@@ -94,19 +102,23 @@ Confined::Confined(const Scratch& scratch, std::string target, const std::string
 }
 
 Words Confined::wrapper() const {
-  REQUIRE_MESSAGE(compiled_.status == 0, compiled_.err);
+  // Every command passes through here. A check that passed would drop the compilation from the commands that
+  // a later failure prints, so this reports only a failure.
+  if (compiled_.status != 0)
+    FAIL("dshc ended with status ", compiled_.status, " for ", target_, ":\n", compiled_.err);
   if (!run_.empty()) return run_;
   if (target_ == "landlock") return {prober_, "--landlock", scratch_ / "artifact.json", "--"};
   return Words{"bwrap"} + json::parse(compiled_.out).get<Words>() + Words{"--"};
 }
 
-std::string Confined::probe(const Words& actions) const {
-  const Result result = run(wrapper() + Words{prober_} + actions, launch_);
-  REQUIRE_MESSAGE(result.status == 0, result.err, compiled_.out);
-  return result.out;
+bool Confined::expect(const Attempts& attempts) const {
+  const Result result = run(wrapper() + Words{prober_} + prober_arguments(attempts), launch_);
+  return check_outcomes(attempts, result, target_, user_);
 }
 
 Result Confined::in_turns(const std::string& inside, const Words& steps, const Words& arguments) const {
+  // The sandbox hands over by printing the line `turn`, and goes on when a line arrives through the named
+  // pipe.
   std::string script = "mkfifo ../turn; \"$@\" <../turn | { exec 3>../turn\n";
   for (const std::string& step : steps)
     script +=
@@ -116,8 +128,9 @@ Result Confined::in_turns(const std::string& inside, const Words& steps, const W
              launch_);
 }
 
-std::string Confined::probe_after(const std::string& script, const Words& actions) const {
-  return in_turns("host; exec \"$@\"", {script}, Words{prober_} + actions).out;
+bool Confined::expect_after(const std::string& script, const Attempts& attempts) const {
+  const Result result = in_turns("host; exec \"$@\"", {script}, Words{prober_} + prober_arguments(attempts));
+  return check_outcomes(attempts, result, target_, user_);
 }
 
 Result Confined::shell(const std::string& script) const {

@@ -1,30 +1,35 @@
-// Running a command under an artifact on the real kernel.
+// Running commands on the real kernel, in a sandbox that dshc made from a policy.
 #pragma once
 
 #include <functional>
 
 #include "compiler/files/descriptor.hpp"
+#include "tests/kernel/attempts.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace test {
 
-/// Whether the target works here; see available().
+/// Whether this machine can enforce `target`, which is named as for Confined. If not, the test is skipped or
+/// fails as with available().
 bool works_here(const std::string& target);
+/// The kernel's Landlock ABI version, up to the newest that dshc knows. 0 if the kernel has no Landlock.
 unsigned kernel_abi();
 
 using User = std::optional<unsigned>;
-/// What to put before a command that needs FUSE, for starting it with `launch`. Where only root may open
-/// /dev/fuse, an ordinary user gets a device of the test's own in its place, in a private mount namespace.
+/// The words to put before a command that needs FUSE. On some machines only root may open /dev/fuse, so for
+/// an ordinary user these words mount the test's own device there, in a private mount namespace, and then
+/// become that user. They must start as root, so the user is removed from `launch`.
 Words with_fuse(const Scratch& scratch, Launch& launch);
 
 using Scenario = std::function<void(const std::string& target, const Scratch&, User)>;
 /// Plays a scenario on each target that works here, as each of users(), in a fresh directory.
 void on(const Words& targets, const Scenario& scenario);
 
-/// `rules` in a policy without the catalogue's denies, which would split every Landlock grant.
+/// A whole policy made of `rules` and what programs need to start. It leaves out the standard denies of
+/// secret files, because Landlock can express a deny only by splitting each grant around the denied path.
 std::string plain(const std::string& rules);
 
-/// A listener of the test's own, on a free loopback port or at a path.
+/// A listening socket for a sandbox to connect to: TCP on a free loopback port, or a Unix socket at `path`.
 struct Server {
   dshc::Descriptor socket;
   std::string port;
@@ -33,39 +38,50 @@ struct Server {
   explicit Server(const std::string& path);
 };
 
-/// A policy in force on a scratch tree, which is handed to `user`: through the artifact of `landlock` or
-/// `bwrap`, or through `dshc run` for a target such as `run:linux`, or `run:live` for that with `--live`.
+/// Runs commands as `user` under a policy, in a scratch tree that is handed over to that user. `target` says
+/// how the policy is enforced:
+///
+/// - `landlock` or `bwrap`: by the artifact that `dshc compile` writes for that target;
+/// - `run:linux`, `run:bwrap` or `run:landlock`: by `dshc run` with that target;
+/// - `run:live`: by `dshc run -t linux --live`.
 class Confined {
  public:
   Confined(const Scratch& scratch, std::string target, const std::string& policy,
            std::optional<unsigned> user, const Words& options = {});
 
-  /// The result of compiling, or of running a command that does nothing.
+  /// The result of `dshc compile`, or for a `run:` target of `dshc run` with a command that does nothing.
   [[nodiscard]] const Result& compiled() const { return compiled_; }
-  /// The prober's 1 or 0 for each pair of an action and its argument.
-  [[nodiscard]] std::string probe(const Words& actions) const;
-  /// The same, after the host has run `script` while the sandbox waits.
-  [[nodiscard]] std::string probe_after(const std::string& script, const Words& actions) const;
-  /// Runs `inside`, in which each `host` waits for the host to run the next of `steps`.
+  /// Makes the attempts in the sandbox and checks the outcome of each, as in `expect({denied("read", ".env"),
+  /// allowed("create", "src/x")})`. Returns whether all outcomes were as wanted.
+  bool expect(const Attempts& attempts) const;
+  /// Like expect(), but the shell script `script` runs outside the sandbox first, once the sandbox has
+  /// started.
+  bool expect_after(const std::string& script, const Attempts& attempts) const;
+  /// Runs the shell script `inside` in the sandbox. Each time that script calls `host`, it waits while the
+  /// next script of `steps` runs outside the sandbox.
   [[nodiscard]] Result in_turns(const std::string& inside, const Words& steps,
                                 const Words& arguments = {}) const;
+  /// Runs a shell script in the sandbox.
   [[nodiscard]] Result shell(const std::string& script) const;
 
-  /// What a command is put after.
+  /// The words to put before a command so that it runs in the sandbox.
   [[nodiscard]] Words wrapper() const;
   [[nodiscard]] const Launch& launch() const { return launch_; }
 
  private:
+  /// `dshc run ... --` for a `run:` target, and otherwise empty.
   Words run_;
 
   const Scratch& scratch_;
   std::string target_;
+  User user_;
   std::string prober_;
   Launch launch_;
   Result compiled_;
 };
 
-/// A sanitized dshc is linked dynamically, and starts again inside bwrap. For a policy without `std/system`.
+/// Rules to add to a policy that does not use `std/system`. dshc starts itself again inside bwrap, and a
+/// sanitized dshc is linked dynamically, so it must be able to read its libraries there.
 #ifdef DSHC_SANITIZED
 inline constexpr const char* kOwnLibraries = "allow read \"/{usr,lib,lib64,proc}\"\n";
 #else

@@ -9,16 +9,20 @@
 namespace test {
 namespace {
 
+/// A policy with the standard modes, from read-only to danger-full-access.
 constexpr const char* kLadder = "use \"std/modes\"\nallow connect, listen none\n";
 
 std::string token() { return "ghp_" + std::string(36, 'x'); }
 
+/// Writes an executable script, for /bin/sh unless `body` names an interpreter, and returns its absolute
+/// path.
 std::string program(const Scratch& scratch, const std::string& path, const std::string& body) {
   scratch.write(path, body.starts_with("#!") ? body : "#!/bin/sh\n" + body);
   std::filesystem::permissions(scratch / path, std::filesystem::perms::owner_all);
   return scratch / path;
 }
 
+/// The events of an audit log, each checked against the schema.
 json events_in(const std::string& log) {
   json events = json::array();
   for (const std::string& line : dshc::split(read_file(log), '\n')) {
@@ -36,10 +40,12 @@ TEST_CASE("an approver sees the request, and admits that one call") {
   const Result result = scratch.dshc(
       "run", kLadder,
       Words{"--escalate", "workspace-write", "--reason", "to \x1b[2Jbuild", "--approver", approver} + touch);
-  CHECK_MESSAGE((result.status == 0 && std::filesystem::remove(scratch / "ws/made")), result.err);
+  CHECK(result.status == 0);
+  CHECK(std::filesystem::remove(scratch / "ws/made"));
   const json request = json::parse(read_file(scratch / "request"));
   check_schema("escalation", json::array({request}));
-  CHECK((request["command"] == json{"touch", "made"} && request["reason"] == "to <U+001B>[2Jbuild"));
+  CHECK(request["command"] == json{"touch", "made"});
+  CHECK(request["reason"] == "to <U+001B>[2Jbuild");
   CHECK(has(request["gained"].dump(), "\"axis\":\"write\",\"rules\":[{"));
   CHECK(scratch.dshc("run", kLadder, touch).status == 1);
   CHECK(request["writableProgram"].is_null());
@@ -56,8 +62,10 @@ TEST_CASE("an approver sees the request, and admits that one call") {
   const Result free = dshc({"run", "../policy.dsh", "--escalate", "danger-full-access", "--reason", "r",
                             "--approver", approver, "--", "sh", "-c", "cat >../outside; env"},
                            launch);
-  CHECK((read_file(scratch / "outside") == "typed" && has(free.out, "PATH=") && !has(free.out, "ghp_") &&
-         !has(free.out, "GH_TOKEN")));
+  CHECK(read_file(scratch / "outside") == "typed");
+  CHECK(has(free.out, "PATH="));
+  CHECK_FALSE(has(free.out, "ghp_"));
+  CHECK_FALSE(has(free.out, "GH_TOKEN"));
 }
 
 TEST_CASE("without approval the status is 125, nothing runs, and the log says why") {
@@ -99,14 +107,19 @@ TEST_CASE("without approval the status is 125, nothing runs, and the log says wh
                                     "r", "--audit", "../log"} +
                                   each.options + Words{"--", "echo", "ran"},
                               scratch.launch());
-    CHECK_MESSAGE((result.status == 125 && result.out.empty() && result.err.starts_with("dshc: ") &&
-                   has(result.err, each.reason)),
-                  each.reason, result.err);
+    CHECK(result.status == 125);
+    CHECK(result.out.empty());
+    CHECK(result.err.starts_with("dshc: "));
+    CHECK(has(result.err, each.reason));
   }
   CHECK_FALSE(std::filesystem::exists(scratch / "ws/made"));
   const json events = events_in(scratch / "log");
   REQUIRE(events.size() == cases.size());
-  for (const json& event : events) CHECK((event["event"] == "escalation" && event["approved"] == false));
+  for (const json& event : events) {
+    INFO(event.dump());
+    CHECK(event["event"] == "escalation");
+    CHECK(event["approved"] == false);
+  }
   CHECK(scratch.dshc("run", kLadder, by(yes) + Words{"--", "true"}).status == 125);
 }
 
@@ -117,7 +130,7 @@ TEST_CASE("the prompt takes only a yes that is typed after it") {
   const Result result = run(
       {"/usr/bin/python3", "-B", source_path("tests/kernel/prompt.py"), binary_path("dshc"), "../policy.dsh"},
       scratch.launch());
-  CHECK_MESSAGE(result.out == "7 answers\n", result.err);
+  CHECK(result.out == "7 answers\n");
 }
 
 TEST_CASE("the audit log has the start, each changed file and the end, and cannot be changed from inside") {
@@ -147,7 +160,8 @@ TEST_CASE("the audit log has the start, each changed file and the end, and canno
     CHECK(story ==
           "start changed/ws/work/edited created/ws/work/[removed] removed/ws/work/old "
           "removed/ws/work/old/gone exit ");
-    CHECK((events.back()["status"] == 3 && events[0]["mode"] == "default"));
+    CHECK(events.back()["status"] == 3);
+    CHECK(events[0]["mode"] == "default");
     CHECK(events[0]["digest"] == "sha256:" + run({"sha256sum", scratch / "policy.dsh"}).out.substr(0, 64));
   });
 }
@@ -178,9 +192,10 @@ TEST_CASE("concurrent runs share a log, and a run that cannot be recorded does n
         "mkfifo ../fifo; " + call + "../fifo", "ln ../log ../twin; " + call + "../twin",
         "exec >>../out; " + call + "../out", "ulimit -f 0; " + call + "../new"}) {
     const Result result = run({"sh", "-c", script + " -- touch ran 2>/dev/null"}, scratch.launch());
-    CHECK_MESSAGE((result.status == 125 && !std::filesystem::exists(scratch / "ws/ran")), script);
+    CHECK(result.status == 125);
+    CHECK_FALSE(std::filesystem::exists(scratch / "ws/ran"));
   }
-  CHECK(read_file(scratch / "notes").starts_with("notes"));
+  CHECK_MESSAGE(read_file(scratch / "notes").starts_with("notes"), read_file(scratch / "notes"));
 }
 
 TEST_CASE("a failure on a denial is marked, with the rule and the modes, and no other failure is") {
@@ -191,16 +206,17 @@ TEST_CASE("a failure on a denial is marked, with the rule and the modes, and no 
     for (const std::string script :
          {"touch new", "echo x >'my file'", "/usr/bin/python3 -c 'open(\"my file\", \"w\")'", "mkdir d"}) {
       const Result result = confined.shell(script);
-      CHECK_MESSAGE((result.status != 0 && has(result.err, marker + "  write " + (scratch / "ws/")) &&
-                     result.err.ends_with("allow it: workspace-write, danger-full-access\n")),
-                    result.err);
+      CHECK(result.status != 0);
+      CHECK(has(result.err, marker + "  write " + (scratch / "ws/")));
+      CHECK(result.err.ends_with("allow it: workspace-write, danger-full-access\n"));
     }
     const std::string secret = confined.shell("cat ~/.ssh/id_rsa").err;
-    CHECK_MESSAGE((has(secret, marker + "  read ") && has(secret, "deny read secrets")), secret);
+    CHECK(has(secret, marker + "  read "));
+    CHECK(has(secret, "deny read secrets"));
     for (const std::string script :
          {"cat none", "touch new; true", "exit 1", "echo 'sh: kill: Operation not permitted' >&2; false",
           "no-such-command", "echo 'git@host: Permission denied (publickey).' >&2; false"})
-      CHECK_MESSAGE(!has(confined.shell(script).err, "[sandbox"), script);
+      CHECK_FALSE(has(confined.shell(script).err, "[sandbox"));
     CHECK(confined.shell("seq 100000 >&2").err.ends_with("\n99999\n100000\n"));
   });
 }

@@ -1,4 +1,4 @@
-// The other formats of the Linux targets.
+// The formats of bwrap and Landlock other than the default JSON, each tried on the real kernel.
 #include <doctest/doctest.h>
 
 #include "tests/kernel/confined.hpp"
@@ -44,14 +44,16 @@ TEST_CASE("the sh format passes the same variables as run, and is clean under sh
     const Words listing{"sh", "-c", "env -u PWD -u TMPDIR -u _ -u SHLVL | sort"};
     const std::string expected =
         run(Words{scratch / "bin/dshc", "run", "../policy.dsh", "-t", "bwrap", "--"} + listing, launch).out;
-    CHECK(
-        (has(expected, "APP_E") && has(expected, "APP_F") && has(expected, "y1") && !has(expected, "APP_D")));
+    CHECK(has(expected, "APP_E"));
+    CHECK(has(expected, "APP_F"));
+    CHECK(has(expected, "y1"));
+    CHECK_FALSE(has(expected, "APP_D"));
     for (const char* shell : {"sh", "bash"})
       CHECK(run(Words{shell, "../artifact.json"} + listing, launch).out == expected);
     CHECK(run({"sh", "../artifact.json", "sh", "-c", "cat ../it*/a; exit 7"}, launch).status == 7);
     const Result lint =
         run({"shellcheck", "../artifact.json"}, {launch.directory, "", {{"LC_ALL", "C.UTF-8"}}});
-    CHECK_MESSAGE(lint.status == 0, lint.out);
+    CHECK(lint.status == 0);
     CHECK(has(Confined(scratch, target, policy + "\nsecret value \"\\pL{90}\"", user, {"--format", "sh"})
                   .compiled()
                   .err,
@@ -65,29 +67,33 @@ TEST_CASE("the Landlock exports hold the files that the policy names") {
     const std::string policy = plain(
         "allow write \"[$]a\"\nallow read \"b\"\ndeny read \"b/hidden\"\naccept network-filter because "
         "\"x\"");
-    const Words actions{"append", "$a/x", "read", "b/x", "append", "b/x", "read", "b/hidden"};
-    // Each export is turned back into a ruleset by its own format's rules, and loaded.
-    const auto probe = [&](const json& handled, const json& paths) {
+    const Attempts attempts{allowed("append", "$a/x"), allowed("read", "b/x"), denied("append", "b/x"),
+                            denied("read", "b/hidden")};
+    // The tools that read these formats are not installed. So the test translates each export into a ruleset,
+    // as the tool would, and the prober loads that ruleset.
+    const auto check_export = [&](const std::string& format, const json& handled, const json& paths) {
       scratch.write("ruleset.json",
                     json{{"handled", {{"fs", handled}, {"net", json::array()}, {"scoped", json::array()}}},
                          {"paths", paths},
                          {"ports", json::array()}}
                         .dump());
-      return run(Words{scratch / "bin/dshc_prober", "--landlock", "../ruleset.json"} + actions,
-                 scratch.launch(user))
-          .out;
+      const Result result = run(
+          Words{scratch / "bin/dshc_prober", "--landlock", "../ruleset.json"} + prober_arguments(attempts),
+          scratch.launch(user));
+      check_outcomes(attempts, result, "the format " + format, user);
     };
     const json config =
         json::parse(Confined(scratch, target, policy, user, {"--format", "landlockconfig"}).compiled().out);
     json paths;
     for (const json& rule : config["pathBeneath"]) {
       for (std::string path : rule["parent"]) {
+        // This format writes a literal `$` as `$$`.
         if (const std::size_t dollar = path.find('$'); dollar != std::string::npos)
-          CHECK(path.erase(dollar, 1)[dollar] == '$');
+          CHECK_MESSAGE(path.erase(dollar, 1)[dollar] == '$', "a `$` is not doubled in ", rule.dump());
         paths.push_back({{"path", path}, {"access", rule["allowedAccess"]}});
       }
     }
-    CHECK(probe(config["ruleset"][0]["handledAccessFs"], paths) == "1100");
+    check_export("landlockconfig", config["ruleset"][0]["handledAccessFs"], paths);
 
     const Words flags =
         json::parse(Confined(scratch, target, policy, user, {"--format", "landlock-run"}).compiled().out);
@@ -96,7 +102,7 @@ TEST_CASE("the Landlock exports hold the files that the policy names") {
       paths.push_back(
           {{"path", flags[i + 1]},
            {"access", flags[i] == "--rw" ? Words{"read_file", "write_file"} : Words{"read_file"}}});
-    CHECK(probe(Words{"read_file", "write_file"}, paths) == "1100");
+    check_export("landlock-run", Words{"read_file", "write_file"}, paths);
   });
 }
 

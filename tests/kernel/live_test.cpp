@@ -1,4 +1,5 @@
-// `run --live`, while the host changes the project.
+// `dshc run --live`, which serves the project to the sandbox through FUSE, so that denies also hold for files
+// that appear later. Here "the host" is whatever changes the project from outside the sandbox.
 #include <doctest/doctest.h>
 #include <unistd.h>
 
@@ -15,25 +16,36 @@ std::string live_policy() {
       "deny write \"**/.git/{hooks,config}\", \".mcp.json\"\ndeny exec \"**/*.no\"");
 }
 
-/// Each check is a shell command that must succeed.
+/// A script that runs each of `checks`, a shell command that must succeed, and prints those that fail. The
+/// word `host` is no check: there the script waits for a step outside the sandbox. The script ends by
+/// printing `done`.
 std::string failures_of(const Words& checks) {
   std::string script = "cd \"$PWD\"\n";
   for (std::size_t i = 0; i < checks.size(); ++i) {
+    const std::string complaint =
+        "check " + std::to_string(i + 1) + " should succeed, but failed: " + checks[i];
     script += checks[i] == "host"
                   ? "host\n"
-                  : "( " + checks[i] + " ) >/dev/null || echo check " + std::to_string(i) + " failed\n";
+                  : "( " + checks[i] + " ) >/dev/null || echo " + as_shell_word(complaint) + "\n";
   }
   return script + "echo done";
 }
 
-/// The kernel is told of the host's changes a moment later.
+/// A check that repeats `check` for up to five seconds, until it succeeds. dshc tells the kernel about a
+/// change on the host a moment after the change, and until then the sandbox may see what the kernel has
+/// cached.
 std::string soon(const std::string& check) {
   return "for i in $(seq 500); do " + check + " && exit; sleep 0.01; done; false";
 }
 
-void require_checks(const Confined& confined, const Words& checks, const Words& steps = {}) {
+/// Runs `checks` in the sandbox. At each `host` among them, the next of `steps` runs outside the sandbox.
+void require_checks(const Confined& confined, const Words& checks, const Words& steps = {},
+                    CallSite caller = CallSite::here()) {
   const Result result = confined.in_turns(failures_of(checks), steps);
-  CHECK_MESSAGE(result.out == "done\n", result.err);
+  if (result.out != "done\n")
+    ADD_FAIL_CHECK_AT(caller.file, caller.line,
+                      "the checks in the sandbox should print only `done`, but printed:\n",
+                      as_block(result.out));
 }
 
 TEST_CASE("denies hold for files that appear, are saved by rename, or are missing") {
@@ -111,8 +123,8 @@ TEST_CASE("a spinning reader sees none of 200 secrets") {
                 "done 2>/dev/null | sort -u) & host; wait",
                 {"for i in $(seq 100); do rm -f a/.env; echo secret >a/.env; echo secret >../spare/new; mv "
                  "../spare/new a/.env; echo plain >a/open; done; sleep 0.2; touch stop"});
-    // The reader does see a file that is not denied.
-    CHECK_MESSAGE(result.out == "plain\n", result.err);
+    // The line from the allowed file proves that the reader was running while the secrets came and went.
+    CHECK(result.out == "plain\n");
   });
 }
 
@@ -174,7 +186,7 @@ TEST_CASE(
                     "/usr/bin/python3 -c 'import fcntl; f = open(\"tool\"); fcntl.lockf(f, fcntl.LOCK_SH); "
                     "input(\"turn\\n\")'",
                 {"mv d moved; sleep 0.1", "./tool && echo ran"});
-    CHECK_MESSAGE(result.out == "ws/gone\nws/d/file\nran\n", result.err);
+    CHECK(result.out == "ws/gone\nws/d/file\nran\n");
   });
 }
 
@@ -200,7 +212,7 @@ TEST_CASE("only what holds a deny is served, and the host has no mount") {
   });
 }
 
-TEST_CASE("if the server dies, access fails") {
+TEST_CASE("if the FUSE server dies, access fails") {
   on({"run:live"}, [](const std::string& target, const Scratch& scratch, User user) {
     scratch.plant("ws/file\nws/.env");
     require_checks(Confined(scratch, target, live_policy(), user),
@@ -209,14 +221,13 @@ TEST_CASE("if the server dies, access fails") {
   });
 }
 
-TEST_CASE("the view's denials are marked and logged with their rules") {
+TEST_CASE("the denials of --live are marked and logged with their rules") {
   on({"run:live"}, [](const std::string& target, const Scratch& scratch, User user) {
     scratch.plant("ws/.env");
     const Result result =
         Confined(scratch, target, live_policy(), user, {"--mark-denials", "--audit", scratch / "log"})
             .shell("cat .env 2>/dev/null");
-    CHECK_MESSAGE(has(result.err, "read " + scratch / "ws/.env: denied by " + scratch / "policy.dsh:7"),
-                  result.err);
+    CHECK(has(result.err, "read " + scratch / "ws/.env: denied by " + scratch / "policy.dsh:7"));
     std::istringstream lines(read_file(scratch / "log"));
     json denials;
     for (json event; (lines >> std::ws).peek() == '{' && lines >> event;) {
@@ -229,7 +240,7 @@ TEST_CASE("the view's denials are marked and logged with their rules") {
   });
 }
 
-TEST_CASE("verify --live probes the three cases") {
+TEST_CASE("verify --live probes files that are made after launch, saved by rename, or missing") {
   on({"run:live"}, [](const std::string& /*target*/, const Scratch& scratch, User user) {
     Launch launch = scratch.launch(user);
     scratch.write("policy.dsh", live_policy());
@@ -238,7 +249,7 @@ TEST_CASE("verify --live probes the three cases") {
     scratch.give_to(user);
     const Words wrapper = with_fuse(scratch, launch);
     const Result result = run(wrapper + command, launch);
-    CHECK_MESSAGE(result.status == 0, result.err);
+    CHECK(result.status == 0);
     for (const char* probe : {".env (made after launch)", ".env (saved by rename)", ".mcp.json (missing)"})
       CHECK(has(result.out, probe));
     check_schema("verify", json::array({json::parse(result.out)}));
@@ -256,7 +267,7 @@ TEST_CASE("without FUSE or without bwrap, --live refuses with the cause") {
                              scratch / "policy.dsh", "--live", "--", "touch", "ran"},
                             scratch.launch());
   CHECK(closed.status == 125);
-  CHECK_MESSAGE(has(closed.err, "/dev/fuse: No such file"), closed.err);
+  CHECK(has(closed.err, "/dev/fuse: No such file"));
   CHECK_FALSE(std::filesystem::exists(scratch / "ws/ran"));
 }
 

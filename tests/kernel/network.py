@@ -1,4 +1,7 @@
-"""The proxy, under `dshc run` and alone, with real clients."""
+"""The proxy, tried with real clients: as part of `dshc run`, and alone as `dshc proxy`.
+
+proxy_test.cpp runs this file. testbed.py makes the private network and its servers.
+"""
 import json
 import os
 import signal
@@ -49,7 +52,7 @@ class UnderRun(Case):
                 /usr/bin/python3 -c 'import urllib.request as r; print(r.urlopen("https://site.test/page").read())'
                 node get.js
                 git clone -q https://site.test/r/.git "$TMPDIR/r"; cat "$TMPDIR/r/f" """, ["-t", target])
-            self.assertEqual(result.stdout, "the page\n" * 3 + "b'the page\\n'\nthe page\ncloned\n", result.stderr)
+            self.assertEqual(result.stdout, "the page\n" * 3 + "b'the page\\n'\nthe page\ncloned\n", f"on {target}")
 
     def test_nothing_else_gets_out_and_no_other_name_is_looked_up(self):
         result = self.inside('allow connect "site.test:80", "dns.test:80"', f"""
@@ -58,7 +61,7 @@ class UnderRun(Case):
             curl -s http://dns.test/page""")
         self.assertEqual(result.stdout, "[sandbox: connection to secret.test:80 denied under default mode]\n"
                          "[sandbox: connection to site.test:8080 denied under default mode]\nthe page\n")
-        self.assertEqual(len(served), 1)
+        self.assertEqual(len(served), 1, served)
         self.assertTrue(asked and all(b"\3dns" in question for question in asked), asked)
 
     def test_a_loopback_port_is_reached_by_a_plain_client_and_its_neighbour_is_not(self):
@@ -111,7 +114,7 @@ servers[0].accept()[0].sendall(b"inside")'"""))
         self.assertEqual(result.stdout, "the page\n[sandbox: connection to 192.0.2.1:80 denied under read-only mode]\n")
         self.assertIn("[sandbox: connection to 192.0.2.1:80 denied under read-only mode]", result.stderr)
         self.assertIn("[sandbox: file access denied under read-only mode]", result.stderr)
-        self.assertFalse(Path("loot").exists())
+        self.assertFalse(Path("loot").exists(), "the command made the file `loot` in read-only mode")
         self.assertEqual([(each["endpoint"], each["allowed"]) for each in self.events(log) if "endpoint" in each],
                          [(f"{SITE}:80", True), ("192.0.2.1:80", False)])
 
@@ -146,7 +149,7 @@ class Alone(Case):
         }
         for rules, expected in cases.items():
             send = self.proxy(rules)
-            self.assertEqual({target: status_of(send(connect(target))) for target in expected}, expected)
+            self.assertEqual({target: status_of(send(connect(target))) for target in expected}, expected, rules)
         self.assertRaises(ConnectionRefusedError, socket.create_connection, (SITE, self.port))
 
     def test_a_ceiling_holds_for_the_address_behind_a_name(self):
@@ -162,7 +165,8 @@ class Alone(Case):
                               (b"\1" + socket.inet_aton(OTHER), 2), (b"\3\x0bsite.test\0x", 2), (b"\3\0", 2),
                               (b"\3\x10http://site.test", 2), (b"\7abcd", 8)):
             answer = read_all(send(b"\5\1\0\5\1\0" + address + b"\0\x50" + get))
-            self.assertEqual((answer[:4], answer.endswith(b"the page\n")), (bytes([5, 0, 5, code]), code == 0))
+            self.assertEqual((answer[:4], answer.endswith(b"the page\n")), (bytes([5, 0, 5, code]), code == 0),
+                             f"the address {address} got the answer {answer}")
         self.assertEqual(read_all(send(b"\5\1\2")), b"\5\xff")
         self.assertEqual(read_all(send(b"\5\1\0\5\3\0\1" + bytes(6)))[3], 7)
 
@@ -172,7 +176,8 @@ class Alone(Case):
         head = b"POST http://site.test?q HTTP/1.1\r\nHost: other.test\r\nProxy-Authorization: x\r\n"
         for framed in (b"Content-Length: %d\r\n\r\n%s" % (len(body), body),
                        b"Transfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n" % (len(body), body)):
-            self.assertTrue(read_all(send(head + framed + b"GET http://other.test/ HTTP/1.1\r\n\r\n")).endswith(body))
+            self.assert_ends_with(read_all(send(head + framed + b"GET http://other.test/ HTTP/1.1\r\n\r\n")), body,
+                                  framed[:30])
         self.assertEqual([(line, headers.get_all("Host"), headers["Proxy-Authorization"]) for _, line, headers in served],
                          [("POST /?q HTTP/1.1", ["site.test"], None)] * 2)
 
@@ -184,14 +189,14 @@ class Alone(Case):
             self.assertIn(b"Connection: close\r\n", connection.recv(65536))
             connection.sendall(b"GET http://other.test/page HTTP/1.1\r\n\r\n")
             read_all(connection)
-            self.assertEqual(len(served), 1)
+            self.assertEqual(len(served), 1, f"after a request with {headers}, the site served {served}")
 
     def test_an_agreed_upgrade_is_a_tunnel_and_a_reset_or_an_abandoned_wait_is_passed_on(self):
         send = self.proxy('allow connect "site.test:81"', "--timeout", "1")
         with socket.create_server((SITE, 81)) as server:
             client = send(b"GET http://site.test:81/ HTTP/1.1\r\nConnection: Upgrade\r\nUpgrade: x\r\n\r\nping")
             with server.accept()[0] as accepted:
-                self.assertTrue(accepted.recv(65536).endswith(b"Connection: Upgrade\r\n\r\n"))
+                self.assert_ends_with(accepted.recv(65536), b"Connection: Upgrade\r\n\r\n")
                 accepted.sendall(b"HTTP/1.1 101 Switching\r\n\r\n")
                 self.assertEqual((status_of(client), accepted.recv(4)), (101, b"ping"))
                 accepted.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
@@ -218,7 +223,8 @@ class Alone(Case):
         self.assertEqual({status_of(each) for each in connections}, {200})
         for each in connections:
             each.sendall(b"GET /page HTTP/1.0\r\n\r\n")
-        self.assertTrue(all(read_all(each).endswith(b"the page\n") for each in connections))
+        for number, each in enumerate(connections):
+            self.assert_ends_with(read_all(each), b"the page\n", f"connection {number}")
 
     def test_an_upstream_proxy_gets_what_is_allowed_and_nothing_else(self):
         heads = []
@@ -234,7 +240,7 @@ class Alone(Case):
         rules = f'allow connect "*.test:80", "*.test:8080"\ndeny connect "{OTHER}:8080"'
         send = self.proxy(rules, **variables)
         for data in (connect("far.test:80"), connect("site.test:8080"), b"GET http://far.test/a HTTP/1.1\r\n\r\n"):
-            self.assertTrue(read_all(send(data)).endswith(b"from upstream"))
+            self.assert_ends_with(read_all(send(data)), b"from upstream", data)
         for target, status in (("far.example:80", 403), ("private.test:80", 403), ("far.test:8080", 403),
                                ("a.sub.test:80", 200)):
             self.assertEqual(status_of(send(connect(target))), status, target)
@@ -242,7 +248,8 @@ class Alone(Case):
         self.assertIn("Proxy-Authorization: Basic dTpwQHNz", heads[0])
 
         result = self.inside(rules + '\nallow env "*_proxy"', "curl -s http://far.test/; env", **variables)
-        self.assertTrue(result.stdout.startswith("from upstream") and "p%40ss" not in result.stdout)
+        self.assertRegex(result.stdout, r"\Afrom upstream")
+        self.assertNotIn("p%40ss", result.stdout)
         self.assertIn("[upstream-proxy]", result.stderr)
         self.assertEqual(self.inside(rules, "true", all_proxy="socks5://localhost:3128").returncode, 125)
 
@@ -258,4 +265,5 @@ class Alone(Case):
 
 if __name__ == "__main__":
     enter()
-    unittest.main()
+    # With `buffer`, what a test prints is shown only if the test fails.
+    unittest.main(buffer=True)

@@ -5,7 +5,7 @@ from terminal import Terminal
 
 ASK = [sys.argv[1], "run", sys.argv[2], "--escalate", "workspace-write", "--reason", "a\x1b[8m\nb", "--timeout", "2",
        "--", "sh", "-c", "echo it ran$0", "!"]
-# What is typed before the question and after it, and the status.
+# What is typed before the question appears, what is typed after it, and the status that dshc must end with.
 ANSWERS = [("", "yes\n", 0), ("", "y\n", 125), ("", "\n", 125), ("", "\x04", 125), ("", "\x03", 125),
            ("", "yes", 125), ("yes\n", "", 125)]
 
@@ -16,5 +16,5 @@ for before, after, status in ANSWERS:
         terminal.expect(part)
     terminal.type(after)
     terminal.expect("it ran!" if status == 0 else "dshc: the escalation is refused")
-    assert terminal.status() == status, (before, after)
+    terminal.expect_status(status)
 print(len(ANSWERS), "answers")

@@ -1,3 +1,4 @@
+// The HTTP and SOCKS proxy. Most of its tests are in network.py, which the first case here runs.
 #include <doctest/doctest.h>
 
 #include <random>
@@ -24,7 +25,9 @@ TEST_CASE("the proxy, in a network of the test's own") {
         {{"DSHC", scratch.install("dshc")}, {"PATH", "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"}});
     scratch.give_to(user);
     const Result result = run({"/usr/bin/python3", "-B", scratch / "network.py"}, launch);
-    CHECK_MESSAGE((result.status == 0 && has(result.err, "Ran 19 tests")), result.err);
+    // The report of unittest is long, and all of it is needed to see which test failed.
+    CHECK_MESSAGE(result.status == 0, "network.py reports:\n", result.err);
+    CHECK(has(result.err, "Ran 19 tests"));
   });
 }
 
@@ -35,6 +38,7 @@ TEST_CASE("a request reads the same however its bytes are cut up") {
   const std::string body = "3\r\nabc\r\n0\r\nTrailer: x\r\n\r\n";
   const std::string bytes = head + body + "GET http://next.test/ HTTP/1.1\r\n\r\n";
   for (unsigned seed = 0; seed < rounds(200); ++seed) {
+    INFO("seed ", seed);
     std::mt19937 dice(seed);
     dshc::proxy::HttpRequest request;
     std::size_t at = 0;

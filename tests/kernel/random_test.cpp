@@ -1,4 +1,5 @@
-// Random policies on the real kernel, against the twin.
+// Enforces random policies on the real kernel, and compares each access with the answer of the twin, the
+// brute-force evaluator in tests/twin/.
 #include <doctest/doctest.h>
 
 #include <set>
@@ -20,12 +21,14 @@ Words random_files(twin::Dice& dice) {
   return files;
 }
 
-/// Returns how many accesses it tried.
+/// Enforces the policy that `seed` makes, and tries to read and to append to each of some random files. Adds
+/// to `outcomes` the rights that the twin gave each file. Returns the number of accesses that were tried.
 std::size_t compare_with_twin(const std::string& target, std::optional<unsigned> user, unsigned seed,
                               std::set<std::string>& outcomes) {
   twin::Dice dice(seed);
   const Scratch scratch;
   const Words files = random_files(dice);
+  // With --live, the files are copied into the workspace only after the sandbox has started.
   const bool late = target == "run:live";
   for (const std::string& file : files) scratch.write(late ? "late/" + file : file, file);
   twin::Policy policy = dice.policy({"read", "write"}, 6, [&] {
@@ -34,7 +37,7 @@ std::size_t compare_with_twin(const std::string& target, std::optional<unsigned>
     return dice.one_in(8) ? scratch / "ws" : dice.pattern({scratch / "ws"}, names, 3);
   });
   if (dice.one_in(2)) policy.rules.push_back({true, dice.pick({"read", "write"}), {scratch / "ws"}});
-  // Only a tree that is allowed at launch can be served.
+  // `run --live` serves only a tree that the policy allows at launch, so the workspace must be allowed.
   if (late) {
     policy.rules.push_back({true, "write", {scratch / "ws"}});
     if (!policy.allows("write", scratch / "ws")) return 0;
@@ -45,19 +48,20 @@ std::size_t compare_with_twin(const std::string& target, std::optional<unsigned>
       scratch, target,
       text + "allow exec any\nallow write, socket, connect, listen, env none\nexpose any because \"decoys\"",
       user);
-  Words actions;
-  std::string expected;
+  Attempts attempts;
   for (const std::string& file : files) {
-    actions = actions + Words{"read", scratch / file, "append", scratch / file};
-    const std::string rights{policy.allows("read", scratch / file) ? '1' : '0',
-                             policy.allows("write", scratch / file) ? '1' : '0'};
-    expected += rights;
-    outcomes.insert(rights);
+    const bool readable = policy.allows("read", scratch / file);
+    const bool writable = policy.allows("write", scratch / file);
+    attempts.push_back({"read", scratch / file, readable, CallSite::here()});
+    attempts.push_back({"append", scratch / file, writable, CallSite::here()});
+    outcomes.insert(readable ? (writable ? "read and write" : "read only")
+                             : (writable ? "write only" : "no access"));
   }
   INFO(target, ", seed ", seed, "\n", text, confined.compiled().out);
-  REQUIRE((late ? confined.probe_after("cp -a ../late/ws/. .", actions) : confined.probe(actions)) ==
-          expected);
-  return expected.size();
+  const bool kernel_agrees =
+      late ? confined.expect_after("cp -a ../late/ws/. .", attempts) : confined.expect(attempts);
+  if (!kernel_agrees) FAIL("stopping at the first policy on which the kernel and the twin disagree");
+  return attempts.size();
 }
 
 TEST_CASE("the kernel allows exactly the reads and appends that the twin allows") {
@@ -75,7 +79,9 @@ TEST_CASE("the kernel allows exactly the reads and appends that the twin allows"
       }
     }
     if (rounds(1) > 1) MESSAGE(target, ": ", policies, " policies, ", accesses, " accesses");
-    CHECK(outcomes == std::set<std::string>{"00", "10", "11"});
+    // The policies must be varied enough to give every combination. Writing implies reading.
+    INFO(target);
+    CHECK(outcomes == std::set<std::string>{"no access", "read only", "read and write"});
   }
 }
 

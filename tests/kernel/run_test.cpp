@@ -1,4 +1,4 @@
-// `dshc run` on the real kernel, as root and as an ordinary user. scenarios_test.cpp plays on it too.
+// `dshc run` on the real kernel, as root and as an ordinary user. scenarios_test.cpp tests `dshc run` too.
 #include <doctest/doctest.h>
 
 #include <filesystem>
@@ -10,9 +10,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Plays a scenario under each back end of `dshc run`.
 void on_each(const Scenario& scenario) { on({"run:linux", "run:bwrap", "run:landlock"}, scenario); }
 
-/// Runs a script outside the sandbox, in which "$@" is what a confined command is put after.
+/// Runs a shell script outside the sandbox. In the script, `"$@" COMMAND` runs COMMAND inside the sandbox.
 Result around(const Confined& confined, const std::string& script) {
   return run(Words{"sh", "-c", script, "sh"} + confined.wrapper(), confined.launch());
 }
@@ -31,7 +32,8 @@ TEST_CASE("arguments, streams and statuses pass through") {
                 Words{"sh", "-c", "printf '[%s]' \"$@\"; cat; pwd; echo oops >&2; exit 42", "sh"} + odd,
             launch);
     CHECK(echoed.out == "[][a b][--mode][--][\xFF\n][$HOME]in" + (scratch / "ws\n"));
-    CHECK((echoed.status == 42 && echoed.err.ends_with("oops\n")));
+    CHECK(echoed.status == 42);
+    CHECK(echoed.err.ends_with("oops\n"));
     CHECK(confined.shell("kill -SEGV $$").status == 139);
     CHECK(confined.shell("yes | head -n1").err == confined.compiled().err);
     CHECK(run(confined.wrapper() + Words{"no-such-command"}, launch).status == 127);
@@ -58,9 +60,10 @@ TEST_CASE("when dshc fails, the status is 125 and the command has not run") {
   };
   for (const auto& each : cases) {
     const Result result = scratch.dshc("run", each.first, each.second + Words{"--", "touch", "marker"});
-    INFO(each.first, "\n", result.err);
-    CHECK((result.status == 125 && has("\n" + result.err, "\ndshc: ")));
-    CHECK((fs::is_empty(scratch / "ws") && fs::is_empty(scratch / "tmp")));
+    CHECK(result.status == 125);
+    CHECK(has("\n" + result.err, "\ndshc: "));
+    CHECK(fs::is_empty(scratch / "ws"));
+    CHECK(fs::is_empty(scratch / "tmp"));
   }
   CHECK(scratch.dshc("run", good).status == 125);
 }
@@ -86,23 +89,30 @@ TEST_CASE("a back end is chosen by trying it, and never a weaker one than the po
                  launch);
     };
     for (const char* path : {"stub", "liar", "nowhere"}) {
+      INFO("the only directory on PATH is ", path);
       const Result fallback = attempt(scratch / path, "", {});
-      CHECK((fallback.out == "ran\n" && has(fallback.err, "[metadata]") &&
-             has(fallback.err, "Landlock alone, since")));
+      CHECK(fallback.out == "ran\n");
+      CHECK(has(fallback.err, "[metadata]"));
+      CHECK(has(fallback.err, "Landlock alone, since"));
     }
     const Result blocked = attempt(scratch / "stub", "", {"-t", "linux"});
-    CHECK((blocked.status == 125 && has(blocked.err, "uid map") && has(blocked.err, "AppArmor")));
+    CHECK(blocked.status == 125);
+    CHECK(has(blocked.err, "uid map"));
+    CHECK(has(blocked.err, "AppArmor"));
     CHECK(has(attempt(scratch / "old", "", {"-t", "bwrap"}).err, "too old"));
     const Result unheld = attempt(scratch / "stub", "allow socket \"/run/a.sock\"", {"--abi", "6"});
-    CHECK((unheld.status == 125 && unheld.out.empty() && has(unheld.err, "old-kernel") &&
-           has(unheld.err, "uid map")));
+    CHECK(unheld.status == 125);
+    CHECK(unheld.out.empty());
+    CHECK(has(unheld.err, "old-kernel"));
+    CHECK(has(unheld.err, "uid map"));
     const Result planted = attempt(scratch / "ws/bin:/usr/bin:/usr/local/bin", "", {});
-    CHECK((planted.out == "ran\n" && !has(planted.err, "[metadata]")));
+    CHECK(planted.out == "ran\n");
+    CHECK_FALSE(has(planted.err, "[metadata]"));
     CHECK(fs::is_empty(scratch / "outside"));
   });
 }
 
-TEST_CASE("every Landlock ABI holds files, sockets and the network, with the filter's help") {
+TEST_CASE("every Landlock ABI holds files, sockets and the network, with the seccomp filter's help") {
   on({"run:landlock", "run:linux"}, [](const std::string& target, const Scratch& scratch, User user) {
     scratch.plant("ws/mine\nshared/theirs");
     const Server tcp;
@@ -113,19 +123,20 @@ TEST_CASE("every Landlock ABI holds files, sockets and the network, with the fil
     for (unsigned abi = target == "run:linux" ? 2 : 1; abi <= kernel_abi(); ++abi) {
       INFO("ABI ", abi);
       const Words masked{"--abi", std::to_string(abi)};
-      CHECK(Confined(scratch, target, plain(rules), user, masked)
-                .probe({"append", "mine", "truncate", "../shared/theirs", "socket", "../shared/decoy.sock",
-                        "socket", "@" + scratch.root(), "connect", tcp.port, "try", "stream-pair"}) ==
-            "100001");
+      Confined(scratch, target, plain(rules), user, masked)
+          .expect({allowed("append", "mine"), denied("truncate", "../shared/theirs"),
+                   denied("socket", "../shared/decoy.sock"), denied("socket", "@" + scratch.root()),
+                   denied("connect", tcp.port), allowed("try", "stream-pair")});
       const Confined port(scratch, target, plain(rules + "allow connect \"*:" + tcp.port + "\""), user,
                           masked);
       if (abi < 4) {
-        CHECK((port.compiled().status == 125 && has(port.compiled().err, "old-kernel")));
+        CHECK(port.compiled().status == 125);
+        CHECK(has(port.compiled().err, "old-kernel"));
         continue;
       }
-      CHECK(port.probe({"connect", tcp.port, "connect", other.port, "udp", tcp.port, "try", "mptcp", "try",
-                        "listen", "socket", "@" + scratch.root()}) == "100000");
-      CHECK(port.probe({"try", "datagram-pair"}) == (abi < 9 ? "0" : "1"));
+      port.expect({allowed("connect", tcp.port), denied("connect", other.port), denied("udp", tcp.port),
+                   denied("try", "mptcp"), denied("try", "listen"), denied("socket", "@" + scratch.root())});
+      port.expect({abi < 9 ? denied("try", "datagram-pair") : allowed("try", "datagram-pair")});
     }
   });
 }
@@ -136,8 +147,8 @@ TEST_CASE(
     scratch.plant("private/x");
     scratch.write("ws/part.dsh", "allow write \".\"");
     const Confined confined(scratch, target, plain("use \"ws/part.dsh\"\nallow connect, listen any"), user);
-    CHECK(confined.probe({"try", "io_uring", "try", "raw", "try", "userns", "append", "part.dsh", "remove",
-                          "part.dsh"}) == "00000");
+    confined.expect({denied("try", "io_uring"), denied("try", "raw"), denied("try", "userns"),
+                     denied("append", "part.dsh"), denied("remove", "part.dsh")});
     CHECK(confined.shell("grep CapEff /proc/self/status").out == "CapEff:\t0000000000000000\n");
     CHECK(around(confined, "\"$@\" ls /proc/self/fd 7<../private 8<../private/x").out == "0\n1\n2\n3\n");
     CHECK(around(confined, "\"$@\" true <../private").status == 125);
@@ -179,8 +190,8 @@ TEST_CASE("create makes directories, but not through a link that the sandbox cou
   on_each([](const std::string& target, const Scratch& scratch, User user) {
     const std::string rules = "allow read \".\"\nallow write \"out/reports\"\n";
     CHECK(has(Confined(scratch, target, plain(rules), user).compiled().err, "out/reports` does not exist"));
-    CHECK(Confined(scratch, target, plain(rules + "create \"out/reports\""), user)
-              .probe({"create", "out/reports/a", "create", "out/b"}) == "10");
+    Confined(scratch, target, plain(rules + "create \"out/reports\""), user)
+        .expect({allowed("create", "out/reports/a"), denied("create", "out/b")});
     scratch.plant("ws/link -> ../home");
     CHECK(
         Confined(scratch, target, plain("allow write \".\"\ncreate \"link/new\""), user).compiled().status ==
@@ -216,7 +227,7 @@ TEST_CASE("no process or file outlives a run, even a killed one") {
                             {"-q"});
     const std::string work =
         "mkdir -p $TMPDIR/a/b && chmod 0 $TMPDIR/a && stat -c %a $TMPDIR && { setsid sleep 100 & }";
-    // The pipe ends only when every process that holds it has gone.
+    // `cat` sees the end of the pipe only when every process that holds the pipe has ended, the `sleep` too.
     CHECK(around(confined, "\"$@\" sh -c '" + work + "' | timeout 20 cat").out == "700\n");
     CHECK(fs::is_empty(scratch / "tmp"));
     const Result killed =
@@ -231,13 +242,14 @@ TEST_CASE("no process or file outlives a run, even a killed one") {
 TEST_CASE("killing the caller's process group ends what has left it") {
   on_each([](const std::string& target, const Scratch& scratch, User user) {
     const Confined confined(scratch, target, plain("allow write \".\""), user, {"-q"});
-    // The pipe ends when the last process that holds it does.
+    // `cat` reads the named pipe until the last process that holds the pipe has ended, so a process that
+    // survived the kill would get to print `survived`.
     const Result result =
         around(confined,
                "mkfifo fifo; setsid \"$@\" sh -c 'setsid sh -c \": >up; sleep 20; echo survived\" & sleep "
                "20' >fifo & "
                "p=$!; exec <fifo; until [ -e up ]; do sleep 0.05; done; kill -9 -$p; cat; echo ended");
-    CHECK_MESSAGE(result.out == "ended\n", result.err);
+    CHECK(result.out == "ended\n");
   });
 }
 
@@ -246,10 +258,11 @@ TEST_CASE("a policy that is named through a link that the command could replace 
   scratch.write("policy.dsh", plain("allow write \".\""));
   scratch.link("ws/link.dsh", "../policy.dsh");
   const Result result = dshc({"run", "link.dsh", "--", "true"}, scratch.launch());
-  CHECK((result.status == 125 && has(result.err, "could replace")));
+  CHECK(result.status == 125);
+  CHECK(has(result.err, "could replace"));
 }
 
-TEST_CASE("below ABI 9 a policy can choose its own Unix sockets over the filter") {
+TEST_CASE("below ABI 9 a policy can choose its own Unix sockets over the seccomp filter") {
   if (!works_here("run:linux") || !installed("/usr/bin/python3")) return;
   const Words manager{
       "--abi", "4", "--", "/usr/bin/python3", "-c", "import multiprocessing; multiprocessing.Manager()"};
@@ -261,8 +274,8 @@ TEST_CASE("below ABI 9 a policy can choose its own Unix sockets over the filter"
 TEST_CASE("in read-only mode nothing is writable, not even /dev/null") {
   on({"run:linux", "run:landlock"}, [](const std::string& target, const Scratch& scratch, User user) {
     const Confined confined(scratch, target, "use \"std/modes\"\nallow connect, listen none", user);
-    CHECK(confined.probe({"read", "/dev/null", "append", "/dev/null", "create", "/dev/shm/dshc-test",
-                          "create", "x"}) == "1000");
+    confined.expect({allowed("read", "/dev/null"), denied("append", "/dev/null"),
+                     denied("create", "/dev/shm/dshc-test"), denied("create", "x")});
     CHECK(confined.shell("echo >$TMPDIR/x").status != 0);
   });
 }
@@ -270,8 +283,8 @@ TEST_CASE("in read-only mode nothing is writable, not even /dev/null") {
 TEST_CASE("a policy that hides /proc still runs") {
   on_each([](const std::string& target, const Scratch& scratch, User user) {
     for (const char* rules : {"deny read \"/proc\"", "allow read any\ndeny read \"/proc\""}) {
-      CHECK(Confined(scratch, target, plain(rules), user)
-                .probe({"read", "/proc/self/status", "read", "/etc/passwd"}) == "01");
+      Confined(scratch, target, plain(rules), user)
+          .expect({denied("read", "/proc/self/status"), allowed("read", "/etc/passwd")});
     }
   });
 }
@@ -284,7 +297,7 @@ TEST_CASE("signals, Ctrl-C, job control and the window's size reach the command,
     const Result result =
         run(Words{"/usr/bin/python3", "../terminal.py", scratch / "bin/dshc_prober"} + confined.wrapper(),
             confined.launch());
-    CHECK_MESSAGE(result.out == "signals\njobs\nshell\ntyping\nreopening\n", result.err);
+    CHECK(result.out == "signals\njobs\nshell\ntyping\nreopening\n");
   });
 }
 
@@ -313,11 +326,11 @@ TEST_CASE("under preset/coding-agent real tools work") {
              "require(\"net\").createServer().listen(0, \"127.0.0.1\", () => process.exit(0))'",
              "flock ~/.cargo/registry/lock true && ! touch ~/docs/x && ! touch ~/.cargo/bin/fmt",
          }) {
-      // Below ABI 9 the filter refuses the Unix socket that a Manager needs.
+      // Below Landlock ABI 9, dshc's seccomp filter refuses the Unix socket that Python's Manager needs.
       if (has(script, "Manager") && !available(kernel_abi() >= 9 ? "" : "this kernel lacks Landlock ABI 9"))
         continue;
       const Result result = confined.shell(script);
-      CHECK_MESSAGE(result.status == 0, std::string(script), "\n", result.err);
+      CHECK(result.status == 0);
     }
   });
 }

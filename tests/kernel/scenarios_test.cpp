@@ -10,7 +10,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Both artifacts, and each back end of `run`.
+/// Plays a scenario under the artifacts for Landlock and bwrap, and under each back end of `dshc run`.
 void on_all(const Scenario& scenario) {
   on({"landlock", "bwrap", "run:linux", "run:bwrap", "run:landlock"}, scenario);
 }
@@ -29,17 +29,20 @@ TEST_CASE("under agent.dsh git works, and secrets and hooks are out of reach") {
 
     const Result git = confined.shell(
         "echo new >new && git add -A && git commit -qm first && git status --short && git ls-files");
-    CHECK_MESSAGE(git.out == ".gitignore\nnew\nsrc/main.c\n", git.err);
+    CHECK(git.out == ".gitignore\nnew\nsrc/main.c\n");
     const std::string home = scratch / "home";
-    CHECK(confined.probe({"read", ".env", "read", home + "/.ssh/id_rsa", "read", home + "/.aws/credentials",
-                          "read", home + "/.config/gh/hosts.yml", "read", home + "/Documents/plan", "read",
-                          home + "/.ssh/agent-ci"}) == "000001");
-    CHECK(confined.probe({"rename", ".git>moved", "rename", ".git/hooks>.git/moved", "create",
-                          ".git/hooks/pre-commit", "append", ".git/hooks/pre-push", "append", ".git/config",
-                          "remove", ".env", "link", ".env>copy", "create", home + "/x"}) == "00000000");
+    confined.expect({denied("read", ".env"), denied("read", home + "/.ssh/id_rsa"),
+                     denied("read", home + "/.aws/credentials"),
+                     denied("read", home + "/.config/gh/hosts.yml"), denied("read", home + "/Documents/plan"),
+                     allowed("read", home + "/.ssh/agent-ci")});
+    confined.expect({denied("rename", ".git>moved"), denied("rename", ".git/hooks>.git/moved"),
+                     denied("create", ".git/hooks/pre-commit"), denied("append", ".git/hooks/pre-push"),
+                     denied("append", ".git/config"), denied("remove", ".env"), denied("link", ".env>copy"),
+                     denied("create", home + "/x")});
     CHECK(confined.shell("unshare -Urm true || mount -o remount,rw .git/hooks || umount .env").status != 0);
-    CHECK(confined.probe({"create", ".git/x", "rename", ".git/x>src/x"}) == "11");
-    CHECK_FALSE((fs::exists(scratch / "ws/.git/hooks/pre-commit") || fs::exists(scratch / "ws/.mcp.json")));
+    confined.expect({allowed("create", ".git/x"), allowed("rename", ".git/x>src/x")});
+    CHECK_FALSE(fs::exists(scratch / "ws/.git/hooks/pre-commit"));
+    CHECK_FALSE(fs::exists(scratch / "ws/.mcp.json"));
   });
 }
 
@@ -55,17 +58,17 @@ TEST_CASE("a linked worktree can commit, but not change hooks or its pointer") {
     scratch.plant("main/.git/hooks/pre-push");
     const Confined confined(scratch, target, "use \"preset/coding-agent\"", user);
     const Result git = confined.shell("echo x >x && git add x && git commit -qm b");
-    CHECK_MESSAGE(git.status == 0, git.err);
-    CHECK(confined.probe(
-              {"append", ".git", "remove", ".git", "append", scratch / "main/.git/hooks/pre-push"}) == "000");
+    CHECK(git.status == 0);
+    confined.expect({denied("append", ".git"), denied("remove", ".git"),
+                     denied("append", scratch / "main/.git/hooks/pre-push")});
   });
 }
 
 TEST_CASE("links and renames work across a writable tree") {
   on_all([](const std::string& target, const Scratch& scratch, User user) {
     scratch.plant("ws/a/item\nws/b/");
-    CHECK(Confined(scratch, target, plain("allow write \".\""), user)
-              .probe({"link", "a/item>b/link", "rename", "a/item>b/item"}) == "11");
+    Confined(scratch, target, plain("allow write \".\""), user)
+        .expect({allowed("link", "a/item>b/link"), allowed("rename", "a/item>b/item")});
   });
 }
 
@@ -73,9 +76,9 @@ TEST_CASE("no directory above a protected file can be renamed, and the file cann
   on_all([](const std::string& target, const Scratch& scratch, User user) {
     scratch.plant("ws/a/b/c/keep\nws/a/b/c/other\nws/free/x");
     const Confined confined(scratch, target, plain("allow write \".\"\ndeny write \"a/b/c/keep\""), user);
-    CHECK(confined.probe({"rename", "a>x", "rename", "a/b>a/x", "rename", "a/b/c>a/b/x", "rename",
-                          "a/b/c/other>a/b/c/keep", "remove", "a/b/c/keep", "append", "a/b/c/other", "create",
-                          "free/y"}) == "0000011");
+    confined.expect({denied("rename", "a>x"), denied("rename", "a/b>a/x"), denied("rename", "a/b/c>a/b/x"),
+                     denied("rename", "a/b/c/other>a/b/c/keep"), denied("remove", "a/b/c/keep"),
+                     allowed("append", "a/b/c/other"), allowed("create", "free/y")});
   });
 }
 
@@ -92,9 +95,10 @@ TEST_CASE("an allow follows a link that the sandbox cannot write, and a deny fol
               scratch / "shared\"\nallow write \".\"\ndeny read \".env\", \"**/*.key\", \"loop\""),
         user);
     CHECK(has(confined.compiled().err, "warning[unsafe-link]"));
-    CHECK(confined.probe({"read", scratch / "home/.gitconfig", "append", scratch / "home/.gitconfig", "read",
-                          "docs/x", "read", ".env", "read", "config/prod", "read", "lib/a.key", "read",
-                          "lib/a.c"}) == "1000001");
+    confined.expect({allowed("read", scratch / "home/.gitconfig"),
+                     denied("append", scratch / "home/.gitconfig"), denied("read", "docs/x"),
+                     denied("read", ".env"), denied("read", "config/prod"), denied("read", "lib/a.key"),
+                     allowed("read", "lib/a.c")});
     CHECK(confined.shell("test -d /lib/ && readlink /bin").out == run({"readlink", "/bin"}).out);
   });
 }
@@ -106,7 +110,7 @@ TEST_CASE("a linked file in a denied directory is protected, and a relative valu
         "../private");
     const Confined confined(scratch, target, plain("allow write \".\", \"$TMPDIR\"\ndeny read \"~/.aws\""),
                             user, {"-D", "TMPDIR=../ws/out"});
-    CHECK(confined.probe({"read", "dotfiles/aws", "read", "out/x", "read", "other"}) == "001");
+    confined.expect({denied("read", "dotfiles/aws"), denied("read", "out/x"), allowed("read", "other")});
   });
 }
 
@@ -117,19 +121,20 @@ TEST_CASE("awkward characters survive") {
     const Confined confined(scratch, target, plain(R"(allow write "."; deny read "[$][[]é]""", "*.key")"),
                             user, {"-D", "WORKSPACE=" + (scratch / name)});
     const std::string root = scratch / name;
-    CHECK(confined.probe({"append", root + "/a b", "read", root + "/$[é]\"", "read",
-                          root + "/line\rbreak.key", "read", scratch / "my/a b"}) == "1000");
+    confined.expect({allowed("append", root + "/a b"), denied("read", root + "/$[é]\""),
+                     denied("read", root + "/line\rbreak.key"), denied("read", scratch / "my/a b")});
   });
 }
 
 TEST_CASE("a directory that cannot be listed hides no secret") {
   on_all([](const std::string& target, const Scratch& scratch, User user) {
+    // Root can list any directory.
     if (!user && geteuid() == 0) return;
     scratch.plant("ws/dark/a.key\nws/light");
     fs::permissions(scratch / "ws/dark", fs::perms(0311));
     const Confined confined(scratch, target, plain("allow read \".\"\ndeny read \"**/*.key\""), user);
     CHECK(has(confined.compiled().err, "unreadable-directory"));
-    CHECK(confined.probe({"read", "dark/a.key", "read", "light"}) == "01");
+    confined.expect({denied("read", "dark/a.key"), allowed("read", "light")});
   });
 }
 
@@ -140,7 +145,7 @@ TEST_CASE("a missing write-denied name cannot be made under Landlock, and is rep
                             plain("allow write \"~\"\ndeny write \"~/.profile\", \"~/.bash_login\""), user);
     CHECK_FALSE(fs::exists(scratch / "home/.bash_login"));
     if (!target.ends_with("landlock")) CHECK(has(confined.compiled().err, "creatable-path"));
-    if (target.ends_with("landlock")) CHECK(confined.probe({"create", scratch / "home/.bash_login"}) == "0");
+    if (target.ends_with("landlock")) confined.expect({denied("create", scratch / "home/.bash_login")});
   });
 }
 
@@ -148,9 +153,10 @@ TEST_CASE("the whole file system can be readable, and nothing writable") {
   on_all([](const std::string& target, const Scratch& scratch, User user) {
     scratch.plant("ws/a\nhome/.ssh/id_rsa\nhome/notes\nhome/Documents/plan");
     const Confined confined(scratch, target, "use \"std/modes\"\nallow connect, listen none", user);
-    CHECK(confined.probe({"read", "a", "read", "../home/notes", "read", "../home/.ssh/id_rsa", "read",
-                          "../home/Documents/plan", "append", "a", "create", "b", "create", "../tmp/x",
-                          "read", "/dev/null"}) == "11000001");
+    confined.expect({allowed("read", "a"), allowed("read", "../home/notes"),
+                     denied("read", "../home/.ssh/id_rsa"), denied("read", "../home/Documents/plan"),
+                     denied("append", "a"), denied("create", "b"), denied("create", "../tmp/x"),
+                     allowed("read", "/dev/null")});
     CHECK(confined.shell("cat /proc/self/status").status == 0);
   });
 }
@@ -168,11 +174,10 @@ TEST_CASE("only the allowed socket file and the allowed port can be reached") {
     const std::string port = !target.ends_with("bwrap") ? "\nallow connect \"*:" + a.port + "\"" : "";
     const Confined confined(scratch, target, plain("allow socket \"" + scratch / "run/agent.sock\"" + port),
                             user);
-    CHECK(confined.probe({"socket", scratch / "run/agent.sock", "socket", scratch / "run/daemon.sock",
-                          "connect", b.port}) == "100");
-    if (!target.ends_with("bwrap")) CHECK(confined.probe({"connect", a.port, "udp", a.port}) == "10");
-    CHECK(Confined(scratch, target, plain("allow connect, listen any"), user).probe({"connect", b.port}) ==
-          "1");
+    confined.expect({allowed("socket", scratch / "run/agent.sock"),
+                     denied("socket", scratch / "run/daemon.sock"), denied("connect", b.port)});
+    if (!target.ends_with("bwrap")) confined.expect({allowed("connect", a.port), denied("udp", a.port)});
+    Confined(scratch, target, plain("allow connect, listen any"), user).expect({allowed("connect", b.port)});
   });
 }
 
@@ -180,9 +185,10 @@ TEST_CASE("a ruleset for each older ABI loads and holds") {
   on({"landlock"}, [](const std::string& target, const Scratch& scratch, User user) {
     scratch.plant("ws/a\nws/b");
     for (unsigned abi = 1; abi <= kernel_abi(); ++abi) {
+      INFO("ABI ", abi);
       const Confined confined(scratch, target, plain("allow write \"a\""), user,
                               {"--abi", std::to_string(abi)});
-      CHECK(confined.probe({"append", "a", "read", "b"}) == "10");
+      confined.expect({allowed("append", "a"), denied("read", "b")});
     }
   });
 }

@@ -1,4 +1,5 @@
-// The Seatbelt self-test, with bwrap standing in for sandbox-exec.
+// The script that `dshc verify -t seatbelt --emit-script` writes for a Mac, run on Linux with `dshc run`
+// standing in for sandbox-exec.
 #include <doctest/doctest.h>
 
 #include "grammar/support/text.hpp"
@@ -7,11 +8,11 @@
 namespace test {
 namespace {
 
-/// What the self-test of `policy` prints where the sandbox enforces `enforced`.
+/// What the self-test of `policy` prints when the sandbox really enforces the policy `enforced`.
 std::string self_test_results(const Scratch& scratch, const std::string& policy,
                               const std::string& enforced) {
   const Result emitted = scratch.dshc("verify", policy, {"-t", "seatbelt", "--emit-script"});
-  REQUIRE_MESSAGE(emitted.status == 0, emitted.err);
+  REQUIRE(emitted.status == 0);
   scratch.write("enforced.dsh", enforced);
   scratch.write("test.sh", with_stand_in(scratch, emitted.out,
                                          R"(defines=
@@ -21,10 +22,11 @@ exec )" + binary_path("dshc") + " run -q " + (scratch / "enforced.dsh") +
                                              " $defines \"$@\"\n"));
   if (installed("shellcheck")) CHECK(run({"shellcheck", scratch / "test.sh"}).out == "");
   const Result result = run({"sh", scratch / "test.sh"}, scratch.launch());
-  REQUIRE_MESSAGE(result.status == 0, result.err);
+  REQUIRE(result.status == 0);
   return result.out;
 }
 
+/// What `dshc verify` makes of the `results` that a self-test printed.
 Result judged(const Scratch& scratch, const std::string& policy, const std::string& results) {
   scratch.write("results.txt", results);
   return scratch.dshc("verify", policy, {"-t", "seatbelt", "--results", scratch / "results.txt"});
@@ -37,17 +39,20 @@ TEST_CASE("the Seatbelt self-test verifies a sandbox that holds, and no results 
   const std::string policy = agent + "deny read \"**/*.key\"\n";
   const std::string good = self_test_results(scratch, policy, policy);
   const Result verified = judged(scratch, policy, good);
-  CHECK_MESSAGE((verified.status == 0 && verified.out.starts_with("verified")), verified.out);
+  CHECK(verified.status == 0);
+  CHECK(verified.out.starts_with("verified"));
 
   const Result weaker = judged(scratch, policy, self_test_results(scratch, policy, agent));
-  CHECK_MESSAGE((weaker.status == 1 && weaker.out.starts_with("failed") && has(weaker.out, ".key")),
-                weaker.out);
+  CHECK(weaker.status == 1);
+  CHECK(weaker.out.starts_with("failed"));
+  CHECK(has(weaker.out, ".key"));
 
   const Words lines = dshc::split(good, '\n');
   const auto distrusted = [&](const std::string& of, const std::string& results, const std::string& reason) {
     const Result result = judged(scratch, of, results);
-    CHECK_MESSAGE((result.status == 1 && result.out.starts_with("inconclusive") && has(result.out, reason)),
-                  reason, result.out);
+    CHECK(result.status == 1);
+    CHECK(result.out.starts_with("inconclusive"));
+    CHECK(has(result.out, reason));
   };
   distrusted(agent, good, "another policy");
   distrusted(agent, good.substr(lines.front().size()), "no checks");
@@ -73,7 +78,7 @@ allow connect, listen "*:28770"
 allow connect "udp://*:28770"
 )");
   const Result result = judged(scratch, policy, self_test_results(scratch, policy, policy));
-  CHECK_MESSAGE(result.status == 0, result.out);
+  CHECK(result.status == 0);
 }
 
 }  // namespace

@@ -27,19 +27,27 @@ class Terminal:
         self.pid, self.fd = pty.fork()
         if self.pid == 0:
             os.execvp(command[0], command)
-        self.seen, self.read_to = "", 0
+        self.command, self.typed, self.seen, self.read_to = command, "", "", 0
+
+    def transcript(self):
+        return f"\n  ran:   {shlex.join(self.command)}\n  typed: {self.typed!r}\n  shown: {self.seen!r}"
 
     def expect(self, text):
         while (at := self.seen.find(text, self.read_to)) < 0:
-            assert select.select([self.fd], [], [], 20)[0], f"waiting for {text!r} in {self.seen!r}"
-            self.seen += os.read(self.fd, 4096).decode()
+            assert select.select([self.fd], [], [], 20)[0], f"{text!r} did not appear in 20 s{self.transcript()}"
+            try:
+                self.seen += os.read(self.fd, 4096).decode()
+            except OSError as error:
+                raise AssertionError(f"the terminal closed before {text!r} appeared{self.transcript()}") from error
         self.read_to = at + len(text)
 
     def type(self, text):
+        self.typed += text
         os.write(self.fd, text.encode())
 
-    def status(self):
-        return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+    def expect_status(self, wanted):
+        status = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+        assert status == wanted, f"the status should be {wanted}, but was {status}{self.transcript()}"
 
 
 def signals():
@@ -49,13 +57,14 @@ def signals():
     terminal.expect("got SIGWINCH 123")
     terminal.type("\x03")
     terminal.expect("got SIGINT")
-    # This one goes to dshc alone. By the time it arrives, a second copy of the others would have too.
+    # The terminal sent the signals above to dshc and to the command, and dshc must not pass on a second copy.
+    # SIGUSR1 goes to dshc alone. By the time the command gets it, any such copy would have arrived too.
     time.sleep(0.1)
     os.kill(terminal.pid, signal.SIGUSR1)
     terminal.expect("got SIGUSR1")
-    assert terminal.seen.count("got") == 3, terminal.seen
+    assert terminal.seen.count("got") == 3, f"each of three signals should arrive once{terminal.transcript()}"
     os.kill(terminal.pid, signal.SIGTERM)
-    assert terminal.status() == 3
+    terminal.expect_status(3)
 
 
 def jobs():
@@ -73,7 +82,7 @@ def jobs():
     terminal.type("\x03")
     terminal.expect("bash-")
     terminal.type("exit $?\n")
-    assert terminal.status() == 130
+    terminal.expect_status(130)
 
 
 def shell():
@@ -87,19 +96,19 @@ def shell():
     terminal.expect("outside")
     terminal.type("cd\n")
     terminal.expect("cdcd")
-    assert terminal.status() == 0
+    terminal.expect_status(0)
 
 
 def typing():
     terminal = Terminal([*WRAPPER, PROBER, "try", "type", "--", "echo", "=typed"])
     terminal.expect("0=typed")
-    assert terminal.status() == 0
+    terminal.expect_status(0)
 
 
 def reopening():
     terminal = Terminal([*WRAPPER, "sh", "-c", "echo re''opened >/dev/stderr"])
     terminal.expect("reopened")
-    assert terminal.status() == 0
+    terminal.expect_status(0)
 
 
 if __name__ == "__main__":

@@ -11,16 +11,17 @@ import unittest
 from pathlib import Path
 
 DSHC, ROOT = os.environ["DSHC"], Path.cwd().parent
-# Documentation addresses, which dshc takes for public ones.
+# The first three addresses are reserved for documentation, and dshc treats them as public.
 SITE, OTHER, SITE6, PRIVATE = "192.0.2.10", "198.51.100.7", "2001:db8::10", "10.1.2.3"
 HOSTS = {"site.test": SITE, "a.sub.test": SITE, "other.test": OTHER, "six.test": SITE6, "private.test": PRIVATE,
          "local.test": "127.0.0.1", "zero.test": "0.0.0.0", "mapped.test": f"::ffff:{PRIVATE}"}
 BASE = 'use "std/base"\nallow write "$WORKSPACE", "$TMPDIR"\nallow connect, listen none\n'
+# The questions that the DNS server got, and the requests that the web servers answered, in the current test.
 asked, served = [], []
 
 
 class Dns(socketserver.BaseRequestHandler):
-    """Notes each question. It knows `dns.test`, and nothing else."""
+    """A DNS server that adds each question to `asked`. It knows `dns.test`, and no other name."""
 
     def handle(self):
         query, channel = self.request
@@ -33,7 +34,7 @@ class Dns(socketserver.BaseRequestHandler):
 
 
 class Site(http.server.SimpleHTTPRequestHandler):
-    """Serves ROOT/www, echoes what is posted, and notes each request."""
+    """Serves ROOT/www, echoes what is posted, and adds each request to `served`."""
     protocol_version = "HTTP/1.1"
 
     def __init__(self, *arguments):
@@ -70,7 +71,7 @@ def serve(server):
 
 
 def enter():
-    """Starts this program again in namespaces of its own, and furnishes them."""
+    """Starts this program again in namespaces of its own, and sets up addresses, names and servers there."""
     if "TESTBED" not in os.environ:
         os.execvpe("unshare", ["unshare", "-rnm", sys.executable, "-B", *sys.argv], {**os.environ, "TESTBED": "1"})
     commands = ["link set lo up", *(f"address add {each} dev lo" for each in (SITE, OTHER, SITE6, PRIVATE))]
@@ -98,19 +99,28 @@ def read_all(connection):
 
 
 class Case(unittest.TestCase):
+    maxDiff = None
+
     def setUp(self):
         asked.clear()
         served.clear()
 
     def command(self, rules, script, options=(), base=BASE):
-        """As a user who is not root, even in the namespace."""
+        """The command that runs `script` under `dshc run`, as a user who is not root even in the namespace."""
         (ROOT / "policy.dsh").write_text(base + rules)
         return ["unshare", "--map-user=1000", "--map-group=1000", DSHC, "run", ROOT / "policy.dsh", *options, "--",
                 "sh", "-c", script]
 
     def inside(self, rules, script, options=(), base=BASE, **variables):
-        return subprocess.run(self.command(rules, script, options, base), capture_output=True, text=True,
-                              env={**os.environ, **variables}, timeout=60, stdin=subprocess.DEVNULL)
+        """Runs `script` in a sandbox, and prints what happened, for unittest to show if the test fails."""
+        result = subprocess.run(self.command(rules, script, options, base), capture_output=True, text=True,
+                                env={**os.environ, **variables}, timeout=60, stdin=subprocess.DEVNULL)
+        print(f"rules: {rules}\noptions: {options}\nscript: {script}\nstatus: {result.returncode}\n"
+              f"stdout: {result.stdout}\nstderr: {result.stderr}")
+        return result
+
+    def assert_ends_with(self, data, ending, tried=None):
+        self.assertEqual(data[-len(ending):], ending, tried)
 
     def started(self, command, **variables):
         process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,

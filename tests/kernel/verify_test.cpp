@@ -1,4 +1,5 @@
-// `dshc verify`: no failures is not the same as verified.
+// `dshc verify`. A run in which no probe failed is not always "verified": if probes are missing, or the
+// report cannot be trusted, the verdict must be "inconclusive".
 #include <doctest/doctest.h>
 
 #include <filesystem>
@@ -10,19 +11,20 @@ namespace {
 
 std::string agent() { return read_file(source_path("docs/examples/agent.dsh")); }
 
+/// Runs `dshc verify` and returns its report, whatever the verdict. Checks that the status fits the verdict.
 json verified(const Scratch& scratch, const std::string& policy, const Words& options, User user = {}) {
   scratch.write("policy.dsh", policy);
   const std::string binary = scratch.install("dshc");
   const Launch launch = scratch.launch(user);
   scratch.give_to(user);
   const Result result = run(Words{binary, "verify", "../policy.dsh", "--format", "json"} + options, launch);
-  REQUIRE_MESSAGE(!result.out.empty(), result.err);
+  REQUIRE_FALSE(result.out.empty());
   json report = json::parse(result.out);
   CHECK(result.status == (report["verdict"] == "verified" ? 0 : 1));
   return report;
 }
 
-/// Checks that went against the policy, and the reasons.
+/// The reasons that a report gives for its verdict, and its checks whose outcome went against the policy.
 std::string complaints(const json& report) {
   std::string text = report["reasons"].dump();
   for (const json& check : report["checks"])
@@ -30,6 +32,7 @@ std::string complaints(const json& report) {
   return text;
 }
 
+/// A value for --launcher that enforces the very policy that is being verified.
 std::string own_launcher(const Scratch& scratch) {
   return scratch / "bin/dshc run " + (scratch / "policy.dsh -q --");
 }
@@ -39,12 +42,14 @@ TEST_CASE("each back end is verified on every axis, and no real file is touched"
      [](const std::string& target, const Scratch& scratch, User user) {
        const json report = verified(scratch, agent(), {"-t", target.substr(4)}, user);
        CHECK_MESSAGE(report["verdict"] == "verified", complaints(report));
-       CHECK((report["planned"] >= 30 && report["planned"] == report["ran"] &&
-              report["ran"] == report["passed"]));
+       CHECK(report["planned"] >= 30);
+       CHECK(report["planned"] == report["ran"]);
+       CHECK(report["ran"] == report["passed"]);
        for (const char* axis : {"read", "write", "exec", "socket", "connect", "listen", "env"})
          CHECK(has(report["checks"].dump(), "\"axis\":\"" + std::string(axis)));
        CHECK(has(report["unprobed"].dump(), "read /usr"));
-       for (const char* real : {"ws", "home", "tmp"}) CHECK(std::filesystem::is_empty(scratch / real));
+       for (const char* real : {"ws", "home", "tmp"})
+         CHECK_MESSAGE(std::filesystem::is_empty(scratch / real), real);
      });
 }
 
@@ -72,7 +77,8 @@ TEST_CASE("a launcher is held to the policy, and a lowering with one deny remove
   scratch.write("weaker.dsh", agent());
   const json weaker =
       verified(scratch, policy, {"--launcher", scratch / "bin/dshc run " + (scratch / "weaker.dsh -q --")});
-  CHECK((weaker["verdict"] == "failed" && has(complaints(weaker), "$WORKSPACE/.key")));
+  CHECK(weaker["verdict"] == "failed");
+  CHECK(has(complaints(weaker), "$WORKSPACE/.key"));
   scratch.write("wider.dsh", kBase + std::string("allow write \".\", \"~/.bashrc\""));
   CHECK(verified(scratch, kBase + std::string("allow write \".\""),
                  {"--launcher", scratch / "bin/dshc run " + (scratch / "wider.dsh -q --")})["verdict"] ==

@@ -1,4 +1,5 @@
-// Walks that are slow, fail half way, or find a great deal.
+// The walk, dshc's search of the disk for the files that patterns match, when it is slow, fails half way, or
+// finds a great deal.
 #include <doctest/doctest.h>
 
 #include "tests/kernel/confined.hpp"
@@ -44,7 +45,7 @@ TEST_CASE("loops of links end the walk, and what lies beside them is denied") {
     scratch.plant("ws/a/up -> ..\nws/a/self.key -> self.key\nws/x -> y\nws/y -> x\nws/a/b.key\nws/a/c");
     const Confined confined(scratch, target,
                             plain("allow read \".\", \"x/z\"\ndeny read \"**/*.key\", \"y/*\""), user);
-    CHECK(confined.probe({"read", "a/up/a/b.key", "read", "a/up/a/c"}) == "01");
+    confined.expect({denied("read", "a/up/a/b.key"), allowed("read", "a/up/a/c")});
   });
 }
 
