@@ -12,7 +12,8 @@ namespace {
 
 namespace limits = dshc::limits;
 
-/// `pattern` for each number below `count`, with `#` replaced by the number and `+` by the next one.
+/// Joins one copy of `pattern` for each number below `count`. In each copy, `#` is replaced by that number
+/// and `+` by the next one.
 std::string numbered(const std::string& pattern, std::size_t count) {
   std::string text;
   for (std::size_t number = 0; number < count; ++number) {
@@ -22,7 +23,8 @@ std::string numbered(const std::string& pattern, std::size_t count) {
   return text;
 }
 
-/// With `dshc` on PATH. AddressSanitizer cannot start under a limit on address space.
+/// Runs a shell script with `dshc` on PATH, under limits on memory and processor time. A sanitized build gets
+/// no limit on memory, because AddressSanitizer cannot start under one.
 Result script(const Scratch& scratch, const std::string& text) {
 #ifdef DSHC_SANITIZED
   const std::string limit;
@@ -33,10 +35,12 @@ Result script(const Scratch& scratch, const std::string& text) {
              scratch.launch());
 }
 
+/// Checks that `command` ends with one of the statuses of a refusal, and with a short message that has
+/// `cause`.
 void check_refused(const Scratch& scratch, const std::string& command, const std::string& cause) {
   const Result result = script(scratch, command);
   const std::string said = result.out + result.err;
-  INFO(command, " should say: ", cause, "\n", result.status, ": ", said.substr(0, 1000));
+  INFO(command, " should be refused, saying: ", cause);
   CHECK((result.status == 1 || result.status == 2 || result.status == 125));
   CHECK(has(said, cause));
   CHECK(said.size() < 16384);
@@ -95,7 +99,8 @@ TEST_CASE("every reader refuses a file that is too large or endless, a loop of l
 TEST_CASE("a named pipe is read or written if it has another end, and refused if not") {
   const Scratch scratch;
   scratch.write("ws/good.dsh", kBase);
-  // Each waits a while for the other end, so they wait together.
+  // Each command waits a few seconds for the other end of its pipe, so they run at the same time. Those that
+  // start with `echo` write shared files, and must take turns.
   std::string together = "mkfifo idle unread; F=idle\n";
   const Words commands = all_readers() + Words{"dshc compile good.dsh -t seatbelt -o unread"};
   for (const std::string& command : commands)
@@ -153,7 +158,8 @@ TEST_CASE("each limit of the language is enforced, also on what braces, sets and
     scratch.write("ws/policy.dsh", policy);
     check_refused(scratch, "dshc check policy.dsh", cause);
   }
-  // Within the limit, a chain of ceilings is no more work than its length.
+  // The longest chain of ceilings that is allowed must compile within the limit on processor time: the work
+  // may grow only in proportion to the length of the chain.
   for (std::size_t depth = 0; depth < limits::kDepth; ++depth)
     scratch.write("ws/d" + std::to_string(depth),
                   kBase + (depth == 0 ? "" : "ceiling 'd" + std::to_string(depth - 1) + "'"));
@@ -174,7 +180,8 @@ TEST_CASE("passing a limit does not uncover a credential that a used file define
                                     quoted + numbered("use 'wide#'\n", 5) + "use 'org.dsh'"}) {
     scratch.write("ws/policy.dsh", policy);
     const Result result = script(scratch, "dshc check policy.dsh");
-    CHECK((result.status == 1 && !has(result.out + result.err, "777777")));
+    CHECK(result.status == 1);
+    CHECK_FALSE(has(result.out + result.err, "777777"));
   }
 }
 
@@ -240,7 +247,8 @@ TEST_CASE("a write that fails leaves every file as it was") {
   scratch.write("ws/out", "earlier");
   scratch.write("ws/dshc.yaml", "policies: [{source: p.dsh, outputs: [{target: seatbelt, path: out}]}]");
   for (const std::string command : {"compile p.dsh -t seatbelt -o out", "fmt p.dsh", "build", "init"}) {
-    // A disk may take the bytes, and say only then that it is full.
+    // The fault is injected into fsync, because a disk may accept a write and report only then that it is
+    // full.
     check_refused(scratch, kTraced + "-e inject=fsync:error=ENOSPC dshc " + command, "No space left");
     CHECK(read_file(scratch / "ws/out") == "earlier");
     CHECK(read_file(scratch / "ws/p.dsh") == untidy);

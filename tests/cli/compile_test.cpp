@@ -24,10 +24,14 @@ TEST_CASE("the three examples behave as their comments say") {
     INFO(target);
     CHECK(scratch.dshc("compile", example_path("agent"), {"--target", target}).status == 0);
     const Result hosts = scratch.dshc("compile", example_path("engagement"), {"--target", target});
-    CHECK((hosts.status == 1 && hosts.out.empty() && has(hosts.err, "error[network-filter]")));
+    CHECK(hosts.status == 1);
+    CHECK(hosts.out.empty());
+    CHECK(has(hosts.err, "error[network-filter]"));
     const Result keys = scratch.dshc("compile", example_path("global-read"), {"--target", target});
-    CHECK((keys.status == 1 && keys.out.empty() && has(keys.err, "[secret-readable]") &&
-           has(keys.err, "[axis-uncovered]")));
+    CHECK(keys.status == 1);
+    CHECK(keys.out.empty());
+    CHECK(has(keys.err, "[secret-readable]"));
+    CHECK(has(keys.err, "[axis-uncovered]"));
   }
 }
 
@@ -67,7 +71,6 @@ TEST_CASE("bad input gets a message and its status, no artifact, and leaves earl
   for (const auto& each : cases) {
     scratch.write("ws/out", "earlier");
     const Result result = dshc(Words{"compile", "-o", "out"} + std::get<0>(each), scratch.launch());
-    INFO(result.err);
     CHECK(result.status == std::get<1>(each));
     CHECK(has(result.err, std::get<2>(each)));
     CHECK(result.out.empty());
@@ -86,7 +89,8 @@ TEST_CASE("output that cannot be written is an error, and damages nothing") {
   for (const char* script : {"\"$0\" compile ../policy.dsh -t seatbelt >/dev/full",
                              "ulimit -f 4; \"$0\" compile ../policy.dsh -t seatbelt -o out"}) {
     const Result result = run({"sh", "-c", script, binary_path("dshc")}, scratch.launch());
-    CHECK((result.status == 2 && has(result.err, "cannot write")));
+    CHECK(result.status == 2);
+    CHECK(has(result.err, "cannot write"));
   }
   CHECK(read_file(scratch / "ws/out") == "earlier");
   CHECK(std::distance(fs::directory_iterator(scratch / "ws"), {}) == 1);
@@ -116,10 +120,13 @@ TEST_CASE("the report gives every rule a verdict, also on failure") {
   };
   const json fine = report("allow read \".\"\ndeny read \"**/*.key\"\nallow read \"~/missing\"\n", 0);
   CHECK(fine["format"] == "dshc.report/1");
-  CHECK((verdict(fine, 3) == "exact" && verdict(fine, 4) == "at-launch" && verdict(fine, 5) == "stricter"));
+  CHECK(verdict(fine, 3) == "exact");
+  CHECK(verdict(fine, 4) == "at-launch");
+  CHECK(verdict(fine, 5) == "stricter");
   CHECK(verdict(report("allow connect \"*:443\"\n", 1), 3) == "wider");
   const json accepted = report("allow connect \"*:443\"\naccept network-filter because \"a firewall\"\n", 0);
-  CHECK((verdict(accepted, 3) == "wider" && accepted["accepted"][0]["because"] == "a firewall"));
+  CHECK(verdict(accepted, 3) == "wider");
+  CHECK(accepted["accepted"][0]["because"] == "a firewall");
   CHECK(report("alow", 1)["diagnostics"][0]["code"] == "unknown-word");
   CHECK(report("param X\nallow read \"$X\"", 2)["ok"] == false);
 }
@@ -139,8 +146,9 @@ TEST_CASE("accept holds only for its code, targets, items and scope") {
   CHECK(status("accept exec-filter because \"x\"") == 1);
   const Result strict = scratch.dshc("compile", std::string(kBase) + "accept environment because \"x\"",
                                      {"-t", "seatbelt", "--strict"});
-  CHECK((strict.status == 0 && strict.err.empty() &&
-         has(strict.out, "; Gap: environment (partial, accepted)")));
+  CHECK(strict.status == 0);
+  CHECK(strict.err.empty());
+  CHECK(has(strict.out, "; Gap: environment (partial, accepted)"));
 }
 
 TEST_CASE("only the Linux targets look at the machine, and they check again with what they find") {
@@ -162,7 +170,8 @@ TEST_CASE("only the Linux targets look at the machine, and they check again with
   Launch at_home = scratch.launch();
   at_home.directory = scratch / "home";
   const Result homeless = dshc({"compile", source_path("docs/examples/agent.dsh"), "-t", "bwrap"}, at_home);
-  CHECK((homeless.status == 2 && has(homeless.err, "-D WORKSPACE=")));
+  CHECK(homeless.status == 2);
+  CHECK(has(homeless.err, "-D WORKSPACE="));
 }
 
 TEST_CASE("a link does not lead past the ceiling, or to personal files unnoticed") {
@@ -205,7 +214,8 @@ TEST_CASE("check takes files, directories and pipes, and finding no policy is no
   scratch.write("ws/a/good.dsh", kBase);
   CHECK(dshc({"check", "."}, launch).status == 0);
   const Result partly = dshc({"check", "a", "missing.dsh", "--format", "json"}, launch);
-  CHECK((partly.status == 2 && json::parse(partly.out)["ok"] == false));
+  CHECK(partly.status == 2);
+  CHECK(json::parse(partly.out)["ok"] == false);
   scratch.write("ws/b/warn.dsh", std::string(kBase) + "set idle = \"x\"");
   CHECK(dshc({"check", "."}, launch).status == 0);
   CHECK(dshc({"check", ".", "--strict"}, launch).status == 1);
@@ -227,13 +237,15 @@ TEST_CASE("no output repeats a credential, or a character that a terminal would 
                                                    {"show"},
                                                    {"diff", source_path("docs/examples/agent.dsh")}}) {
       const Result result = scratch.dshc(command[0], kBase + line, {command.begin() + 1, command.end()});
-      INFO(line, "\n", result.out, result.err);
-      CHECK_FALSE((has(result.out + result.err, "ZZZZZ") || has(result.out + result.err, "zzzzz")));
+      CHECK_FALSE(has(result.out + result.err, "ZZZZZ"));
+      CHECK_FALSE(has(result.out + result.err, "zzzzz"));
       if (command[0] == "check") CHECK(has(result.out, "literal-credential"));
     }
   }
   const Result escaped = scratch.dshc("check", "deny read \"\x1b[2J\" # \x1b]0;x\x07\u202E");
-  CHECK((has(escaped.out, "<U+001B>") && !has(escaped.out, "\x1b") && !has(escaped.out, "\u202E")));
+  CHECK(has(escaped.out, "<U+001B>"));
+  CHECK_FALSE(has(escaped.out, "\x1b"));
+  CHECK_FALSE(has(escaped.out, "\u202E"));
 }
 
 TEST_CASE("help, version and targets") {

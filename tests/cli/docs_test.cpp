@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "tests/support/same_text.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace test {
@@ -25,6 +26,7 @@ std::vector<fs::path> pages() {
   return all;
 }
 
+/// Each part of `text` that follows an `open`, up to the next `close`.
 Words between(const std::string& text, const std::string& open, const std::string& close) {
   Words parts;
   for (std::size_t at = 0; (at = text.find(open, at)) != std::string::npos;) {
@@ -39,7 +41,7 @@ TEST_CASE("every policy in the docs passes check --strict") {
   for (const fs::path& page : pages()) {
     for (const std::string& policy : between(read_file(page), "```dsh\n", "```")) {
       const Result result = Scratch().dshc("check", policy, {"--strict"});
-      CHECK_MESSAGE(result.status == 0, page.string(), "\n", result.out);
+      CHECK_MESSAGE(result.status == 0, "the policy is in ", page.string());
       ++policies;
     }
   }
@@ -73,9 +75,9 @@ TEST_CASE("every command in the docs succeeds, and prints what they show") {
         if (confines && !available(sandboxes_work ? "" : "bwrap or Landlock ABI 11 does not work here"))
           continue;
         const Result result = run({"sh", "-c", step.substr(0, end)}, launch);
-        INFO(page.string(), ": ", step.substr(0, end), "\n", result.err);
+        INFO(page.string(), ": ", step.substr(0, end));
         CHECK(result.status == 0);
-        if (end < step.size()) CHECK(result.out == step.substr(end + 1) + "\n");
+        if (end < step.size()) check_same_text(step.substr(end + 1) + "\n", result.out, "the output");
         ++commands;
       }
     }
@@ -93,8 +95,9 @@ TEST_CASE("links in the docs lead somewhere") {
 }
 
 TEST_CASE("the reference page is what the catalogue generates") {
-  CHECK_MESSAGE((read_file(source_path("docs/checks.md")) == dshc({"checks", "--format", "markdown"}).out),
-                "run `./dev golden`");
+  INFO("if the change is intended, run `./dev golden`");
+  check_same_text(read_file(source_path("docs/checks.md")), dshc({"checks", "--format", "markdown"}).out,
+                  "docs/checks.md");
 }
 
 TEST_CASE("every JSON document in the golden cases fits its schema, and every schema has one") {
@@ -107,7 +110,8 @@ TEST_CASE("every JSON document in the golden cases fits its schema, and every sc
       if (file.parent_path().filename() == "exports") documents["dshc.tool-settings/1"].push_back(document);
     }
   }
-  // These hold times, need a kernel or have no `format`, and are checked where they are made.
+  // No golden case gives a document for these schemas, because their documents hold times, need a real
+  // sandbox or have no `format` key. The tests that make such documents check them.
   const Words elsewhere{"audit",   "escalation", "windows-journal", "arguments", "landlockconfig",
                         "project", "sarif"};
   CHECK(documents.size() + elsewhere.size() == files_in("docs/schemas", ".json").size());

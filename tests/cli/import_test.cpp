@@ -11,6 +11,7 @@ struct Settings {
   std::string text;
 };
 
+/// Runs `dshc COMMAND FILE ARGUMENTS` in a directory that holds only `file`.
 Result ask(const Settings& file, const std::string& command, const Words& arguments = {}) {
   const Scratch scratch;
   const Launch launch = scratch.launch();
@@ -92,6 +93,7 @@ std::vector<Expectation> file_cases() {
   };
 }
 
+/// Those of `questions` that `dshc explain` says `file` allows.
 Words decisions(const Settings& file, const Words& questions) {
   const Scratch scratch;
   Launch launch = scratch.launch();
@@ -105,7 +107,8 @@ Words decisions(const Settings& file, const Words& questions) {
   Words allowed;
   std::string line;
   for (const std::string& question : questions) {
-    REQUIRE(std::getline(answers, line));
+    INFO("the question is: ", question);
+    REQUIRE_MESSAGE(!std::getline(answers, line).fail(), "there is no answer");
     REQUIRE_FALSE(json::parse(line).contains("error"));
     if (json::parse(line)["allowed"] == true) allowed.push_back(question);
   }
@@ -172,8 +175,9 @@ TEST_CASE("each trap is reported on its own line, and its near miss is not") {
   for (const auto& trap : traps) {
     const std::string& finding = std::get<0>(trap);
     const std::string out = ask(std::get<1>(trap), "check").out;
-    CHECK_MESSAGE(has(out, std::get<1>(trap).name + ":" + finding), finding, "\n", out);
-    CHECK_FALSE_MESSAGE(has(ask(std::get<2>(trap), "check").out, finding.substr(finding.find('['))), finding);
+    CHECK_MESSAGE(has(out, std::get<1>(trap).name + ":" + finding), "the trap is:\n", std::get<1>(trap).text);
+    CHECK_FALSE_MESSAGE(has(ask(std::get<2>(trap), "check").out, finding.substr(finding.find('['))),
+                        "the near miss is:\n", std::get<2>(trap).text);
   }
 }
 
@@ -199,7 +203,7 @@ TEST_CASE("a malformed file, or a restriction that is not understood, gives a li
   };
   for (const auto& each : cases) {
     const Result result = ask(std::get<0>(each), "import");
-    INFO(std::get<0>(each).text.substr(0, 200), "\n", result.err);
+    INFO(std::get<0>(each).text.substr(0, 200));
     CHECK(result.status == 1);
     CHECK(result.out.empty());
     CHECK(has(result.err, std::get<0>(each).name + std::get<1>(each)));

@@ -26,13 +26,14 @@ struct Team {
                   "policies:\n  - source: policy.dsh\n    outputs: [{target: seatbelt, path: p.sb}]\n");
   }
 
-  /// Standard error is joined to the output.
+  /// Runs a bash script in the repository. Its standard error goes to `out` too.
   [[nodiscard]] Result shell(const std::string& script) const {
     return run({"bash", "-ec", "exec 2>&1\n" + script}, launch);
   }
+  /// Runs a script that must succeed for the test to go on.
   void must(const std::string& script) const {
     const Result result = shell(script);
-    REQUIRE_MESSAGE(result.status == 0, script, "\n", result.out);
+    REQUIRE(result.status == 0);
   }
 };
 
@@ -50,8 +51,9 @@ TEST_CASE("pre-commit lets a clean commit through, and stops a secret, a stale o
                                           {"deny  exec  none", "rules.dsh: formatted"}}) {
     const Result result =
         team.shell("git reset -q --hard; echo '" + each.first + "' >>rules.dsh; git commit -am bad");
-    CHECK_MESSAGE((result.status == 1 && has(result.out, each.second) && !has(result.out, "axis-uncovered")),
-                  result.out);
+    CHECK(result.status == 1);
+    CHECK(has(result.out, each.second));
+    CHECK_FALSE(has(result.out, "axis-uncovered"));
   }
 }
 
@@ -70,7 +72,8 @@ TEST_CASE("the action and the GitLab recipe fail a change that widens a policy")
     team.must("git reset -q --hard; echo 'deny read \"src/private\"' >>rules.dsh; dshc build; " + job);
     const Result wider =
         team.shell("git reset -q --hard; echo 'allow read \"docs\"' >>rules.dsh; dshc build; " + job);
-    CHECK_MESSAGE((wider.status == 1 && has(wider.out, "### Sandbox policy: wider")), wider.out);
+    CHECK(wider.status == 1);
+    CHECK(has(wider.out, "### Sandbox policy: wider"));
   }
   CHECK(has(read_file(team.scratch / "summary"), "rules.dsh:2"));
   CHECK(team.shell("cp policy.dsh new.dsh; dshc-diff-base base new.dsh").status == 1);
@@ -121,7 +124,8 @@ TEST_CASE("Neovim gets diagnostics, fixes, hover, definitions, completion, forma
   if (!installed("nvim")) return;
   const Result result = Team().shell(
       R"(timeout 60 nvim --headless --clean -n --cmd "set rtp+=$SOURCE/grammar/editors/vim" -c "luafile $SOURCE/tests/cli/neovim.lua" -c cquit)");
-  CHECK_MESSAGE((result.status == 0 && has(result.out, "all passed")), result.out);
+  CHECK(result.status == 0);
+  CHECK(has(result.out, "all passed"));
 }
 
 TEST_CASE("the language server answers bad messages with errors, and goes on") {
@@ -137,7 +141,7 @@ TEST_CASE("the language server answers bad messages with errors, and goes on") {
   for (const char* part : {R"("id":1,"error":{"code":-32002)", R"("id":"é","result":{"capabilities")",
                            R"("id":null,"error":{"code":-32700)", R"("id":2,"error":{"code":-32601)",
                            R"("id":3,"error":{"code":-32602)", R"("id":4,"result":null)"})
-    CHECK_MESSAGE(has(result.out, part), part);
+    CHECK(has(result.out, part));
   CHECK(dshc({"lsp"}, {"", "Content-Length: 99999999999\r\n\r\n"}).status == 2);
   CHECK(dshc({"lsp"}, {"", "Content-Length: 9\r\n\r\n{"}).status == 1);
 }
@@ -146,7 +150,8 @@ TEST_CASE("the editors' grammars know every statement and axis") {
   const std::string textmate =
       json::parse(read_file(source_path("grammar/editors/dsh.tmLanguage.json"))).dump();
   const std::string vim = read_file(source_path("grammar/editors/vim/syntax/dsh.vim"));
-  // The parser lists the axes when it has no better suggestion, and the manual has a row for each statement.
+  // The words to look for come from two places. The help for an unknown axis lists every axis, if no axis is
+  // spelt alike. docs/language.md has a table with a row for each statement.
   const std::string out = Scratch().dshc("check", "allow zzzzzzzz any").out;
   std::istringstream help(out.substr(out.find("help:")));
   Words words;
@@ -157,8 +162,11 @@ TEST_CASE("the editors' grammars know every statement and axis") {
   for (std::string row; std::getline(table, row) && !row.starts_with("#");) {
     if (row.starts_with("| `")) words.push_back(row.substr(3, row.find_first_of(" `", 3) - 3));
   }
-  for (const std::string& word : words)
-    CHECK_MESSAGE(((has(textmate, "|" + word) || has(textmate, word + "|")) && has(vim, " " + word)), word);
+  for (const std::string& word : words) {
+    CHECK_MESSAGE((has(textmate, "|" + word) || has(textmate, word + "|")), "the TextMate grammar lacks ",
+                  word);
+    CHECK_MESSAGE(has(vim, " " + word), "the Vim grammar lacks ", word);
+  }
   CHECK(words.size() >= 20);
 }
 

@@ -9,6 +9,14 @@ local function expect_codes(wanted)
   assert(vim.wait(10000, function() return codes() == wanted end), "wanted " .. wanted .. ", got " .. codes())
 end
 
+local function expect_equal(actual, wanted, what)
+  assert(actual == wanted, what .. " should be " .. vim.inspect(wanted) .. ", but is " .. vim.inspect(actual))
+end
+
+local function expect_part(text, part, what)
+  assert(text:find(part, 1, true), what .. " should contain " .. vim.inspect(part) .. ", but is " .. vim.inspect(text))
+end
+
 local function type_in(lines, wanted)
   vim.api.nvim_buf_set_lines(0, 0, -1, false, lines)
   expect_codes(wanted)
@@ -19,7 +27,7 @@ local function ask(method, parameters)
 end
 
 local function at(text)
-  assert(vim.fn.search("\\V" .. text, "cw") > 0, text)
+  assert(vim.fn.search("\\V" .. text, "cw") > 0, "the buffer does not contain " .. text)
   return vim.lsp.util.make_position_params()
 end
 
@@ -32,27 +40,30 @@ edit("é new.dsh")
 local base = 'use "std/base"'
 type_in({ base, 'allow read "😀é"; allow conect, listen none' }, "unknown-word")
 local found = vim.diagnostic.get(0)[1]
-assert(vim.fn.getline(2):sub(found.col + 1, found.end_col) == "conect")
+expect_equal(vim.fn.getline(2):sub(found.col + 1, found.end_col), "conect", "the text under the diagnostic")
 
 local request = { textDocument = at("conect").textDocument, range = vim.lsp.util.make_range_params().range, context = {} }
 vim.lsp.util.apply_workspace_edit(ask("codeAction", request)[1].edit, "utf-16")
-assert(vim.fn.getline(2) == 'allow read "😀é"; allow connect, listen none')
+expect_equal(vim.fn.getline(2), 'allow read "😀é"; allow connect, listen none', "line 2 after the fix")
 expect_codes("")
 
-assert(ask("hover", at("listen")).contents.value:find("Incoming"))
+expect_part(ask("hover", at("listen")).contents.value, "Incoming", "the hover text of listen")
 vim.lsp.util.apply_text_edits(ask("formatting", { textDocument = request.textDocument }), vim.fn.bufnr(), "utf-16")
-assert(vim.fn.getline(3) == "allow connect, listen none" and vim.fn.line("$") == 3)
+expect_equal(vim.fn.getline(3), "allow connect, listen none", "line 3 after formatting")
+expect_equal(vim.fn.line("$"), 3, "the number of lines after formatting")
 
 type_in({ base, 'use "rules.dsh"', 'deny write "😀", host-code, "$DSH_HOME"' }, "axis-uncovered")
-assert(ask("hover", at("host-code")).contents.value:find(".git/{hooks", 1, true))
-assert(ask("definition", at("rules"))[1].uri:find("/ws/rules.dsh$"))
+expect_part(ask("hover", at("host-code")).contents.value, ".git/{hooks", "the hover text of host-code")
+local module = ask("definition", at("rules"))[1].uri
+assert(module:find("/ws/rules.dsh$"), "the definition of rules.dsh should be in /ws/rules.dsh, but is in " .. module)
 for text, line in pairs({ ["host-code"] = "set host-code = [", DSH_HOME = "param DSH_HOME", ["std/base"] = "# What" }) do
   local place = ask("definition", at(text))[1]
-  assert(vim.startswith(vim.fn.readfile(vim.uri_to_fname(place.uri))[place.range.start.line + 1], line), text)
+  local defined = vim.fn.readfile(vim.uri_to_fname(place.uri))[place.range.start.line + 1]
+  expect_equal(defined:sub(1, #line), line, "the start of the line that defines " .. text)
 end
 for text, group in pairs({ deny = "dshStatement", write = "dshAxis", rules = "dshString", ["$DSH"] = "dshParameter" }) do
   at(text)
-  assert(vim.fn.synIDattr(vim.fn.synID(vim.fn.line("."), vim.fn.col("."), 1), "name") == group, text)
+  expect_equal(vim.fn.synIDattr(vim.fn.synID(vim.fn.line("."), vim.fn.col("."), 1), "name"), group, "the colour of " .. text)
 end
 
 for typed, wanted in pairs({ al = "allow", ["allow read, "] = "write", ['deny read "é", ho'] = "host-code",
@@ -60,7 +71,8 @@ for typed, wanted in pairs({ al = "allow", ["allow read, "] = "write", ['deny re
   vim.api.nvim_buf_set_lines(0, 0, -1, false, { base, typed })
   local position = { line = 1, character = select(2, vim.str_utfindex(typed)) }
   local items = ask("completion", { textDocument = request.textDocument, position = position })
-  assert(vim.tbl_contains(vim.tbl_map(function(item) return item.label end, items), wanted), typed)
+  local labels = vim.tbl_map(function(item) return item.label end, items)
+  assert(vim.tbl_contains(labels, wanted), "completing " .. typed .. " should offer " .. wanted .. ", but offers " .. vim.inspect(labels))
 end
 
 edit("rules.dsh")

@@ -46,8 +46,8 @@ TEST_CASE("init writes a policy that is strict and formatted, and never overwrit
     CHECK(project({"check", "--strict", "policy.dsh"}).status == 0);
     CHECK(project({"fmt", "--check", "policy.dsh"}).status == 0);
     project.scratch.write("ws/policy.dsh", "mine");
-    CHECK((project(Words{"init"} + preset).status == 2 &&
-           read_file(project.scratch / "ws/policy.dsh") == "mine"));
+    CHECK(project(Words{"init"} + preset).status == 2);
+    CHECK(read_file(project.scratch / "ws/policy.dsh") == "mine");
   }
   CHECK(has(Project()({"init", "coding-agnet"}).err, "did you mean `coding-agent`"));
 }
@@ -60,7 +60,8 @@ TEST_CASE("fmt rewrites in place as the file was saved, and leaves a broken file
   project.scratch.write("ws/b.dsh", "allow   read \"x");
   CHECK(project({"fmt", "--check", "a.dsh"}).status == 1);
   const Result result = project({"fmt", "a.dsh", "b.dsh"});
-  CHECK((result.status == 1 && has(result.err, "b.dsh:1:")));
+  CHECK(result.status == 1);
+  CHECK(has(result.err, "b.dsh:1:"));
   CHECK(read_file(project.scratch / "ws/a.dsh") ==
         "\xEF\xBB\xBF"
         "allow read \"é\"\r\n\r\n# c\r\n");
@@ -72,17 +73,19 @@ TEST_CASE("fmt rewrites in place as the file was saved, and leaves a broken file
 
 TEST_CASE("build writes what compile would, and --check notices what is missing or stale") {
   Project project;
-  CHECK((project({"build", "--check"}).status == 1 && !project.exists("out")));
+  CHECK(project({"build", "--check"}).status == 1);
+  CHECK_FALSE(project.exists("out"));
   const Result built = project({"build"});
-  REQUIRE_MESSAGE(built.status == 0, built.err);
-  CHECK((read_file(project.scratch / "ws/out/deep/a.sb") ==
-         project({"compile", "sandbox/é p.dsh", "-t", "seatbelt"}).out));
+  REQUIRE(built.status == 0);
+  CHECK(read_file(project.scratch / "ws/out/deep/a.sb") ==
+        project({"compile", "sandbox/é p.dsh", "-t", "seatbelt"}).out);
   project.launch.directory += "/sandbox";
   CHECK(project({"build", "--check"}).out == "up to date: 3 of 3\n");
   project.scratch.write("ws/out/a.json", "[]");
   const Result stale = project({"build", "--check"});
-  CHECK((stale.status == 1 && stale.out.starts_with("../dshc.yaml:6:") &&
-         read_file(project.scratch / "ws/out/a.json") == "[]"));
+  CHECK(stale.status == 1);
+  CHECK(stale.out.starts_with("../dshc.yaml:6:"));
+  CHECK(read_file(project.scratch / "ws/out/a.json") == "[]");
   if (!available(
           run({"/usr/bin/python3", "-c", "import yaml"}).status == 0 ? "" : "python3-yaml is not installed"))
     return;
@@ -116,15 +119,17 @@ TEST_CASE("build writes all of its outputs or none") {
     const Project project;
     project.scratch.write("ws/dshc.yaml", kProject + ("      - " + std::get<0>(each)));
     const Result result = project({"build"});
-    CHECK_MESSAGE(
-        (result.status == std::get<1>(each) && has(result.err, std::get<2>(each)) && !project.exists("out")),
-        std::get<0>(each), result.err);
+    CHECK_MESSAGE(result.status == std::get<1>(each), "the last output of dshc.yaml is ", std::get<0>(each));
+    CHECK_MESSAGE(has(result.err, std::get<2>(each)), "the last output of dshc.yaml is ", std::get<0>(each));
+    CHECK_FALSE_MESSAGE(project.exists("out"), "the last output of dshc.yaml is ", std::get<0>(each));
   }
   const Project project;
   project.scratch.write("ws/sandbox/é p.dsh", project.policy + "allow write \"src\"\n");
   const Result exceeded = project({"build"});
-  CHECK((exceeded.status == 1 && has(exceeded.err, "ceiling-exceeded") &&
-         has(exceeded.err, "dshc.yaml:3:14") && !project.exists("out")));
+  CHECK(exceeded.status == 1);
+  CHECK(has(exceeded.err, "ceiling-exceeded"));
+  CHECK(has(exceeded.err, "dshc.yaml:3:14"));
+  CHECK_FALSE(project.exists("out"));
   for (const char* empty : {"", "policies: []"}) {
     project.scratch.write("ws/dshc.yaml", empty);
     CHECK(project({"build", "--check"}).status == 2);
@@ -142,7 +147,8 @@ TEST_CASE("a module is checked through its users, and a whole policy also on its
   CHECK(has(project({"check", "--with-users", "lib/module.dsh"}).out, "assertion-failed"));
   project.scratch.write("ws/lib/module.dsh", kBase + std::string("assert allow read \"src\"\n"));
   project.scratch.write("ws/user.dsh", "use \"lib/module.dsh\"\nallow read \"src\"\n");
-  CHECK((project({"check", "user.dsh"}).status == 0 && project({"check", "."}).status == 1));
+  CHECK(project({"check", "user.dsh"}).status == 0);
+  CHECK(project({"check", "."}).status == 1);
   project.scratch.write("ws/lib/module.dsh", "use \"../user.dsh\"\nallow read none_such\n");
   CHECK(has(project({"check", "."}).out, "cycle"));
 }
@@ -161,8 +167,10 @@ TEST_CASE("SARIF has rules, related places and fixes that work; GitHub's command
   const json log = json::parse(result.out);
   check_schema("sarif", json::array({log}));
   const json& found = log["runs"][0];
-  CHECK((result.status == 2 && found["invocations"][0]["executionSuccessful"] == false &&
-         !has(result.out, "ghp_") && has(result.out, "\"relatedLocations\":[{")));
+  CHECK(result.status == 2);
+  CHECK(found["invocations"][0]["executionSuccessful"] == false);
+  CHECK_FALSE(has(result.out, "ghp_"));
+  CHECK(has(result.out, "\"relatedLocations\":[{"));
   unsigned fixed = 0;
   for (const json& each : found["results"]) {
     CHECK(found["tool"]["driver"]["rules"][each["ruleIndex"].get<std::size_t>()]["id"] == each["ruleId"]);
@@ -175,10 +183,8 @@ TEST_CASE("SARIF has rules, related places and fixes that work; GitHub's command
   }
   CHECK(fixed == 1);
   const std::string commands = project({"check", "a, b%.dsh", "--format", "github"}).out;
-  CHECK_MESSAGE(
-      has(commands,
-          "::warning file=a%2C b%25.dsh,line=3,endLine=3,col=32,endColumn=39,title=top-level-only::"),
-      commands);
+  CHECK(has(commands,
+            "::warning file=a%2C b%25.dsh,line=3,endLine=3,col=32,endColumn=39,title=top-level-only::"));
   CHECK(has(commands, "%0Ahelp: write \"**/*.pem\"\n"));
 }
 

@@ -17,6 +17,7 @@ std::vector<json> lines_of(const std::string& text) {
   return objects;
 }
 
+/// The JSON report of `dshc diff` for two policies. Checks that the status is 1 exactly if access is gained.
 json compared(const std::string& before, const std::string& after) {
   const Scratch scratch;
   scratch.write("new.dsh", after);
@@ -63,14 +64,19 @@ TEST_CASE("a stream gets one object for each line, and goes on after a malformed
   const Result result = dshc({"explain", "../policy.dsh", "--stdin"}, launch);
   const std::vector<json> answers = lines_of(result.out);
   REQUIRE(answers.size() == 10);
-  CHECK((answers[0]["allowed"] == true && answers[0]["subject"] == "my \"new\" file"));
-  for (std::size_t i = 1; i <= 5; ++i)
-    CHECK((answers[i]["allowed"] == false && answers[i].contains("error")));
+  CHECK(answers[0]["allowed"] == true);
+  CHECK(answers[0]["subject"] == "my \"new\" file");
+  for (std::size_t i = 1; i <= 5; ++i) {
+    INFO("answer ", i, " is ", answers[i].dump());
+    CHECK(answers[i]["allowed"] == false);
+    CHECK(answers[i].contains("error"));
+  }
   CHECK(answers[6]["marker"] == "[sandbox: file access denied under default mode]");
   CHECK(answers[6]["rules"][0]["file"] == "std/base");
   CHECK(answers[6]["rules"][0]["via"].size() == 2);
   CHECK(answers[7]["allowed"] == true);
-  CHECK((answers[9]["allowed"] == false && !answers[9].contains("marker")));
+  CHECK(answers[9]["allowed"] == false);
+  CHECK_FALSE(answers[9].contains("marker"));
 }
 
 TEST_CASE("a stream answers before the next question, and sees links made meanwhile") {
@@ -85,7 +91,9 @@ TEST_CASE("a stream answers before the next question, and sees links made meanwh
           scratch.launch());
   const std::vector<json> answers = lines_of(result.out);
   REQUIRE(answers.size() == 3);
-  CHECK((answers[0]["allowed"] == true && answers[1]["allowed"] == false && answers[2]["allowed"] == false));
+  CHECK(answers[0]["allowed"] == true);
+  CHECK(answers[1]["allowed"] == false);
+  CHECK(answers[2]["allowed"] == false);
 }
 
 TEST_CASE("every preset fits on one screen") {
@@ -94,13 +102,13 @@ TEST_CASE("every preset fits on one screen") {
        {"coding-agent", "ci-build", "read-only-recon", "scoped-pentest", "full-access-lab"}) {
     for (const char* os : {"linux", "macos", "windows"}) {
       const Result result = scratch.dshc("show", "use \"preset/" + preset + "\"", {"--os", os});
-      INFO(result.out);
-      CHECK((result.status == 0 && std::ranges::count(result.out, '\n') <= 40));
+      CHECK(result.status == 0);
+      CHECK(std::ranges::count(result.out, '\n') <= 40);
     }
   }
 }
 
-TEST_CASE("diff compares meaning") {
+TEST_CASE("diff compares what policies allow, not how they are written") {
   const std::string net = "allow connect \"192.0.2.0/25\"\n";
   const std::string modes = "mode a\nmode b { allow read \"/b\" }\n";
   const std::vector<std::array<std::string, 3>> cases{
@@ -150,7 +158,9 @@ TEST_CASE("diff cannot answer for a broken policy, an unknown mode or an exhaust
   CHECK(scratch.dshc("diff", "", {"../new.dsh", "--mode", "x"}).status == 2);
   const Result exhausted =
       scratch.dshc("diff", "allow read \"*a" + run_of + "\", \"*b" + run_of + "\"", {"../new.dsh"});
-  CHECK((exhausted.status == 2 && exhausted.out.empty() && has(exhausted.err, "analysis-limit")));
+  CHECK(exhausted.status == 2);
+  CHECK(exhausted.out.empty());
+  CHECK(has(exhausted.err, "analysis-limit"));
 }
 
 TEST_CASE("show and diff enforce the ceiling") {
