@@ -1,4 +1,4 @@
-// Lowering in the test's own process, for the targets that need no files.
+// Compiles policies in the test's own process, for the targets that do not look at this machine's files.
 #pragma once
 
 #include <set>
@@ -20,9 +20,10 @@ struct Lowered {
   }
 };
 
-/// Looks where `./dev` installs it too; see available().
+/// Whether pwsh is on PATH or in build/tools, where `./dev` installs it. If not, the test is skipped or fails
+/// as with available().
 bool powershell_is_here();
-/// Runs a script; a relative one is in tests/models/.
+/// Runs a PowerShell script. A relative path is taken to be in tests/models/.
 Result powershell(const Scratch& scratch, const std::string& script, const Words& arguments);
 
 /// The text of each policy under golden/compile/ that is meant for `os` and has a confined default mode.

@@ -11,7 +11,7 @@ namespace {
 using namespace dshc;
 using sbpl::Access;
 
-/// `W` stands for a workspace.
+/// Replaces each `W` in `text` by the path of a workspace.
 std::string in_workspace(const std::string& text) { return join(split(text, 'W'), "/Users/u/w"); }
 
 bool allows(const std::string& rules, Access access, sbpl::Reading reading = sbpl::Reading::kApple) {
@@ -87,7 +87,8 @@ std::vector<Case> cases() {
        {read, "/etc/hosts"},
        false},
       {22, R"((allow file-write* (subpath "/tmp/d")))", {create, "/tmp/d/x"}, false},
-      // Reading through a link takes its metadata, and then the target.
+      // /etc is a link. Reading through it needs the right to read the metadata of the link, and then its
+      // target.
       {23, c23, {stat, "/etc"}, false},
       {23, c23 + R"((allow file-read-metadata (literal "/etc")))", {stat, "/etc"}, true},
       {23, c23, {read, "/etc/hosts"}, true},
@@ -101,7 +102,8 @@ std::vector<Case> cases() {
       {27, c27, {create, "W/ab/f"}, false},
       {28, all + R"((deny file-read-data (regex #"^W/(.*/)?\.env$")))", {read, "W/d/.env"}, false},
       {29, all + R"((deny file-read-data (regex #"^W/(?:.*/)?\.env$")))", {read, "W/d/.env"}, true},
-      // A rename is an unlink and a create, after which only the new path counts; so does a hard link's.
+      // A rename is an unlink and a create, after which only rules on the new path count. Likewise, only
+      // rules on its own path count for a hard link.
       {30, c30, {unlink, "W/a"}, true},
       {30, c30, {create, "W/b"}, true},
       {30, c30, {read, "W/b/s/k"}, true},
@@ -123,7 +125,8 @@ std::vector<Case> cases() {
 
 TEST_CASE("the model gives each published result") {
   for (const Case& each : cases())
-    CHECK_MESSAGE(allows(each.rules, each.access) == each.allowed, "case ", each.number);
+    CHECK_MESSAGE(allows(each.rules, each.access) == each.allowed, "case ", each.number, ": ",
+                  each.access.operation, " ", each.access.path, " under ", each.rules);
 }
 
 TEST_CASE("the model rejects what Apple's compiler rejects") {
@@ -133,6 +136,7 @@ TEST_CASE("the model rejects what Apple's compiler rejects") {
              "(allow file-read* (literal \"/" + std::string(1023, 'a') + "\"))",
              R"((allow file-read* (regex "(?i)^/a")))", "(allow file-raed*)",
              R"((allow mach-lookup (subpath "/a")))", "(allow file-read*", R"((import "bsd.sb"))"}) {
+    INFO(rules);
     CHECK_THROWS_AS(allows(rules, {"file-read-data", "/a"}), sbpl::Invalid);
   }
 }

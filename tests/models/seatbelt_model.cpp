@@ -10,14 +10,16 @@
 namespace dshc::sbpl {
 namespace {
 
-/// Literal filters ignore case and Unicode form.
+/// The form in which paths are compared: filters such as `literal` ignore letter case and Unicode
+/// normalisation.
 std::string comparable(const std::string& path) { return fold_case(composed(path)); }
 
 bool under(const std::string& path, const std::string& directory) {
   return directory == "/" || (path + "/").starts_with(directory + "/");
 }
 
-/// The spelling that the kernel matches: links at the top followed, and the data volume's prefix gone.
+/// The spelling of `path` that the kernel matches rules against: the links in the root directory, such as
+/// /tmp, are followed, and the prefix of the data volume is removed.
 std::string kernel_path(std::string path) {
   const std::string volume = "/system/volumes/data";
   if (path.size() > volume.size() && under(fold_case(path), volume)) path.erase(0, volume.size());
@@ -30,7 +32,8 @@ std::string kernel_path(std::string path) {
 bool matches_endpoint(const Filter& filter, const Access& access) {
   const std::string& protocol = filter.arguments.front();
   if (access.protocol.empty() || (protocol != "ip" && protocol != access.protocol)) return false;
-  // A filter on the wrong end of the connection admits everything.
+  // A `local` filter on an outbound connection, or a `remote` filter on an inbound one, matches every
+  // address.
   if (filter.arguments.size() == 1 || (filter.name == "remote") != (access.operation == "network-outbound"))
     return true;
   const auto parts = split(filter.arguments.back(), ':');
@@ -67,7 +70,7 @@ Evaluator::Evaluator(std::vector<Rule> rules, RegexModel model) : rules_(std::mo
 
 bool Evaluator::searches(const Filter& filter, const std::string& text) const {
   const std::string& source = filter.arguments.back();
-  // Such a group compiles, and never matches.
+  // Seatbelt accepts a regular expression with a `(?:` group, but the expression then never matches.
   if (source.find("(?:") != std::string::npos) return false;
   auto& regex = regexes_[&filter];
   if (!regex) {
@@ -126,7 +129,8 @@ bool Evaluator::allows(const Access& access, Reading reading) const {
   const std::string path = kernel_path(access.path);
   const Subject subject{access, path, comparable(path)};
   std::vector<Match> found;
-  // Under every reading `default` is only the last resort, wherever it stands.
+  // Under every order of rules, a `default` rule decides only if no other rule matches, wherever it is
+  // written.
   bool fallback = false;
   for (const Rule& rule : rules_) {
     if (std::ranges::count(rule.operations, find_operation("default")) != 0) fallback = rule.allows;

@@ -14,8 +14,8 @@ namespace dshc::sbpl {
 
 /// Ways to read the order of rules. kApple is the one that the measurements support.
 enum class Reading {
-  /// An operation's own filtered rules, newest first; then its unfiltered one; then the same for its
-  /// wildcard.
+  /// First the rules that name the operation itself and have a filter, from last to first; then its rule
+  /// without a filter; then the same for the wildcard that covers the operation, such as `file-read*`.
   kApple,
   kLastMatch,
   /// The last filtered rule that matches, else the last unfiltered one.
@@ -24,7 +24,7 @@ enum class Reading {
   kDenyWins,
 };
 
-/// What is not known about Seatbelt's regular expressions.
+/// The properties of Seatbelt's regular expressions that no measurement settles. Tests try each choice.
 struct RegexModel {
   bool folds_case = false;
   bool counts_bytes = true;
@@ -32,10 +32,10 @@ struct RegexModel {
 
 struct Access {
   std::string operation;
-  /// As the program spells it; also a Unix socket's.
+  /// The path of the file or Unix socket, as the program spells it.
   std::string path{};
-  /// What filters other than paths look at, by filter: `vnode-type`, `global-name`, `target`,
-  /// `ioctl-command`.
+  /// The values that filters other than path filters test, by the name of the filter: `vnode-type`,
+  /// `global-name`, `target` or `ioctl-command`.
   std::map<std::string, std::string> facts{};
   /// For IP traffic: "tcp", "udp" or another protocol.
   std::string protocol{};

@@ -1,4 +1,5 @@
-// Emitted profiles, read back and decided by the model under every reading of rule order.
+// Compiles policies to Seatbelt profiles, and asks a model of macOS (seatbelt_model.hpp) what each profile
+// allows. Apple does not document which rule wins, so the answer must be right under every plausible order.
 #include <doctest/doctest.h>
 
 #include "grammar/support/text.hpp"
@@ -26,15 +27,17 @@ class Profile {
   [[nodiscard]] bool allows(const Access& access) const { return evaluator_.allows(access); }
   [[nodiscard]] const std::vector<sbpl::Rule>& rules() const { return evaluator_.rules(); }
 
-  /// The first access on which some reading departs from the policy, or "". With `at_most`, only allowing
-  /// more counts.
+  /// The first access that the profile, under some order of rules, decides differently from the policy, or ""
+  /// if there is none. With `at_most`, the profile may deny what the policy allows.
   [[nodiscard]] std::string departure(const Words& axes, const Words& subjects, const Oracle& policy,
                                       bool at_most = false) const {
     for (const std::string& axis : axes) {
       for (const std::string& subject : subjects) {
         const bool allowed = policy(axis, subject);
         for (const Access& access : accesses(axis, subject)) {
-          // A directory above a protected path may be pinned.
+          // The profile may forbid removing or creating a directory above a protected path, although the
+          // policy allows writing there, because renaming that directory would move the path out from under
+          // its deny.
           const bool may_deny =
               at_most || access.operation == "file-write-unlink" || access.operation == "file-write-create";
           const auto departs = [&](Reading r) {
@@ -106,7 +109,9 @@ TEST_CASE("random path policies decide alike, with parameters bound and unbound"
     INFO("seed ", seed, "\n", loaded.policy().source().text(), lowered.artifact);
     const Profile profile(lowered.artifact, with_values ? Values{} : values, {seed % 3 == 0, seed % 5 != 0});
     REQUIRE(profile.departure(path_axes(), subjects, oracle_of(policy), true) == "");
-    // A parameter in another case than the disk's may cost rights, but never adds any.
+    // If a parameter's value is given only at launch, and differs in letter case from a path, the profile may
+    // deny too much. The check above showed that it never allows too much; the exact one below skips such
+    // paths.
     std::erase_if(subjects, [&](const std::string& subject) {
       return std::ranges::any_of(values, [&](const auto& v) {
         return !with_values && fold_case(subject).starts_with(v.second) && !subject.starts_with(v.second);
@@ -136,13 +141,15 @@ TEST_CASE("random network and service policies decide alike, unless a gap says o
     std::erase_if(subjects, [](const std::string& subject) {
       return has(subject, ".a.test") || has(subject, "192.0.2.");
     });
-    INFO(policy.text(), lowered.artifact);
+    INFO("seed ", seed, "\n", policy.text(), lowered.artifact);
     REQUIRE(Profile(lowered.artifact, {}).departure(axes, subjects, oracle_of(policy)) == "");
   }
   CHECK(compared > rounds(200));
 }
 
-/// How a golden policy's profile departs from the evaluator after `change` has been applied to its text.
+/// Compiles the policy `text`, applies `change` to the profile, and returns the first access that the profile
+/// decides differently from the policy, or "". `with_values` gives the parameters at compile time, not at
+/// launch.
 std::string golden_departure(const std::string& text, bool with_values,
                              const std::function<void(std::string&)>& change = {}) {
   const Loaded loaded(text);
@@ -221,6 +228,7 @@ TEST_CASE("directories above a protected path are pinned, and others are not") {
   const Profile profile(Lowered(loaded.effective(Os::kMacos), "seatbelt").artifact, mac_values());
   const std::string workspace = mac_values().at("WORKSPACE");
   for (const char* operation : {"file-write-unlink", "file-write-create"}) {
+    INFO(operation);
     const auto allowed = [&](const std::string& path) {
       return profile.allows({operation, workspace + path, {{"vnode-type", "DIRECTORY"}}});
     };
@@ -230,7 +238,7 @@ TEST_CASE("directories above a protected path are pinned, and others are not") {
       CHECK_MESSAGE(allowed(free), free);
   }
   for (const char* parent : {"/Users", "/Users/u", "/Users/u/.ssh", "/tmp", "/private/tmp"})
-    CHECK(profile.allows({"file-read-metadata", parent}));
+    CHECK_MESSAGE(profile.allows({"file-read-metadata", parent}), parent);
   CHECK_FALSE(profile.allows({"file-read-metadata", "/Users/u/.ssh/id_rsa"}));
 }
 
@@ -269,7 +277,7 @@ TEST_CASE("every profile has the baseline, and nothing dangerous") {
       dangerous.push_back({"mach-lookup", "", {{"global-name", "com.apple." + std::string(service)}}});
     }
     for (const Access& access : dangerous) CHECK_MESSAGE(!profile.allows(access), access.operation);
-    CHECK_FALSE((has(text, "no-sandbox") || has(text, "#\"") || has(text, "(import")));
+    for (const char* forbidden : {"no-sandbox", "#\"", "(import"}) CHECK_FALSE(has(text, forbidden));
   }
 }
 

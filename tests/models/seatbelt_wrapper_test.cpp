@@ -1,12 +1,14 @@
 // Seatbelt's `sh` format, with a stand-in for sandbox-exec.
 #include <doctest/doctest.h>
 
+#include "tests/support/same_text.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace test {
 namespace {
 
-/// Keeps the profile, prints the parameters, and runs the command.
+/// The stand-in for sandbox-exec. It saves the profile to a file, prints the parameters, and runs the
+/// command.
 constexpr const char* kRecorder = R"(while [ "$1" != -- ]; do
   if [ "$1" = -p ]; then printf %s "$2" >"$0.profile"; else printf '%s\n' "$2"; fi
   shift 2
@@ -21,7 +23,7 @@ class Wrapper {
       : policy(kBase + std::string("allow write \"$WORKSPACE\", \"$TMPDIR\"\n") + rules) {
     const Result result =
         scratch.dshc("compile", policy, Words{"-t", "seatbelt", "--format", "sh"} + options);
-    REQUIRE_MESSAGE(result.status == 0, result.err);
+    REQUIRE(result.status == 0);
     CHECK_FALSE(has(result.err, "[environment]"));
     scratch.write("original.sh", result.out);
     scratch.write("wrapper.sh", with_stand_in(scratch, result.out, kRecorder));
@@ -53,16 +55,16 @@ TEST_CASE("the wrapper passes the profile, real parameters, the arguments and on
          "sh", "", awkward, "-D"},
         shell);
     CHECK(result.status == 9);
-    CHECK_MESSAGE(result.out == "DATA=" + (scratch / "data\nHOME=") + (scratch / "home\nTMPDIR=") +
-                                    (scratch / "tmp\nWORKSPACE=") + (scratch / awkward) + "\n<><" + awkward +
-                                    "><-D><hi a'b><C><>0\n",
-                  result.err);
+    CHECK(result.out == "DATA=" + (scratch / "data\nHOME=") + (scratch / "home\nTMPDIR=") +
+                            (scratch / "tmp\nWORKSPACE=") + (scratch / awkward) + "\n<><" + awkward +
+                            "><-D><hi a'b><C><>0\n");
   }
   const std::string profile = scratch.dshc("compile", wrapper.policy, {"-t", "seatbelt"}).out;
-  CHECK((read_file(scratch / "sandbox-exec.profile") == profile.substr(profile.find("(version 1)"))));
+  check_same_text(profile.substr(profile.find("(version 1)")), read_file(scratch / "sandbox-exec.profile"),
+                  "the profile that the wrapper passes");
   if (!installed("shellcheck")) return;
   const Result lint = run({"shellcheck", "--shell=sh", scratch / "original.sh"});
-  CHECK_MESSAGE(lint.status == 0, lint.out);
+  CHECK(lint.status == 0);
 }
 
 TEST_CASE("the wrapper refuses what the policy was not checked for") {
@@ -71,8 +73,9 @@ TEST_CASE("the wrapper refuses what the policy was not checked for") {
   scratch.plant("home-link -> home\nhome/.git/\nhome/project/");
   const auto refused = [&](const Words& arguments, const std::string& reason) {
     const Result result = wrapper.call(arguments + Words{"echo", "ran"});
-    CHECK_MESSAGE((result.status == 125 && result.out.empty() && has(result.err, reason)), result.err,
-                  reason);
+    CHECK(result.status == 125);
+    CHECK(result.out.empty());
+    CHECK(has(result.err, reason));
   };
   for (const std::string& place :
        {scratch / "home", scratch / "home-link", scratch.root(), std::string("/")}) {
@@ -92,7 +95,8 @@ TEST_CASE("the wrapper refuses what the policy was not checked for") {
 }
 
 TEST_CASE("the wrapper refuses a compiled-in directory that is a link") {
-  // Not in /tmp, which a Mac spells otherwise.
+  // The link is /bin and not one in the scratch directory, because for a Mac dshc rewrites /tmp to
+  // /private/tmp.
   if (!available(run({"test", "-L", "/bin"}).status == 0 ? "" : "/bin is not a link")) return;
   CHECK(has(Wrapper("", {"-D", "WORKSPACE=/bin"}).call({"true"}).err, "is really /usr/bin"));
   CHECK(Wrapper("", {"-D", "WORKSPACE=/usr/bin"}).call({"true"}).status == 0);

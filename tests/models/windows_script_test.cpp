@@ -18,7 +18,7 @@ allow listen none
 
 std::string emitted(const Scratch& scratch, const std::string& command, const Words& options) {
   const Result result = scratch.dshc(command, kScripted, Words{"-t", "windows"} + options);
-  REQUIRE_MESSAGE(result.status == 0, result.err);
+  REQUIRE(result.status == 0);
   CHECK(std::ranges::all_of(result.out, [](char c) { return c == '\n' || (c >= ' ' && c <= '~'); }));
   scratch.write(command + ".ps1", result.out);
   scratch.plant("state/");
@@ -31,9 +31,10 @@ TEST_CASE("the PowerShell scripts are ASCII, keep to the syntax of 5.1, and refu
                       emitted(scratch, "verify", {"--emit-script"})};
   if (!powershell_is_here()) return;
   const Result result = powershell(scratch, "powershell_syntax.ps1", scripts);
-  CHECK_MESSAGE(result.out == "\\\\?\\C:\\\n", result.err);
+  CHECK(result.out == "\\\\?\\C:\\\n");
   const Result direct = powershell(scratch, scripts.front(), {"Run", "git", "status"});
-  CHECK((direct.status == 125 && direct.err == "dshc: this script is for Windows\n"));
+  CHECK(direct.status == 125);
+  CHECK(direct.err == "dshc: this script is for Windows\n");
 }
 
 TEST_CASE("the ps1 script applies, checks, rolls back and reverts") {
@@ -41,7 +42,7 @@ TEST_CASE("the ps1 script applies, checks, rolls back and reverts") {
   const Scratch scratch;
   const Result result = powershell(scratch, "windows_scenarios.ps1",
                                    {emitted(scratch, "compile", {"--format", "ps1"}), scratch / "state"});
-  CHECK_MESSAGE(result.status == 0, result.out, result.err);
+  CHECK(result.status == 0);
   CHECK(std::ranges::count(result.out, '\n') == 10);
   check_schema("windows-journal", json::array({json::parse(read_file(scratch / "journal.json"))}));
 }
@@ -52,14 +53,14 @@ TEST_CASE("the Windows self-test is verified on the model, and fails there if an
   const std::string script = emitted(scratch, "verify", {"--emit-script"});
   for (const std::string lost : {"nothing", ".env"}) {
     const Result result = powershell(scratch, "windows_self_test.ps1", {script, scratch / "state", lost});
-    REQUIRE_MESSAGE(result.status == 0, result.err);
-    // As Windows PowerShell's `>` saves it.
+    REQUIRE(result.status == 0);
+    // Save the results as `>` does in Windows PowerShell: UTF-16 with a byte-order mark and CRLF.
     std::string saved = "\xFF\xFE";
     for (const char c : result.out) saved += c == '\n' ? std::string("\r\0\n\0", 4) : std::string{c, '\0'};
     scratch.write("results.txt", saved);
     const Result judged =
         scratch.dshc("verify", kScripted, {"-t", "windows", "--results", scratch / "results.txt"});
-    CHECK_MESSAGE(judged.out.starts_with(lost == ".env" ? "failed" : "verified"), judged.out, result.err);
+    CHECK(judged.out.starts_with(lost == ".env" ? "failed" : "verified"));
     CHECK(judged.status == (lost == ".env" ? 1 : 0));
   }
 }

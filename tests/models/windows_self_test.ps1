@@ -1,9 +1,9 @@
-# Runs an emitted self-test on the model. With -Sabotage, Windows loses the entries of that name.
+# Runs an emitted self-test on the model. With -Sabotage NAME, the model drops the access entries of files of that name.
 param($Script, $State, $Sabotage)
 $ErrorActionPreference = 'Stop'
 . $Script
 
-# The probe itself, on real decoys.
+# First check the self-test's own Test-Access, on real files.
 New-Decoy "$State/decoy"
 foreach ($action in 'read', 'write', 'rename') {
     if (-not (Test-Access $action "$State/decoy") -or (Test-Access $action "$State/none/decoy")) { throw "$action is wrong" }

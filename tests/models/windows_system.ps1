@@ -5,7 +5,7 @@ $script:Ids = 0
 function Reset-Machine($State) {
     $script:Machine = @{
         Nodes = New-PathMap; Accounts = @{}; Firewall = @(); FirewallOn = $true; Started = @(); Stopped = 0
-        # Changes are counted, and fail while the count is in FailAt.
+        # Changes counts the calls that change the machine. A call fails if its number is in FailAt.
         Changes = 0; FailAt = @(); Caller = $null; Messages = @(); Reports = @{}
         Here = @{ HOME = 'C:\Users\u'; TMPDIR = 'C:\temp'; Directory = 'C:\w'; State = $State; Script = 'C:\kit\sandbox.ps1' }
     }
@@ -13,7 +13,7 @@ function Reset-Machine($State) {
     $Machine.Nodes['C:'].Aces = @(@{ Allows = $true; Flags = 3; Mask = 0x1f01ff; Sid = 'S-user' })
 }
 
-# A final slash makes a folder. The folders above are made too.
+# Adds a file, or a folder if the path ends in a slash, and any missing folders above it.
 function Add-Node($Spelling) {
     $path = $Spelling.TrimEnd('/')
     if ($Machine.Nodes.ContainsKey($path)) { return $Machine.Nodes[$path] }
@@ -101,7 +101,7 @@ function Start-AsAccount($Credential, $Program, $Arguments, $Directory) {
     & $Machine.WhileRunning
 }
 
-# The first entry to mention a bit decides it.
+# The access check of Windows: for each bit of the mask, the first entry that mentions the bit decides.
 function Test-Granted($Path, $Mask, $Sids) {
     foreach ($ace in (Read-Dacl $Path).Aces) {
         if ($Sids -notcontains $ace.Sid -or $ace.Flags -band 8 -or -not ($ace.Mask -band $Mask)) { continue }
@@ -111,7 +111,7 @@ function Test-Granted($Path, $Mask, $Sids) {
     $Mask -eq 0
 }
 
-# Everything that Apply could leave behind.
+# The state that Apply could change (entries, firewall rules and journals), as text to compare.
 function Get-Snapshot {
     $lines = foreach ($node in $Machine.Nodes.Values) {
         "$($node.Path) $($node.IsProtected) $($node.Aces | ForEach-Object { "$($_.Sid) $(Format-Ace $_.Allows $_.Flags $_.Mask)" })"

@@ -1,4 +1,5 @@
-// Emitted manifests, applied to imaginary trees and judged by Samba's access check.
+// Compiles policies to Windows manifests and applies those to imaginary trees of files (windows_model.py).
+// Samba's implementation of the Windows access check then says what the sandbox's account may do.
 #include <doctest/doctest.h>
 
 #include "grammar/support/unicode.hpp"
@@ -15,13 +16,14 @@ using namespace dshc;
 struct Trial {
   std::string policy;
   json input;
-  /// Takes a path as `/C:/a`.
+  /// Whether the policy allows the access. Paths are written as `/C:/a`.
   std::function<bool(const std::string& axis, const std::string& path)> allows;
-  /// Where the manifest has said that it is stricter, only allowing more counts.
+  /// Whether the manifest must grant all that the policy allows at `path`. Elsewhere it may be stricter.
   std::function<bool(const std::string& path)> exact;
 };
 
-/// `files`, as `/C:/a/b`, with the folders above them.
+/// The tree for windows_model.py: `files`, written as `/C:/a/b`, and the folders above them, each mapped to
+/// whether it is a folder.
 json objects_of(const std::set<std::string>& files) {
   json objects;
   for (const std::string& file : files) objects[file.substr(1)] = false;
@@ -38,20 +40,23 @@ bool samba_is_here() {
                        : "python3-samba is not installed");
 }
 
+/// Compares the rights that Samba grants on `path`, as `letters` from "rwxd", with what the policy allows.
 void compare(const Trial& each, const std::string& path, const std::string& letters) {
   const bool folder = each.input["objects"][path.substr(1)];
   INFO(each.policy, path, " has ", letters, "\n", each.input["manifest"]["entries"].dump());
   for (const auto& right :
        std::map<std::string, std::string>{{"r", "read"}, {"w", "write"}, {"x", "exec"}, {"d", "write"}}) {
-    // On a folder the execute bit only means changing into it, and a name above a protected path is pinned.
+    // On a folder, the execute bit only means changing into that folder.
     if (folder && right.first == "x") continue;
-    // Deleting the workspace itself is a right on the folder above it, which is ambient.
+    // The right to delete the workspace comes from the folder above it. With `ambient`, the group Users has
+    // full control of that folder, and the manifest leaves it alone.
     if (each.input["ambient"] && path == "/C:/w" && right.first == "d") continue;
     const bool allowed = each.allows(right.second, path);
+    // The manifest may forbid deleting a name above a protected path, so that the path cannot be moved.
     const bool pinned =
         right.first == "d" && (folder || has(fold_case(each.policy), fold_case(name_of(path)) + "/"));
     if (!allowed || (each.exact(path) && !pinned))
-      REQUIRE_MESSAGE(has(letters, right.first) == allowed, right.first);
+      REQUIRE_MESSAGE(has(letters, right.first) == allowed, "the right is ", right.first);
   }
 }
 
@@ -64,14 +69,16 @@ void ask_samba(const std::vector<Trial>& cases) {
   const json outputs = json::parse(result.out);
   for (std::size_t i = 0; i < cases.size(); ++i) {
     for (const auto& object : outputs.at(i).items()) {
-      // Outside the workspace, what Users hold stays: that is the gap `ambient-access`.
+      // Outside the workspace, the account keeps the rights of the group Users. dshc reports that as the gap
+      // `ambient-access`, so those paths are not compared.
       if (!cases[i].input["ambient"] || object.key().starts_with("C:/w"))
         compare(cases[i], "/" + object.key(), object.value());
     }
   }
 }
 
-/// The manifests as they stand, and then the first `scripted` of them as the PowerShell script applies them.
+/// Checks each manifest as windows_model.py applies it. Then checks the first `scripted` of them again, as
+/// the PowerShell script that dshc writes applies them.
 void judge(std::vector<Trial> cases, std::size_t scripted) {
   ask_samba(cases);
   if (scripted == 0 || !powershell_is_here()) return;
@@ -108,7 +115,7 @@ TEST_CASE("Samba agrees with random policies, also where Users hold an inherited
     twin::Policy policy = dice.policy({"read", "write", "exec"}, 6, [&] {
       return dice.pattern({"/C:/w", "/C:/w", "/C:/w", "/?:/**"}, names, 3);
     });
-    // A grant on every drive is not made, so only what takes rights away may start at `/**`.
+    // dshc makes no grant on every drive, so only items that take rights away may start with `/**`.
     for (twin::Rule& rule : policy.rules) {
       for (std::string& item : rule.allows ? rule.items : rule.excepts) {
         if (item.starts_with("/?:")) item.replace(0, 3, "/C:/w");
@@ -119,7 +126,8 @@ TEST_CASE("Samba agrees with random policies, also where Users hold an inherited
     if (dice.one_in(2)) policy.rules.push_back({true, "exec", {"any"}});
     policy.ignore_case = true;
     const Loaded loaded(policy.text({{"/C:/w", "$WORKSPACE"}, {"/?:", ""}}));
-    // What a pattern from `/**` matches depends on the names above the workspace too.
+    // What a pattern that starts with `/**` matches depends on the names above the workspace too, so such a
+    // policy is always compiled with the workspace's path.
     const bool with_values = seed % 3 == 0 || has(loaded.policy().source().text(), "\"/**");
     const Lowered lowered(
         loaded.effective(Os::kWindows, with_values ? Values{{"WORKSPACE", "C:\\w"}} : Values{}), "windows");
@@ -175,7 +183,7 @@ TEST_CASE("Samba agrees with every golden policy, and no drive or profile is gra
       return parent_of(path) != "/" && path != "/C:/Users" && path != "/C:/Users/Zoë" &&
              effective.allowed(find_axis(axis).value()).contains(path);
     };
-    // Windows itself grants its own folders.
+    // Windows itself grants access to its own folders, so the manifest need not.
     const auto exact = [broad](const std::string& path) {
       return !broad && !path.starts_with("/C:/Windows") && !path.starts_with("/C:/Program Files");
     };

@@ -1,4 +1,5 @@
-// Run-time decisions about connections, against the sentence of the language that defines them.
+// ConnectionFilter, which decides at run time whether a name and its address may be reached. It is compared
+// with twin_admits(), a direct transcription of the rule in docs/language.md.
 #include <doctest/doctest.h>
 
 #include <random>
@@ -11,7 +12,8 @@
 namespace test {
 namespace {
 
-/// An item, and by hand which of the hosts below it covers.
+/// An item of a `connect` rule, with those of the test's hosts that it covers. They are written out, so that
+/// the expected answer owes nothing to dshc.
 struct HostItem {
   std::string text;
   std::set<std::string> covers;
@@ -41,7 +43,9 @@ bool twin_admits(const std::vector<HostRule>& rules, const std::string& name, co
   return allowed;
 }
 
-TEST_CASE("the gate agrees with its twin, and looks up exactly the names that some address would admit") {
+TEST_CASE(
+    "the connection filter agrees with its twin, and looks up exactly the names that some address would "
+    "admit") {
   const Words names{"a.test", "b.a.test", "c.example"};
   const Words addresses{"192.0.2.1", "192.0.2.2", "198.51.100.1", "10.0.0.1", "127.0.0.1"};
   const Words hosts = names + addresses;
@@ -71,7 +75,7 @@ TEST_CASE("the gate agrees with its twin, and looks up exactly the names that so
     const Loaded loaded(text);
     const dshc::ConnectionFilter filter(loaded.effective());
     for (const std::string& name : names + Words{""}) {
-      INFO(text, name);
+      INFO("seed ", seed, "\n", text, "name: ", name);
       bool some = false;
       bool every_public = true;
       for (const std::string& address : addresses) {

@@ -1,4 +1,5 @@
-// Other tools' settings, written and read back, against the twin's view of the policy.
+// Exports random policies as other tools' settings, imports those again, and compares the result with what
+// the twin, the brute-force evaluator in tests/twin/, says of the original policy.
 #include <doctest/doctest.h>
 
 #include "compiler/import/import.hpp"
@@ -33,7 +34,7 @@ Words paths_under(const Words& roots) {
 dshc::Policy read_back(const std::string& tool, const std::string& text) {
   dshc::Diagnostics errors;
   dshc::Policy policy = dshc::import::load({"settings", text}, {tool}, errors);
-  REQUIRE(codes_of(errors).empty());
+  REQUIRE(codes_of(errors) == "");
   return policy;
 }
 
@@ -44,7 +45,7 @@ unsigned compare_export(const std::string& tool, Os os, const twin::Policy& expe
   const dshc::Values values{{"HOME", "/h"}, {"WORKSPACE", "/h/ws"}, {"TMPDIR", "/t"}};
   const std::string text = expected.text({{"/h/ws", "$WORKSPACE"}, {"/h", "$HOME"}});
   const Loaded loaded(text);
-  // Only mxc needs the values.
+  // Only mxc needs the parameters' values. The other tools' settings are written without them.
   const dshc::EffectivePolicy effective = loaded.effective(os, tool == "mxc" ? values : dshc::Values{});
   dshc::Gaps gaps(effective, tool);
   const std::string artifact = dshc::target_named(tool).lower({effective}, gaps);
@@ -59,7 +60,7 @@ unsigned compare_export(const std::string& tool, Os os, const twin::Policy& expe
     const Axis axis = name == "read" ? Axis::kRead : name == "write" ? Axis::kWrite : Axis::kConnect;
     for (const std::string& subject : subjects) {
       if (!authorizer.ask(axis, subject).decision.allowed) continue;
-      REQUIRE_MESSAGE(expected.allows(name, subject), name, " ", subject);
+      REQUIRE_MESSAGE(expected.allows(name, subject), "only the export allows ", name, " ", subject);
       ++allowed;
     }
   }
@@ -85,7 +86,8 @@ TEST_CASE("export then import is never wider than the policy, unless a gap says 
       policy.rules.insert(policy.rules.end(), {{true, "read", {"any"}}, {true, "exec", {"any"}}});
       hosts += compare_export(tool, os, policy, {"connect"}, endpoints);
     }
-    // Refusing everything would pass too.
+    // An export that allowed nothing would never be wider, so enough allowed subjects must have been
+    // compared.
     CHECK_MESSAGE(files > 500, tool);
     CHECK_MESSAGE(hosts > 20, tool);
   }
@@ -113,7 +115,7 @@ TEST_CASE("an imported Seatbelt profile reads what the evaluator lets it, and wr
   for (unsigned seed = 0; seed < rounds(300); ++seed) {
     twin::Dice dice(seed);
     const dshc::Source source("profile.sb", random_profile(dice));
-    INFO(source.text());
+    INFO("seed ", seed, "\n", source.text());
     const dshc::sbpl::Evaluator evaluator(dshc::sbpl::read_profile(source, {}));
     const dshc::Policy imported = read_back("sbpl", source.text());
     dshc::Authorizer authorizer(imported, Os::kMacos, {}, 0);

@@ -19,7 +19,8 @@ std::string laid_out(const std::string& text) {
   return dshc::formatted(source, statements);
 }
 
-/// Writes one policy twice over: `shape` decides what it says, and `mess` how it is typed.
+/// Writes a random policy from two seeds: `shape` decides what the policy says, and `mess` how it is typed
+/// (spaces, case, quotes and line ends). With `remarks`, the policy also gets comments and blank lines.
 class Typist {
  public:
   Typist(unsigned shape, unsigned mess, bool remarks) : shape_(shape), mess_(mess), remarks_(remarks) {}
@@ -103,7 +104,7 @@ TEST_CASE("formatting is idempotent, and keeps the meaning and every comment") {
     Typist typist(seed, seed + 1, true);
     const std::string messy = typist.policy();
     const std::string tidy = laid_out(messy);
-    INFO(messy, "\n-----\n", tidy);
+    INFO("seed ", seed, "\n", messy, "\n-----\n", tidy);
     REQUIRE(laid_out(tidy) == tidy);
     for (unsigned i = 0; i < typist.comments; ++i) REQUIRE(has(tidy, "# c" + std::to_string(i)));
     if (seed % 20 != 0) continue;
@@ -117,7 +118,9 @@ TEST_CASE("formatting is idempotent, and keeps the meaning and every comment") {
 
 TEST_CASE("however a policy is typed, it has one layout") {
   for (unsigned seed = 0; seed < rounds(500); ++seed)
-    REQUIRE(laid_out(Typist(seed, 1, false).policy()) == laid_out(Typist(seed, seed + 2, false).policy()));
+    REQUIRE_MESSAGE(
+        laid_out(Typist(seed, 1, false).policy()) == laid_out(Typist(seed, seed + 2, false).policy()),
+        "seed ", seed);
 }
 
 TEST_CASE("the layout") {

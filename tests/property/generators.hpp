@@ -12,7 +12,8 @@ inline std::string random_path_pattern(twin::Dice& dice) {
   return dice.one_in(20) ? "any" : dice.pattern({""}, components, 3);
 }
 
-/// `c` stands for every letter that no pattern names.
+/// Every path of up to five characters from `a`, `b`, `c` and `.`. The letter `c` stands for all the letters
+/// that no pattern of random_path_pattern() spells out.
 inline const twin::Words& short_paths() {
   static const twin::Words paths = twin::short_paths("abc.", 5);
   return paths;
@@ -26,7 +27,8 @@ inline std::string random_endpoint(twin::Dice& dice) {
   return dice.one_in(20) ? "any" : (dice.one_in(5) ? "udp://" : "") + dice.pick(hosts) + dice.pick(ports);
 }
 
-/// One from each region that random_endpoint can tell apart.
+/// Endpoints to try: at least one from each group of endpoints that the items of random_endpoint() tell
+/// apart.
 inline twin::Words sample_endpoints() {
   twin::Words subjects;
   for (const char* scheme : {"", "udp://"}) {

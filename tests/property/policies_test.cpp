@@ -1,4 +1,5 @@
-// What explain, check and diff say of random policies, against the twin.
+// What explain, check and diff say of random policies, compared with the answers of the twin, the brute-force
+// evaluator in tests/twin/.
 #include <doctest/doctest.h>
 
 #include "compiler/queries/authorizer.hpp"
@@ -31,7 +32,7 @@ const Field& field_for(unsigned seed) {
   return seed % 4 == 0 ? endpoints : seed % 8 == 1 ? names : paths;
 }
 
-/// The twin reads neither IPv6 nor protocols without ports.
+/// Whether the twin can decide this witness. It understands neither IPv6 nor protocols without ports.
 bool twin_can_read(const std::string& witness) { return !witness.starts_with("ip://") && !has(witness, "["); }
 
 Loaded on_linux(const twin::Policy& policy, const std::string& more = "") {
@@ -69,7 +70,7 @@ TEST_CASE("explain agrees with the twin on every short subject, and cites a rule
     policy.ignore_case = seed % 3 == 0;
     const Loaded loaded(policy.text());
     const Authorizer authorizer(loaded.policy(), policy.ignore_case ? Os::kMacos : Os::kLinux, {}, 0);
-    INFO(policy.text());
+    INFO("seed ", seed, "\n", policy.text());
     for (const std::string& axis : field.axes) {
       const auto disagrees = [&](std::string subject) {
         if (policy.ignore_case && subject.starts_with('/')) std::ranges::replace(subject, 'a', 'A');
@@ -102,13 +103,14 @@ TEST_CASE("an assertion fails exactly when the twin can refute it, and the witne
     const auto refutes = [&](const std::string& s) {
       return items.allows(items.rules[0].axis, s) && policy.allows(axis, s);
     };
-    INFO(loaded.policy().source().text());
+    INFO("seed ", seed, "\n", loaded.policy().source().text());
     if (failed == findings.end()) {
       ++held;
-      REQUIRE(std::ranges::none_of(field.subjects, refutes));
+      REQUIRE_MESSAGE(std::ranges::none_of(field.subjects, refutes), "the twin refutes the assertion with ",
+                      *std::ranges::find_if(field.subjects, refutes));
     } else if (twin_can_read(failed->witness.value()) && !has(*failed->witness, "~") &&
                !has(*failed->witness, "$")) {
-      REQUIRE(refutes(*failed->witness));
+      REQUIRE_MESSAGE(refutes(*failed->witness), "the witness is ", *failed->witness);
     }
   }
   CHECK(held > rounds(100));
@@ -121,21 +123,22 @@ TEST_CASE("every witness of secret-readable can be read, and each fix removes it
     const Field& field = field_for(seed);
     const std::string text = "systems linux\nsecret \"/a/b\"\n" + field.policy(dice).text();
     const Loaded loaded(text);
-    INFO(text);
+    INFO("seed ", seed, "\n", text);
     for (const Diagnostic& finding : loaded.findings()) {
       if (finding.code == "secret-readable" && finding.witness.value().starts_with('/')) {
-        CHECK(
-            (loaded.allows(Axis::kRead, *finding.witness) || loaded.allows(Axis::kSocket, *finding.witness)));
+        CHECK_MESSAGE(
+            (loaded.allows(Axis::kRead, *finding.witness) || loaded.allows(Axis::kSocket, *finding.witness)),
+            "the witness is ", *finding.witness);
       }
       const Loaded mended(fixed(text, finding));
       INFO(finding.code, ": ", finding.message);
-      REQUIRE(mended.errors().empty());
+      REQUIRE(codes_of(mended.errors()) == "");
       const auto same = [&](const Diagnostic& d) {
         return d.code == finding.code && d.message == finding.message && d.span.text() == finding.span.text();
       };
       REQUIRE(std::ranges::count_if(mended.findings(), same) <
               std::ranges::count_if(loaded.findings(), same));
-      // Tidying must not change what is allowed.
+      // Removing a redundant rule must not change what the policy allows.
       if (finding.code == "redundant-rule")
         REQUIRE(difference(loaded, mended).relation() == Relation::kEquivalent);
       ++fixes;
@@ -154,9 +157,10 @@ void check_direction(const std::vector<Change>& changes, const twin::Policy& wid
   }
   for (const std::string& axis : field.axes) {
     if (std::ranges::count(changes, axis, &Change::axis) != 0) continue;
-    REQUIRE(std::ranges::none_of(field.subjects, [&](const std::string& s) {
+    const auto missed = std::ranges::find_if(field.subjects, [&](const std::string& s) {
       return wide.allows(axis, s) && !narrow.allows(axis, s);
-    }));
+    });
+    REQUIRE_MESSAGE(missed == field.subjects.end(), "diff misses the change of ", axis, " ", *missed);
   }
 }
 
@@ -167,7 +171,7 @@ TEST_CASE("diff misses no difference, and every witness replays") {
     const Field& field = field_for(seed);
     const twin::Policy before = field.policy(dice);
     const twin::Policy after = mutated(before, field, dice);
-    INFO(before.text(), "then\n", after.text());
+    INFO("seed ", seed, "\n", before.text(), "then\n", after.text());
     const Loaded old_one = on_linux(before);
     const Loaded new_one = on_linux(after);
     const Difference found = difference(old_one, new_one);
@@ -187,7 +191,7 @@ TEST_CASE("diff is reflexive, whatever the order and grouping of rules") {
       for (const std::string& item : rule.items)
         split.rules.insert(split.rules.begin(), {rule.allows, rule.axis, {item}, rule.excepts});
     }
-    INFO(policy.text());
+    INFO("seed ", seed, "\n", policy.text());
     REQUIRE(difference(Loaded(policy.text()), Loaded(split.text())).relation() == Relation::kEquivalent);
   }
 }

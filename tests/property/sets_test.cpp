@@ -13,7 +13,8 @@ namespace {
 
 using namespace dshc;
 
-/// An expression, with the twin's reading of it.
+/// A set of paths in three forms: as dshc holds it, as a predicate built on the brute-force matcher of
+/// tests/twin/, and as text for the message of a failure.
 struct Expression {
   Set set;
   std::function<bool(const std::string&)> holds;
@@ -50,6 +51,12 @@ Expression random_expression(twin::Dice& dice, Folding folding, int depth) {
           holds, "(" + a.text + " " + "|&-"[kind] + " " + b.text + ")"};
 }
 
+/// The first of short_paths() for which `predicate` holds, or "" if there is none.
+std::string first_short_path(const std::function<bool(const std::string&)>& predicate) {
+  const auto found = std::ranges::find_if(short_paths(), predicate);
+  return found == short_paths().end() ? "" : *found;
+}
+
 TEST_CASE("an expression is empty only if brute force finds nothing, and its witness is real") {
   unsigned empty = 0;
   for (unsigned seed = 0; seed < rounds(1500); ++seed) {
@@ -57,11 +64,12 @@ TEST_CASE("an expression is empty only if brute force finds nothing, and its wit
     const Expression expression = random_expression(dice, seed % 4 == 0 ? Folding::kCase : Folding::kNone, 3);
     INFO("seed ", seed, ": ", expression.text);
     if (const auto witness = find_witness(expression.set)) {
+      INFO("the witness is ", *witness);
       REQUIRE(expression.holds(*witness));
       REQUIRE_FALSE((has(*witness + "/", "/./") || has(*witness + "/", "/../") || has(*witness, "//")));
     } else {
       ++empty;
-      REQUIRE(std::ranges::none_of(short_paths(), expression.holds));
+      REQUIRE(first_short_path(expression.holds) == "");
     }
   }
   CHECK(empty > rounds(200));
@@ -71,9 +79,9 @@ TEST_CASE("the matcher agrees with fnmatch on every short path") {
   for (unsigned seed = 0; seed < rounds(400); ++seed) {
     twin::Dice dice(seed);
     const Expression leaf = random_leaf(dice, seed % 2 == 0 ? Folding::kCase : Folding::kNone, true);
-    INFO(leaf.text);
-    REQUIRE(std::ranges::all_of(short_paths(),
-                                [&](const std::string& p) { return leaf.set.contains(p) == leaf.holds(p); }));
+    INFO("seed ", seed, ": ", leaf.text);
+    const auto disagree = [&](const std::string& p) { return leaf.set.contains(p) != leaf.holds(p); };
+    REQUIRE(first_short_path(disagree) == "");
   }
 }
 
@@ -97,8 +105,9 @@ TEST_CASE("the search finds a shortest path") {
     const auto found = shortest_path(in, out, budget);
     const auto shortest = std::ranges::find_if(short_paths(), wanted);
     INFO("seed ", seed);
-    if (found) REQUIRE(wanted(*found));
-    if (shortest != short_paths().end()) REQUIRE(found.value().size() <= shortest->size());
+    if (found) REQUIRE_MESSAGE(wanted(*found), "the search found ", *found);
+    if (shortest != short_paths().end())
+      REQUIRE_MESSAGE(found.value().size() <= shortest->size(), "brute force found ", *shortest);
   }
 }
 
@@ -108,11 +117,12 @@ TEST_CASE("a moved set holds the same paths under their new name") {
     const Expression expression = random_expression(dice, Folding::kNone, 1);
     const std::string from = dice.pick({"/a", "/b", "/a/b", "/ab/a"});
     const Set moved = expression.set.moved(from, "/to");
-    INFO(expression.text, " from ", from);
-    REQUIRE(std::ranges::all_of(short_paths(), [&](const std::string& path) {
+    INFO("seed ", seed, ": ", expression.text, " from ", from);
+    const auto disagree = [&](const std::string& path) {
       const std::string rest = path == "/" ? "" : path;
-      return moved.contains("/to" + rest) == expression.holds(from + rest);
-    }));
+      return moved.contains("/to" + rest) != expression.holds(from + rest);
+    };
+    REQUIRE(first_short_path(disagree) == "");
   }
 }
 
@@ -130,6 +140,7 @@ TEST_CASE("the index agrees with a scan, before and after it sorts itself") {
       if (twin::matches(std::string(paths[i]), query) || twin::matches(query, std::string(paths[i])))
         related.push_back(i);
     }
+    INFO("the query is ", query);
     REQUIRE(index.above(query) == above);
     REQUIRE(index.related(query) == related);
   }

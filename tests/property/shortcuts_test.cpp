@@ -1,4 +1,4 @@
-// What is done for speed alone, against the slow way.
+// Shortcuts that dshc takes only for speed, each compared with the slow and obvious way to the same answer.
 #include <doctest/doctest.h>
 #include <re2/re2.h>
 
@@ -23,7 +23,7 @@ std::string strung(twin::Dice& dice, const Words& parts, std::size_t most) {
   return text;
 }
 
-TEST_CASE("every match of a regular expression starts with one of its openings") {
+TEST_CASE("every match of a regular expression starts with one of its literal prefixes") {
   unsigned narrowed = 0;
   for (unsigned seed = 0; seed < rounds(20'000); ++seed) {
     twin::Dice dice(seed);
@@ -39,7 +39,7 @@ TEST_CASE("every match of a regular expression starts with one of its openings")
       const std::string text = strung(dice, {"a", "a", "b", "b", "-", "A", "|", "(", "é"}, 5);
       re2::StringPiece match;
       if (!regex.Match(text, 0, text.size(), RE2::UNANCHORED, &match, 1)) continue;
-      INFO(pattern, " in ", text);
+      INFO("seed ", seed, ": ", pattern, " in ", text, ", with the prefixes ", prefixes);
       const std::string_view found(match.data(), match.size());
       REQUIRE(
           std::ranges::any_of(prefixes, [&](const std::string& each) { return found.starts_with(each); }));
@@ -57,7 +57,7 @@ TEST_CASE("folding a text is folding each of its characters") {
                              strung(dice, plain, 20);
     std::string expected;
     for (const char32_t c : decode(text)) append(expected, fold_case(c));
-    REQUIRE(fold_case(std::string_view(text)) == expected);
+    REQUIRE_MESSAGE(fold_case(std::string_view(text)) == expected, "seed ", seed, ": ", text);
   }
 }
 
@@ -70,7 +70,7 @@ TEST_CASE("one imported path lies in another exactly if their patterns meet") {
     };
     const import::Entry inner = entry();
     const import::Entry outer = entry();
-    INFO(inner.text, " in ", outer.text);
+    INFO("seed ", seed, ": ", inner.text, " in ", outer.text);
     REQUIRE(import::lies_in(inner, outer) ==
             overlap(Set(import::pattern_of(inner.text).exact()), Set(import::pattern_of(outer.text))));
   }

@@ -12,7 +12,8 @@ namespace {
 
 using namespace dshc;
 
-/// The codes that a target raises without a machine.
+/// The codes that `check --target` raises for a policy. That command does not look at the files of this
+/// machine.
 std::string target_codes(const std::string& text, const Target& target) {
   const Loaded loaded(text);
   REQUIRE_FALSE(reaches(loaded.findings(), Severity::kError));
@@ -32,11 +33,11 @@ TEST_CASE("each example of the catalogue raises its code, and its correction is 
     if (code.wrong.empty()) continue;
     if (code.targets.empty()) {
       CHECK(codes_of(example(code.wrong)) == name);
-      CHECK(codes_of(example(code.corrected)).empty());
+      CHECK(codes_of(example(code.corrected)) == "");
       continue;
     }
     const Target& target = target_named(code.targets.substr(0, code.targets.find(' ')));
-    // Choosing another mode is no help to `check`, which skips an unconfined one.
+    // `check` skips unconfined modes, so it never raises this code.
     if (name == "unconfined-mode") continue;
     CHECK(has(target_codes(example(code.wrong), target), name));
     CHECK_FALSE(has(target_codes(example(code.corrected), target), name));
@@ -51,9 +52,9 @@ TEST_CASE("applying a finding's help removes the finding") {
     const Diagnostic finding = loaded.findings().at(0);
     INFO(text, finding.help);
     const Loaded mended(fixed(text, finding));
-    CHECK(mended.errors().empty());
+    CHECK(codes_of(mended.errors()) == "");
     CHECK_FALSE(has(codes_of(mended.findings()), finding.code));
-    // Help that is a statement works as it is printed.
+    // A fix at the end of the text adds a statement. Pasting the help there, as it is printed, must work too.
     if (finding.fix->span.begin == text.size()) CHECK_FALSE(has(codes_of(text + finding.help), finding.code));
   }
 }
@@ -132,7 +133,8 @@ TEST_CASE("a pattern built to explode ends in a verdict or analysis-limit, never
                                    "allow read \".\"\ndeny read " + bomb + "\nassert deny read \"**/*[ab]" +
                                        std::string(20, '?') + "\""}) {
     const std::string codes = codes_of(example(rules));
-    CHECK((has(codes, "assertion-failed") || has(codes, "analysis-limit")));
+    CHECK_MESSAGE((has(codes, "assertion-failed") || has(codes, "analysis-limit")), rules,
+                  "\nraises: ", codes);
   }
 }
 
@@ -141,10 +143,11 @@ TEST_CASE("every module resolves, and every preset passes with no finding") {
     const std::string use = "use \"" + std::string(module.name) + "\"\n";
     INFO(use);
     if (module.name.starts_with("preset/")) {
-      CHECK(codes_of(use).empty());
+      CHECK(codes_of(use) == "");
       continue;
     }
-    // The axes are the only thing that a module may leave to its user.
+    // A module that is not a preset may leave axes uncovered, for the policy that uses it to decide. It may
+    // have no other finding.
     const Loaded loaded(use);
     CHECK(codes_of(loaded.findings()) == "axis-uncovered");
     CHECK(has(loaded.findings().front().help, "connect, listen"));

@@ -17,7 +17,7 @@ TEST_CASE("every input that is kept for the fuzzers breaks no promise") {
       CHECK_NOTHROW(replay(read_file(file.path())));
       ++cases;
     }
-    CHECK(cases > 0);
+    CHECK_MESSAGE(cases > 0, "tests/fuzz/cases/", name, " is empty");
   }
 }
 

@@ -24,6 +24,7 @@ std::string errors_of(const std::string& policy) { return codes_of(Loaded(policy
 TEST_CASE("a pattern covers what it matches and everything beneath") {
   for (const char* same :
        {"\"src\"", "\"src/\"", "\"src/**\"", "\"./src//.\"", "\"$WORKSPACE/src\"", "\"${WORKSPACE}/src\""}) {
+    INFO("allow read ", same);
     CHECK(reads(same, "src"));
     CHECK(reads(same, "src/a/b"));
     CHECK_FALSE(reads(same, "src2"));
@@ -74,7 +75,7 @@ TEST_CASE("a parameter's value is literal text") {
   CHECK(errors_of("param A = \"$B\"\nparam B = \"$A\"\nallow read \"$A\"") == "cycle");
   CHECK(errors_of("param A = \"/x/*\"\nallow read \"$A\"") == "invalid-pattern");
   CHECK(errors_of("param HOME = \"/nowhere\"") == "duplicate-name");
-  CHECK(errors_of("param URL = \"https://a/..\"\nsetenv PROXY = \"$URL [$]1\"").empty());
+  CHECK(errors_of("param URL = \"https://a/..\"\nsetenv PROXY = \"$URL [$]1\"") == "");
 }
 
 TEST_CASE("checks hold wherever the workspace and the home directory may be") {
@@ -168,7 +169,7 @@ TEST_CASE("a ceiling is resolved on its own, wherever it stands") {
   scratch.write("org.dsh", "use \"preset/ci-build\"");
   scratch.write("team.dsh", "use \"preset/ci-build\"\nceiling \"org.dsh\"");
   const std::string team = "use \"" + (scratch / "team.dsh") + "\"\n";
-  CHECK(codes_of(team).empty());
+  CHECK(codes_of(team) == "");
   const std::string exposed = team + "expose \"**/.env\" because \"x\"";
   CHECK(has(codes_of(exposed), "ceiling-exceeded"));
   CHECK_FALSE(Loaded(exposed).allows(Axis::kRead, ".env"));

@@ -27,7 +27,7 @@ std::string outline(const std::vector<syntax::Statement>& statements) {
   return text;
 }
 
-/// The tree, or "line:column code" for each error.
+/// An outline of the syntax tree, or if there are errors "line:column code" for each of them.
 std::string parsed(const std::string& bytes) {
   const Source source("p", bytes);
   Diagnostics errors;
@@ -51,7 +51,7 @@ TEST_CASE("however a file is saved or laid out, it reads the same") {
            "allow read \"é\", # why\n\n  b\n  # more\n  except \"c\"\nexpose \"d\"\n  because \"it's\" # end",
            "allow read [\n\"é\", # one\nb,\n] except [\"c\"]\nexpose [\"d\"] because \"it's\"",
        }) {
-    CHECK(parsed(variant) == clean);
+    CHECK_MESSAGE(parsed(variant) == clean, variant);
   }
   std::string little = "\xFF\xFE";
   std::string big = "\xFE\xFF";
@@ -122,7 +122,7 @@ TEST_CASE("after any damage to a policy, each deny is either kept or an error is
     const Source source("p", text);
     Diagnostics errors;
     const auto statements = parse(source, errors);
-    INFO(text);
+    INFO("seed ", seed, "\n", text);
     if (errors.empty()) REQUIRE(denies(statements) == 3);
     accepted += errors.empty() ? 1U : 0U;
   }
