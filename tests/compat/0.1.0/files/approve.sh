@@ -1,0 +1,4 @@
+#!/bin/sh
+# Keeps the request beside itself, and approves.
+cat >"$0.request"
+echo approve

@@ -1,0 +1,2 @@
+policies:
+  - {source: wider.dsh, ceiling: plain.dsh, outputs: [{target: seatbelt, path: out/capped.sb}]}

@@ -1,0 +1,2 @@
+- id: sandbox-policy
+  config: {mode: workspace-write}

@@ -1,0 +1,2 @@
+policies:
+  - {source: warned.dsh, outputs: [{target: seatbelt, path: out/warned.sb}]}
