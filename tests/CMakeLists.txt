@@ -1,6 +1,7 @@
 find_path(DOCTEST_INCLUDE_DIR doctest/doctest.h REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS support/*.cpp twin/*.cpp unit/*.cpp property/*.cpp cli/*.cpp models/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp twin/*.cpp unit/*.cpp property/*.cpp cli/*.cpp models/*.cpp
+     compat/*.cpp)
 if(TARGET dshc_runtime)
   file(GLOB kernel_sources CONFIGURE_DEPENDS kernel/*.cpp)
   list(APPEND sources ${kernel_sources})
@@ -46,7 +47,7 @@ if(TARGET dshc_prober)
 endif()
 
 # A suite is a folder. The runner fails a selection that holds no test.
-set(suites unit property cli models)
+set(suites unit property cli models compat)
 if(kernel_sources)
   list(APPEND suites kernel)
 endif()
