@@ -36,65 +36,75 @@ function(dshc_precompile target)
   endif()
 endfunction()
 
-# One library a folder, each linking only the one above it in docs/architecture.md.
-function(dshc_folder name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${name}/*.cpp")
+# A library for each folder of docs/architecture.md, which links only the one before it. SOURCES are patterns.
+function(dshc_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 library "" "" "SOURCES;LINKS")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${library_SOURCES})
   add_library(dshc_${name} STATIC ${sources})
-  target_link_libraries(dshc_${name} PUBLIC ${ARGN})
+  target_link_libraries(dshc_${name} PUBLIC ${library_LINKS})
   dshc_precompile(dshc_${name})
 endfunction()
 
 include(cmake/embed.cmake)
 dshc_embed_policies(stdlib-policies)
-dshc_embed(targets/*/*.ps1 targets/*/*.pl targets/*/*.sh cli/*.dsh)
+dshc_embed(targets/*/*.ps1 targets/*/*.pl targets/*/*.sh driver/*/*.dsh)
 
-dshc_folder(grammar nlohmann_json::nlohmann_json)
+dshc_library(grammar SOURCES grammar/*.cpp LINKS nlohmann_json::nlohmann_json)
 target_include_directories(dshc_grammar PUBLIC "${PROJECT_SOURCE_DIR}" "${embedded_root}")
-# Only text.cpp holds fmt's engine; see sformat.
+# fmt is used without its library. Only text.cpp compiles its formatting engine; see sformat.
 target_include_directories(dshc_grammar SYSTEM PUBLIC
                            $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(dshc_grammar PUBLIC FMT_HEADER_ONLY)
 target_include_directories(dshc_grammar SYSTEM PRIVATE "${PEGTL_INCLUDE_DIR}" ${UTF8PROC_INCLUDE_DIRS} ${SODIUM_INCLUDE_DIRS}
                            ${YAML_INCLUDE_DIRS} "${TOML_INCLUDE_DIR}")
 
-dshc_folder(compiler dshc_grammar Threads::Threads)
+dshc_library(compiler SOURCES compiler/*.cpp LINKS dshc_grammar Threads::Threads)
 target_include_directories(dshc_compiler SYSTEM PRIVATE ${RE2_INCLUDE_DIRS})
 
-dshc_folder(targets dshc_compiler)
+dshc_library(targets SOURCES targets/*.cpp LINKS dshc_compiler)
 
-file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS "cli/*.cpp")
-add_executable(dshc ${cli_sources})
-target_link_libraries(dshc PRIVATE dshc_targets)
-target_include_directories(dshc SYSTEM PRIVATE "${CLI11_INCLUDE_DIR}")
-target_compile_definitions(dshc PRIVATE DSHC_VERSION="${PROJECT_VERSION}")
-if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
-  set(sanitized DSHC_SANITIZED)
-endif()
-target_compile_definitions(dshc PRIVATE ${sanitized})
-dshc_precompile(dshc)
+# The driver links only the part of runtime/ that makes no system call. The rest is dshc_native, whose files depend on
+# the system, and which only the program itself and some tests link.
+dshc_library(runtime SOURCES runtime/events/*.cpp runtime/launch/*.cpp LINKS dshc_targets)
+dshc_library(driver SOURCES driver/*.cpp LINKS dshc_runtime)
+target_compile_definitions(dshc_driver PUBLIC DSHC_VERSION="${PROJECT_VERSION}")
+
+dshc_library(native SOURCES runtime/platform/posix/*.cpp LINKS dshc_runtime)
 if(DSHC_RUNTIME AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  set(DSHC_LINUX_RUNTIME ON)
+  file(GLOB_RECURSE system_sources CONFIGURE_DEPENDS runtime/platform/linux/*.cpp runtime/linux/*.cpp runtime/proxy/*.cpp
+       runtime/verify/*.cpp)
   pkg_check_modules(SECCOMP REQUIRED libseccomp)
   pkg_check_modules(FUSE REQUIRED fuse3)
   find_path(ASIO_INCLUDE_DIR asio/awaitable.hpp REQUIRED)
   find_path(HTTP_PARSER_INCLUDE_DIR http_parser.h REQUIRED)
-  dshc_folder(runtime dshc_targets ${SECCOMP_LDFLAGS} ${FUSE_LDFLAGS} http_parser)
+  target_link_libraries(dshc_native PUBLIC ${SECCOMP_LDFLAGS} ${FUSE_LDFLAGS} http_parser)
   # The proxy has one thread. Asio 1.22 does not know that clang 14 has coroutines, and GCC 12
   # mistakes its recycling of their frames for a mismatched delete.
-  target_compile_definitions(dshc_runtime PRIVATE ASIO_DISABLE_THREADS ASIO_HAS_CO_AWAIT ASIO_HAS_STD_COROUTINE
-                                                  ASIO_DISABLE_AWAITABLE_FRAME_RECYCLING)
-  target_include_directories(dshc_runtime SYSTEM PRIVATE ${SECCOMP_INCLUDE_DIRS} ${FUSE_INCLUDE_DIRS} "${ASIO_INCLUDE_DIR}"
+  target_compile_definitions(dshc_native PRIVATE ASIO_DISABLE_THREADS ASIO_HAS_CO_AWAIT ASIO_HAS_STD_COROUTINE
+                                                 ASIO_DISABLE_AWAITABLE_FRAME_RECYCLING)
+  target_include_directories(dshc_native SYSTEM PRIVATE ${SECCOMP_INCLUDE_DIRS} ${FUSE_INCLUDE_DIRS} "${ASIO_INCLUDE_DIR}"
                              "${HTTP_PARSER_INCLUDE_DIR}")
-  target_link_libraries(dshc PRIVATE dshc_runtime)
-  target_compile_definitions(dshc PRIVATE DSHC_RUNTIME)
-  target_compile_definitions(dshc_compiler PRIVATE DSHC_RUNTIME)
+else()
+  file(GLOB system_sources CONFIGURE_DEPENDS runtime/unsupported/*.cpp)
 endif()
+# Of the two ways to read a directory, the faster needs the layout of `dirent` that 64-bit Linux has.
+if(DSHC_LINUX_RUNTIME AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+  list(APPEND system_sources runtime/platform/directory/getdents.cpp)
+else()
+  list(APPEND system_sources runtime/platform/directory/readdir.cpp)
+endif()
+target_sources(dshc_native PRIVATE ${system_sources})
 
-# A static binary starts sooner, and can be copied to another machine. Its start-up code would register the unwinding
-# tables, which the first exception then sorts, for 3 ms. Those references are weak, so wrapping them drops them, and
-# the linker's own sorted table is used.
-set(static_libraries -static -Wl,--eh-frame-hdr,--wrap=__register_frame_info,--wrap=__deregister_frame_info
-                     ${SECCOMP_STATIC_LDFLAGS} ${RE2_STATIC_LDFLAGS} ${UTF8PROC_STATIC_LDFLAGS} ${SODIUM_STATIC_LDFLAGS}
-                     ${YAML_STATIC_LDFLAGS})
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS "cli/*.cpp")
+add_executable(dshc ${cli_sources})
+target_link_libraries(dshc PRIVATE dshc_driver dshc_native)
+target_include_directories(dshc SYSTEM PRIVATE "${CLI11_INCLUDE_DIR}")
+dshc_precompile(dshc)
+
+# A static binary can be copied to another machine, and started inside a sandbox that cannot read the system's libraries.
+set(static_libraries -static ${SECCOMP_STATIC_LDFLAGS} ${RE2_STATIC_LDFLAGS} ${UTF8PROC_STATIC_LDFLAGS}
+                     ${SODIUM_STATIC_LDFLAGS} ${YAML_STATIC_LDFLAGS})
 if(DSHC_STATIC)
   include(CheckCXXSourceCompiles)
   set(CMAKE_REQUIRED_LIBRARIES ${static_libraries})

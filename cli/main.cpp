@@ -1,40 +1,34 @@
-#include <csignal>
-
+// Connects the driver to the real machine and the console, and turns what is thrown into an exit status.
 #include "cli/arguments/command_line.hpp"
-#include "cli/arguments/options.hpp"
+#include "cli/exit_status.hpp"
+#include "cli/render/console_observer.hpp"
 #include "cli/render/diagnostics.hpp"
-#include "compiler/host/progress.hpp"
 #include "grammar/support/text.hpp"
-
-#ifdef DSHC_RUNTIME
-#include "runtime/linux/sandbox_init.hpp"
-#include "runtime/platform/linux/system_calls.hpp"
-#include "runtime/verify/probe.hpp"
-#endif
+#include "runtime/launch/native_runtime.hpp"
+#include "runtime/platform/native_host.hpp"
 
 namespace dshc::cli {
 namespace {
 
-int run_and_report(int argc, char** argv) {
-  // A closed pipe or a file-size limit is then a failed write, with a message and no temporary file left. A
-  // command that is run would inherit that.
-  const auto ignore_write_signals = [] {
-    static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
-    static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
-  };
+int run_on_this_machine(int argc, char** argv) {
+  if (const auto status = runtime::run_internal_command({argv + std::min(argc, 1), argv + argc}))
+    return *status;
+  platform::reserve_standard_streams();
+  // Not for `run`, since its command would inherit the setting.
+  if (!is_run(argc, argv)) platform::survive_failed_writes();
+
+  const auto host = platform::native_host();
+  const auto runtime = runtime::native_runtime();
+  ConsoleObserver observer(*host);
+  return run_command_line({*host, runtime.get(), observer}, argc, argv);
+}
+
+/// Says what the exception that is being handled was about.
+void report_current_exception() {
+  platform::survive_failed_writes();
   try {
-#ifdef DSHC_RUNTIME
-    const std::string_view first = argc > 1 ? argv[1] : "";
-    if (first == runtime::kSandboxInitCommand && argc == 5)
-      runtime::run_sandbox_init(std::stoi(argv[2]), std::stoi(argv[3]), std::stoi(argv[4]));
-    if (first == runtime::kProbeCommand) return runtime::run_probe({argv + 2, argv + argc});
-    runtime::reserve_standard_streams();
-#endif
-    if (!is_run(argc, argv)) ignore_write_signals();
-    Progress::show_by(show_status);
-    return run_command_line(argc, argv);
+    throw;
   } catch (const Failure& failure) {
-    ignore_write_signals();
     print_failure(failure);
   } catch (const std::bad_alloc&) {
     print_failure(Failure("out of memory", "replace lists of files with their directory or a pattern"));
@@ -42,17 +36,21 @@ int run_and_report(int argc, char** argv) {
     print_failure(Failure(sformat("internal error: {}", std::string_view(error.what())),
                           "this is a fault in dshc; please report it with the policy"));
   }
-  return is_run(argc, argv) ? kNotRun : kCannotAnswer;
 }
 
 }  // namespace
 }  // namespace dshc::cli
 
 int main(int argc, char** argv) {
+  using namespace dshc::cli;
   try {
-    return dshc::cli::run_and_report(argc, argv);
+    try {
+      return run_on_this_machine(argc, argv);
+    } catch (...) {
+      report_current_exception();
+    }
   } catch (...) {
-    // Not even the failure could be reported.
-    return dshc::cli::is_run(argc, argv) ? dshc::cli::kNotRun : dshc::cli::kCannotAnswer;
+    // Not even the failure could be reported, but the exit status still says that there was one.
   }
+  return is_run(argc, argv) ? kNotRun : kCannotAnswer;
 }

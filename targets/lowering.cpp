@@ -10,14 +10,14 @@ namespace dshc {
 
 Lowered lower(const Target& target, const Request& request, Diagnostics& findings) {
   const EffectivePolicy& effective = request.effective;
-  return lower(std::string(target.name), effective, findings, [&](Gaps& gaps) {
-    require_system(effective.policy(), target);
+  return lower(target.id, effective, findings, [&](Gaps& gaps) {
+    require_system(effective, target);
     if (effective.mode().unconfined) {
       const bool by_default = effective.mode_index() == effective.policy().default_mode;
-      throw Refusal{
-          {"unconfined-mode", by_default ? effective.policy().default_mode_span : effective.mode().span,
+      throw Refusal(
+          {Code::kUnconfinedMode, by_default ? effective.policy().default_mode_span : effective.mode().span,
            sformat("mode `{}` is unconfined, so there is nothing to enforce", effective.mode().name),
-           "choose a confined mode with `--mode`"}};
+           "choose a confined mode with `--mode`"});
     }
     if (!request.proxy_port) return target.lower(request, gaps);
     const EffectivePolicy proxied = through_proxy(effective, *request.proxy_port, gaps);
@@ -26,7 +26,7 @@ Lowered lower(const Target& target, const Request& request, Diagnostics& finding
   });
 }
 
-Lowered lower(const std::string& target, const EffectivePolicy& effective, Diagnostics& findings,
+Lowered lower(TargetId target, const EffectivePolicy& effective, Diagnostics& findings,
               const std::function<std::string(Gaps&)>& steps) {
   Lowered lowered;
   Gaps gaps(effective, target);
@@ -42,16 +42,16 @@ Lowered lower(const std::string& target, const EffectivePolicy& effective, Diagn
   lowered.merged = gaps.merged();
   for (const Gap& gap : lowered.merged) {
     if (gap.accepted) continue;
-    findings.push_back({std::string(gap.code->name), gap.span, gap.message,
-                        sformat("accept {} on {} because \"...\"", gap.code->name, target),
-                        gap.code->severity, gap.witness});
+    findings.push_back({gap.code, gap.span, gap.message,
+                        sformat("accept {} on {} because \"...\"", name_of(gap.code), name_of(target)),
+                        info_of(gap.code).severity, gap.witness});
   }
   return lowered;
 }
 
 std::vector<Json> json_verdicts(const EffectivePolicy& effective, const Lowered& lowered) {
   if (!lowered.complete) return {};
-  std::map<Span, std::set<const Code*>> codes;
+  std::map<Span, std::set<Code>> codes;
   for (const Gap& gap : lowered.gaps) {
     for (const Rule* rule : gap.rules) codes[rule->span].insert(gap.code);
   }
@@ -61,9 +61,9 @@ std::vector<Json> json_verdicts(const EffectivePolicy& effective, const Lowered&
     if (!effective.in_scope(rule.scope) || std::exchange(previous, rule.span) == rule.span) continue;
     Verdict worst = Verdict::kExact;
     std::vector<std::string> names;
-    for (const Code* code : codes[rule.span]) {
-      worst = std::max(worst, code->verdict);
-      names.emplace_back(code->name);
+    for (const Code code : codes[rule.span]) {
+      worst = std::max(worst, info_of(code).verdict);
+      names.emplace_back(name_of(code));
     }
     verdicts.push_back(Json::object({{"file", rule.span.source->name()},
                                      {"line", rule.span.position().line},
@@ -77,8 +77,8 @@ std::vector<Json> json_gaps(const Lowered& lowered) {
   std::vector<Json> gaps;
   gaps.reserve(lowered.merged.size());
   for (const Gap& gap : lowered.merged) {
-    gaps.push_back(Json::object({{"code", gap.code->name},
-                                 {"verdict", name_of(gap.code->verdict)},
+    gaps.push_back(Json::object({{"code", name_of(gap.code)},
+                                 {"verdict", name_of(gap.verdict())},
                                  {"accepted", gap.accepted},
                                  {"witness", gap.witness},
                                  {"message", gap.message}}));

@@ -19,7 +19,7 @@ struct Lowered {
 Lowered lower(const Target& target, const Request& request, Diagnostics& findings);
 
 /// The same for a plan that `steps` makes, of a confined mode.
-Lowered lower(const std::string& target, const EffectivePolicy& effective, Diagnostics& findings,
+Lowered lower(TargetId target, const EffectivePolicy& effective, Diagnostics& findings,
               const std::function<std::string(Gaps&)>& steps);
 
 /// The report's `rules` and `gaps`.

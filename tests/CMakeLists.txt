@@ -1,8 +1,8 @@
 find_path(DOCTEST_INCLUDE_DIR doctest/doctest.h REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS support/*.cpp twin/*.cpp unit/*.cpp property/*.cpp cli/*.cpp models/*.cpp
-     compat/*.cpp)
-if(TARGET dshc_runtime)
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp twin/*.cpp unit/*.cpp property/*.cpp driver/*.cpp cli/*.cpp
+     models/*.cpp compat/*.cpp)
+if(DSHC_LINUX_RUNTIME)
   file(GLOB kernel_sources CONFIGURE_DEPENDS kernel/*.cpp)
   list(APPEND sources ${kernel_sources})
 
@@ -12,14 +12,14 @@ if(TARGET dshc_runtime)
   target_compile_options(dshc_prober PRIVATE -O0 -fno-sanitize=all)
 endif()
 
-if(sanitized)
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  set(sanitized DSHC_SANITIZED)
   target_sources(dshc PRIVATE helpers/sanitizer_options.cpp)
 endif()
 
 add_library(dshc_fuzz_targets STATIC fuzz/targets.cpp ../cli/lsp/framing.cpp)
-target_link_libraries(dshc_fuzz_targets PUBLIC dshc_targets)
-if(TARGET dshc_runtime)
-  target_link_libraries(dshc_fuzz_targets PUBLIC dshc_runtime)
+target_link_libraries(dshc_fuzz_targets PUBLIC dshc_native)
+if(DSHC_LINUX_RUNTIME)
   target_compile_definitions(dshc_fuzz_targets PRIVATE DSHC_RUNTIME)
 endif()
 # Only `./dev fuzz` builds it, with clang.
@@ -27,7 +27,7 @@ add_executable(dshc_fuzz EXCLUDE_FROM_ALL fuzz/main.cpp)
 target_link_libraries(dshc_fuzz PRIVATE dshc_fuzz_targets -fsanitize=fuzzer)
 
 add_executable(dshc_tests ${sources} main.cpp)
-target_link_libraries(dshc_tests PRIVATE dshc_fuzz_targets)
+target_link_libraries(dshc_tests PRIVATE dshc_fuzz_targets dshc_driver)
 target_include_directories(dshc_tests SYSTEM PRIVATE "${DOCTEST_INCLUDE_DIR}" ${RE2_INCLUDE_DIRS})
 # The tests spend their time in the product, and compile three times faster unoptimised.
 target_compile_options(dshc_tests PRIVATE -O0)
@@ -47,7 +47,7 @@ if(TARGET dshc_prober)
 endif()
 
 # A suite is a folder. The runner fails a selection that holds no test.
-set(suites unit property cli models compat)
+set(suites unit property driver cli models compat)
 if(kernel_sources)
   list(APPEND suites kernel)
 endif()

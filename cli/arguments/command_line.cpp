@@ -1,10 +1,10 @@
-// CLI11 is compiled here and nowhere else.
+// This is the only file that includes CLI11, whose header is slow to compile.
 #include "cli/arguments/command_line.hpp"
 
 #include <CLI/CLI.hpp>
 
 #include "cli/arguments/manual.hpp"
-#include "cli/arguments/options.hpp"
+#include "cli/commands/commands.hpp"
 #include "cli/render/output.hpp"
 #include "grammar/support/text.hpp"
 #include "targets/target.hpp"
@@ -23,21 +23,18 @@ constexpr const char* kOverview = R"(Examples:
 Exit status: 0 fine; 1 the answer is no; 2 dshc could not answer.
 `dshc COMMAND --help` describes a command.)";
 
-using Action = std::function<int(const Options&)>;
+using Action = std::function<int(const driver::Context&, const Options&)>;
 
 class Parser {
  public:
-  /// Describing every command takes longer than running some, so those of every day are described alone.
-  explicit Parser(std::string_view command) {
+  Parser() {
     app_.set_version_flag("--version", "dshc " DSHC_VERSION);
     app_.footer(kOverview);
     app_.get_formatter()->column_width(28);
-    const bool all = command != "compile" && command != "run";
-    if (all || command == "compile") add_compile();
-    if (all) add_check();
-    if (all) add_questions();
-    if (all || command == "run") add_run();
-    if (!all) return;
+    add_compile();
+    add_check();
+    add_questions();
+    add_run();
     add_proxy();
     add_verify();
     add_project();
@@ -45,8 +42,8 @@ class Parser {
     add_catalogues();
   }
 
-  int run(int argc, char** argv) {
-    // For the build.
+  int run(const driver::Context& context, int argc, char** argv) {
+    // A hidden command, with which the build makes the man page.
     if (argc == 2 && std::string_view(argv[1]) == "__man") {
       print(man_page(described()));
       return kFine;
@@ -56,7 +53,7 @@ class Parser {
       for (const auto& action : actions_) names.push_back(action.first);
       throw Failure(sformat("unknown command `{}`", std::string_view(argv[1])), suggestion(argv[1], names));
     }
-    // The command's own arguments are never parsed.
+    // What follows `--` is the command to run. It is kept from CLI11, which would try to interpret it.
     if (is_run(argc, argv)) {
       char** dashes = std::find(argv, argv + argc, std::string_view("--"));
       options_.command.assign(std::min(dashes + 1, argv + argc), argv + argc);
@@ -75,7 +72,7 @@ class Parser {
                     sformat("see `dshc {}--help`", chosen.empty() ? "" : chosen.front()->get_name() + " "));
     }
     if (!app_.get_subcommands().empty())
-      return actions_.at(app_.get_subcommands().front()->get_name())(options_);
+      return actions_.at(app_.get_subcommands().front()->get_name())(context, options_);
     print(app_.help(), Stream::kErr);
     return kCannotAnswer;
   }
@@ -103,15 +100,16 @@ class Parser {
     app.add_option(names, options_.operands, help)->type_name("")->required()->expected(least, most);
   }
 
+  /// Adds the options of driver::Choices, and `--format` unless `formats`, its help, is null.
   void common(CLI::App& app, const char* formats) {
     repeated(app, "-D", options_.definitions, "NAME=VALUE", "Give a parameter a value");
     value(app, "--mode", options_.mode, "NAME", "The mode to use");
     value(app, "--os", options_.os, "SYSTEM", "linux, macos or windows");
     if (formats != nullptr) value(app, "--format", options_.format, "F", formats);
-    manners(app);
+    strict_and_quiet(app);
   }
 
-  void manners(CLI::App& app) {
+  void strict_and_quiet(CLI::App& app) {
     app.add_flag("--strict", options_.strict, "Fail on warnings that the policy has not accepted");
     app.add_flag("-q,--quiet", options_.quiet, "Say less; the exit status is the same");
   }
@@ -219,13 +217,13 @@ class Parser {
         ->expected(0, 1);
     build.add_flag("--check", options_.check_only,
                    "Write nothing, and fail if an output is missing or stale");
-    manners(build);
+    strict_and_quiet(build);
 
-    // Editors pass this to every server.
+    // Editors pass `--stdio` to every language server, so it is accepted and ignored.
     command("lsp", "Serve an editor over standard input and output", lsp_command, "dshc lsp")
         .add_flag("--stdio")
         ->description("The only transport");
-    const auto complete = [this](const Options& options) {
+    const auto complete = [this](const driver::Context& /*context*/, const Options& options) {
       print(completions(options.operands.front(), described()));
       return kFine;
     };
@@ -234,7 +232,7 @@ class Parser {
              "SHELL", "bash, zsh or fish", 1, 1);
   }
 
-  void launching(CLI::App& app, const char* targets, const char* formats) {
+  void sandbox_options(CLI::App& app, const char* targets, const char* formats) {
     app.add_flag("--live", options_.live,
                  "Keep denies in force for files that appear or change after launch");
     repeated(app, "-t,--target", options_.targets, "TARGET", targets);
@@ -253,7 +251,7 @@ class Parser {
     number(run, "--timeout", options_.timeout, 1, 86400, "Seconds to wait for approval");
     value(run, "--audit", options_.audit, "FILE", "Append what happens to this log");
     run.add_flag("--mark-denials", options_.mark_denials, "Say so when the command fails on a denial");
-    launching(run, "linux, bwrap or landlock; else the strongest that works", nullptr);
+    sandbox_options(run, "linux, bwrap or landlock; else the strongest that works", nullptr);
   }
 
   void add_proxy() {
@@ -278,10 +276,11 @@ class Parser {
                     "Print a self-test for target seatbelt or windows");
     value(verify, "--results", options_.results, "FILE", "Judge what that self-test printed");
     number(verify, "--timeout", options_.timeout, 1, 3600, "Seconds that the probe may take");
-    launching(verify, "linux, bwrap, landlock, seatbelt or windows; the last two take a self-test",
-              "text or json");
+    sandbox_options(verify, "linux, bwrap, landlock, seatbelt or windows; the last two take a self-test",
+                    "text or json");
   }
 
+  /// The commands as CLI11 knows them, for the man page and the completions.
   [[nodiscard]] std::vector<CommandHelp> described() const {
     std::vector<CommandHelp> commands;
     for (const CLI::App* app : app_.get_subcommands({})) {
@@ -311,6 +310,8 @@ class Parser {
 
 bool is_run(int argc, char** argv) { return argc > 1 && std::string_view(argv[1]) == "run"; }
 
-int run_command_line(int argc, char** argv) { return Parser(argc > 1 ? argv[1] : "").run(argc, argv); }
+int run_command_line(const driver::Context& context, int argc, char** argv) {
+  return Parser().run(context, argc, argv);
+}
 
 }  // namespace dshc::cli

@@ -1,3 +1,4 @@
+// The completion scripts for bash, zsh and fish.
 #include "cli/arguments/manual.hpp"
 #include "compiler/policy/catalogue.hpp"
 #include "compiler/resolve/standard_library.hpp"
@@ -8,20 +9,20 @@
 namespace dshc::cli {
 namespace {
 
-using Choices = std::vector<std::string>;
+using Words = std::vector<std::string>;
 
-/// The words that an option takes; none for a file or free text.
-Choices choices_of(const CommandHelp& command, const OptionHelp& option) {
+/// The values to offer for an option; none if it takes a file or free text.
+Words option_values(const CommandHelp& command, const OptionHelp& option) {
   if (option.value == "SYSTEM") return system_names();
-  Choices words;
+  Words words;
   if (command.name == "compile" && option.value == "F") {
     for (const Target& target : targets())
       std::ranges::copy_if(target.formats, std::back_inserter(words),
                            [&](const std::string& format) { return std::ranges::count(words, format) == 0; });
   } else if (option.value == "TARGET" && (command.name == "compile" || command.name == "check")) {
-    for (const Target& target : targets()) words.emplace_back(target.name);
+    for (const Target& target : targets()) words.emplace_back(target.name());
   } else if (option.value == "F" || option.value == "TARGET" || option.value == "TOOL") {
-    // The summary lists them, before any semicolon.
+    // The help of these options starts with their values, as in "text, json or sarif", up to any semicolon.
     for (std::string word : split(option.summary.substr(0, option.summary.find(';')), ' ')) {
       std::erase(word, ',');
       if (word != "or") words.push_back(word);
@@ -30,10 +31,10 @@ Choices choices_of(const CommandHelp& command, const OptionHelp& option) {
   return words;
 }
 
-Choices operand_choices(const CommandHelp& command) {
-  Choices words;
+Words operand_values(const CommandHelp& command) {
+  Words words;
   if (command.name == "completions") return {"bash", "zsh", "fish"};
-  for (const Code& code : command.name == "checks" ? catalogue() : std::span<const Code>())
+  for (const CodeInfo& code : command.name == "checks" ? catalogue() : std::span<const CodeInfo>())
     words.emplace_back(code.name);
   for (const Module& module : command.name == "init" ? standard_modules() : std::span<const Module>()) {
     if (module.name.starts_with("preset/")) words.emplace_back(module.name.substr(module.name.find('/') + 1));
@@ -42,21 +43,21 @@ Choices operand_choices(const CommandHelp& command) {
 }
 
 std::string for_bash(const std::vector<CommandHelp>& commands) {
-  Choices names;
+  Words names;
   std::string values;
   std::string others;
   for (const CommandHelp& command : commands) {
     names.push_back(command.name);
-    Choices options;
+    Words options;
     for (const OptionHelp& option : command.options) {
       options.insert(options.end(), option.names.begin(), option.names.end());
       if (option.value.empty()) continue;
       values +=
           sformat("      {0}:{1}) words='{2}' ;;\n", command.name,
-                  join(option.names, " | " + command.name + ":"), join(choices_of(command, option), " "));
+                  join(option.names, " | " + command.name + ":"), join(option_values(command, option), " "));
     }
     others += sformat("      {}:*:-*) words='{}' ;;\n", command.name, join(options, " "));
-    if (const Choices words = operand_choices(command); !words.empty())
+    if (const Words words = operand_values(command); !words.empty())
       others += sformat("      {}:*) words='{}' ;;\n", command.name, join(words, " "));
   }
   return sformat(R"(# shellcheck shell=bash
@@ -80,7 +81,7 @@ complete -o default -F _dshc dshc
 }
 
 std::string for_zsh(const std::vector<CommandHelp>& commands) {
-  const auto action = [](const Choices& words) {
+  const auto action = [](const Words& words) {
     return words.empty() ? "_files" : "(" + join(words, " ") + ")";
   };
   std::string names;
@@ -90,11 +91,11 @@ std::string for_zsh(const std::vector<CommandHelp>& commands) {
     cases += sformat("  {}) _arguments -S \\\n", command.name);
     for (const OptionHelp& option : command.options) {
       const std::string value =
-          option.value.empty() ? "" : sformat(":{}:{}", option.value, action(choices_of(command, option)));
+          option.value.empty() ? "" : sformat(":{}:{}", option.value, action(option_values(command, option)));
       for (const std::string& name : option.names)
         cases += sformat("    {} \\\n", shell_word(sformat("*{}[{}]{}", name, option.summary, value)));
     }
-    cases += sformat("    {} ;;\n", shell_word("*:argument:" + action(operand_choices(command))));
+    cases += sformat("    {} ;;\n", shell_word("*:argument:" + action(operand_values(command))));
   }
   return sformat(
       "#compdef dshc\nif ((CURRENT == 2)); then\n  local -a subcommands=(\n{}  )\n  _describe command "
@@ -109,13 +110,13 @@ std::string for_fish(const std::vector<CommandHelp>& commands) {
     text += sformat("complete -c dshc -f -n __fish_use_subcommand -a {} -d {}\n", command.name,
                     shell_word(command.summary));
     const std::string within = sformat("complete -c dshc -n '__fish_seen_subcommand_from {}'", command.name);
-    if (const Choices words = operand_choices(command); !words.empty())
+    if (const Words words = operand_values(command); !words.empty())
       text += sformat("{} -f -a '{}'\n", within, join(words, " "));
     for (const OptionHelp& option : command.options) {
       text += within;
       for (const std::string& name : option.names)
         text += name.starts_with("--") ? " -l " + name.substr(2) : " -s " + name.substr(1);
-      const Choices words = choices_of(command, option);
+      const Words words = option_values(command, option);
       text += sformat("{} -d {}\n",
                       !words.empty()         ? " -x -a '" + join(words, " ") + "'"
                       : option.value.empty() ? ""

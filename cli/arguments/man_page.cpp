@@ -1,9 +1,11 @@
+// The man page, in roff.
 #include "cli/arguments/manual.hpp"
 #include "grammar/support/text.hpp"
 
 namespace dshc::cli {
 namespace {
 
+/// Escapes text. The zero-width `\&` at the start keeps a leading dot or quote from being read as a request.
 std::string roff(std::string_view text) {
   std::string escaped = "\\&";
   for (const char c : text)

@@ -1,16 +1,14 @@
-// The command line, parsed, and the commands that act on it.
+// The command line as it was typed. Each command reads the fields for its own options, and makes a request to
+// the driver of them.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "grammar/diagnostics/diagnostic.hpp"
+#include "driver/policies/choices.hpp"
 
 namespace dshc::cli {
-
-/// The exit status.
-enum Status { kFine = 0, kNo = 1, kCannotAnswer = 2, kNotRun = 125 };
 
 struct Options {
   /// Positional arguments.
@@ -47,26 +45,14 @@ struct Options {
   /// `--check`.
   bool check_only = false;
   bool from_stdin = false;
-
-  /// The least severity that fails a command.
-  [[nodiscard]] Severity fatal() const { return strict ? Severity::kWarning : Severity::kError; }
 };
 
-/// Each returns the exit status, or throws Failure.
-int compile_command(const Options& options);
-int check_command(const Options& options);
-int checks_command(const Options& options);
-int targets_command(const Options& options);
-int explain_command(const Options& options);
-int show_command(const Options& options);
-int diff_command(const Options& options);
-int import_command(const Options& options);
-int init_command(const Options& options);
-int fmt_command(const Options& options);
-int build_command(const Options& options);
-int lsp_command(const Options& options);
-int run_command(const Options& options);
-int proxy_command(const Options& options);
-int verify_command(const Options& options);
+// These turn the options that several commands share into parts of a request. They throw Failure.
+
+/// `-D`, `--mode`, `--os`, `--strict` and `-q`.
+driver::Choices choices_of(const Options& options);
+
+/// The first positional argument, for a command whose only one is optional.
+std::optional<std::string> optional_operand(const Options& options);
 
 }  // namespace dshc::cli

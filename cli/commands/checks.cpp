@@ -1,4 +1,5 @@
-#include "cli/choices.hpp"
+// `dshc checks`: the catalogue of codes as text, and as the Markdown of docs/checks.md.
+#include "cli/commands/commands.hpp"
 #include "cli/render/output.hpp"
 #include "compiler/policy/catalogue.hpp"
 #include "grammar/support/text.hpp"
@@ -7,15 +8,15 @@
 namespace dshc::cli {
 namespace {
 
-constexpr std::array<std::pair<Code::Family, std::string_view>, 4> kFamilies{{
-    {Code::Family::kCheck, "Checks"},
-    {Code::Family::kGap, "Enforcement gaps"},
-    {Code::Family::kTarget, "Refusals of a target"},
-    {Code::Family::kReading, "Errors in reading a policy"},
+constexpr std::array<std::pair<Family, std::string_view>, 4> kFamilies{{
+    {Family::kCheck, "Checks"},
+    {Family::kGap, "Enforcement gaps"},
+    {Family::kTarget, "Refusals of a target"},
+    {Family::kReading, "Errors in reading a policy"},
 }};
 
-std::string_view level_of(const Code& code) {
-  return code.family == Code::Family::kGap ? name_of(code.verdict) : name_of(code.severity);
+std::string_view level_of(const CodeInfo& code) {
+  return code.family == Family::kGap ? name_of(code.verdict) : name_of(code.severity);
 }
 
 std::string wrapped(std::string_view text) {
@@ -36,15 +37,15 @@ std::string indented(const std::string& text) {
   return result;
 }
 
-std::string explanation(const Code& code, bool markdown) {
-  const std::string level = sformat("{}{}", level_of(code),
-                                    code.targets.empty() ? "" : "; " + join(split(code.targets, ' '), ", "));
+std::string explanation(const CodeInfo& code, bool markdown) {
+  const std::string level =
+      sformat("{}{}", level_of(code), code.targets.empty() ? "" : "; " + join(names_of(code.targets), ", "));
   std::string text =
       markdown ? sformat("### {}\n\n", code.name) + wrapped(sformat("**{}** ({}).", code.summary, level))
                : wrapped(sformat("{} ({}): {}", code.name, level, code.summary));
   text += "\n" + wrapped(code.explanation);
   if (code.wrong.empty()) return text;
-  // The page states once what `example` puts before each.
+  // The Markdown page shows only the statements, and says once which lines example() puts before them.
   const auto policy = [&](std::string_view statements) {
     return indented(markdown ? std::string(statements) + "\n" : example(statements));
   };
@@ -55,7 +56,7 @@ std::string listing() {
   std::string text;
   for (const auto& [family, title] : kFamilies) {
     text += sformat("{}\n", title);
-    for (const Code& code : catalogue()) {
+    for (const CodeInfo& code : catalogue()) {
       if (code.family == family)
         text += sformat("  {:<21} {:<9} {}\n", code.name, level_of(code), code.summary);
     }
@@ -75,7 +76,7 @@ std::string reference_page() {
       "\n" + indented(example("").substr(0, example("").size() - 1));
   for (const auto& [family, title] : kFamilies) {
     text += sformat("\n## {}\n", title);
-    for (const Code& code : catalogue()) {
+    for (const CodeInfo& code : catalogue()) {
       if (code.family == family) text += "\n" + explanation(code, true);
     }
   }
@@ -84,19 +85,19 @@ std::string reference_page() {
 
 }  // namespace
 
-int checks_command(const Options& options) {
-  const bool markdown = chosen_format(options, {"text", "markdown"}) == "markdown";
+int checks_command(const driver::Context& /*context*/, const Options& options) {
+  const bool markdown = driver::chosen_format(options.format, {"text", "markdown"}) == "markdown";
   if (options.operands.empty()) {
     print(markdown ? reference_page() : listing());
     return kFine;
   }
   const std::string& name = options.operands.front();
-  if (const Code* code = find_code(fold_case(name))) {
-    print(explanation(*code, markdown));
+  if (const auto code = find_code(fold_case(name))) {
+    print(explanation(info_of(*code), markdown));
     return kFine;
   }
   std::vector<std::string> names;
-  for (const Code& code : catalogue()) names.emplace_back(code.name);
+  for (const CodeInfo& code : catalogue()) names.emplace_back(code.name);
   throw Failure(sformat("unknown code `{}`", name),
                 closest(name, names) ? suggestion(name, names) : "`dshc checks` lists them");
 }

@@ -1,25 +1,21 @@
-#include <unistd.h>
-
-#include <cerrno>
-
-#include "cli/arguments/options.hpp"
+#include "cli/commands/commands.hpp"
 #include "cli/lsp/framing.hpp"
 #include "cli/lsp/server.hpp"
-#include "cli/render/output.hpp"
+#include "runtime/platform/console.hpp"
 
 namespace dshc::cli {
 
-int lsp_command(const Options& /*options*/) {
-  const lsp::Server server = lsp::make_server();
+int lsp_command(const driver::Context& context, const Options& /*options*/) {
+  const lsp::Server server = lsp::make_server(context);
   std::string input;
-  std::vector<char> block(65536);
   for (;;) {
     while (const auto content = lsp::take_message(input)) {
       if (const auto status = server(*content)) return *status;
     }
-    const ssize_t size = read(STDIN_FILENO, block.data(), block.size());
-    if (size == 0 || (size < 0 && errno != EINTR)) return kNo;
-    input.append(block.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
+    const std::string block = platform::read_available_input();
+    // The protocol asks for status 1 if the editor goes away without `shutdown`.
+    if (block.empty()) return kNo;
+    input += block;
   }
 }
 

@@ -1,42 +1,18 @@
-#include <unistd.h>
-
-#include "cli/choices.hpp"
+#include "cli/commands/commands.hpp"
 #include "cli/render/output.hpp"
+#include "driver/launch/availability.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
-#include "targets/target.hpp"
-
-#ifdef DSHC_RUNTIME
-#include "runtime/linux/availability.hpp"
-#endif
 
 namespace dshc::cli {
 namespace {
 
 constexpr std::array kVerdicts{Verdict::kWider, Verdict::kPartial, Verdict::kAtLaunch, Verdict::kStricter};
 
-std::string availability(const Target& target) {
-  if (target.other_systems.any()) return "if that tool does; `--os` chooses the system";
-  if (target.os != host_os())
-    return sformat("no: it is for {}, but it compiles anywhere", name_of(target.os));
-#ifdef DSHC_RUNTIME
-  if (target.name == "landlock") {
-    const unsigned abi = runtime::landlock_abi();
-    if (abi == 0) return "no: this kernel has no Landlock, or has it switched off";
-    return sformat("yes, at ABI {}{}", abi,
-                   abi < kLatestLandlockAbi ? sformat("; compile with `--abi {}`", abi) : "");
-  }
-  const std::string problem = runtime::bwrap_problem();
-  return problem.empty() ? "yes" : "no: " + printable(problem);
-#else
-  if (target.os == Os::kLinux) return "unknown: this build cannot try it";
-  return access("/usr/bin/sandbox-exec", X_OK) == 0 ? "yes" : "no: /usr/bin/sandbox-exec is missing";
-#endif
-}
-
-std::string gaps_of(std::string_view target, Verdict verdict) {
+/// A line that lists the gaps with this verdict that the target can have, or "" if there are none.
+std::string gaps_of(TargetId target, Verdict verdict) {
   std::vector<std::string> names;
-  for (const Code& code : catalogue()) {
+  for (const CodeInfo& code : catalogue()) {
     if (code.verdict == verdict && code.arises_on(target)) names.emplace_back(code.name);
   }
   return names.empty() ? "" : sformat("  {:<12}{}\n", sformat("{}:", name_of(verdict)), join(names, ", "));
@@ -44,21 +20,22 @@ std::string gaps_of(std::string_view target, Verdict verdict) {
 
 }  // namespace
 
-int targets_command(const Options& /*options*/) {
-  const Style style(Stream::kOut);
+int targets_command(const driver::Context& context, const Options& /*options*/) {
+  const Style style(context.host, Stream::kOut);
   std::string text;
   for (const Target& target : targets()) {
-    text += sformat("{}: {}\n  formats:    {}\n  enforces:   {}\n", style(Style::kBold, target.name),
+    text += sformat("{}: {}\n  formats:    {}\n  enforces:   {}\n", style(Style::kBold, target.name()),
                     target.summary, join(target.formats, ", "), target.enforces);
     for (const Verdict verdict : kVerdicts) {
-      text += gaps_of(target.name, verdict);
+      text += gaps_of(target.id, verdict);
     }
-    text += sformat("  evidence:   {}\n  works here: {}\n\n", target.evidence, availability(target));
+    text += sformat("  evidence:   {}\n  works here: {}\n\n", target.evidence,
+                    printable(driver::works_here(context, target)));
   }
   text += sformat(
       "{}: bwrap, Landlock and a seccomp filter together; what `dshc run` prefers, with no artifact\n",
-      style(Style::kBold, "linux"));
-  for (const Verdict verdict : kVerdicts) text += gaps_of("linux", verdict);
+      style(Style::kBold, name_of(TargetId::kLinux)));
+  for (const Verdict verdict : kVerdicts) text += gaps_of(TargetId::kLinux, verdict);
   text += "  works here: if bwrap does, and Landlock at ABI 2 or later\n\n";
   print(text +
         "A wider gap stops `compile` and `run` unless the policy accepts it. `dshc checks CODE` explains a "

@@ -11,8 +11,8 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-/// The statement so far on a line: its tokens, with each string as `"`, and whether a string or comment is
-/// open.
+/// The part of a statement that stands before the cursor on its line. It is scanned by hand, since it is not
+/// complete enough to parse. Each string is the token `"`.
 struct Prefix {
   Names tokens;
   std::optional<std::size_t> open_string;
@@ -46,7 +46,7 @@ Names declared(const Symbols& symbols, syntax::Kind kind) {
   return {names.begin(), names.end()};
 }
 
-/// For the words of a statement before the one being typed.
+/// The words that may follow the tokens `before`.
 Names candidates(const Symbols& symbols, const Names& before) {
   const auto with = [](Names names, const Names& more) {
     names.insert(names.end(), more.begin(), more.end());
@@ -92,7 +92,8 @@ std::vector<Json> completions(const Symbols& symbols, std::size_t offset) {
   const auto line = static_cast<std::size_t>(source.line_at(offset).data() - source.text().data());
   Span typed{&source, word_around(source, offset, in_word).begin, offset};
   Prefix prefix(source.text(), line, typed.begin);
-  // Inside a list of several lines, the statement began further up.
+  // Inside a list of several lines the statement began on an earlier line, so all that is known is that an
+  // item comes next.
   const bool continued = std::ranges::any_of(symbols.statements(), [&](const syntax::Statement& s) {
     return s.span.source == &source && s.span.begin < line && offset < s.span.end;
   });

@@ -5,11 +5,12 @@
 
 namespace dshc::lsp {
 
-/// Takes one message's content off the front of `input`, or nothing if it is not all there yet. Throws
-/// Failure if the headers are malformed or the content is past the limit: the next message cannot be found
-/// then.
+/// Removes one message from the front of `input` and returns its content, or returns nothing if the message
+/// has not all arrived. Throws Failure if the headers are malformed or the content is too long, since the
+/// start of the next message cannot be found then.
 std::optional<std::string> take_message(std::string& input);
 
+/// `content` with the header that the protocol needs.
 std::string framed(const std::string& content);
 
 }  // namespace dshc::lsp

@@ -1,9 +1,7 @@
 #include "cli/lsp/places.hpp"
 
-#include <filesystem>
-
-#include "cli/render/output.hpp"
-#include "compiler/resolve/input.hpp"
+#include "compiler/host/host_paths.hpp"
+#include "driver/authoring/editor.hpp"
 #include "grammar/support/quoting.hpp"
 #include "grammar/support/unicode.hpp"
 
@@ -17,17 +15,6 @@ Json position_at(const Source& source, std::size_t offset) {
   for (auto at = static_cast<std::size_t>(source.line_at(offset).data() - source.text().data()); at < offset;)
     units += units_of(decode(source.text(), at));
   return Json::object({{"line", source.position(offset).line - 1}, {"character", units}});
-}
-
-std::string copy_of(const Source& module) {
-  const std::filesystem::path path = library_directory() + module.name() + ".dsh";
-  std::error_code ignored;
-  if (exists(path, ignored) && read_regular_file(path).bytes == module.text()) return path;
-  create_directories(path.parent_path(), ignored);
-  remove(path, ignored);
-  cli::StagedFile(path, module.text()).commit();
-  permissions(path, std::filesystem::perms::owner_read, ignored);
-  return path;
 }
 
 }  // namespace
@@ -54,21 +41,11 @@ Json range_of(const Span& span) {
       {{"start", position_at(*span.source, span.begin)}, {"end", position_at(*span.source, span.end)}});
 }
 
-std::string library_directory() {
-  const char* cache = std::getenv("XDG_CACHE_HOME");
-  const char* home = std::getenv("HOME");
-  const std::string base =
-      cache != nullptr && *cache == '/' ? cache : std::string(home != nullptr ? home : "") + "/.cache";
-  return base + "/dshc/" DSHC_VERSION "/";
-}
-
-Json location_of(const Span& span) {
-  const std::string path = span.standard() ? copy_of(*span.source) : span.source->name();
-  // A buffer that is not a file is named by its URI.
-  const std::string uri =
-      path.starts_with('/')
-          ? "file://" + percent_encoded(std::filesystem::path(path).lexically_normal().string())
-          : path;
+Json location_of(const driver::Context& context, const Span& span) {
+  const std::string path =
+      span.standard() ? driver::copy_of_module(context, *span.source) : span.source->name();
+  // The source of a buffer that has no file is named by its URI already.
+  const std::string uri = path.starts_with('/') ? "file://" + percent_encoded(normalized(path)) : path;
   return Json::object({{"uri", uri}, {"range", range_of(span)}});
 }
 

@@ -1,22 +1,21 @@
 #include "cli/lsp/server.hpp"
 
-#include <filesystem>
-
-#include "cli/discovery.hpp"
+#include "cli/exit_status.hpp"
 #include "cli/lsp/completion.hpp"
 #include "cli/lsp/framing.hpp"
 #include "cli/lsp/places.hpp"
 #include "cli/lsp/symbols.hpp"
 #include "cli/render/diagnostics.hpp"
-#include "compiler/checks/check.hpp"
+#include "compiler/policy/catalogue.hpp"
+#include "driver/authoring/editor.hpp"
+#include "driver/authoring/format.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
-#include "grammar/syntax/formatter.hpp"
-#include "grammar/syntax/parser.hpp"
 
 namespace dshc::lsp {
 namespace {
 
+/// The error codes of JSON-RPC and of the language server protocol.
 enum ErrorCode {
   kParseError = -32700,
   kInvalidRequest = -32600,
@@ -26,13 +25,12 @@ enum ErrorCode {
   kRequestFailed = -32803
 };
 
-struct Buffer {
-  std::string text;
-  cli::Loaded loaded{};
-  /// Moved into this file, and free of credentials.
+/// An open document, and the result of its last check.
+struct Document {
+  driver::Buffer buffer;
+  std::unique_ptr<const Policy> policy{};
+  /// Each points into this document, and quotes no credential.
   Diagnostics findings{};
-  /// Whether another policy uses it; looked for once for each save.
-  std::optional<bool> is_used{};
 };
 
 Json text_edit(const Span& span, const std::string& text) {
@@ -42,12 +40,13 @@ Json text_edit(const Span& span, const std::string& text) {
 Json lsp_diagnostic(const Diagnostic& finding) {
   return Json::object({{"range", range_of(finding.span)},
                        {"severity", 3 - static_cast<std::size_t>(finding.severity)},
-                       {"code", finding.code},
+                       {"code", name_of(finding.code)},
                        {"source", "dshc"},
                        {"message", cli::full_message(finding)}});
 }
 
-/// A finding in a used file is shown at the line that uses it.
+/// Moves a finding in another file to the `use` that brought that file in, since an editor shows a document's
+/// findings only within the document.
 Diagnostic in_own_file(const Policy& policy, Diagnostic finding) {
   if (finding.span.source == &policy.source()) return finding;
   finding.related.insert(finding.related.begin(), {finding.span, "the finding is here"});
@@ -59,6 +58,10 @@ Diagnostic in_own_file(const Policy& policy, Diagnostic finding) {
 
 class LanguageServer {
  public:
+  explicit LanguageServer(const driver::Context& context) : context_(context) {}
+
+  /// See Server.
+
   std::optional<int> handle(const std::string& content) {
     const Source source("message", content);
     std::string id = "null";
@@ -79,7 +82,7 @@ class LanguageServer {
         notification(method, message["params"]);
       }
     } catch (const BadDocument& bad) {
-      if (expects_answer) refuse(id, id == "null" ? kParseError : kInvalidParameters, bad.message);
+      if (expects_answer) refuse(id, id == "null" ? kParseError : kInvalidParameters, bad.message());
     } catch (const Failure& failure) {
       if (expects_answer) refuse(id, kRequestFailed, failure.what());
     }
@@ -119,37 +122,35 @@ class LanguageServer {
     constexpr std::array kMethods{"textDocument/hover", "textDocument/definition", "textDocument/completion",
                                   "textDocument/codeAction", "textDocument/formatting"};
     if (std::ranges::count(kMethods, method) == 0) return refuse(id, kUnknownMethod, "unknown method");
-    const auto buffer = buffers_.find(parameters.required("textDocument").required("uri").string());
-    if (buffer == buffers_.end()) return refuse(id, kInvalidParameters, "that document is not open");
-    const Policy& policy = *buffer->second.loaded.policy;
-    if (method.ends_with("formatting")) return answer(formatting(buffer->second));
+    const auto document = documents_.find(parameters.required("textDocument").required("uri").string());
+    if (document == documents_.end()) return refuse(id, kInvalidParameters, "that document is not open");
+    if (!document->second.policy) return refuse(id, kRequestFailed, "that document could not be read");
+    const Policy& policy = *document->second.policy;
+    if (method.ends_with("formatting")) return answer(formatting(policy.source()));
     if (method.ends_with("codeAction"))
-      return answer(quick_fixes(buffer->first, buffer->second, parameters.required("range")));
+      return answer(quick_fixes(document->first, document->second, parameters.required("range")));
     const std::size_t offset = offset_of(policy.source(), parameters.required("position"));
-    const Symbols symbols(policy);
+    const Symbols symbols(context_.host, policy);
     if (method.ends_with("hover")) return answer(symbols.hover(offset));
     if (method.ends_with("completion")) return answer(completions(symbols, offset));
     std::vector<Json> locations;
-    for (const Span& span : symbols.definitions(offset)) locations.push_back(location_of(span));
+    for (const Span& span : symbols.definitions(offset)) locations.push_back(location_of(context_, span));
     answer(locations);
   }
 
-  static Json formatting(const Buffer& buffer) {
-    const Source& source = buffer.loaded.policy->source();
-    Diagnostics errors;
-    const auto statements = parse(source, errors);
-    if (!errors.empty()) return {};
-    const std::string text = formatted(source, statements);
-    return text == source.text() ? std::vector<Json>{}
-                                 : std::vector{text_edit({&source, 0, source.text().size()}, text)};
+  static Json formatting(const Source& source) {
+    const auto text = driver::format_source(source);
+    if (!text) return {};
+    return *text == source.text() ? std::vector<Json>{}
+                                  : std::vector{text_edit({&source, 0, source.text().size()}, *text)};
   }
 
-  static Json quick_fixes(const std::string& uri, const Buffer& buffer, const Node& range) {
-    const Source& source = buffer.loaded.policy->source();
+  static Json quick_fixes(const std::string& uri, const Document& document, const Node& range) {
+    const Source& source = document.policy->source();
     const std::size_t first = source.position(offset_of(source, range.required("start"))).line;
     const std::size_t last = source.position(offset_of(source, range.required("end"))).line;
     std::vector<Json> actions;
-    for (const Diagnostic& finding : buffer.findings) {
+    for (const Diagnostic& finding : document.findings) {
       if (!finding.fix || finding.fix->span.source != &source || finding.span.position().line > last ||
           source.position(finding.span.end).line < first)
         continue;
@@ -166,54 +167,34 @@ class LanguageServer {
   void notification(const std::string& method, const Node& parameters) {
     if (!method.starts_with("textDocument/did")) return;
     const std::string& uri = parameters.required("textDocument").required("uri").string();
-    if (method.ends_with("Open")) analyse(uri, buffers_[uri] = {parameters["textDocument"]["text"].text});
-    if (!buffers_.contains(uri)) return;
+    if (method.ends_with("Open")) {
+      const std::string path = path_of(uri);
+      analyse(uri, documents_[uri] = {{path.empty() ? uri : path, parameters["textDocument"]["text"].text}});
+    }
+    if (!documents_.contains(uri)) return;
     if (method.ends_with("Change") && !parameters["contentChanges"].elements().empty()) {
-      buffers_[uri].text = parameters["contentChanges"].elements().back().required("text").text;
-      analyse(uri, buffers_[uri]);
+      documents_[uri].buffer.text = parameters["contentChanges"].elements().back().required("text").text;
+      analyse(uri, documents_[uri]);
     } else if (method.ends_with("Close")) {
       publish(uri, {});
-      buffers_.erase(uri);
+      documents_.erase(uri);
     } else if (method.ends_with("Save")) {
-      for (auto& [each, buffer] : buffers_) {
-        buffer.is_used.reset();
-        analyse(each, buffer);
+      // Any open document may use the saved file, or have come to be used by it.
+      for (auto& [each, document] : documents_) {
+        document.buffer.is_used.reset();
+        analyse(each, document);
       }
     }
   }
 
-  static bool is_module(Buffer& buffer, const std::string& path) {
-    if (path.empty() || !cli::is_incomplete(buffer.loaded)) return false;
-    try {
-      if (!buffer.is_used)
-        buffer.is_used = !cli::users_of({buffer.loaded.policy->identity},
-                                        std::filesystem::path(path).parent_path().string())
-                              .empty();
-    } catch (const Failure&) {
-      buffer.is_used = false;
-    }
-    return *buffer.is_used;
-  }
-
-  static void analyse(const std::string& uri, Buffer& buffer) {
-    const std::string path = path_of(uri);
-    std::error_code ignored;
-    buffer.findings.clear();
-    buffer.loaded =
-        cli::load(Input{path.empty() ? uri : path, buffer.text,
-                        path.empty() ? "" : std::filesystem::weakly_canonical(path, ignored).string()});
-    const Policy& policy = *buffer.loaded.policy;
-    Diagnostics findings = buffer.loaded.errors;
-    if (path.starts_with(library_directory())) {
-      findings.clear();
-    } else if (is_module(buffer, path)) {
-      std::erase_if(findings, cli::is_left_to_others);
-    } else if (findings.empty()) {
-      check_policy(policy, {}, findings);
-    }
-    for (const Diagnostic& finding : findings)
-      buffer.findings.push_back(in_own_file(policy, cli::without_credentials(policy, finding)));
-    publish(uri, buffer.findings);
+  void analyse(const std::string& uri, Document& document) const {
+    driver::CheckedBuffer checked = driver::check_buffer(context_, document.buffer);
+    document.findings.clear();
+    document.policy = std::move(checked.policy);
+    for (const Diagnostic& finding : checked.findings)
+      document.findings.push_back(
+          in_own_file(*document.policy, without_credentials(*document.policy, finding)));
+    publish(uri, document.findings);
   }
 
   static void publish(const std::string& uri, const Diagnostics& findings) {
@@ -223,15 +204,17 @@ class LanguageServer {
          Json::object({{"uri", uri}, {"diagnostics", diagnostics}}).line());
   }
 
-  std::map<std::string, Buffer> buffers_;
+  const driver::Context& context_;
+  /// By URI.
+  std::map<std::string, Document> documents_;
   bool started_ = false;
   bool stopping_ = false;
 };
 
 }  // namespace
 
-Server make_server() {
-  return [server = std::make_shared<LanguageServer>()](const std::string& content) {
+Server make_server(const driver::Context& context) {
+  return [server = std::make_shared<LanguageServer>(context)](const std::string& content) {
     return server->handle(content);
   };
 }

@@ -1,9 +1,8 @@
 #include "cli/lsp/symbols.hpp"
 
-#include <filesystem>
-
 #include "cli/lsp/places.hpp"
 #include "cli/lsp/words.hpp"
+#include "compiler/host/host_paths.hpp"
 #include "compiler/policy/catalogue.hpp"
 #include "compiler/policy/credentials.hpp"
 #include "grammar/support/text.hpp"
@@ -25,9 +24,10 @@ void flatten(std::vector<Statement> statements, std::vector<Statement>& into) {
 
 }  // namespace
 
-Symbols::Symbols(const Policy& policy) : policy_(policy), sources_{&policy.source()} {
+Symbols::Symbols(const Host& host, const Policy& policy)
+    : host_(host), policy_(policy), sources_{&policy.source()} {
   for (const auto& used : policy.used_at) sources_.push_back(used.first);
-  // std/secrets is in force without a `use`.
+  // std/secrets is in force without a `use`, so it is found through its first `secret value` instead.
   if (!policy.secret_values.empty()) sources_.push_back(policy.secret_values.front().span.source);
   for (const Source* source : sources_) {
     Diagnostics ignored;
@@ -83,11 +83,9 @@ std::vector<Span> Symbols::definitions(std::size_t offset) const {
   if (reference.kind != Kind::kFile) return spans;
   std::vector<const Source*> files = sources_;
   for (const Ceiling& ceiling : policy_.ceilings) files.push_back(&ceiling.policy->source());
-  const std::filesystem::path beside =
-      std::filesystem::path(policy_.source().name()).parent_path() / reference.name;
+  const std::string beside = path_from(directory_of(policy_.source().name()), reference.name);
   for (const Source* file : files) {
-    std::error_code ignored;
-    if (file->standard() ? file->name() == reference.name : equivalent(beside, file->name(), ignored))
+    if (file->standard() ? file->name() == reference.name : is_same_file(host_, beside, file->name()))
       return {{file, 0, 0}};
   }
   return spans;
@@ -101,12 +99,14 @@ Json Symbols::hover(std::size_t offset) const {
     const std::string shown = redacted(
         policy_,
         std::string(reference.kind == Kind::kFile ? whole.substr(0, 4000) : span.text().substr(0, 4000)));
-    // An indented block, which nothing in the text can end.
+    // Show the definition as an indented Markdown block. Unlike a fenced one, nothing in the text can end it.
     text += "    # " + printable(span.place()) + "\n";
     for (const std::string& line : split(shown, '\n')) text += "    " + printable(line) + "\n";
   }
-  if (const Code* code = reference.kind == Kind::kCode ? find_code(reference.name) : nullptr)
-    text = sformat("**{}**: {}\n\n{}", code->name, code->summary, code->explanation);
+  if (const auto code = reference.kind == Kind::kCode ? find_code(reference.name) : std::nullopt) {
+    const CodeInfo& info = info_of(*code);
+    text = sformat("**{}**: {}\n\n{}", info.name, info.summary, info.explanation);
+  }
   for (const Gloss& gloss : glossary()) {
     if ((reference.kind == Kind::kWord || reference.kind == Kind::kParameter) && gloss.word == reference.name)
       text = gloss.text;

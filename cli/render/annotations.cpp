@@ -1,8 +1,7 @@
 #include "cli/render/annotations.hpp"
 
-#include <filesystem>
-
 #include "cli/render/diagnostics.hpp"
+#include "compiler/host/host_paths.hpp"
 #include "compiler/policy/credentials.hpp"
 #include "grammar/support/lists.hpp"
 #include "grammar/support/quoting.hpp"
@@ -12,14 +11,13 @@
 namespace dshc::cli {
 namespace {
 
-/// Hosts match this against the repository's own paths.
-std::string file_of(const Span& span) {
-  return std::filesystem::path(span.source->name()).lexically_normal().string();
-}
+/// The span's file without `./` or `..`, since code hosts compare it with the repository's own paths as text.
+std::string file_of(const Span& span) { return normalized(span.source->name()); }
 
 Json sarif_text(const std::string& text) { return Json::object({{"text", text}}); }
 
-/// In a message, brackets make links and braces placeholders.
+/// Escapes the characters that are special in a SARIF message: brackets make links, and braces make
+/// placeholders.
 Json sarif_message(const std::string& text) {
   std::string escaped;
   for (const char c : text) {
@@ -72,14 +70,14 @@ std::string github_escaped(std::string_view text, std::string_view special) {
 
 void Sarif::add(const Policy& policy, const Diagnostic& diagnostic) {
   const Diagnostic shown = in_users_files(policy, without_credentials(policy, diagnostic));
-  const Code* code = &code_named(shown.code);
+  const CodeInfo* code = &info_of(shown.code);
   add_once(rules_, code);
   std::vector<Json> related;
   for (const Related& each : shown.related)
     related.push_back(
         sarif_location(each.span).set("id", related.size() + 1).set("message", sarif_message(each.message)));
   Json result =
-      Json::object({{"ruleId", shown.code},
+      Json::object({{"ruleId", code->name},
                     {"ruleIndex", static_cast<std::size_t>(std::ranges::find(rules_, code) - rules_.begin())},
                     {"level", name_of(shown.severity)},
                     {"message", sarif_message(full_message(shown))},
@@ -93,7 +91,7 @@ void Sarif::add(const Policy& policy, const Diagnostic& diagnostic) {
 std::string Sarif::document(const std::vector<std::string>& failures) const {
   std::vector<Json> rules;
   rules.reserve(rules_.size());
-  for (const Code* code : rules_) {
+  for (const CodeInfo* code : rules_) {
     const Json explanation = sarif_text(std::string(code->explanation));
     rules.push_back(
         Json::object({{"id", code->name},
@@ -123,12 +121,12 @@ std::string render_github(const Policy& policy, const Diagnostic& diagnostic) {
   const Diagnostic shown = in_users_files(policy, without_credentials(policy, diagnostic));
   const Position first = shown.span.position();
   const Position last = shown.span.source->position(shown.span.end);
-  // Columns are allowed only within one line.
+  // GitHub accepts columns only for an annotation that stays within one line.
   return sformat("::{} file={},line={},endLine={}{},title={}::{}\n",
                  shown.severity == Severity::kNote ? "notice" : name_of(shown.severity),
                  github_escaped(printable(file_of(shown.span)), "%:,"), first.line, last.line,
                  first.line == last.line ? sformat(",col={},endColumn={}", first.column, last.column) : "",
-                 shown.code, github_escaped(full_message(shown), "%\n"));
+                 name_of(shown.code), github_escaped(full_message(shown), "%\n"));
 }
 
 std::string render_github(const Failure& failure) {

@@ -10,15 +10,16 @@ namespace dshc::cli {
 class Sarif {
  public:
   void add(const Policy& policy, const Diagnostic& diagnostic);
-  /// `failures` are why some files were not checked.
+  /// The whole log. `failures` say why some files could not be checked, and any of them marks the run as
+  /// unsuccessful.
   [[nodiscard]] std::string document(const std::vector<std::string>& failures) const;
 
  private:
-  std::vector<const Code*> rules_;
+  std::vector<const CodeInfo*> rules_;
   std::vector<Json> results_;
 };
 
-/// A workflow command of GitHub Actions.
+/// A line of output that GitHub Actions turns into an annotation.
 std::string render_github(const Policy& policy, const Diagnostic& diagnostic);
 std::string render_github(const Failure& failure);
 

@@ -2,6 +2,7 @@
 
 #include "cli/render/diagnostics.hpp"
 #include "compiler/policy/credentials.hpp"
+#include "compiler/reporting/json_findings.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
 
@@ -18,9 +19,10 @@ AnswerWriter::AnswerWriter(const Policy& policy, std::size_t mode)
       marker_(denial_marker(policy.modes[mode])),
       json_marker_(Json(marker_).line()) {}
 
-/// Spliced from cached pieces, since a stream may ask a hundred thousand times a second.
+/// The line is joined from cached pieces of text instead of being built as a Json value, since `--stdin` has
+/// to answer a hundred thousand questions a second.
 std::string AnswerWriter::json(Axis axis, std::string_view subject, const Answer& answer,
-                               std::string_view more) {
+                               const std::vector<std::string>* other_modes) {
   const bool allowed = answer.decision.allowed;
   std::string text = sformat(R"({{"format":"dshc.explain/1","axis":"{}","subject":{},"allowed":{},"rules":[)",
                              name_of(axis), json_string(subject), allowed);
@@ -34,7 +36,12 @@ std::string AnswerWriter::json(Axis axis, std::string_view subject, const Answer
   if (answer.resolved) text += ",\"resolved\":" + json_string(*answer.resolved);
   if (answer.ceiling != nullptr) text += ",\"ceiling\":" + json_place(answer.ceiling->span).line();
   if (!allowed && is_file_axis(axis)) text += ",\"marker\":" + json_marker_;
-  return text.append(more) + "}\n";
+  if (!allowed && other_modes != nullptr) text += ",\"modes\":" + Json(*other_modes).line();
+  return text + "}\n";
+}
+
+std::string AnswerWriter::json_error(const std::string& error) {
+  return Json::object({{"format", "dshc.explain/1"}, {"allowed", false}, {"error", error}}).line() + "\n";
 }
 
 Json AnswerWriter::json_citation(const Policy& owner, const Citation& citation) const {
@@ -74,8 +81,7 @@ std::string AnswerWriter::cite(const Policy& owner, const Citation& citation, bo
 }
 
 std::string AnswerWriter::text(Axis axis, const std::string& subject, const Answer& answer,
-                               const std::vector<std::string>& modes) const {
-  const Style style(Stream::kOut);
+                               const std::vector<std::string>& other_modes, const Style& style) const {
   const bool allowed = answer.decision.allowed;
   const EffectivePolicy& effective = *answer.effective;
   std::string text = sformat(
@@ -97,8 +103,8 @@ std::string AnswerWriter::text(Axis axis, const std::string& subject, const Answ
   for (const Citation& citation : answer.decision.citations)
     text += cite(effective.policy(), citation, allowed);
   if (!allowed && policy_.modes.size() > 1) {
-    text += modes.empty() ? "  no mode would allow it\n"
-                          : sformat("  modes that would allow it: {}\n", join(modes, ", "));
+    text += other_modes.empty() ? "  no mode would allow it\n"
+                                : sformat("  modes that would allow it: {}\n", join(other_modes, ", "));
   }
   return !allowed && is_file_axis(axis) ? text + marker_ + "\n" : text;
 }

@@ -1,76 +1,118 @@
 #include "cli/render/check_report.hpp"
 
-#include "cli/choices.hpp"
+#include "cli/render/annotations.hpp"
 #include "cli/render/diagnostics.hpp"
 #include "compiler/policy/credentials.hpp"
+#include "compiler/reporting/json_findings.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
 
 namespace dshc::cli {
 namespace {
 
+using driver::CheckedPolicy, driver::CheckResult;
+
+/// The entries of one kind: the policies that were checked, or the failures.
+template <typename Kind>
+std::vector<const Kind*> entries_of(const CheckResult& result) {
+  std::vector<const Kind*> found;
+  for (const auto& entry : result.entries) {
+    if (const Kind* each = std::get_if<Kind>(&entry)) found.push_back(each);
+  }
+  return found;
+}
+
+std::vector<std::string> failure_messages(const CheckResult& result) {
+  std::vector<std::string> messages;
+  for (const Failure* failure : entries_of<Failure>(result)) messages.push_back(failure->message());
+  return messages;
+}
+
+std::string check_as_sarif(const CheckResult& result) {
+  Sarif sarif;
+  for (const CheckedPolicy* checked : entries_of<CheckedPolicy>(result)) {
+    for (const Diagnostic& finding : checked->findings) sarif.add(*checked->policy, finding);
+  }
+  return sarif.document(failure_messages(result));
+}
+
+std::string check_as_json(const CheckResult& result) {
+  std::vector<Json> diagnostics;
+  std::vector<Json> accepted;
+  for (const CheckedPolicy* checked : entries_of<CheckedPolicy>(result)) {
+    for (const Diagnostic& finding : checked->findings)
+      diagnostics.push_back(json_diagnostic(*checked->policy, finding));
+    if (checked->resolved)
+      std::ranges::move(json_acceptances(*checked->policy), std::back_inserter(accepted));
+  }
+  return Json::object({{"format", "dshc.check/1"},
+                       {"ok", result.status == driver::Status::kYes},
+                       {"diagnostics", diagnostics},
+                       {"accepted", accepted},
+                       {"unchecked", failure_messages(result)}})
+      .document();
+}
+
+/// With `-q`, only the findings that fail the check are shown.
+bool is_shown(const Diagnostic& finding, const driver::Choices& choices) {
+  return !choices.quiet || finding.severity >= choices.fatal();
+}
+
+std::string check_as_github(const CheckResult& result, const driver::Choices& choices) {
+  std::string text;
+  for (const auto& entry : result.entries) {
+    if (const auto* failure = std::get_if<Failure>(&entry)) {
+      text += render_github(*failure);
+      continue;
+    }
+    const auto& checked = std::get<CheckedPolicy>(entry);
+    for (const Diagnostic& finding : checked.findings)
+      text += is_shown(finding, choices) ? render_github(*checked.policy, finding) : "";
+  }
+  return text;
+}
+
+std::string check_as_text(const CheckResult& result, const driver::Choices& choices, const Style& style) {
+  std::string text;
+  for (const CheckedPolicy* checked : entries_of<CheckedPolicy>(result)) {
+    const Policy& policy = *checked->policy;
+    for (const Diagnostic& finding : checked->findings)
+      text += is_shown(finding, choices) ? render_text(policy, finding, style) : "";
+    if (!checked->resolved || choices.quiet) continue;
+    for (const Acceptance& acceptance : policy.acceptances) {
+      text += sformat("{}: accepted[{}]: {}\n", locate(acceptance.rule.span), name_of(acceptance.code),
+                      printable(redacted(policy, acceptance.reason)));
+    }
+  }
+  return text;
+}
+
 std::string counted(std::size_t count, std::string_view one, std::string_view many) {
   return sformat("{} {}", count, count == 1 ? one : many);
 }
 
+/// "" if no policy was checked, so that a run of nothing does not end with "0 errors".
+std::string totals(const CheckResult& result) {
+  const std::vector<const CheckedPolicy*> policies = entries_of<CheckedPolicy>(result);
+  if (policies.empty()) return "";
+  std::map<Severity, std::size_t> counts;
+  for (const CheckedPolicy* checked : policies) {
+    for (const Diagnostic& finding : checked->findings) ++counts[finding.severity];
+  }
+  return sformat("checked {}: {}, {}\n", counted(policies.size(), "policy", "policies"),
+                 counted(counts[Severity::kError], "error", "errors"),
+                 counted(counts[Severity::kWarning], "warning", "warnings"));
+}
+
 }  // namespace
 
-CheckReport::CheckReport(const Options& options)
-    : options_(options), format_(chosen_format(options, {"text", "json", "sarif", "github"})) {}
-
-void CheckReport::add(const Policy& policy, Diagnostics findings) {
-  ++policies_;
-  sort_diagnostics(policy, findings);
-  for (const Diagnostic& finding : findings) {
-    // A finding in the standard library is each policy's own.
-    const std::string owner = finding.span.standard() ? policy.source().name() : "";
-    if (!seen_.insert(owner + locate(finding.span) + finding.code + finding.message).second) continue;
-    ++counts_[finding.severity];
-    if (format_ == "json") diagnostics_.push_back(render_json(policy, finding));
-    if (format_ == "sarif") sarif_.add(policy, finding);
-    if (options_.quiet && finding.severity < options_.fatal()) continue;
-    text_ += format_ == "github" ? render_github(policy, finding) : render_text(policy, finding, style_);
-  }
-  // A policy that does not resolve has accepted nothing.
-  if (!findings.empty() && code_named(findings.front().code).family == Code::Family::kReading) return;
-  std::ranges::move(json_acceptances(policy), std::back_inserter(accepted_));
-  for (const Acceptance& acceptance : policy.acceptances) {
-    if (options_.quiet || format_ == "github") break;
-    text_ += sformat("{}: accepted[{}]: {}\n", locate(acceptance.rule.span), acceptance.code,
-                     printable(redacted(policy, acceptance.reason)));
-  }
-}
-
-void CheckReport::fail(const Failure& failure) {
-  print_failure(failure);
-  failures_.emplace_back(failure.what());
-  if (format_ == "github") text_ += render_github(failure);
-}
-
-int CheckReport::finish() {
-  const bool failed = counts_[Severity::kError] + counts_[options_.fatal()] != 0;
-  const int status = !failures_.empty() ? kCannotAnswer : failed ? kNo : kFine;
-  if (format_ == "sarif") {
-    print(sarif_.document(failures_));
-    return status;
-  }
-  if (format_ == "json") {
-    print(Json::object({{"format", "dshc.check/1"},
-                        {"ok", status == kFine},
-                        {"diagnostics", diagnostics_},
-                        {"accepted", accepted_},
-                        {"unchecked", failures_}})
-              .document());
-    return status;
-  }
-  print(text_);
-  if (!options_.quiet && policies_ != 0) {
-    print(sformat("checked {}: {}, {}\n", counted(policies_, "policy", "policies"),
-                  counted(counts_[Severity::kError], "error", "errors"),
-                  counted(counts_[Severity::kWarning], "warning", "warnings")),
-          Stream::kErr);
-  }
-  return status;
+void print_check_report(const CheckResult& result, const driver::Choices& choices, std::string_view format,
+                        const Style& style) {
+  for (const Failure* failure : entries_of<Failure>(result)) print_failure(*failure);
+  if (format == "sarif") return print(check_as_sarif(result));
+  if (format == "json") return print(check_as_json(result));
+  print(format == "github" ? check_as_github(result, choices) : check_as_text(result, choices, style));
+  if (!choices.quiet) print(totals(result), Stream::kErr);
 }
 
 }  // namespace dshc::cli

@@ -8,27 +8,14 @@
 namespace dshc::cli {
 namespace {
 
-bool touches_credential(const Policy& policy, const Span& span) {
-  const auto overlaps = [&](const Span& value) {
-    return value.source == span.source && value.begin <= span.end && span.begin <= value.end;
-  };
-  return std::ranges::any_of(policy.with_ceilings(), [&](const Policy* each) {
-    return std::ranges::any_of(each->credentials, overlaps);
-  });
-}
-
-std::string for_screen(std::string_view text) {
-  std::string spaced(text);
-  std::ranges::replace(spaced, '\t', ' ');
-  return printable(spaced);
-}
-
-/// The source line, cut to a window round the span, and carets beneath.
+/// The line of source on which `span` starts, with carets under the span. A long line is cut to a window
+/// around the span.
 std::string excerpt(const Policy& policy, const Span& span, const Style& style, Style::Colour colour) {
   constexpr std::size_t kBefore = 80;
   constexpr std::size_t kWindow = 160;
   const std::string_view original = span.source->line_at(span.begin);
   const std::string line = redacted(policy, std::string(original));
+  // The first offset from `at` on that is not in the middle of a UTF-8 character.
   const auto boundary = [&](std::size_t at) {
     while (at < line.size() && (static_cast<unsigned char>(line[at]) & 0xC0U) == 0x80) ++at;
     return std::min(at, line.size());
@@ -51,25 +38,6 @@ std::string excerpt(const Policy& policy, const Span& span, const Style& style, 
 
 }  // namespace
 
-Diagnostic without_credentials(const Policy& policy, Diagnostic diagnostic) {
-  if (policy.imported) {
-    diagnostic.span = diagnostic.span.as_written();
-    for (Related& related : diagnostic.related) related.span = related.span.as_written();
-    diagnostic.fix.reset();
-  }
-  // A message about the credential's own item may quote any part of it.
-  if (diagnostic.code != "literal-credential" && touches_credential(policy, diagnostic.span)) {
-    diagnostic.message = code_named(diagnostic.code).summary;
-    diagnostic.help = "remove the credential here, and check again";
-    diagnostic.witness.reset();
-    diagnostic.fix.reset();
-  }
-  diagnostic.message = redacted(policy, diagnostic.message);
-  diagnostic.help = redacted(policy, diagnostic.help);
-  if (diagnostic.witness) diagnostic.witness = redacted(policy, *diagnostic.witness);
-  return diagnostic;
-}
-
 Diagnostic in_users_files(const Policy& policy, Diagnostic diagnostic) {
   if (!diagnostic.span.standard()) return diagnostic;
   diagnostic.related.insert(diagnostic.related.begin(), {diagnostic.span, "in the standard library"});
@@ -88,90 +56,23 @@ std::string full_message(const Diagnostic& diagnostic) {
   return text + "\nhelp: " + printable(diagnostic.help);
 }
 
-std::string locate(const Span& span) {
-  return printable(sformat("{}:{}", span.place(), span.position().column));
-}
-
-std::string quote(std::initializer_list<const Policy*> policies, const Span& span) {
-  const Span written = span.as_written();
-  // What a tool does unasked has no line but the translation's.
-  const Span& shown = written.end != 0 ? written : span;
-  std::string_view text = shown.source->line_at(shown.begin);
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  std::string line(text);
-  for (const Policy* policy : policies) line = redacted(*policy, std::move(line));
-  return for_screen(abbreviated(line));
-}
-
-Json json_place(const Span& span) {
-  const Position position = span.position();
-  return Json::object({{"file", span.source->name()}, {"line", position.line}, {"column", position.column}});
-}
-
-void sort_diagnostics(const Policy& policy, Diagnostics& diagnostics) {
-  std::ranges::stable_sort(diagnostics, {}, [&](const Diagnostic& d) {
-    const Code::Family family = code_named(d.code).family;
-    return std::tuple(family >= Code::Family::kTarget,
-                      family == Code::Family::kGap && d.severity == Severity::kError,
-                      d.span.source->name() != policy.source().name(),
-                      std::string_view(d.span.source->name()), d.span.as_written().begin);
-  });
-}
-
 std::string render_text(const Policy& policy, const Diagnostic& diagnostic, const Style& style) {
   const Diagnostic shown = without_credentials(policy, diagnostic);
   constexpr std::array kColours{Style::kCyan, Style::kYellow, Style::kRed};
   const Style::Colour colour = kColours.at(static_cast<std::size_t>(shown.severity));
   std::string text = sformat("{}: {}: {}\n", style(Style::kBold, locate(shown.span)),
-                             style(colour, sformat("{}[{}]", name_of(shown.severity), shown.code)),
+                             style(colour, sformat("{}[{}]", name_of(shown.severity), name_of(shown.code))),
                              printable(shown.message));
-  if (code_named(shown.code).family == Code::Family::kGap && shown.severity != Severity::kError) return text;
-  if (shown.span.end != 0 && shown.code != "invalid-text") text += excerpt(policy, shown.span, style, colour);
+  if (info_of(shown.code).family == Family::kGap && shown.severity != Severity::kError) return text;
+  if (shown.span.end != 0 && shown.code != Code::kInvalidText)
+    text += excerpt(policy, shown.span, style, colour);
   for (const Related& related : shown.related)
     text += sformat("  {}: {}\n", locate(related.span), related.message);
   if (shown.witness && shown.message.find(*shown.witness) == std::string::npos &&
-      code_named(shown.code).family != Code::Family::kGap) {
+      info_of(shown.code).family != Family::kGap) {
     text += sformat("  witness: {}\n", printable(*shown.witness));
   }
   return text + sformat("  {} {}\n", style(Style::kGreen, "help:"), printable(shown.help));
-}
-
-Json render_json(const Policy& policy, const Diagnostic& diagnostic) {
-  const Diagnostic shown = without_credentials(policy, diagnostic);
-  std::vector<Json> related;
-  related.reserve(shown.related.size());
-  for (const Related& each : shown.related)
-    related.push_back(json_place(each.span).set("message", each.message));
-  const Position position = shown.span.position();
-  return Json::object({{"code", shown.code},
-                       {"severity", name_of(shown.severity)},
-                       {"file", shown.span.source->name()},
-                       {"line", position.line},
-                       {"column", position.column},
-                       {"message", shown.message},
-                       {"witness", shown.witness},
-                       {"related", related},
-                       {"help", shown.help}});
-}
-
-std::vector<Json> json_acceptances(const Policy& policy) {
-  std::vector<Json> accepted;
-  accepted.reserve(policy.acceptances.size());
-  for (const Acceptance& acceptance : policy.acceptances) {
-    accepted.push_back(json_place(acceptance.rule.span)
-                           .set("code", acceptance.code)
-                           .set("targets", acceptance.targets)
-                           .set("because", redacted(policy, acceptance.reason)));
-  }
-  return accepted;
-}
-
-void print_diagnostics(const Policy& policy, Diagnostics diagnostics, Stream stream) {
-  sort_diagnostics(policy, diagnostics);
-  const Style style(stream);
-  std::string text;
-  for (const Diagnostic& diagnostic : diagnostics) text += render_text(policy, diagnostic, style);
-  print(text, stream);
 }
 
 void print_failure(const Failure& failure) {

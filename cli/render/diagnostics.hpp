@@ -1,38 +1,25 @@
-// Diagnostics as text and as JSON. Nothing that leaves here holds a credential of the policy's, and no text
-// holds a character that a terminal would obey.
+// Diagnostics and failures as text for people. No text that leaves here holds a character that a terminal
+// would obey.
 #pragma once
 
 #include "cli/render/output.hpp"
-#include "compiler/policy/policy.hpp"
-#include "grammar/diagnostics/diagnostic.hpp"
-#include "grammar/documents/json.hpp"
+#include "compiler/reporting/quotation.hpp"
 
 namespace dshc::cli {
 
-/// For renderers elsewhere, which must start with this.
-Diagnostic without_credentials(const Policy& policy, Diagnostic diagnostic);
-/// A finding in the standard library, moved to the `use` that brought it in.
+/// Moves a finding that points into the standard library to the user's `use` that brought the module in, for
+/// formats that can point only at files in the repository.
 Diagnostic in_users_files(const Policy& policy, Diagnostic diagnostic);
-/// The message with its witness, related places and help, for where there is only one piece of text.
+
+/// The message with its witness, related places and help, for formats that have only one field of text. The
+/// diagnostic must have been through without_credentials.
 std::string full_message(const Diagnostic& diagnostic);
 
-/// "file:line:column".
-std::string locate(const Span& span);
-/// The line that a span of one of `policies` is on, at a length fit to quote.
-std::string quote(std::initializer_list<const Policy*> policies, const Span& span);
-/// `file`, `line` and `column`.
-Json json_place(const Span& span);
-
-/// By file and place, the policy's own file first.
-void sort_diagnostics(const Policy& policy, Diagnostics& diagnostics);
-
-/// A gap that is only a warning takes one line; anything else shows its source, related places and help.
+/// A gap that is only a warning takes one line. Anything else shows its source line, related places and help.
+/// Credentials are hidden.
 std::string render_text(const Policy& policy, const Diagnostic& diagnostic, const Style& style);
-Json render_json(const Policy& policy, const Diagnostic& diagnostic);
-/// The policy's `accept` statements.
-std::vector<Json> json_acceptances(const Policy& policy);
 
-void print_diagnostics(const Policy& policy, Diagnostics diagnostics, Stream stream);
+/// To standard error.
 void print_failure(const Failure& failure);
 
 }  // namespace dshc::cli

@@ -2,6 +2,7 @@
 
 #include "cli/render/diagnostics.hpp"
 #include "compiler/policy/credentials.hpp"
+#include "compiler/reporting/json_findings.hpp"
 #include "grammar/support/lists.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
@@ -9,7 +10,7 @@
 namespace dshc::cli {
 namespace {
 
-/// Changes that differ only in their axis, mode or system read better as one.
+/// Changes with one witness that differ only in their axis, mode or system, which are shown as one row.
 struct Row {
   std::string witness;
   std::vector<std::string> axes{};
@@ -24,7 +25,8 @@ void add_all(std::vector<Value>& into, const std::vector<Value>& values) {
   for (const Value& value : values) add_once(into, value);
 }
 
-/// Joins the rows that agree in everything but `field`, so that each combination in a row is true.
+/// Joins the rows that agree in everything but `field`. Joining on one field at a time ensures that every
+/// combination of a row's axes, modes and systems is a real change.
 std::vector<Row> joined(const std::vector<Row>& rows, std::vector<std::string> Row::*field) {
   std::vector<Row> result;
   for (const Row& row : rows) {
@@ -50,14 +52,14 @@ std::vector<Row> rows_of(const std::vector<Change>& changes) {
   return joined(joined(joined(rows, &Row::axes), &Row::systems), &Row::modes);
 }
 
-/// A code span that nothing in `text` can end, in a table cell or out of one.
+/// `text` as Markdown code, escaped so that nothing in it can end the code or a table cell.
 std::string markdown_code(std::string_view text) {
   std::string escaped = "<code>";
   for (const char c : printable(text)) {
     const bool special = std::string_view("&<>|`*_[]\\~$@#!:").find(c) != std::string_view::npos;
     escaped += special ? sformat("&#{};", static_cast<int>(c)) : std::string(1, c);
   }
-  // Plain backticks are easier to read in the source, where they are safe.
+  // Prefer plain backticks where they are safe, since those are easier to read in the raw Markdown.
   const bool plain = text.find_first_of("`|\\<") == std::string_view::npos;
   return plain ? "`" + printable(text) + "`" : escaped + "</code>";
 }
@@ -67,8 +69,7 @@ class Renderer {
   Renderer(const Policy& before, const Policy& after, const Difference& difference)
       : before_(before), after_(after), difference_(difference) {}
 
-  [[nodiscard]] std::string text() const {
-    const Style style(Stream::kOut);
+  [[nodiscard]] std::string text(const Style& style) const {
     std::string text = sformat("{}: {}\n", style(Style::kBold, name_of(difference_.relation())), summary());
     for (const bool gained : {true, false}) {
       for (const Row& row : rows_of(gained ? difference_.gained : difference_.lost)) {
@@ -138,13 +139,16 @@ class Renderer {
                          {"gained", list(true)},
                          {"lost", list(false)},
                          {"truncated", difference_.truncated},
-                         {"other", places(others())}})
+                         {"other", places(causes(difference_.added_statements, difference_.removed_statements,
+                                                 true))}})
         .document();
   }
 
  private:
+  /// Statements, each with the policy that it is in: "old" or "new".
   using Causes = std::vector<std::pair<std::string_view, Span>>;
 
+  /// The statements behind a gain or a loss, those of the new policy first, and each line once.
   static Causes causes(const std::vector<Span>& allowing, const std::vector<Span>& forbidding, bool gained) {
     Causes all;
     const auto add = [&](std::string_view side, const Span& span) {
@@ -158,8 +162,17 @@ class Renderer {
     return all;
   }
 
+  /// The changed statements that the comparison does not cover. An `accept` that is shown as a gain or a loss
+  /// is left out.
   [[nodiscard]] Causes others() const {
-    return causes(difference_.added_statements, difference_.removed_statements, true);
+    const auto uncited = [](std::vector<Span> statements, const std::vector<Change>& changes) {
+      for (const Change& change : changes) {
+        if (change.axis == kAcceptAxis) std::erase(statements, change.allowing.front());
+      }
+      return statements;
+    };
+    return causes(uncited(difference_.added_statements, difference_.gained),
+                  uncited(difference_.removed_statements, difference_.lost), true);
   }
   [[nodiscard]] std::string hidden(const std::string& text) const {
     return redacted(before_, redacted(after_, text));
@@ -182,9 +195,9 @@ class Renderer {
 }  // namespace
 
 std::string diff_report(const Policy& before, const Policy& after, const Difference& difference,
-                        std::string_view format) {
+                        std::string_view format, const Style& style) {
   const Renderer renderer(before, after, difference);
-  return format == "json" ? renderer.json() : format == "text" ? renderer.text() : renderer.markdown();
+  return format == "json" ? renderer.json() : format == "text" ? renderer.text(style) : renderer.markdown();
 }
 
 }  // namespace dshc::cli

@@ -17,7 +17,7 @@ Analysis::Analysis(std::vector<EffectivePolicy> effective_policies, CheckOptions
   for (const Diagnostic& finding : findings) spans_[finding.code].insert(finding.span);
 }
 
-bool Analysis::reported(std::string_view code, const Span& span) const {
+bool Analysis::reported(Code code, const Span& span) const {
   const auto spans = spans_.find(code);
   if (spans == spans_.end()) return false;
   const auto first = spans->second.lower_bound({span.source, span.begin, span.begin});
@@ -26,7 +26,7 @@ bool Analysis::reported(std::string_view code, const Span& span) const {
 
 void Analysis::report(Diagnostic finding, const EffectivePolicy* where) {
   if (!spans_[finding.code].insert(finding.span).second) return;
-  finding.severity = code_named(finding.code).severity;
+  finding.severity = info_of(finding.code).severity;
   if (where != nullptr && policy().modes.size() > 1)
     finding.message += sformat(" in mode `{}`", where->mode().name);
   if (where != nullptr && where->os() != effective_policies_.front().os())
@@ -41,7 +41,7 @@ void Analysis::report_again(Diagnostic finding) {
   if (std::ranges::none_of(findings_, same)) findings_.push_back(std::move(finding));
 }
 
-std::optional<std::string> Analysis::unaccepted(std::string_view code, const EffectivePolicy& effective,
+std::optional<std::string> Analysis::unaccepted(Code code, const EffectivePolicy& effective,
                                                 const Set& subjects, Axis axis) {
   auto witness = find_witness(subjects);
   if (!witness) return std::nullopt;
@@ -51,8 +51,7 @@ std::optional<std::string> Analysis::unaccepted(std::string_view code, const Eff
   return touching.empty() ? witness : find_witness(accepted.remainder(subjects, axis));
 }
 
-bool Analysis::accepted(std::string_view code, const EffectivePolicy& effective, const Set& subjects,
-                        Axis axis) {
+bool Analysis::accepted(Code code, const EffectivePolicy& effective, const Set& subjects, Axis axis) {
   const Accepted accepted(effective, code, options_.targets);
   const auto touching = accepted.touching(subjects, axis);
   used_.insert(touching.begin(), touching.end());
@@ -66,8 +65,8 @@ void Analysis::help_by_adding(Diagnostic& finding, const std::string& line, std:
                     sformat("{}{}\n", text.empty() || text.ends_with('\n') ? "" : "\n", line)};
 }
 
-std::vector<Offender> offenders(Analysis& analysis, std::string_view code, const EffectivePolicy& effective,
-                                Axis axis, const Set& subjects) {
+std::vector<Offender> offenders(Analysis& analysis, Code code, const EffectivePolicy& effective, Axis axis,
+                                const Set& subjects) {
   constexpr std::size_t kMost = 10;
   std::vector<Offender> found;
   if (!effective.confines(axis)) return found;

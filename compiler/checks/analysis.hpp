@@ -28,17 +28,17 @@ class Analysis {
   [[nodiscard]] const FileSystem* files() const { return options_.files; }
 
   /// Whether there is a finding of this code inside `span` already.
-  [[nodiscard]] bool reported(std::string_view code, const Span& span) const;
+  [[nodiscard]] bool reported(Code code, const Span& span) const;
   /// Sets the severity. With `where`, the message names the mode and system if the policy has others.
   void report(Diagnostic finding, const EffectivePolicy* where = nullptr);
   /// For findings that share a span and differ in their witness.
   void report_again(Diagnostic finding);
   /// A subject of `subjects` for which the policy has not accepted the warning `code`.
-  std::optional<std::string> unaccepted(std::string_view code, const EffectivePolicy& effective,
-                                        const Set& subjects, Axis axis);
+  std::optional<std::string> unaccepted(Code code, const EffectivePolicy& effective, const Set& subjects,
+                                        Axis axis);
   /// For a warning about a statement rather than about what is allowed. `subjects` are its own, if it has
   /// any.
-  bool accepted(std::string_view code, const EffectivePolicy& effective, const Set& subjects = {},
+  bool accepted(Code code, const EffectivePolicy& effective, const Set& subjects = {},
                 Axis axis = Axis::kRead);
   [[nodiscard]] bool was_used(const Acceptance& acceptance) const { return used_.contains(&acceptance); }
 
@@ -50,7 +50,7 @@ class Analysis {
   std::vector<std::reference_wrapper<const EffectivePolicy>> selected_;
   CheckOptions options_;
   Diagnostics& findings_;
-  std::map<std::string, std::set<Span>, std::less<>> spans_;
+  std::map<Code, std::set<Span>> spans_;
   std::set<const Acceptance*> used_;
 };
 
@@ -65,8 +65,8 @@ struct Offender {
 
 /// The statements through which `axis` is allowed on `subjects`: one for each cause, and a few at most.
 /// For a warning, what the policy has accepted is left out.
-std::vector<Offender> offenders(Analysis& analysis, std::string_view code, const EffectivePolicy& effective,
-                                Axis axis, const Set& subjects);
+std::vector<Offender> offenders(Analysis& analysis, Code code, const EffectivePolicy& effective, Axis axis,
+                                const Set& subjects);
 
 /// "read", "written", "reached": what the program can do on `axis`, after "can be".
 std::string_view participle(Axis axis);
@@ -108,6 +108,6 @@ void check_unused_name(Analysis& analysis);
 void check_unconfined_default(Analysis& analysis);
 
 /// Shared by `secret-readable` and `secret-passed`.
-void report_secrets(Analysis& analysis, const std::string& code, const EffectivePolicy& effective, Axis axis);
+void report_secrets(Analysis& analysis, Code code, const EffectivePolicy& effective, Axis axis);
 
 }  // namespace dshc

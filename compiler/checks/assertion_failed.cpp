@@ -3,8 +3,6 @@
 namespace dshc {
 namespace {
 
-constexpr std::string_view kAssertionFailed = "assertion-failed";
-
 /// `assert allow` speaks of the paths that its items match, not of everything beneath them.
 Set asserted(const Term& term) {
   if (!term.rule->allows || term.item->kind == Item::Kind::kAny) return term.set;
@@ -21,7 +19,7 @@ void explain_failure(Analysis& analysis, const EffectivePolicy& effective, const
   const Axis axis = term.rule->axis;
   const std::string spelled = effective.spell(axis, witness);
   Diagnostic finding{
-      std::string(kAssertionFailed),
+      Code::kAssertionFailed,
       term.item->mention,
       sformat("`{}` {} be {}", spelled, term.rule->allows ? "cannot" : "can", participle(axis)),
       "change the rule, or the assertion",
@@ -56,7 +54,7 @@ void explain_failure(Analysis& analysis, const EffectivePolicy& effective, const
 void check_holds(Analysis& analysis, const Rule& assertion, const EffectivePolicy& effective) {
   const Set& allowed = effective.allowed(assertion.axis);
   for (const Term& term : effective.terms_of(assertion)) {
-    if (analysis.reported(kAssertionFailed, assertion.span)) return;
+    if (analysis.reported(Code::kAssertionFailed, assertion.span)) return;
     const auto witness = find_witness(assertion.allows ? asserted(term) - allowed : term.set & allowed);
     if (witness) explain_failure(analysis, effective, term, *witness);
   }
@@ -86,7 +84,7 @@ void check_assertion_empty(Analysis& analysis) {
         std::ranges::any_of(analysis.everywhere(), says_something)) {
       continue;
     }
-    analysis.report({std::string(kAssertionFailed),
+    analysis.report({Code::kAssertionFailed,
                      assertion.span,
                      "this assertion covers nothing on any system, so it could never fail",
                      "name what it should hold for, or remove it",

@@ -23,7 +23,7 @@ void check_axis_uncovered(Analysis& analysis) {
   std::vector<std::string> names;
   names.reserve(uncovered.size());
   for (const Axis axis : uncovered) names.push_back(name_of(axis));
-  Diagnostic finding{"axis-uncovered", policy.start(), "no rule speaks of " + listed(names), ""};
+  Diagnostic finding{Code::kAxisUncovered, policy.start(), "no rule speaks of " + listed(names), ""};
   if (lacking.size() < confined) {
     const EffectivePolicy& first = *lacking.front();
     finding.message +=

@@ -3,8 +3,6 @@
 namespace dshc {
 namespace {
 
-constexpr std::string_view kCeilingExceeded = "ceiling-exceeded";
-
 void compare(Analysis& analysis, const EffectivePolicy& effective, const Ceiling& ceiling,
              const EffectivePolicy& limit) {
   const Related declared{ceiling.span, "the ceiling is set here"};
@@ -13,7 +11,7 @@ void compare(Analysis& analysis, const EffectivePolicy& effective, const Ceiling
       (limit.policy().modes.size() > 1 ? sformat(" (mode `{}`)", limit.mode().name) : "");
   if (effective.mode().unconfined && !limit.mode().unconfined) {
     analysis.report(
-        {std::string(kCeilingExceeded),
+        {Code::kCeilingExceeded,
          effective.mode().span,
          sformat("mode `{}` is unconfined, which the ceiling {} is not", effective.mode().name, name),
          "remove the mode, or declare it in the ceiling too",
@@ -25,10 +23,10 @@ void compare(Analysis& analysis, const EffectivePolicy& effective, const Ceiling
     // What the ceiling does not let be read has had its finding, and needs no second one for `exec`.
     const Set beyond =
         (axis == Axis::kExec ? limit.allowed(Axis::kRead) : effective.everything(axis)) - limit.allowed(axis);
-    for (const Offender& offender : offenders(analysis, kCeilingExceeded, effective, axis, beyond)) {
+    for (const Offender& offender : offenders(analysis, Code::kCeilingExceeded, effective, axis, beyond)) {
       const Span& item = offender.term->item->mention;
       const std::string spelled = effective.spell(axis, offender.witness);
-      Diagnostic finding{std::string(kCeilingExceeded),
+      Diagnostic finding{Code::kCeilingExceeded,
                          item,
                          sformat("beyond the ceiling {}, `{}` can be {}", name, spelled, participle(axis)),
                          "narrow this item or remove it, or have the ceiling changed",

@@ -20,7 +20,7 @@ std::vector<EffectivePolicy> effective_policies_of(const Policy& policy, Systems
 std::vector<EffectivePolicy> run(std::vector<EffectivePolicy> effective_policies, const CheckOptions& options,
                                  std::initializer_list<Check> errors, std::initializer_list<Check> warnings,
                                  Diagnostics& findings) {
-  if (effective_policies.empty()) throw std::logic_error("nothing to check");
+  if (effective_policies.empty()) throw InternalError("nothing to check");
   Analysis analysis(std::move(effective_policies), options, findings);
   try {
     for (const Check& check : errors) check(analysis);
@@ -41,10 +41,12 @@ void check_imported(const Policy& policy, const Imported& imported, const CheckO
       {check_personal_readable, check_host_code_writable, check_daemon_reachable, check_top_level_only,
        check_unconfined_default},
       findings);
-  const std::map<std::string, std::size_t> remedy{
-      {"secret-readable", 0}, {"personal-readable", 0}, {"host-code-writable", 1}, {"secret-passed", 2}};
+  const std::map<Code, std::string_view> remedies{{Code::kSecretReadable, imported.remedies.read},
+                                                  {Code::kPersonalReadable, imported.remedies.read},
+                                                  {Code::kHostCodeWritable, imported.remedies.write},
+                                                  {Code::kSecretPassed, imported.remedies.variable}};
   for (Diagnostic& finding : findings) {
-    if (remedy.contains(finding.code)) finding.help = imported.remedies.at(remedy.at(finding.code));
+    if (remedies.contains(finding.code)) finding.help = remedies.at(finding.code);
   }
   // Variables are the business of whatever starts a profile.
   std::erase_if(findings, [](const Diagnostic& finding) { return finding.help.empty(); });
@@ -82,8 +84,7 @@ void check_on_files(const FileView& view, const CheckOptions& options, Diagnosti
 }
 
 std::optional<FileView> checked_view(const EffectivePolicy& effective, const FileSystem& files,
-                                     const std::vector<std::string>& targets, bool permissions,
-                                     Diagnostics& findings) {
+                                     const TargetIds& targets, bool permissions, Diagnostics& findings) {
   try {
     FileView view = view_of(effective, files);
     const CheckOptions options{{}, kAllSystems, {}, targets, &files};
@@ -106,7 +107,7 @@ void check_ceilings(const Policy& policy, const CheckOptions& options, Diagnosti
 
 Diagnostic analysis_limit(const Policy& policy, const OutOfBudget& exhausted) {
   return {
-      "analysis-limit", exhausted.culprit().source != nullptr ? exhausted.culprit() : policy.start(),
+      Code::kAnalysisLimit, exhausted.culprit().source != nullptr ? exhausted.culprit() : policy.start(),
       sformat("a question about this pattern needs more than the budget of {} states, so nothing is proved",
               kStatesPerSearch),
       "simplify it: a run of `?` or brackets after a `*` is the usual cause"};

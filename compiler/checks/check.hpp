@@ -13,7 +13,7 @@ struct CheckOptions {
   Systems systems = kAllSystems;
   std::optional<std::size_t> mode{};
   /// For `accept ... on`.
-  std::vector<std::string> targets{};
+  TargetIds targets{};
   /// Set when the effective policies under check have had their links followed on it.
   const FileSystem* files = nullptr;
   /// Without, only the checks that can give an error run.
@@ -35,8 +35,7 @@ void check_on_files(const FileView& view, const CheckOptions& options, Diagnosti
 /// The same on a view that it makes; with `permissions`, also the modes of secret files. Returns the view
 /// that it checked, unless making that ran out of budget.
 std::optional<FileView> checked_view(const EffectivePolicy& effective, const FileSystem& files,
-                                     const std::vector<std::string>& targets, bool permissions,
-                                     Diagnostics& findings);
+                                     const TargetIds& targets, bool permissions, Diagnostics& findings);
 /// The ceilings alone, for commands that other findings do not stop.
 void check_ceilings(const Policy& policy, const CheckOptions& options, Diagnostics& findings);
 

@@ -4,7 +4,7 @@
 namespace dshc {
 
 void check_daemon_reachable(Analysis& analysis) {
-  const std::string code = "daemon-reachable";
+  constexpr Code code = Code::kDaemonReachable;
   const Set daemon = every_host(Protocol::kTcp, {2375, 2376});
   for (const EffectivePolicy& effective : analysis.selected()) {
     if (!effective.confines(Axis::kConnect)) continue;

@@ -3,8 +3,6 @@
 namespace dshc {
 namespace {
 
-constexpr std::string_view kEscalationNotWider = "escalation-not-wider";
-
 struct Excess {
   Axis axis;
   std::string witness;
@@ -29,14 +27,15 @@ const EffectivePolicy& in_mode(const Analysis& analysis, const EffectivePolicy& 
 void check_escalation_not_wider(Analysis& analysis) {
   for (const Escalation& escalation : analysis.policy().escalations) {
     for (const EffectivePolicy& from : analysis.everywhere()) {
-      if (from.mode_index() != escalation.from || analysis.reported(kEscalationNotWider, escalation.span))
+      if (from.mode_index() != escalation.from ||
+          analysis.reported(Code::kEscalationNotWider, escalation.span))
         continue;
       const EffectivePolicy& to = in_mode(analysis, from, escalation.to);
       const auto lost = excess(from, to);
       if (!lost) continue;
       const std::string spelled = from.spell(lost->axis, lost->witness);
       Diagnostic finding{
-          std::string(kEscalationNotWider),
+          Code::kEscalationNotWider,
           escalation.span,
           sformat("`{}` can be {} in mode `{}` but not in `{}` (on {})", spelled, participle(lost->axis),
                   from.mode().name, to.mode().name, name_of(from.os())),
@@ -64,7 +63,7 @@ void check_escalation_idle(Analysis& analysis) {
       return to.mode_index() == escalation.to && excess(to, in_mode(analysis, to, escalation.from));
     };
     if (std::ranges::any_of(analysis.everywhere(), gains)) continue;
-    analysis.report({std::string(kEscalationNotWider),
+    analysis.report({Code::kEscalationNotWider,
                      escalation.span,
                      sformat("mode `{}` allows nothing that `{}` does not", policy.modes[escalation.to].name,
                              policy.modes[escalation.from].name),

@@ -4,7 +4,7 @@
 namespace dshc {
 
 void check_host_code_writable(Analysis& analysis) {
-  const NamedSetWarning warning{"host-code-writable", analysis.policy().host_code,
+  const NamedSetWarning warning{Code::kHostCodeWritable, analysis.policy().host_code,
                                 "which the host later runs unconfined", "deny write host-code"};
   for (const EffectivePolicy& effective : analysis.selected()) warning.check(analysis, effective, {});
 }

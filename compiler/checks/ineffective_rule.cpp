@@ -4,8 +4,6 @@
 namespace dshc {
 namespace {
 
-constexpr std::string_view kIneffectiveRule = "ineffective-rule";
-
 /// Reports each mention that is in scope somewhere and has an effect nowhere.
 void report_idle(Analysis& analysis, const std::vector<Mention>& mentions,
                  const std::function<bool(const Mention&, const EffectivePolicy&)>& has_effect,
@@ -18,11 +16,11 @@ void report_idle(Analysis& analysis, const std::vector<Mention>& mentions,
       return has_effect(mention, effective);
     };
     if (std::ranges::any_of(analysis.everywhere(), matters) || first == nullptr ||
-        analysis.reported("shadowed-allow", mention.span) ||
-        analysis.accepted(kIneffectiveRule, *first, mention.covers(*first), mention.rule->axis)) {
+        analysis.reported(Code::kShadowedAllow, mention.span) ||
+        analysis.accepted(Code::kIneffectiveRule, *first, mention.covers(*first), mention.rule->axis)) {
       continue;
     }
-    analysis.report({std::string(kIneffectiveRule),
+    analysis.report({Code::kIneffectiveRule,
                      mention.span,
                      message,
                      help,
@@ -66,26 +64,27 @@ bool exposes_something(const Mention& mention, const EffectivePolicy& effective)
 
 void check_acceptances(Analysis& analysis) {
   for (const Acceptance& acceptance : analysis.policy().acceptances) {
-    const Code& code = code_named(acceptance.code);
+    const CodeInfo& info = info_of(acceptance.code);
     const auto in_scope = [&](const EffectivePolicy& effective) {
       return effective.in_scope(acceptance.rule.scope);
     };
     const auto effective = std::ranges::find_if(analysis.everywhere(), in_scope);
     if (acceptance.rule.span.standard() || effective == analysis.everywhere().end()) continue;
     std::string message;
-    if (code.family == Code::Family::kGap) {
+    if (info.family == Family::kGap) {
       // Whether a gap arises can depend on the machine, but not on a target that never has it.
-      const auto arises = [&](const std::string& target) { return code.arises_on(target); };
+      const auto arises = [&](TargetId target) { return info.arises_on(target); };
       if (acceptance.targets.empty() || std::ranges::any_of(acceptance.targets, arises)) continue;
-      message = sformat("`{}` never arises on {}", code.name, listed(acceptance.targets, "or"));
+      message = sformat("`{}` never arises on {}", info.name, listed(names_of(acceptance.targets), "or"));
     } else {
-      const bool judged = acceptance.targets.empty() && code.name != "secret-permissions" &&
+      const bool judged = acceptance.targets.empty() && info.code != Code::kSecretPermissions &&
                           analysis.selected().size() == analysis.everywhere().size();
       if (!judged || analysis.was_used(acceptance)) continue;
-      message = sformat("there is no `{}` for this to accept", code.name);
+      message = sformat("there is no `{}` for this to accept", info.name);
     }
-    if (code.name != kIneffectiveRule && analysis.accepted(kIneffectiveRule, *effective)) continue;
-    analysis.report({std::string(kIneffectiveRule),
+    if (info.code != Code::kIneffectiveRule && analysis.accepted(Code::kIneffectiveRule, *effective))
+      continue;
+    analysis.report({Code::kIneffectiveRule,
                      acceptance.rule.span,
                      message,
                      "remove it",

@@ -6,7 +6,7 @@ namespace dshc {
 
 /// A warning that part of one of the standard library's sets is allowed.
 struct NamedSetWarning {
-  std::string code;
+  Code code;
   const Rule& set;
   /// Why a member matters, as an aside after its name.
   std::string_view consequence;

@@ -4,8 +4,8 @@
 namespace dshc {
 
 void check_personal_readable(Analysis& analysis) {
-  const NamedSetWarning warning{"personal-readable", analysis.policy().personal, "which holds personal data",
-                                "deny read personal except \"$WORKSPACE\""};
+  const NamedSetWarning warning{Code::kPersonalReadable, analysis.policy().personal,
+                                "which holds personal data", "deny read personal except \"$WORKSPACE\""};
   for (const EffectivePolicy& effective : analysis.selected()) {
     const Set workspace =
         Set::beneath(effective.bound().directory("WORKSPACE").value(), effective.bound().folding());

@@ -5,8 +5,6 @@
 namespace dshc {
 namespace {
 
-constexpr std::string_view kRedundantRule = "redundant-rule";
-
 class Redundancy {
  public:
   explicit Redundancy(Analysis& analysis) : analysis_(analysis) {}
@@ -24,12 +22,13 @@ class Redundancy {
         if (rule.items.empty() || !is_covered(rule, effective)) return;
       }
     }
-    if (covering_ == nullptr || analysis_.reported("shadowed-allow", statement) ||
-        analysis_.accepted(kRedundantRule, *first, first->covered_by(rules.front()), rules.front().axis)) {
+    if (covering_ == nullptr || analysis_.reported(Code::kShadowedAllow, statement) ||
+        analysis_.accepted(Code::kRedundantRule, *first, first->covered_by(rules.front()),
+                           rules.front().axis)) {
       return;
     }
     removed_.insert(statement);
-    analysis_.report({std::string(kRedundantRule),
+    analysis_.report({Code::kRedundantRule,
                       statement,
                       "other rules already cover all of this one",
                       "remove it",

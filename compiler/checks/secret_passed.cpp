@@ -19,7 +19,7 @@ std::optional<std::string> secret_in(const Text& text, const EffectivePolicy& ef
 }  // namespace
 
 void check_secret_passed(Analysis& analysis) {
-  const std::string code = "secret-passed";
+  constexpr Code code = Code::kSecretPassed;
   for (const EffectivePolicy& effective : analysis.selected()) {
     report_secrets(analysis, code, effective, Axis::kEnv);
     for (const Setenv& setenv : analysis.policy().setenvs) {

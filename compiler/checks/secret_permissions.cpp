@@ -4,8 +4,6 @@
 namespace dshc {
 namespace {
 
-constexpr std::string_view kSecretPermissions = "secret-permissions";
-
 /// Files that sit among keys and are public by design.
 bool is_public(std::string_view name) {
   return name.ends_with(".pub") || name.starts_with("known_hosts") || name == "authorized_keys";
@@ -38,10 +36,11 @@ void check_secret_permissions(Analysis& analysis, const FileView& view) {
     const bool open = (status.mode & (is_within(path, "/etc") ? 0004U : 0044U)) != 0;
     const bool ssh_settings = path.ends_with("/.ssh/config");
     if ((!open && status.links < 2) || is_public(name_of(path)) || ssh_settings) continue;
-    if (!analysis.unaccepted(kSecretPermissions, view.effective, Set::exactly(path), Axis::kRead)) continue;
+    if (!analysis.unaccepted(Code::kSecretPermissions, view.effective, Set::exactly(path), Axis::kRead))
+      continue;
     const Span& declared = view.effective.secrets(Domain::kPath).holding(path)->item->span;
     analysis.report_again(
-        {std::string(kSecretPermissions), declared,
+        {Code::kSecretPermissions, declared,
          open ? sformat("the secret `{}` has mode {:o}, so other users can read it", path, status.mode)
               : sformat("the secret `{}` has a second hard link, which no deny protects", path),
          open ? "chmod go-rwx " + shell_word(path) : "replace the other link with a copy, or remove it",

@@ -3,8 +3,7 @@
 
 namespace dshc {
 
-void report_secrets(Analysis& analysis, const std::string& code, const EffectivePolicy& effective,
-                    Axis axis) {
+void report_secrets(Analysis& analysis, Code code, const EffectivePolicy& effective, Axis axis) {
   constexpr std::size_t kListed = 3;
   const Terms& secrets = effective.secrets(domain_of(axis));
   for (const Offender& offender : offenders(analysis, code, effective, axis, secrets.all())) {
@@ -37,7 +36,7 @@ void report_secrets(Analysis& analysis, const std::string& code, const Effective
 void check_secret_readable(Analysis& analysis) {
   for (const EffectivePolicy& effective : analysis.selected()) {
     for (const Axis axis : {Axis::kRead, Axis::kSocket, Axis::kService}) {
-      report_secrets(analysis, "secret-readable", effective, axis);
+      report_secrets(analysis, Code::kSecretReadable, effective, axis);
     }
   }
 }

@@ -3,7 +3,7 @@
 namespace dshc {
 
 void check_shadowed_allow(Analysis& analysis) {
-  const std::string code = "shadowed-allow";
+  constexpr Code code = Code::kShadowedAllow;
   std::map<std::pair<const EffectivePolicy*, Axis>, Set> denied;
   for (const Mention& mention : mentions(analysis.policy().rules, &Rule::items)) {
     const Rule& rule = *mention.rule;

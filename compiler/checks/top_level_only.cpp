@@ -3,8 +3,6 @@
 namespace dshc {
 namespace {
 
-constexpr std::string_view kTopLevelOnly = "top-level-only";
-
 /// Whether the author probably expected `path` to match at any depth, or to be looked up in PATH.
 bool expects_depth(const Item& item, const PathPattern& path, Axis axis) {
   if (!path.relative || path.segments.size() != 1 ||
@@ -25,12 +23,13 @@ void check_item(Analysis& analysis, const Rule& rule, const Item& item, const Pa
                              Reach::kExact, bound.folding(), item.span));
     const Set own = rule.allows ? effective.covered_by(rule) : effective.everything(rule.axis);
     const auto witness = find_witness(deeper & own & effective.allowed(rule.axis));
-    if (!witness || analysis.accepted(kTopLevelOnly, effective, effective.covered_by(item, Domain::kPath)))
+    if (!witness ||
+        analysis.accepted(Code::kTopLevelOnly, effective, effective.covered_by(item, Domain::kPath)))
       continue;
     std::string anywhere(item.span.text());
     anywhere.insert(1, program ? "/**/" : "**/");
     const std::string spelled = effective.spell(rule.axis, *witness);
-    analysis.report({std::string(kTopLevelOnly),
+    analysis.report({Code::kTopLevelOnly,
                      item.span,
                      sformat("this covers only the top of the workspace; `{}` can still be {}", spelled,
                              participle(rule.axis)),

@@ -3,7 +3,7 @@
 namespace dshc {
 
 void check_unconfined_default(Analysis& analysis) {
-  const std::string code = "unconfined-default";
+  constexpr Code code = Code::kUnconfinedDefault;
   const Policy& policy = analysis.policy();
   const EffectivePolicy& effective = analysis.everywhere()[policy.default_mode];
   if (!effective.mode().unconfined || analysis.accepted(code, effective)) return;

@@ -3,7 +3,7 @@
 namespace dshc {
 
 void check_unused_name(Analysis& analysis) {
-  const std::string code = "unused-name";
+  constexpr Code code = Code::kUnusedName;
   const auto report = [&](const Span& span, const std::string& message, const std::string& help) {
     if (span.source == nullptr || span.standard() || analysis.accepted(code, analysis.everywhere().front()))
       return;

@@ -6,12 +6,6 @@
 
 namespace dshc {
 
-/// What a process knows about where it is.
-struct ProcessContext {
-  std::string directory;
-  std::map<std::string, std::string> environment;
-};
-
 /// `given`, with relative paths made absolute, and a value from the machine for each other parameter that
 /// has one there. Those of the policy's ceilings are included.
 Values machine_values(const Policy& policy, const Values& given, const ProcessContext& process,

@@ -112,7 +112,7 @@ class Walk {
     lock.unlock();
     const Matcher& matcher =
         latest && latest->is_for(cursors, descends) ? *latest : latest.emplace(patterns_, cursors, descends);
-    const FileSystem::Filter wanted = [&](std::string_view name, FileKind kind) {
+    const EntryFilter wanted = [&](std::string_view name, FileKind kind) {
       return matcher.wants(name, kind);
     };
     if (matcher.is_idle()) return relock(lock);
@@ -176,7 +176,7 @@ class Walk {
   const WalkOptions& options_;
   std::map<std::string, Cursors, TreeOrder> pending_;
   WalkResult found_;
-  Progress progress_{"searching for the files that patterns match"};
+  Progress progress_{files_.observer(), "searching for the files that patterns match"};
 
   std::mutex mutex_;
   std::condition_variable changed_;

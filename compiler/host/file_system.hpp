@@ -1,8 +1,6 @@
-// A read-only view of a real file system, or of a directory that stands for one.
+// A cached, read-only view of a host's files, or of a directory there that stands for a whole file system.
 #pragma once
 
-#include <cstdint>
-#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -10,30 +8,11 @@
 #include <unordered_map>
 #include <vector>
 
+#include "compiler/host/host.hpp"
+#include "compiler/host/progress.hpp"
+
 namespace dshc {
 
-enum class FileKind : std::uint8_t {
-  kMissing,
-  /// Its directory may not be searched, so nothing is known.
-  kUnknown,
-  kFile,
-  kDirectory,
-  kLink,
-  kSocket,
-  kDevice,
-};
-
-struct FileStatus {
-  FileKind kind = FileKind::kMissing;
-  unsigned mode = 0;
-  std::uint64_t links = 0;
-  std::pair<std::uint64_t, std::uint64_t> inode{};
-};
-
-struct DirectoryEntry {
-  std::string name;
-  FileKind kind;
-};
 using Listing = std::shared_ptr<const std::vector<DirectoryEntry>>;
 
 /// Whether `path` is in /dev, /proc or /sys.
@@ -43,8 +22,16 @@ bool belongs_to_kernel(std::string_view path);
 /// may be a link. The directories of processes in /proc are left out: the sandbox's will be others.
 class FileSystem {
  public:
-  /// Throws Failure unless `root` is a directory.
-  explicit FileSystem(const std::string& root = "/");
+  /// Long walks are reported to `observer`, which may be null. Throws Failure unless `root` is a directory.
+  explicit FileSystem(const Host& host, ProgressObserver* observer = nullptr, const std::string& root = "/");
+
+  /// The same files with an empty cache, for seeing what has changed since they were first looked at.
+  [[nodiscard]] FileSystem fresh() const {
+    return FileSystem(*host_, observer_, root_.empty() ? "/" : root_);
+  }
+
+  [[nodiscard]] const Host& host() const { return *host_; }
+  [[nodiscard]] ProgressObserver* observer() const { return observer_; }
 
   /// The real path of the root on this machine; "" for `/`.
   [[nodiscard]] const std::string& root() const { return root_; }
@@ -53,8 +40,8 @@ class FileSystem {
   /// In no particular order; null if the directory cannot be read to its end.
   [[nodiscard]] Listing list(const std::string& path) const;
   /// The same, afresh, with only the entries that are `wanted`. Any thread may call this, and nothing else.
-  using Filter = std::function<bool(std::string_view name, FileKind kind)>;
-  [[nodiscard]] Listing read(const std::string& path, const Filter& wanted = {}) const;
+
+  [[nodiscard]] Listing read(const std::string& path, const EntryFilter& wanted = {}) const;
   /// A whole listing, for list() to return from now on.
   void remember(const std::string& path, Listing listing) const {
     listings_.emplace(path, std::move(listing));
@@ -77,6 +64,8 @@ class FileSystem {
   [[nodiscard]] std::optional<Resolved> resolve(const std::string& path) const;
 
  private:
+  const Host* host_;
+  ProgressObserver* observer_;
   std::string root_;
   mutable std::unordered_map<std::string, FileStatus> statuses_;
   mutable std::unordered_map<std::string, Listing> listings_;

@@ -1,19 +1,28 @@
+// Telling the user that a long search of the file system is still going on.
 #pragma once
 
 #include <chrono>
-#include <string>
+#include <string_view>
 
 namespace dshc {
 
-/// Counts the directories of a walk, and after its first second says how far it has got.
+/// Neither method may throw.
+class ProgressObserver {
+ public:
+  virtual ~ProgressObserver() = default;
+  /// `activity` is a phrase such as "searching for policies". Calls may come from any thread, one at a time.
+  virtual void progress(std::string_view activity, std::size_t directories) = 0;
+  /// The search that progress() was last called for has ended.
+  virtual void progress_ended() = 0;
+};
+
+/// Counts the directories of one search. Once the search has lasted a second, it reports the count ten times
+/// a second.
 class Progress {
  public:
-  /// Is given each new line, and at the end "". Until there is one, nothing is said.
-  using Display = void (*)(const std::string& line);
-  static void show_by(Display display) { display_ = display; }
-
-  /// `activity` is a literal such as "searching for denied files".
-  explicit Progress(const char* activity) : activity_(activity) {}
+  /// `observer` may be null. `activity` must outlive this object.
+  Progress(ProgressObserver* observer, std::string_view activity)
+      : observer_(observer), activity_(activity) {}
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress();
@@ -24,11 +33,11 @@ class Progress {
  private:
   using Clock = std::chrono::steady_clock;
 
-  static inline Display display_ = nullptr;
-  const char* activity_;
+  ProgressObserver* observer_;
+  std::string_view activity_;
   std::size_t directories_ = 0;
   Clock::time_point due_ = Clock::now() + std::chrono::seconds(1);
-  bool shown_ = false;
+  bool reported_ = false;
 };
 
 }  // namespace dshc

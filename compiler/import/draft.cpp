@@ -14,7 +14,7 @@ void require_visible(const std::string& text, const Span& span) {
   for (const char32_t c : decode(text)) {
     if (is_invisible(c) || is_stray_byte(c))
       throw BadDocument{span, sformat("this holds {}, which a policy cannot", describe(c)), "remove it",
-                        "invalid-character"};
+                        Code::kInvalidCharacter};
   }
 }
 
@@ -32,7 +32,7 @@ void Draft::rule(const std::string& heading, const Entries& items, const Entries
     throw BadDocument{{original_.get()},
                       sformat("this would take more than the limit of {} items", limits::kItems),
                       "name directories, not their files",
-                      "limit-exceeded"};
+                      Code::kLimitExceeded};
   for (const Entry& entry : items + excepts) {
     require_visible(entry.text, entry.span);
     const auto names = components_of(entry.text);
@@ -62,21 +62,21 @@ void Draft::setenv(const Node& variable) {
   statement(sformat("setenv {} = {}", variable.key, policy_string(variable.text)), variable.span);
 }
 
-void Draft::warn(std::string code, const Span& span, std::string message, std::string help) {
+void Draft::warn(Code code, const Span& span, std::string message, std::string help) {
   const Span place = span.source != nullptr ? span : Span{original_.get()};
   const auto same = [&](const Diagnostic& other) { return other.span == place && other.message == message; };
   if (findings_.size() >= 1000 || std::ranges::any_of(findings_, same)) return;
-  const Severity severity = code == "not-carried" ? Severity::kNote : Severity::kWarning;
-  findings_.push_back({std::move(code), place, std::move(message), std::move(help), severity});
+  const Severity severity = code == Code::kNotCarried ? Severity::kNote : Severity::kWarning;
+  findings_.push_back({code, place, std::move(message), std::move(help), severity});
 }
 
 void Draft::omit(const Span& span, const std::string& what) {
-  warn("not-carried", span, "not carried over: " + what, "review it by hand");
+  warn(Code::kNotCarried, span, "not carried over: " + what, "review it by hand");
 }
 
 void Draft::refuse(const Span& span, const std::string& what) {
   throw BadDocument{span, what + ", so dshc cannot tell what the file allows",
-                    "remove it from a copy of the file, and review it by hand", "unsupported-setting"};
+                    "remove it from a copy of the file, and review it by hand", Code::kUnsupportedSetting};
 }
 
 void Draft::know(const Node& map, std::string_view known, bool strict) {
@@ -88,7 +88,7 @@ void Draft::know(const Node& map, std::string_view known, bool strict) {
     const std::string lower = fold_case(member.key);
     const auto mentions = [&](const char* word) { return lower.find(word) != std::string::npos; };
     if (const auto meant = closest(member.key, names)) {
-      warn("misspelt-key", member.key_span,
+      warn(Code::kMisspeltKey, member.key_span,
            sformat("the tool does not know `{}`, so all of it has no effect", abbreviated(member.key)),
            sformat("did you mean `{}`?", *meant));
     } else if (strict &&

@@ -36,7 +36,7 @@ class Draft {
   void setenv(const Node& variable);
 
   /// A trap: the file does not do what it seems to.
-  void warn(std::string code, const Span& span, std::string message, std::string help);
+  void warn(Code code, const Span& span, std::string message, std::string help);
   /// Something that the policy has no words for.
   void omit(const Span& span, const std::string& what);
   /// A restriction that may be neither carried nor dropped.

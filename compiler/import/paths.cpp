@@ -68,7 +68,7 @@ Entry path_entry(const std::string& path, const Span& span, bool globs, const st
       std::string name(part);
       if (name == ".." && (segments.empty() || !segments.back().is_literal()))
         throw BadDocument{span, "this path leads above its starting point, which a policy cannot say",
-                          "write the whole path, or start it with `~`", "unsupported-setting"};
+                          "write the whole path, or start it with `~`", Code::kUnsupportedSetting};
       if (name == "..") {
         segments.pop_back();
         continue;
@@ -84,7 +84,7 @@ Entry path_entry(const std::string& path, const Span& span, bool globs, const st
     pattern_of(entry.text);
     return entry;
   } catch (const BadItem& bad) {
-    Draft::refuse(span, bad.message);
+    Draft::refuse(span, bad.message());
   }
 }
 
@@ -93,7 +93,7 @@ Entry host_entry(const std::string& host, const Span& span) {
     parse_endpoint(host);
     return {host == "any" ? "any:*" : host, span};
   } catch (const BadItem& bad) {
-    Draft::refuse(span, bad.message);
+    Draft::refuse(span, bad.message());
   }
 }
 

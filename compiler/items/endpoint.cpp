@@ -1,12 +1,11 @@
 #include "compiler/items/endpoint.hpp"
 
-#include <arpa/inet.h>
-
 #include <algorithm>
 #include <bit>
 #include <charconv>
 
 #include "compiler/items/glob.hpp"
+#include "compiler/items/ip_address.hpp"
 #include "compiler/sets/path.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
@@ -18,10 +17,9 @@ namespace {
 constexpr char32_t kZero = 0x10000;
 
 using Hosts = std::vector<Segments>;
-using Address = std::vector<unsigned char>;
 
 [[noreturn]] void refuse(std::string message, std::string help) {
-  throw BadItem{std::move(message), std::move(help), "invalid-endpoint"};
+  throw BadItem{std::move(message), std::move(help), Code::kInvalidEndpoint};
 }
 
 Piece numbers(unsigned first, unsigned last) {
@@ -36,18 +34,12 @@ std::optional<unsigned> parse_number(std::string_view text, unsigned most) {
   return value;
 }
 
-std::string spell_address(const Address& address) {
-  std::array<char, INET6_ADDRSTRLEN> text{};
-  inet_ntop(address.size() == 4 ? AF_INET : AF_INET6, address.data(), text.data(), text.size());
-  return text.data();
-}
-
 /// The bits of byte `index` that a prefix of `bits` leaves open.
 unsigned open_bits(std::size_t index, std::size_t bits) {
   return 0xFFU >> std::min<std::size_t>(8, bits - std::min(bits, index * 8));
 }
 
-Segments block(const Address& address, std::size_t bits) {
+Segments block(const IpAddress& address, std::size_t bits) {
   std::vector<Piece> bytes;
   for (std::size_t i = 0; i < address.size(); ++i) {
     bytes.push_back(numbers(address[i], address[i] | open_bits(i, bits)));
@@ -61,29 +53,30 @@ Segments names_below(Segments name) {
 }
 
 Hosts all_hosts() {
-  return {names_below({Segment::literal("n")}), block(Address(4), 0), block(Address(16), 0)};
+  return {names_below({Segment::literal("n")}), block(IpAddress(4), 0), block(IpAddress(16), 0)};
 }
 
 Hosts loopback_hosts() {
-  Address one(16);
+  IpAddress one(16);
   one.back() = 1;
   return {block({127, 0, 0, 0}, 8), block(one, 128)};
 }
 
 Segments parse_block(std::string_view text, bool v6) {
   const std::size_t slash = text.find('/');
-  Address address(v6 ? 16 : 4);
-  if (inet_pton(v6 ? AF_INET6 : AF_INET, std::string(text.substr(0, slash)).c_str(), address.data()) != 1) {
+  const auto parsed = v6 ? parse_ipv6(text.substr(0, slash)) : parse_ipv4(text.substr(0, slash));
+  if (!parsed) {
     refuse(sformat("`{}` is not an {} address", abbreviated(text), v6 ? "IPv6" : "IPv4"),
            "write an address or a block, such as `192.0.2.1`, `192.0.2.0/24` or `[2001:db8::]/32`");
   }
+  const IpAddress& address = *parsed;
   const auto most = static_cast<unsigned>(address.size() * 8);
   const auto bits = slash == std::string_view::npos ? most : parse_number(text.substr(slash + 1), most);
   if (!bits) {
     refuse(sformat("`{}` is not a prefix length", abbreviated(text.substr(slash))),
            sformat("write a length from 0 to {}; a URL path cannot be enforced", most));
   }
-  Address network = address;
+  IpAddress network = address;
   for (std::size_t i = 0; i < network.size(); ++i)
     network[i] &= static_cast<unsigned char>(~open_bits(i, *bits));
   if (network != address) {
@@ -92,7 +85,7 @@ Segments parse_block(std::string_view text, bool v6) {
                    v6 ? "[" + spell_address(network) + "]" : spell_address(network), *bits));
   }
   // An IPv4-mapped address reaches the IPv4 host, so it must not be a way round a rule on that.
-  const Address mapped{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xFF, 0xFF};
+  const IpAddress mapped{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xFF, 0xFF};
   if (v6 && *bits >= 96 && std::equal(mapped.begin(), mapped.end(), address.begin())) {
     return block({address.begin() + 12, address.end()}, *bits - 96);
   }
@@ -220,7 +213,7 @@ std::string spell_endpoint(std::string_view subject) {
   if (parts.front() == "n") {
     host = join({parts.rbegin() + 1, parts.rend() - 1}, ".");
   } else {
-    Address address;
+    IpAddress address;
     for (const char32_t c : decode(parts[1])) address.push_back(static_cast<unsigned char>(c - kZero));
     host = address.size() == 4 ? spell_address(address) : "[" + spell_address(address) + "]";
   }
@@ -247,7 +240,7 @@ Set every_name() { return traffic({all_hosts().front()}, piece_of(Protocol::kTcp
 Set every_address(std::string_view subject) {
   const std::u32string service = decode(name_of(subject));
   const unsigned port = service[1] - kZero;
-  return traffic({block(Address(4), 0), block(Address(16), 0)}, {Piece::Kind::kCharacter, service[0]},
+  return traffic({block(IpAddress(4), 0), block(IpAddress(16), 0)}, {Piece::Kind::kCharacter, service[0]},
                  {port, port}, {});
 }
 
@@ -274,7 +267,7 @@ std::string host_of(const Pattern& pattern) {
     }
     return join(labels, ".");
   }
-  Address address;
+  IpAddress address;
   std::size_t open = 0;
   for (const char32_t c : segments[1].is_literal() ? decode(segments[1].text()) : U"")
     address.push_back(static_cast<unsigned char>(c - kZero));

@@ -50,7 +50,7 @@ class BraceExpander {
   std::vector<std::string> group(std::size_t depth) {
     if (depth > limits::kDepth) {
       throw BadItem{sformat("braces nest deeper than the limit of {}", limits::kDepth),
-                    "write the alternatives as separate items", "limit-exceeded"};
+                    "write the alternatives as separate items", Code::kLimitExceeded};
     }
     std::vector<std::string> choices;
     std::size_t alternatives = 0;
@@ -71,7 +71,7 @@ class BraceExpander {
   static void limit(std::size_t alternatives) {
     if (alternatives <= limits::kAlternatives) return;
     throw BadItem{sformat("this pattern has more than the limit of {} alternatives", limits::kAlternatives),
-                  "use a wildcard, or split the pattern", "limit-exceeded"};
+                  "use a wildcard, or split the pattern", Code::kLimitExceeded};
   }
 
   std::string_view text_;

@@ -6,14 +6,17 @@
 #include <vector>
 
 #include "compiler/sets/segment.hpp"
+#include "grammar/diagnostics/code.hpp"
+#include "grammar/support/error.hpp"
 
 namespace dshc {
 
 /// Thrown for an item that cannot be read. The caller knows where the item stands.
-struct BadItem {
-  std::string message;
-  std::string help;
-  std::string code = "invalid-pattern";
+struct BadItem : Error {
+  BadItem(std::string message, std::string help, Code kind = Code::kInvalidPattern)
+      : Error(std::move(message), std::move(help)), code(kind) {}
+
+  Code code;
 };
 
 /// Every alternative of `{a,b}`, in order. Brackets and `${NAME}` are left as they are.

@@ -7,42 +7,53 @@
 namespace dshc {
 namespace {
 
-using Family = Code::Family;
 using Words = std::string_view;
 
-constexpr Code reading(Words name, Words summary, Words explanation, Words wrong = "", Words corrected = "") {
-  return {name, Family::kReading, Severity::kError, summary, explanation, wrong, corrected};
+// A function for each family of codes. The lists in grammar/diagnostics/codes/ supply their arguments.
+
+CodeInfo reading(Code code, Words name, Words summary, Words explanation, Words wrong = "",
+                 Words corrected = "") {
+  return {code, name, Family::kReading, Severity::kError, summary, explanation, wrong, corrected};
 }
 
-constexpr Code check(Words name, Severity severity, Words summary, Words explanation, Words wrong = "",
-                     Words corrected = "", Axis items = Axis::kRead) {
-  return {name, Family::kCheck, severity, summary, explanation, wrong, corrected, items};
+CodeInfo check(Code code, Words name, Severity severity, Words summary, Words explanation, Words wrong = "",
+               Words corrected = "", Axis items = Axis::kRead) {
+  return {code, name, Family::kCheck, severity, summary, explanation, wrong, corrected, items};
 }
 
-constexpr Code refusal(Words name, Words targets, Words summary, Words explanation, Words wrong,
-                       Words corrected) {
-  return {name,  Family::kTarget, Severity::kError, summary,         explanation,
-          wrong, corrected,       Axis::kRead,      Verdict::kExact, targets};
+CodeInfo refusal(Code code, Words name, TargetIds targets, Words summary, Words explanation, Words wrong,
+                 Words corrected) {
+  return {code,  name,      Family::kTarget, Severity::kError, summary,           explanation,
+          wrong, corrected, Axis::kRead,     Verdict::kExact,  std::move(targets)};
 }
 
-constexpr Code gap(Words name, Verdict verdict, Words targets, Words summary, Words explanation,
-                   Words wrong = "", Words corrected = "", Axis items = Axis::kRead) {
+CodeInfo gap(Code code, Words name, Verdict verdict, TargetIds targets, Words summary, Words explanation,
+             Words wrong = "", Words corrected = "", Axis items = Axis::kRead) {
   const Severity severity = verdict == Verdict::kWider ? Severity::kError : Severity::kWarning;
-  return {name, Family::kGap, severity, summary, explanation, wrong, corrected, items, verdict, targets};
+  return {code,  name,      Family::kGap, severity, summary,           explanation,
+          wrong, corrected, items,        verdict,  std::move(targets)};
 }
-
-constexpr Severity kError = Severity::kError;
-constexpr Severity kWarning = Severity::kWarning;
-
-// clang-format off
-constexpr std::array kCodes{
-#include "grammar/diagnostics/codes/reading.inc"
-#include "grammar/diagnostics/codes/checks.inc"
-#include "grammar/diagnostics/codes/gaps.inc"
-};
-// clang-format on
 
 }  // namespace
+
+std::span<const CodeInfo> catalogue() {
+  using enum Severity;
+  using enum TargetId;
+  // In the order of Code's enumerators, which come from the same lists.
+  static const std::vector<CodeInfo> codes{
+#define DSHC_CODE(family, enumerator, ...) family(Code::enumerator, __VA_ARGS__),
+#include "grammar/diagnostics/codes/all.inc"
+#undef DSHC_CODE
+  };
+  return codes;
+}
+
+const CodeInfo& info_of(Code code) { return catalogue()[static_cast<std::size_t>(code)]; }
+
+std::optional<Code> find_code(std::string_view name) {
+  const auto found = std::ranges::find(catalogue(), name, &CodeInfo::name);
+  return found == catalogue().end() ? std::nullopt : std::optional(found->code);
+}
 
 std::string_view name_of(Verdict verdict) {
   constexpr std::array<Words, 5> kNames{"exact", "stricter", "at-launch", "partial", "wider"};
@@ -54,27 +65,12 @@ std::string_view name_of(Severity severity) {
   return kNames.at(static_cast<std::size_t>(severity));
 }
 
-bool Code::arises_on(std::string_view target) const {
-  return std::ranges::count(split(targets, ' '), target) != 0;
-}
-
-std::span<const Code> catalogue() { return kCodes; }
-
-const Code* find_code(std::string_view name) {
-  const auto found = std::ranges::find(kCodes, name, &Code::name);
-  return found == kCodes.end() ? nullptr : &*found;
-}
-
-const Code& code_named(std::string_view name) {
-  const Code* code = find_code(name);
-  if (code == nullptr) throw std::logic_error(sformat("`{}` is not in the catalogue", name));
-  return *code;
-}
+bool CodeInfo::arises_on(TargetId target) const { return std::ranges::count(targets, target) != 0; }
 
 std::vector<std::string> acceptable_codes() {
   std::vector<std::string> names;
-  for (const Code& code : kCodes) {
-    if (code.is_acceptable()) names.emplace_back(code.name);
+  for (const CodeInfo& info : catalogue()) {
+    if (info.is_acceptable()) names.emplace_back(info.name);
   }
   return names;
 }

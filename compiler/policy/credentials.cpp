@@ -1,49 +1,16 @@
 #include "compiler/policy/credentials.hpp"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <cctype>
 
 #include "grammar/support/limits.hpp"
 
 namespace dshc {
-namespace {
-
-const RE2& compiled(const std::string& pattern) {
-  static std::map<std::string, std::unique_ptr<RE2>> cache;
-  auto& entry = cache[pattern];
-  if (!entry) entry = std::make_unique<RE2>(pattern, RE2::Quiet);
-  return *entry;
-}
-
-}  // namespace
-
-std::optional<std::string> value_pattern_error(const std::string& pattern) {
-  const RE2& regex = compiled(pattern);
-  if (!regex.ok()) return regex.error();
-  if (RE2::PartialMatch("", regex)) return "it matches the empty string";
-  return std::nullopt;
-}
-
-std::size_t compiled_size(const std::string& pattern) {
-  return static_cast<std::size_t>(std::max(compiled(pattern).ProgramSize(), 0));
-}
 
 std::vector<std::string_view> find_credentials(const Policy& policy, std::string_view text) {
   std::vector<std::string_view> found;
-  const re2::StringPiece whole(text.data(), text.size());
-  for (const SecretValue& value : policy.secret_values) {
-    const auto opens = [&](const std::string& prefix) { return text.find(prefix) != std::string_view::npos; };
-    if (std::ranges::none_of(value.prefixes, opens)) continue;
-    const RE2& regex = compiled(value.pattern);
-    re2::StringPiece match;
-    for (std::size_t at = 0;
-         at < text.size() && regex.Match(whole, at, text.size(), RE2::UNANCHORED, &match, 1);) {
-      if (!match.empty()) found.emplace_back(match.data(), match.size());
-      at = static_cast<std::size_t>(match.data() - text.data()) + std::max<std::size_t>(match.size(), 1);
-    }
-  }
+  for (const SecretValue& value : policy.secret_values)
+    std::ranges::copy(value.pattern.find_in(text), std::back_inserter(found));
   return found;
 }
 
@@ -79,7 +46,7 @@ Diagnostics credential_findings(const Policy& policy) {
         value.begin < findings.back().span.end)
       continue;
     if (findings.size() == limits::kErrors) break;
-    findings.push_back({"literal-credential",
+    findings.push_back({Code::kLiteralCredential,
                         value,
                         "this looks like a credential",
                         "remove it and have it revoked; pass such a value with `param NAME from env`",

@@ -11,12 +11,6 @@
 
 namespace dshc {
 
-/// Why `pattern` is no use as a `secret value`, if it is not.
-std::optional<std::string> value_pattern_error(const std::string& pattern);
-
-/// The number of RE2's instructions.
-std::size_t compiled_size(const std::string& pattern);
-
 /// The parts of `text` that a `secret value` of the policy matches.
 std::vector<std::string_view> find_credentials(const Policy& policy, std::string_view text);
 

@@ -5,26 +5,11 @@
 #include "grammar/support/unicode.hpp"
 
 namespace dshc {
-namespace {
-
-template <typename Result>
-std::optional<Result> position_in(const std::vector<std::string>& names, std::string_view name) {
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) return std::nullopt;
-  return static_cast<Result>(found - names.begin());
-}
-
-}  // namespace
 
 Domain domain_of(Axis axis) {
   if (axis == Axis::kConnect || axis == Axis::kListen) return Domain::kEndpoint;
   if (axis == Axis::kEnv) return Domain::kVariable;
   return axis == Axis::kService ? Domain::kService : Domain::kPath;
-}
-
-const std::vector<std::string>& system_names() {
-  static const std::vector<std::string> names{"linux", "macos", "windows"};
-  return names;
 }
 
 const std::vector<std::string>& axis_names() {
@@ -33,19 +18,11 @@ const std::vector<std::string>& axis_names() {
   return names;
 }
 
-const std::vector<std::string>& target_names() {
-  static const std::vector<std::string> names{"seatbelt", "landlock", "bwrap", "windows", "linux",
-                                              "srt",      "claude",   "codex", "mxc"};
-  return names;
-}
-
-const std::string& name_of(Os os) { return system_names()[static_cast<std::size_t>(os)]; }
 const std::string& name_of(Axis axis) { return axis_names()[static_cast<std::size_t>(axis)]; }
-std::optional<Os> find_system(std::string_view name) {
-  return position_in<Os>(system_names(), fold_case(name));
-}
 std::optional<Axis> find_axis(std::string_view name) {
-  return position_in<Axis>(axis_names(), fold_case(name));
+  const auto found = std::ranges::find(axis_names(), fold_case(name));
+  return found == axis_names().end() ? std::nullopt
+                                     : std::optional(static_cast<Axis>(found - axis_names().begin()));
 }
 
 Scope Scope::operator&(const Scope& other) const {

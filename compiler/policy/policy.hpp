@@ -2,8 +2,8 @@
 // yet; BoundPolicy and EffectivePolicy give it those.
 #pragma once
 
+#include <algorithm>
 #include <array>
-#include <bitset>
 #include <map>
 #include <memory>
 #include <optional>
@@ -12,13 +12,12 @@
 #include <vector>
 
 #include "compiler/items/path_pattern.hpp"
+#include "compiler/policy/credential_pattern.hpp"
+#include "compiler/policy/target_id.hpp"
 #include "compiler/sets/set.hpp"
 #include "grammar/diagnostics/diagnostic.hpp"
 
 namespace dshc {
-
-enum class Os { kLinux, kMacos, kWindows };
-inline constexpr std::array kSystems{Os::kLinux, Os::kMacos, Os::kWindows};
 
 enum class Axis { kRead, kWrite, kExec, kSocket, kConnect, kListen, kEnv, kService };
 inline constexpr std::array kAxes{Axis::kRead,    Axis::kWrite,  Axis::kExec, Axis::kSocket,
@@ -30,19 +29,11 @@ inline constexpr std::array kPathAxes{Axis::kRead, Axis::kWrite, Axis::kExec, Ax
 enum class Domain { kPath, kEndpoint, kVariable, kService };
 Domain domain_of(Axis axis);
 
-const std::vector<std::string>& system_names();
 const std::vector<std::string>& axis_names();
-/// The words that `accept ... on` takes.
-const std::vector<std::string>& target_names();
-const std::string& name_of(Os os);
-const std::string& name_of(Axis axis);
-/// These ignore case.
-std::optional<Os> find_system(std::string_view name);
-std::optional<Axis> find_axis(std::string_view name);
 
-using Systems = std::bitset<kSystems.size()>;
-inline constexpr Systems kAllSystems{0b111};
-inline Systems only(Os os) { return Systems().set(static_cast<std::size_t>(os)); }
+const std::string& name_of(Axis axis);
+/// Ignores case.
+std::optional<Axis> find_axis(std::string_view name);
 
 /// The systems and modes in which a statement holds.
 struct Scope {
@@ -120,20 +111,23 @@ struct Setenv {
 
 struct SecretValue {
   Span span;
-  /// For RE2.
-  std::string pattern;
-  /// See literal_prefixes.
-  std::vector<std::string> prefixes;
+  CredentialPattern pattern;
 };
 
+/// An `accept` statement.
 struct Acceptance {
-  std::string code;
-  /// Empty for every target.
-  std::vector<std::string> targets;
-  /// Whether there is a `for`, whose items are in `rule`.
-  bool limited = false;
+  Code code;
+  /// The targets after `on`. A statement without `on` has none, and holds for every target.
+  TargetIds targets;
+  /// Whether the statement has no `for`, and so accepts the finding wherever it arises. Otherwise it accepts
+  /// the finding only within the items of `rule`.
+  bool unlimited = false;
   Rule rule;
   std::string reason;
+
+  [[nodiscard]] bool holds_on(TargetId target) const {
+    return targets.empty() || std::ranges::count(targets, target) != 0;
+  }
 };
 
 struct Policy;
@@ -142,15 +136,21 @@ struct Ceiling {
   std::shared_ptr<const Policy> policy;
 };
 
-/// Of a policy that was read from another tool's file.
+/// Help in another tool's own terms: where its user denies reading a path, writing a path, and passing a
+/// variable. An empty one means that the tool has no say in the matter.
+struct Remedies {
+  std::string_view read;
+  std::string_view write;
+  std::string_view variable;
+};
+
+/// What is known about a policy that was translated from another tool's file.
 struct Imported {
-  std::string tool;
   /// Its traps, and what was not carried over.
   Diagnostics findings;
   /// The home directory that it spells out.
   std::optional<std::string> home;
-  /// How that tool denies reading, writing and a variable.
-  std::array<std::string, 3> remedies;
+  Remedies remedies;
 };
 
 struct Policy {

@@ -10,7 +10,7 @@ namespace dshc {
 Authorizer::Authorizer(const Policy& policy, Os os, const Values& values, std::size_t mode,
                        const FileSystem* files, std::string directory)
     : directory_(std::move(directory)) {
-  if (files != nullptr) files_.emplace(files->root() + "/");
+  if (files != nullptr) files_ = files->fresh();
   const auto add = [&](const EffectivePolicy& effective, const Ceiling* ceiling,
                        const std::shared_ptr<const BoundPolicy>& bound) {
     const bool on_files = files != nullptr && !effective.mode().unconfined;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/queries/acceptance_diff.hpp"
 #include "compiler/semantics/decision.hpp"
 #include "compiler/sets/solver.hpp"
 #include "grammar/support/lists.hpp"
@@ -31,7 +32,10 @@ class Widening {
       for (const auto& bound : bind_policy(wide_, only(os), options_.values)) {
         const auto other = std::make_shared<const BoundPolicy>(narrow_, os, options_.values, bound->layout());
         for (const auto& [modes, name] : mode_pairs(newer)) {
-          compare({bound, modes.first}, {other, modes.second}, name);
+          const EffectivePolicy wide(bound, modes.first);
+          const EffectivePolicy narrow(other, modes.second);
+          compare(wide, narrow, name);
+          if (narrow_.holds_on(os)) compare_acceptances(wide, narrow, name);
         }
       }
       compare_escalations(os);
@@ -62,6 +66,21 @@ class Widening {
     return pairs;
   }
 
+  /// Adds a change, unless another layout or another statement has given the same one.
+  void record(Change change) {
+    const auto same = [&](const Change& c) {
+      return std::tie(c.axis, c.mode, c.os, c.witness) ==
+             std::tie(change.axis, change.mode, change.os, change.witness);
+    };
+    if (std::ranges::none_of(changes_, same)) changes_.push_back(std::move(change));
+  }
+
+  void compare_acceptances(const EffectivePolicy& wide, const EffectivePolicy& narrow,
+                           const std::string& mode) {
+    for (const auto& [acceptance, witness] : broader_acceptances(wide, narrow))
+      record({std::string(kAcceptAxis), mode, wide.os(), witness, {acceptance->rule.span}});
+  }
+
   void compare(const EffectivePolicy& wide, const EffectivePolicy& narrow, const std::string& mode) {
     const bool holds = narrow_.holds_on(wide.os());
     for (const Axis axis : kAxes) {
@@ -75,11 +94,7 @@ class Widening {
         }
         Change change{name_of(axis), mode, wide.os(), wide.spell(axis, *witness)};
         explained.push_back(blame(wide, narrow, axis, *witness, change));
-        const auto same = [&](const Change& c) {
-          return std::tie(c.axis, c.mode, c.os, c.witness) ==
-                 std::tie(change.axis, mode, change.os, change.witness);
-        };
-        if (std::ranges::none_of(changes_, same)) changes_.push_back(std::move(change));
+        record(std::move(change));
         // On a system that the other policy leaves out, everything is new.
         if (!holds) break;
       }

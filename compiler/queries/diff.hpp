@@ -5,9 +5,12 @@
 
 namespace dshc {
 
+/// Stands in Change::axis for an acceptance of a wider gap.
+inline constexpr std::string_view kAcceptAxis = "accept";
+
 /// Something that one policy allows and the other does not.
 struct Change {
-  /// An axis's name, or "escalation".
+  /// An axis's name; "escalation" for an `escalate`; or "accept" for an acceptance of a wider gap.
   std::string axis;
   std::string mode;
   Os os;

@@ -31,11 +31,11 @@ void resolve_modes(Resolver& resolver) {
   for (const Statement* statement : all(resolver, Kind::kMode)) {
     const std::string& name = statement->name.text;
     if (const auto earlier = policy.find_mode(name)) {
-      resolver.report_clash("duplicate-name", sformat("mode `{}` is declared twice", name),
+      resolver.report_clash(Code::kDuplicateName, sformat("mode `{}` is declared twice", name),
                             statement->name.span, policy.modes[*earlier].span,
                             sformat("add to it with `when mode {} {{ ... }}`", name));
     } else if (policy.modes.size() == limits::kModes) {
-      resolver.report({"limit-exceeded", statement->span,
+      resolver.report({Code::kLimitExceeded, statement->span,
                        sformat("more than the limit of {} modes", limits::kModes), "split the policy"});
       throw GaveUp{};
     } else {
@@ -67,7 +67,7 @@ void resolve_escalations(Resolver& resolver) {
     const std::string word = fold_case(statement->name.text);
     if (word == "never") resolver.policy.approval_never = statement->span;
     if (word != "never" && word != "ask") {
-      resolver.report_unknown("unknown-word", "approval", statement->name, {"ask", "never"});
+      resolver.report_unknown(Code::kUnknownWord, "approval", statement->name, {"ask", "never"});
     }
   }
 }
@@ -80,12 +80,12 @@ void resolve_parameters(Resolver& resolver) {
     const syntax::Word& name = statement->name;
     const auto [entry, fresh] = parameters.emplace(name.text, Parameter{statement->span});
     if (!is_parameter_name(name.text)) {
-      resolver.report({"invalid-name", name.span,
+      resolver.report({Code::kInvalidName, name.span,
                        sformat("`{}` cannot name a parameter", abbreviated(name.text)),
                        "use capitals, digits and `_`, as in `CACHE_DIR`"});
     } else if (entry->second.span.source == nullptr) {
       // A policy that could move HOME could move every secret out of the checks' sight.
-      resolver.report({"duplicate-name", name.span, sformat("`{}` is built in", name.text),
+      resolver.report({Code::kDuplicateName, name.span, sformat("`{}` is built in", name.text),
                        sformat("remove this; to give it a value, pass `-D {}=...`", name.text)});
     }
     if (statement->from_env && !entry->second.from_env && entry->second.span.source != nullptr)

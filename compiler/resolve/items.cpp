@@ -41,7 +41,7 @@ Set name_patterns(const syntax::Word& word, Domain domain) {
 void ItemResolver::declare_set(const syntax::Statement& statement, const Scope& scope) {
   const syntax::Word& name = statement.name;
   if (is_reserved(name.text)) {
-    return resolver_.report({"invalid-name", name.span,
+    return resolver_.report({Code::kInvalidName, name.span,
                              sformat("`{}` already has a meaning as an item", name.text),
                              "choose another name for the set"});
   }
@@ -49,7 +49,7 @@ void ItemResolver::declare_set(const syntax::Statement& statement, const Scope& 
   for (const Declaration& earlier : set.declarations) {
     const Scope both = earlier.scope & scope;
     if (both.systems.none() || (both.modes && both.modes->empty())) continue;
-    return resolver_.report_clash("duplicate-name", sformat("set `{}` is declared twice", name.text),
+    return resolver_.report_clash(Code::kDuplicateName, sformat("set `{}` is declared twice", name.text),
                                   name.span, earlier.statement->name.span,
                                   "choose another name; a set may list other sets among its items");
   }
@@ -81,7 +81,7 @@ void ItemResolver::expand(const syntax::Item& item, const Scope& scope, Expansio
     case ItemKind::kSecrets:
       if (expansion.domain == Domain::kEndpoint) {
         return resolver_.report(
-            {"invalid-endpoint", span, "no endpoint is a secret", "name hosts, `any` or `none`"});
+            {Code::kInvalidEndpoint, span, "no endpoint is a secret", "name hosts, `any` or `none`"});
       }
       result.kind = Item::Kind::kSecrets;
       break;
@@ -105,9 +105,9 @@ ItemResolver::NamedSet* ItemResolver::find_set(const syntax::Word& name) {
   std::vector<std::string> known = keys_of(sets_);
   known.insert(known.end(), {"any", "none", "secrets"});
   if (closest(name.text, known)) {
-    resolver_.report_unknown("unknown-set", "set", name, known);
+    resolver_.report_unknown(Code::kUnknownSet, "set", name, known);
   } else {
-    resolver_.report({"unknown-set", name.span, sformat("unknown set `{}`", abbreviated(name.text)),
+    resolver_.report({Code::kUnknownSet, name.span, sformat("unknown set `{}`", abbreviated(name.text)),
                       find_axis(name.text) ? "separate axes with `,`"
                                            : sformat("declare the set, or put text in quotes: {}",
                                                      policy_string(abbreviated(name.text)))});
@@ -121,10 +121,10 @@ void ItemResolver::expand_set(const syntax::Word& name, const Scope& scope, Expa
   set->used = true;
   if (std::ranges::count(expansion.open_sets, name.text) != 0) {
     return resolver_.report(
-        {"cycle", name.span, sformat("set `{}` contains itself", name.text), "remove this item"});
+        {Code::kCycle, name.span, sformat("set `{}` contains itself", name.text), "remove this item"});
   }
   if (expansion.open_sets.size() == limits::kDepth) {
-    resolver_.report({"limit-exceeded", name.span,
+    resolver_.report({Code::kLimitExceeded, name.span,
                       sformat("sets nest deeper than the limit of {}", limits::kDepth),
                       "list the inner sets side by side"});
     throw GaveUp{};
@@ -134,7 +134,7 @@ void ItemResolver::expand_set(const syntax::Word& name, const Scope& scope, Expa
     const auto reaches = [&](const Scope& s) { return !s.modes || s.modes->contains(mode); };
     if (!reaches(scope) || std::ranges::any_of(set->declarations, reaches, &Declaration::scope)) continue;
     return resolver_.report(
-        {"unknown-set", name.span,
+        {Code::kUnknownSet, name.span,
          sformat("set `{}` is not declared in mode `{}`", name.text, resolver_.policy.modes[mode].name),
          "declare it outside the mode's block"});
   }
@@ -154,7 +154,7 @@ const Item& ItemResolver::parse(const syntax::Word& word, Domain domain, bool wi
   try {
     if (word.text.size() > limits::kPatternBytes) {
       throw BadItem{sformat("this pattern is longer than the limit of {} bytes", limits::kPatternBytes),
-                    "split it into several items", "limit-exceeded"};
+                    "split it into several items", Code::kLimitExceeded};
     }
     if (domain != Domain::kEndpoint && !word.span.standard() && word.text.find('{') != std::string::npos) {
       for (const std::string& alternative : expand_braces(word.text)) count(0, word.span, alternative.size());
@@ -165,8 +165,8 @@ const Item& ItemResolver::parse(const syntax::Word& word, Domain domain, bool wi
       item.subjects =
           domain == Domain::kEndpoint ? parse_endpoint(word.text, word.span) : name_patterns(word, domain);
     }
-  } catch (BadItem& bad) {
-    resolver_.report({std::move(bad.code), word.span, std::move(bad.message), std::move(bad.help)});
+  } catch (const BadItem& bad) {
+    resolver_.report({bad.code, word.span, bad.message(), bad.help()});
   }
   return item;
 }
@@ -200,8 +200,8 @@ Text ItemResolver::resolve_text(const syntax::Word& word) {
         rest.remove_prefix(escaped ? 3 : 1);
       }
     }
-  } catch (BadItem& bad) {
-    resolver_.report({std::move(bad.code), word.span, std::move(bad.message), std::move(bad.help)});
+  } catch (const BadItem& bad) {
+    resolver_.report({bad.code, word.span, bad.message(), bad.help()});
   }
   return text;
 }
@@ -215,14 +215,15 @@ void ItemResolver::use_parameter(const std::string& name, bool in_path) {
                   similar ? sformat("did you mean `${}`?", *similar)
                           : sformat("declare it with `param {}`; a literal `$` is `[$]`",
                                     upper_case(abbreviated(name))),
-                  "unknown-parameter"};
+                  Code::kUnknownParameter};
   }
   if (std::ranges::count(open_parameters_, name) != 0) {
-    throw BadItem{sformat("the default of `{}` depends on itself", name), "start it at `/` or `~`", "cycle"};
+    throw BadItem{sformat("the default of `{}` depends on itself", name), "start it at `/` or `~`",
+                  Code::kCycle};
   }
   if (open_parameters_.size() == limits::kDepth) {
     throw BadItem{sformat("defaults nest deeper than the limit of {}", limits::kDepth),
-                  "start it at `/` or `~`", "limit-exceeded"};
+                  "start it at `/` or `~`", Code::kLimitExceeded};
   }
   Parameter& parameter = found->second;
   const auto written = resolver_.defaults.find(name);
@@ -242,7 +243,7 @@ void ItemResolver::use_parameter(const std::string& name, bool in_path) {
     if (paths->size() == 1 && std::ranges::all_of(paths->front().segments, &Segment::is_literal)) {
       parameter.default_path = paths->front();
     } else {
-      resolver_.report({"invalid-pattern", written->second.span,
+      resolver_.report({Code::kInvalidPattern, written->second.span,
                         "a parameter's default cannot have wildcards",
                         "name one directory; write a literal `*` as `[*]`"});
     }
@@ -254,7 +255,7 @@ void ItemResolver::count(std::size_t items, const Span& span, std::size_t bytes)
   count_ += items;
   bytes_ += bytes;
   if (count_ <= limits::kItems && bytes_ <= limits::kFileBytes) return;
-  resolver_.report({"limit-exceeded", span,
+  resolver_.report({Code::kLimitExceeded, span,
                     "with its sets and braces expanded, the policy passes the limit of " +
                         (count_ > limits::kItems ? sformat("{} items", limits::kItems)
                                                  : sformat("{} MiB", limits::kFileBytes >> 20U)),

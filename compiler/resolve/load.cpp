@@ -1,7 +1,6 @@
 #include "compiler/resolve/load.hpp"
 
 #include "compiler/policy/credentials.hpp"
-#include "compiler/policy/literal_prefixes.hpp"
 #include "compiler/resolve/resolver.hpp"
 #include "grammar/support/limits.hpp"
 #include "grammar/support/text.hpp"
@@ -29,22 +28,22 @@ void locate_credentials(const Units& units, Policy& policy, Diagnostics& errors)
       if (statement.kind != Kind::kSecretValue)
         return texts.push_back({span.source, span.begin + 1, span.end - 1});
       patterns.insert(span);
-      const std::string& regex = statement.value->text;
+      const CredentialPattern regex(statement.value->text);
       if (!span.standard() && instructions > limits::kRegexInstructions) return;
-      if (!span.standard() && (instructions += 100 + compiled_size(regex)) > limits::kRegexInstructions) {
+      if (!span.standard() && (instructions += 100 + regex.compiled_size()) > limits::kRegexInstructions) {
         // Searching with so many would take long, and without them no other line may be quoted.
         std::erase_if(policy.secret_values, [](const SecretValue& value) { return !value.span.standard(); });
         errors.clear();
         errors.push_back(
-            {"limit-exceeded", span,
+            {Code::kLimitExceeded, span,
              sformat("the regular expressions pass the limit of {} instructions", limits::kRegexInstructions),
              "join or simplify them"});
-      } else if (const auto error = span.standard() ? std::nullopt : value_pattern_error(regex)) {
+      } else if (const auto error = span.standard() ? std::nullopt : regex.error()) {
         if (errors.size() < limits::kErrors)
-          errors.push_back({"invalid-pattern", span, "this regular expression cannot be used: " + *error,
+          errors.push_back({Code::kInvalidPattern, span, "this regular expression cannot be used: " + *error,
                             "write an RE2 pattern that only credentials match"});
       } else {
-        policy.secret_values.push_back({statement.span, regex, literal_prefixes(regex)});
+        policy.secret_values.push_back({statement.span, regex});
       }
     });
   }
@@ -65,23 +64,23 @@ void locate_credentials(const Units& units, Policy& policy, Diagnostics& errors)
 
 class Loader {
  public:
-  explicit Loader(Diagnostics& errors) : errors_(errors) {}
+  Loader(const Host* host, Diagnostics& errors) : host_(host), errors_(errors) {}
 
   Policy load(const Input& input) {
     Policy policy;
     const std::size_t errors_before = errors_.size();
-    const Units units(input, policy, tally_, errors_);
+    const Units units(input, host_, policy, tally_, errors_);
     const bool parsed = errors_.size() == errors_before;
     locate_credentials(units, policy, errors_);
-    const auto is_limit = [](const Diagnostic& error) { return error.code == "limit-exceeded"; };
+    const auto is_limit = [](const Diagnostic& error) { return error.code == Code::kLimitExceeded; };
     if (std::ranges::any_of(errors_, is_limit)) return policy;
     try {
       Diagnostics unresolved;
       resolve(units, policy, parsed ? errors_ : unresolved);
       // A statement that did not parse may have declared any name, so only keywords can be judged.
       std::ranges::copy_if(unresolved, std::back_inserter(errors_), [](const Diagnostic& error) {
-        return error.code == "unknown-word" || error.code == "invalid-pattern" ||
-               error.code == "invalid-endpoint";
+        return error.code == Code::kUnknownWord || error.code == Code::kInvalidPattern ||
+               error.code == Code::kInvalidEndpoint;
       });
     } catch (const GaveUp&) {
       return policy;
@@ -108,11 +107,11 @@ class Loader {
         units.open(path, [&](const std::string& identity) { return ceilings_.contains(identity); });
     if (!input) return;
     if (std::ranges::count(open_, input->identity) != 0) {
-      return errors_.push_back({"cycle", path.span, sformat("`{}` is its own ceiling", input->name),
+      return errors_.push_back({Code::kCycle, path.span, sformat("`{}` is its own ceiling", input->name),
                                 "keep `ceiling` out of the files that the ceiling uses"});
     }
     if (open_.size() > limits::kDepth) {
-      return errors_.push_back({"limit-exceeded", path.span,
+      return errors_.push_back({Code::kLimitExceeded, path.span,
                                 sformat("ceilings nest deeper than the limit of {}", limits::kDepth),
                                 "name the ceilings side by side"});
     }
@@ -126,6 +125,7 @@ class Loader {
     }
   }
 
+  const Host* host_;
   Diagnostics& errors_;
   Tally tally_;
   std::vector<std::string> open_;
@@ -134,6 +134,8 @@ class Loader {
 
 }  // namespace
 
-Policy load_policy(const Input& input, Diagnostics& errors) { return Loader(errors).load(input); }
+Policy load_policy(const Input& input, const Host* host, Diagnostics& errors) {
+  return Loader(host, errors).load(input);
+}
 
 }  // namespace dshc

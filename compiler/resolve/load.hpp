@@ -1,13 +1,16 @@
 #pragma once
 
+#include "compiler/host/host.hpp"
 #include "compiler/policy/policy.hpp"
-#include "compiler/resolve/input.hpp"
 #include "grammar/diagnostics/diagnostic.hpp"
 
 namespace dshc {
 
-/// Parses and resolves a policy, the files it uses and its ceilings. If this adds to `errors`, the result
-/// is good only for keeping their spans alive and for hiding credentials.
-Policy load_policy(const Input& input, Diagnostics& errors);
+/// Parses and resolves a policy, the files that it uses and its ceilings. Those files are read from `host`;
+/// if that is null, the policy can name only modules of the standard library.
+///
+/// If this adds to `errors`, the result must not be checked or lowered. It is still needed to render the
+/// errors, since it owns the text that their spans point into and knows which credentials to hide.
+Policy load_policy(const Input& input, const Host* host, Diagnostics& errors);
 
 }  // namespace dshc

@@ -25,23 +25,23 @@ void Resolver::report(Diagnostic error) {
   };
   if (std::ranges::any_of(diagnostics, same)) return;
   if (diagnostics.size() < limits::kErrors) return diagnostics.push_back(std::move(error));
-  diagnostics.push_back({"limit-exceeded", error.span,
+  diagnostics.push_back({Code::kLimitExceeded, error.span,
                          sformat("more than {} errors; the rest of the policy was not read", limits::kErrors),
                          "mend the errors above first"});
   throw GaveUp{};
 }
 
-void Resolver::report_unknown(std::string code, std::string_view what, const syntax::Word& word,
+void Resolver::report_unknown(Code code, std::string_view what, const syntax::Word& word,
                               const std::vector<std::string>& known) {
-  Diagnostic error{std::move(code), word.span, sformat("unknown {} `{}`", what, abbreviated(word.text)),
+  Diagnostic error{code, word.span, sformat("unknown {} `{}`", what, abbreviated(word.text)),
                    suggestion(word.text, known)};
   if (const auto similar = closest(word.text, known)) error.fix = Fix{word.span, *similar};
   report(std::move(error));
 }
 
-void Resolver::report_clash(std::string code, std::string message, const Span& span, const Span& other,
+void Resolver::report_clash(Code code, std::string message, const Span& span, const Span& other,
                             std::string help) {
-  Diagnostic error{std::move(code), span, std::move(message), std::move(help)};
+  Diagnostic error{code, span, std::move(message), std::move(help)};
   error.related.push_back({other, "the other one is here"});
   report(std::move(error));
 }
@@ -52,17 +52,17 @@ Systems Resolver::systems(const std::vector<syntax::Word>& words) {
     const auto os = find_system(word.text);
     if (os) result |= only(*os);
     if (!os && policy.find_mode(word.text)) {
-      report({"unknown-word", word.span, sformat("`{}` is a mode, not a system", word.text),
+      report({Code::kUnknownWord, word.span, sformat("`{}` is a mode, not a system", word.text),
               sformat("write `when mode {}`", word.text)});
     }
-    if (!os) report_unknown("unknown-word", "system", word, system_names());
+    if (!os) report_unknown(Code::kUnknownWord, "system", word, system_names());
   }
   return result;
 }
 
 std::optional<std::size_t> Resolver::mode(const syntax::Word& word) {
   const auto found = policy.find_mode(word.text);
-  if (!found) report_unknown("unknown-mode", "mode", word, policy.mode_names());
+  if (!found) report_unknown(Code::kUnknownMode, "mode", word, policy.mode_names());
   return found;
 }
 
@@ -75,7 +75,8 @@ const Statement* Resolver::decide(const std::vector<const Statement*>& statement
     if (std::ranges::any_of(files, overrides)) continue;
     if (winner == nullptr) winner = statement;
     if (value_of(*winner) == value_of(*statement)) continue;
-    report_clash("conflict", sformat("two statements disagree about {}", what), statement->span, winner->span,
+    report_clash(Code::kConflict, sformat("two statements disagree about {}", what), statement->span,
+                 winner->span,
                  winner->span.source == statement->span.source ? "keep one of them"
                                                                : "settle it in the file that uses both");
   }

@@ -18,10 +18,9 @@ struct Resolver {
 
   /// Drops an error that repeats an earlier one, as those of a set's members would.
   void report(Diagnostic error);
-  void report_unknown(std::string code, std::string_view what, const syntax::Word& word,
+  void report_unknown(Code code, std::string_view what, const syntax::Word& word,
                       const std::vector<std::string>& known);
-  void report_clash(std::string code, std::string message, const Span& span, const Span& other,
-                    std::string help);
+  void report_clash(Code code, std::string message, const Span& span, const Span& other, std::string help);
 
   /// These report a word that names nothing.
   Systems systems(const std::vector<syntax::Word>& words);

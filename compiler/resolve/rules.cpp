@@ -68,7 +68,7 @@ class RuleResolver {
     if ((scope.systems.none() && own.systems.any() && outer.systems.any()) ||
         (own.modes && !own.modes->empty() && scope.modes && scope.modes->empty() && outer.modes &&
          !outer.modes->empty())) {
-      resolver_.report({"misplaced-statement", statement.span, "the block around this one rules it out",
+      resolver_.report({Code::kMisplacedStatement, statement.span, "the block around this one rules it out",
                         "move it out of that block"});
     }
     for (const Statement& inner : statement.body) {
@@ -76,7 +76,8 @@ class RuleResolver {
         flatten(inner, scope);
         continue;
       }
-      resolver_.report({"misplaced-statement", inner.span, "this statement can only stand at the top level",
+      resolver_.report({Code::kMisplacedStatement, inner.span,
+                        "this statement can only stand at the top level",
                         inner.kind == Kind::kMode ? "declare the mode outside, and write `when mode` here"
                                                   : "move it out of the block"});
     }
@@ -85,7 +86,7 @@ class RuleResolver {
   void resolve(const Scoped& scoped) {
     const Statement& statement = *scoped.statement;
     if (statement.reason && statement.reason->text.find_first_not_of(' ') == std::string::npos) {
-      resolver_.report({"empty-reason", statement.reason->span, "this reason is empty",
+      resolver_.report({Code::kEmptyReason, statement.reason->span, "this reason is empty",
                         "say why, for whoever reviews the policy"});
     }
     switch (statement.kind) {
@@ -124,7 +125,7 @@ class RuleResolver {
     std::set<Axis> seen;
     for (const syntax::Word& word : scoped.statement->words) {
       const auto axis = find_axis(word.text);
-      if (!axis) resolver_.report_unknown("unknown-word", "axis", word, axis_names());
+      if (!axis) resolver_.report_unknown(Code::kUnknownWord, "axis", word, axis_names());
       if (axis && seen.insert(*axis).second) rules.push_back(rule(scoped, *axis));
     }
   }
@@ -136,7 +137,7 @@ class RuleResolver {
       for (const Item& item : *items) {
         if (item.kind != Item::Kind::kSecrets) continue;
         resolver_.report(
-            {"cycle", item.mention, "`secrets` cannot help to define itself", "name the items instead"});
+            {Code::kCycle, item.mention, "`secrets` cannot help to define itself", "name the items instead"});
       }
     }
     return result;
@@ -148,7 +149,7 @@ class RuleResolver {
     };
     for (const Item& item : policy_.creates.emplace_back(rule(scoped, Axis::kWrite)).items) {
       if (item.paths && std::ranges::all_of(*item.paths, literal)) continue;
-      resolver_.report({"invalid-pattern", item.span, "`create` cannot make what a wildcard matches",
+      resolver_.report({Code::kInvalidPattern, item.span, "`create` cannot make what a wildcard matches",
                         "name each directory"});
     }
   }
@@ -178,25 +179,25 @@ class RuleResolver {
 
   void add_acceptance(const Scoped& scoped) {
     const Statement& statement = *scoped.statement;
-    const Code* code = find_code(fold_case(statement.name.text));
-    if (code == nullptr)
-      return resolver_.report_unknown("unknown-code", "code", statement.name, acceptable_codes());
-    if (!code->is_acceptable()) {
-      return resolver_.report({"not-acceptable", statement.name.span,
-                               sformat("`{}` is an error of the policy, and cannot be accepted", code->name),
-                               code->name.starts_with("secret-")
+    const auto code = find_code(fold_case(statement.name.text));
+    if (!code)
+      return resolver_.report_unknown(Code::kUnknownCode, "code", statement.name, acceptable_codes());
+    const CodeInfo& info = info_of(*code);
+    if (!info.is_acceptable()) {
+      return resolver_.report({Code::kNotAcceptable, statement.name.span,
+                               sformat("`{}` is an error of the policy, and cannot be accepted", info.name),
+                               info.name.starts_with("secret-")
                                    ? "write `expose ITEMS because \"...\"` instead"
                                    : "remove this, and mend the error"});
     }
-    Acceptance acceptance{std::string(code->name),
-                          {},
-                          !statement.items.empty(),
-                          rule(scoped, code->items),
-                          statement.reason.value().text};
+    Acceptance acceptance{
+        *code, {}, statement.items.empty(), rule(scoped, info.items), statement.reason.value().text};
     for (const syntax::Word& word : statement.words) {
-      acceptance.targets.push_back(fold_case(word.text));
-      if (std::ranges::count(target_names(), acceptance.targets.back()) != 0) continue;
-      resolver_.report_unknown("unknown-word", "target", word, target_names());
+      if (const auto target = find_target(word.text)) {
+        acceptance.targets.push_back(*target);
+      } else {
+        resolver_.report_unknown(Code::kUnknownWord, "target", word, target_names());
+      }
     }
     policy_.acceptances.push_back(std::move(acceptance));
   }

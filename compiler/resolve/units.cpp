@@ -1,8 +1,8 @@
 #include "compiler/resolve/units.hpp"
 
-#include <filesystem>
-
+#include "compiler/host/host_paths.hpp"
 #include "compiler/resolve/standard_library.hpp"
+#include "compiler/sets/path.hpp"
 #include "grammar/support/limits.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/syntax/parser.hpp"
@@ -36,13 +36,13 @@ Unit parse_unit(const Input& input, Diagnostics& diagnostics) {
   Diagnostics errors;
   std::vector<Statement> statements = parse(*source, errors);
   if (oversized) {
-    errors = {{"limit-exceeded",
+    errors = {{Code::kLimitExceeded,
                {source.get()},
                sformat("this file is larger than the limit of {} MiB", limits::kFileBytes >> 20U),
                "name a policy file, or split this one and `use` the parts"}};
   } else if (is_from_the_future(statements)) {
     const syntax::Word& version = statements.front().name;
-    errors = {{"unsupported-version", version.span,
+    errors = {{Code::kUnsupportedVersion, version.span,
                sformat("this dshc reads version 1 of the language, not {}", abbreviated(version.text)),
                "upgrade dshc, or write `dsh 1`"}};
     statements.clear();
@@ -61,18 +61,25 @@ std::size_t words_in(const std::vector<Statement>& statements) {
   return words;
 }
 
-/// Modules are parsed once a process, so their spans are the same in every policy.
-Unit standard_unit(const Input& input, Diagnostics& diagnostics) {
-  static std::map<std::string, Unit> cache;
-  auto found = cache.find(input.name);
-  if (found == cache.end()) found = cache.emplace(input.name, parse_unit(input, diagnostics)).first;
-  return found->second;
+/// A module of the standard library, parsed. All policies share one unchanging copy of each, so that a span
+/// in a module compares equal across policies and stays valid for as long as the process lives.
+const Unit& standard_unit(const std::string& name) {
+  static const std::map<std::string, Unit> units = [] {
+    std::map<std::string, Unit> parsed;
+    for (const std::string& module : module_names()) {
+      Diagnostics errors;
+      parsed.emplace(module, parse_unit(standard_input(module).value(), errors));
+      if (!errors.empty()) throw InternalError(sformat("the module `{}` does not parse", module));
+    }
+    return parsed;
+  }();
+  return units.at(name);
 }
 
 }  // namespace
 
-Units::Units(const Input& input, Policy& policy, Tally& tally, Diagnostics& diagnostics)
-    : policy_(policy), tally_(tally), diagnostics_(diagnostics) {
+Units::Units(const Input& input, const Host* host, Policy& policy, Tally& tally, Diagnostics& diagnostics)
+    : host_(host), policy_(policy), tally_(tally), diagnostics_(diagnostics) {
   const Unit& secrets = load(standard_input("std/secrets").value());
   const Unit& own = input.identity == secrets.identity ? secrets : load(input);
   if (policy.files.empty()) policy.files.push_back(own.source);
@@ -104,7 +111,7 @@ void Units::count(const Unit& unit, std::size_t bytes) {
   // The files that go unread may say what a credential is, so no other line may be quoted.
   diagnostics_.clear();
   diagnostics_.push_back(
-      {"limit-exceeded",
+      {Code::kLimitExceeded,
        {unit.source.get()},
        sformat("with this file, the policy passes the limit of {} MiB, or of {} statements, items and names",
                limits::kPolicyBytes >> 20U, limits::kPolicyWords),
@@ -114,23 +121,25 @@ void Units::count(const Unit& unit, std::size_t bytes) {
 const Unit& Units::load(const Input& input) {
   Diagnostics unsaid;
   Diagnostics& errors = has_said_enough() ? unsaid : diagnostics_;
-  Unit parsed = is_standard(input.identity) ? standard_unit(input, errors) : parse_unit(input, errors);
+  Unit parsed = is_standard(input.identity) ? standard_unit(input.identity) : parse_unit(input, errors);
   const Source* source = parsed.source.get();
   Unit& unit = units_.emplace(source, std::move(parsed)).first->second;
   by_identity_[unit.identity] = &unit;
   count(unit, input.bytes.size());
   if (!source->standard()) policy_.files.push_back(unit.source);
-  if (input.identity.starts_with('/')) {
-    std::error_code ignored;
-    const std::filesystem::path named = std::filesystem::absolute(input.name, ignored);
+  if (host_ != nullptr && input.identity.starts_with('/')) {
     policy_.paths.push_back(input.identity);
-    if (std::ranges::count(named, "..") == 0 && named.lexically_normal() != input.identity)
-      policy_.paths.push_back(named.lexically_normal().string());
+    // Also record the path as it was named, so that `run` can protect any link on it. A `..` after a link
+    // cannot be removed from the text, so such a name is left out.
+    const std::string named = absolute_path(*host_, input.name);
+    if (std::ranges::count(components_of(named), "..") == 0 && normalized(named) != input.identity)
+      policy_.paths.push_back(normalized(named));
   }
+
   loading_.push_back(&unit);
   for (const Statement& statement : *unit.statements) {
     if (statement.kind == syntax::Kind::kVersion && &statement != unit.statements->data()) {
-      report({"misplaced-statement", statement.span, "`dsh` must be a file's first statement",
+      report({Code::kMisplacedStatement, statement.span, "`dsh` must be a file's first statement",
               "move it to the top"});
     }
     statements_.push_back(&statement);
@@ -149,12 +158,13 @@ void Units::use(Unit& user, const Statement& statement) {
   if (const auto again = std::ranges::find(loading_, used); again != loading_.end()) {
     std::string cycle;
     std::for_each(again, loading_.end(), [&](const Unit* unit) { cycle += unit->source->name() + " -> "; });
-    report({"cycle", path.span, "these files use each other: " + cycle + used->source->name(),
+    report({Code::kCycle, path.span, "these files use each other: " + cycle + used->source->name(),
             "move what they share into a file of its own"});
     return;
   }
   if (used == nullptr && loading_.size() > limits::kDepth) {
-    report({"limit-exceeded", path.span, sformat("`use` nests deeper than the limit of {}", limits::kDepth),
+    report({Code::kLimitExceeded, path.span,
+            sformat("`use` nests deeper than the limit of {}", limits::kDepth),
             "use the files side by side"});
     return;
   }
@@ -168,36 +178,34 @@ void Units::use(Unit& user, const Statement& statement) {
 
 std::optional<Input> Units::open(const syntax::Word& path, const Known& known) const {
   if (is_past_limits()) return std::nullopt;
-  const auto refuse = [&](std::string code, std::string message, std::string help) {
-    report({std::move(code), path.span, std::move(message), std::move(help)});
+  const auto refuse = [&](Code code, std::string message, std::string help) {
+    report({code, path.span, std::move(message), std::move(help)});
     return std::nullopt;
   };
   if (is_standard(path.text)) {
     if (auto input = standard_input(path.text)) return input;
     if (has_said_enough()) return std::nullopt;
-    return refuse("unknown-module", sformat("the standard library has no `{}`", abbreviated(path.text)),
+    return refuse(Code::kUnknownModule, sformat("the standard library has no `{}`", abbreviated(path.text)),
                   suggestion(path.text, module_names()));
   }
   const Unit& from = units_.at(path.span.source);
-  if (from.identity.empty() && !path.text.starts_with('/')) {
-    return refuse("missing-file",
+  if (host_ == nullptr || (from.identity.empty() && !path.text.starts_with('/'))) {
+    return refuse(Code::kMissingFile,
                   sformat("a policy read from a pipe has no `{}` beside it", abbreviated(path.text)),
                   "save the policy as a file and name that, or write an absolute path here");
   }
   std::string_view relative = path.text;
   while (relative.starts_with("./")) relative.remove_prefix(2);
-  const std::string name = (std::filesystem::path(from.source->name()).parent_path() / relative).string();
-  std::error_code error;
-  if (const std::string identity = std::filesystem::canonical(name, error).string();
-      !error && known(identity))
-    return Input{name, "", identity};
-  if (error && has_said_enough()) return std::nullopt;
+  const std::string name = path_from(directory_of(from.source->name()), relative);
+  const auto identity = find_real_path(*host_, name);
+  if (identity && known(*identity)) return Input{name, "", *identity};
+  if (!identity && has_said_enough()) return std::nullopt;
   try {
-    return read_regular_file(name);
+    return host_->read(name, ReadRule::kRegularFile);
   } catch (const Failure& failure) {
     const auto module = closest(path.text, module_names());
     return refuse(
-        "missing-file", failure.what(),
+        Code::kMissingFile, failure.what(),
         module ? sformat("did you mean `{}`?", *module) : "write the path from this file's directory");
   }
 }

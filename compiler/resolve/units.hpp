@@ -8,15 +8,17 @@
 #include <set>
 #include <vector>
 
+#include "compiler/host/host.hpp"
 #include "compiler/policy/policy.hpp"
-#include "compiler/resolve/input.hpp"
 #include "grammar/diagnostics/diagnostic.hpp"
 #include "grammar/syntax/syntax.hpp"
 
 namespace dshc {
 
 /// Thrown once a limit or the number of errors makes it pointless to go on. The error is reported.
-struct GaveUp {};
+struct GaveUp : Error {
+  GaveUp() : Error("the rest of the policy was not resolved") {}
+};
 
 /// How much has been read for a policy and its ceilings.
 struct Tally {
@@ -37,7 +39,7 @@ class Units {
  public:
   /// Loads `input`, `std/secrets` and whatever they use, and records the files in `policy`. Past a limit,
   /// which it reports, it opens no more.
-  Units(const Input& input, Policy& policy, Tally& tally, Diagnostics& diagnostics);
+  Units(const Input& input, const Host* host, Policy& policy, Tally& tally, Diagnostics& diagnostics);
 
   /// The top-level statements of all files, each file's standing where it is first used.
   [[nodiscard]] const std::vector<const syntax::Statement*>& statements() const { return statements_; }
@@ -57,6 +59,8 @@ class Units {
   const Unit& load(const Input& input);
   void use(Unit& user, const syntax::Statement& statement);
 
+  /// Null if only modules of the standard library can be opened.
+  const Host* host_;
   Policy& policy_;
   Tally& tally_;
   Diagnostics& diagnostics_;

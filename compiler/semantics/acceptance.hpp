@@ -9,9 +9,11 @@ namespace dshc {
 class Accepted {
  public:
   /// One with `on` holds only if there are `targets` and it names them all.
-  Accepted(const EffectivePolicy& effective, std::string_view code, const std::vector<std::string>& targets);
+  Accepted(const EffectivePolicy& effective, Code code, const TargetIds& targets);
 
   [[nodiscard]] bool none() const { return acceptances_.empty(); }
+  /// Whether one of the acceptances has no `for`, and so covers every subject.
+  [[nodiscard]] bool is_unlimited() const { return unlimited_; }
   /// The part of `subjects`, which are of `axis`, that none of them covers.
   [[nodiscard]] Set remainder(const Set& subjects, Axis axis) const;
   /// Those that cover some of `subjects`.
@@ -19,8 +21,8 @@ class Accepted {
 
  private:
   std::vector<std::pair<const Acceptance*, Set>> acceptances_;
-  /// One of them has no `for`.
-  bool entirely_ = false;
+
+  bool unlimited_ = false;
 };
 
 }  // namespace dshc

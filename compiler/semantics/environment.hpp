@@ -1,11 +1,10 @@
 // The variables that a confined program starts with.
 #pragma once
 
+#include "compiler/host/host.hpp"
 #include "compiler/semantics/effective_policy.hpp"
 
 namespace dshc {
-
-using Environment = std::map<std::string, std::string>;
 
 /// `text` with its parameters replaced; those that have no value remain.
 Text with_values(const Text& text, const BoundPolicy& bound);

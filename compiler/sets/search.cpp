@@ -290,7 +290,7 @@ class Search {
 }  // namespace
 
 std::optional<std::string> shortest_path(const Patterns& in, const Patterns& out, std::size_t& budget) {
-  if (in.empty()) throw std::logic_error("a search needs a pattern to stay within");
+  if (in.empty()) throw InternalError("a search needs a pattern to stay within");
   // Most questions are settled by one pattern's shortest match, than which no answer can be shorter.
   const Pattern* deepest =
       *std::ranges::max_element(in, {}, [](const Pattern* each) { return each->folded_base().size(); });

@@ -3,20 +3,19 @@
 
 #include <cstddef>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "compiler/sets/pattern.hpp"
+#include "grammar/support/error.hpp"
 
 namespace dshc {
 
 /// The answer "unknown". It is thrown, so that no caller can take it for "proved".
-class OutOfBudget : public std::runtime_error {
+class OutOfBudget : public Error {
  public:
   /// `culprit` is the most intricate pattern involved; it may have no source.
-  explicit OutOfBudget(Span culprit)
-      : std::runtime_error("an analysis ran out of budget"), culprit_(culprit) {}
+  explicit OutOfBudget(Span culprit) : Error("an analysis ran out of budget"), culprit_(culprit) {}
   [[nodiscard]] const Span& culprit() const { return culprit_; }
 
  private:

@@ -4,11 +4,11 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <stdexcept>
 #include <vector>
 
 #include "compiler/sets/path_index.hpp"
 #include "compiler/sets/pattern.hpp"
+#include "grammar/support/error.hpp"
 
 namespace dshc {
 
@@ -105,7 +105,7 @@ inline std::string_view Set::base() const { return node_ ? node_->base : ""; }
 inline Folding Set::folding() const { return node_ ? node_->folding : Folding::kNone; }
 
 inline const Pattern& Set::pattern() const {
-  if (kind() != Kind::kPattern) throw std::logic_error("this set is not a pattern");
+  if (kind() != Kind::kPattern) throw InternalError("this set is not a pattern");
   return static_cast<const PatternNode&>(*node_).pattern;
 }
 

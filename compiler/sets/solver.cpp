@@ -190,7 +190,7 @@ std::optional<std::string> find_witness(const Set& set) {
   Branch root;
   if (!root.assume(set, true)) return std::nullopt;
   auto witness = Question().solve(std::move(root), 0);
-  if (witness && !set.contains(*witness)) throw std::logic_error("a witness did not replay");
+  if (witness && !set.contains(*witness)) throw InternalError("a witness did not replay");
   return witness;
 }
 

@@ -3,11 +3,12 @@
 
 #include <algorithm>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "grammar/diagnostics/code.hpp"
 #include "grammar/diagnostics/source.hpp"
+#include "grammar/support/error.hpp"
 
 namespace dshc {
 
@@ -25,7 +26,7 @@ struct Fix {
 };
 
 struct Diagnostic {
-  std::string code;
+  Code code;
   Span span;
   std::string message;
   std::string help;
@@ -40,16 +41,5 @@ using Diagnostics = std::vector<Diagnostic>;
 inline bool reaches(const Diagnostics& diagnostics, Severity severity) {
   return std::ranges::any_of(diagnostics, [&](const Diagnostic& d) { return d.severity >= severity; });
 }
-
-/// dshc cannot answer, through no fault of the policy: a bad option, an unreadable file. Exit status 2.
-class Failure : public std::runtime_error {
- public:
-  explicit Failure(const std::string& message, std::string help = "")
-      : std::runtime_error(message), help_(std::move(help)) {}
-  [[nodiscard]] const std::string& help() const { return help_; }
-
- private:
-  std::string help_;
-};
 
 }  // namespace dshc

@@ -88,7 +88,7 @@ void NodeBuilder::add(Node node) {
     throw BadDocument{
         node.span,
         sformat("more than the limit of {} values, or of {} levels", limits::kItems, limits::kDepth),
-        "split the file", "limit-exceeded"};
+        "split the file", Code::kLimitExceeded};
   }
   const bool holds = node.kind == Node::Kind::kList || node.kind == Node::Kind::kMap;
   if (expects_key()) {

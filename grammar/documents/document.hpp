@@ -6,13 +6,14 @@
 namespace dshc {
 
 /// A file that cannot be read, or has something of the wrong kind in it.
-struct BadDocument {
-  Span span;
-  std::string message;
-  std::string help;
-  std::string code = "invalid-settings";
+struct BadDocument : Error {
+  BadDocument(const Span& where, std::string message, std::string help, Code kind = Code::kInvalidSettings)
+      : Error(std::move(message), std::move(help)), span(where), code(kind) {}
 
-  [[nodiscard]] Diagnostic diagnostic() const { return {code, span, message, help}; }
+  [[nodiscard]] Diagnostic diagnostic() const { return {code, span, message(), help()}; }
+
+  Span span;
+  Code code;
 };
 
 /// Whatever takes a node for one kind throws BadDocument if it is another.

@@ -70,7 +70,7 @@ Node read_toml(const Source& source) {
       throw BadDocument{{&source},
                         "this file passes a limit for TOML: 1 MiB, and 64 KiB or 1,000 dots a line",
                         "split it",
-                        "limit-exceeded"};
+                        Code::kLimitExceeded};
   }
   NodeBuilder builder;
   try {

@@ -96,7 +96,7 @@ Node read_yaml(const Source& source) {
   constexpr std::size_t kMostBytes = std::size_t{1} << 20U;
   if (source.text().size() > kMostBytes)
     throw BadDocument{
-        {&source}, "this file is larger than the limit of 1 MiB for YAML", "split it", "limit-exceeded"};
+        {&source}, "this file is larger than the limit of 1 MiB for YAML", "split it", Code::kLimitExceeded};
   if (const auto error = encoding_error(source))
     throw BadDocument{error->span, error->message, error->help, error->code};
   YamlEvents events(source);

@@ -111,7 +111,7 @@ std::string heading_of(const Statement& s) {
     case Kind::kAccept:
       return "accept " + name + (words.empty() ? "" : " on" + words);
   }
-  throw std::logic_error("a statement of no kind");
+  throw InternalError("a statement of no kind");
 }
 
 class Printer {

@@ -20,9 +20,12 @@ using peg::at, peg::not_at, peg::one, peg::opt, peg::seq, peg::sor, peg::star;
 using syntax::Kind, syntax::Statement, syntax::Word;
 
 /// Thrown to give up on a statement, or with `fatal` on the file.
-struct Abandoned {
+struct Abandoned : Error {
+  explicit Abandoned(Diagnostic cause, bool ends_file = false)
+      : Error(cause.message, cause.help), error(std::move(cause)), fatal(ends_file) {}
+
   Diagnostic error;
-  bool fatal = false;
+  bool fatal;
 };
 
 struct Builder {
@@ -44,7 +47,7 @@ struct Builder {
   }
 
   [[noreturn]] static void exceed(const Span& span, std::string message, std::string help) {
-    throw Abandoned{{"limit-exceeded", span, std::move(message), std::move(help)}, true};
+    throw Abandoned{{Code::kLimitExceeded, span, std::move(message), std::move(help)}, true};
   }
 
   void report(Diagnostic error) {
@@ -123,7 +126,7 @@ struct Recovering {
     builder.open.emplace_back();
     try {
       if (!Control<Rule>::template match<A, M, Action, Control>(in, builder)) {
-        throw std::logic_error("a statement failed without an error");
+        throw InternalError("a statement failed without an error");
       }
       builder.open[builder.open.size() - 2].body.push_back(std::move(builder.current()));
     } catch (Abandoned& abandoned) {
@@ -178,12 +181,12 @@ void check_comment(Builder& b, std::string_view token) {
   if (error && std::ranges::none_of(b.diagnostics, same)) b.report(std::move(*error));
 }
 void stray_brace(Builder& b, std::string_view token) {
-  b.report({"syntax-error", b.span(token), "this `}` closes no block", "delete it"});
+  b.report({Code::kSyntaxError, b.span(token), "this `}` closes no block", "delete it"});
 }
 void open_block(Builder& b, std::string_view token) { b.braces.push_back(b.span(token)); }
 void close_block(Builder& b, std::string_view token) {
   if (token.empty())
-    b.report({"syntax-error", b.braces.back(), "this block is not closed", "add `}` at its end"});
+    b.report({Code::kSyntaxError, b.braces.back(), "this block is not closed", "add `}` at its end"});
   b.braces.pop_back();
 }
 
@@ -306,7 +309,7 @@ std::vector<Statement> parse(const Source& source, Diagnostics& diagnostics) {
   Builder builder{source, diagnostics};
   peg::memory_input<peg::tracking_mode::lazy> input(source.text(), "");
   try {
-    if (!peg::parse<File>(input, builder)) throw std::logic_error("the grammar stopped without an error");
+    if (!peg::parse<File>(input, builder)) throw InternalError("the grammar stopped without an error");
   } catch (Abandoned& abandoned) {
     diagnostics.push_back(std::move(abandoned.error));
   }

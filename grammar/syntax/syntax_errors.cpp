@@ -77,7 +77,7 @@ std::optional<std::pair<Span, char32_t>> find_character(const Span& within, Pred
 Diagnostic syntax_error(const Source& source, std::size_t offset, Expected expected) {
   const std::string_view text = source.text();
   const Wording words = wording(expected);
-  Diagnostic error{"syntax-error", {&source, offset, offset}, "", std::string(words.help)};
+  Diagnostic error{Code::kSyntaxError, {&source, offset, offset}, "", std::string(words.help)};
   const auto found = [&](std::string_view what) {
     error.message = sformat("expected {}, found {}", words.what, what);
     return error;
@@ -96,7 +96,7 @@ Diagnostic syntax_error(const Source& source, std::size_t offset, Expected expec
     return error;
   }
   if ((first >= 0x2018 && first <= 0x201F) || is_invisible(first)) {
-    error.code = "invalid-character";
+    error.code = Code::kInvalidCharacter;
     error.help = is_invisible(first) ? "delete it" : "use straight quotes: \"...\"";
     return found(describe(first));
   }
@@ -116,7 +116,7 @@ Diagnostic syntax_error(const Source& source, std::size_t offset, Expected expec
     error.fix = Fix{error.span, *similar};
   }
   if (expected != Expected::kStatement) return found("`" + word + "`");
-  error.code = "unknown-word";
+  error.code = Code::kUnknownWord;
   error.message = sformat("unknown statement `{}`", word);
   return error;
 }
@@ -124,14 +124,14 @@ Diagnostic syntax_error(const Source& source, std::size_t offset, Expected expec
 std::optional<Diagnostic> encoding_error(const Source& source) {
   const Span all{&source, 0, source.text().size()};
   if (const std::size_t at = source.text().find('\0'); at != std::string::npos) {
-    return Diagnostic{"invalid-text",
+    return Diagnostic{Code::kInvalidText,
                       {&source, at, at + 1},
                       "this file holds a NUL byte: it is binary, or UTF-16 without a byte-order mark",
                       "name a policy file, saved as UTF-8"};
   }
   const auto bad = find_character(all, is_stray_byte);
   if (!bad) return std::nullopt;
-  return Diagnostic{"invalid-text", bad->first,
+  return Diagnostic{Code::kInvalidText, bad->first,
                     sformat("byte 0x{:02X} is not valid UTF-8", static_cast<unsigned>(bad->second & 0xFFU)),
                     "save the file as UTF-8"};
 }
@@ -139,7 +139,8 @@ std::optional<Diagnostic> encoding_error(const Source& source) {
 std::optional<Diagnostic> string_error(const Span& token) {
   const auto bad = find_character(token, [](char32_t c) { return (c < ' ' || c > '~') && is_invisible(c); });
   if (!bad) return std::nullopt;
-  return Diagnostic{"invalid-character", bad->first, sformat("this string holds {}", describe(bad->second)),
+  return Diagnostic{Code::kInvalidCharacter, bad->first,
+                    sformat("this string holds {}", describe(bad->second)),
                     "delete it, or write `?` if a file's name really has it"};
 }
 
@@ -147,7 +148,7 @@ std::optional<Diagnostic> comment_error(const Span& comment) {
   const auto bad =
       find_character(comment, [](char32_t c) { return c == 0x85 || c == 0x2028 || c == 0x2029; });
   if (!bad) return std::nullopt;
-  return Diagnostic{"invalid-character", bad->first,
+  return Diagnostic{Code::kInvalidCharacter, bad->first,
                     sformat("this comment holds {}, which does not end it", describe(bad->second)),
                     "replace it with an ordinary line break"};
 }

@@ -1,49 +1,73 @@
-// The audit log: a line of JSON for each event, appended.
+// The audit log of `run --audit`: a line of JSON for each event. docs/schemas/audit.json describes the lines.
 #pragma once
 
-#include "compiler/files/descriptor.hpp"
+#include "compiler/host/host.hpp"
 #include "compiler/semantics/effective_policy.hpp"
 #include "grammar/documents/json.hpp"
 #include "runtime/events/changes.hpp"
-#include "runtime/proxy/server.hpp"
+#include "runtime/events/connection.hpp"
 
 namespace dshc::runtime {
 
-/// SHA-256 of the text of the policy's own files and its ceilings', with a NUL between them.
+/// SHA-256 of the text of the policy's own files and its ceilings', with a NUL byte between them.
 std::string policy_digest(const Policy& policy);
 
-/// Every method throws Failure if its event cannot be written. Text from outside has its credentials removed.
+/// The failure to report when the log at `path` cannot be opened or written.
+Failure unwritable_log(const std::string& path, std::string_view cause);
+
+/// A file to which several processes can append whole lines.
+class LogFile {
+ public:
+  virtual ~LogFile() = default;
+
+  /// `line` has no newline. A `durable` one is on disk when this returns. Throws SystemError.
+  virtual void append(const std::string& line, bool durable) = 0;
+};
+
+/// Each method appends one event, and throws Failure if it cannot. Credentials are removed from all text that
+/// comes from outside dshc.
 class Audit {
  public:
-  /// `path` is absolute. `effective` has the machine's values.
-  Audit(const EffectivePolicy& effective, const std::string& path, const Environment& caller);
+  /// `path` is the real path of `file`. `run_id` tells this run's lines from those of concurrent runs. The
+  /// values of the secret variables in `caller` count as credentials too.
+  Audit(const EffectivePolicy& effective, const Environment& caller, std::string path,
+        std::unique_ptr<LogFile> file, std::string run_id);
 
-  /// The real one.
   [[nodiscard]] const std::string& path() const { return path_; }
 
-  /// These two are on disk when they return. `refusal` is empty if the escalation was approved.
-  void escalation(const std::string& from, const std::string& to, const std::string& reason,
-                  const std::vector<std::string>& command, const std::string& refusal) const;
-  void start(const std::string& mode, const std::string& target, const std::vector<std::string>& command,
+  struct EscalationEvent {
+    std::string from;
+    std::string to;
+    std::string reason;
+    std::vector<std::string> command;
+    bool approved = false;
+    /// Why the escalation was not approved.
+    std::string refusal{};
+  };
+
+  /// These two events are on disk when the call returns, so that no command runs without a record.
+  void escalation(const EscalationEvent& asked) const;
+  /// `target` is absent in an unconfined mode. `watched` are the trees in which writes are looked for.
+  void start(const std::string& mode, std::optional<TargetId> target, const std::vector<std::string>& command,
              const std::vector<std::string>& watched) const;
 
-  void connect(const proxy::Connection& connection) const;
+  void connect(const Connection& connection) const;
   void write(const FileChange& change) const;
-  /// `rule` is the place of the rule that refused it, or empty if simply none allows it.
+  /// `rule` is the place of the rule that refused the access, or "" if the cause is that no rule allows it.
   void denial(Axis axis, const std::string& path, const std::string& rule) const;
   void exit(int status) const;
 
  private:
   [[nodiscard]] Json event(std::string_view name) const;
+  [[nodiscard]] std::string clean(const std::string& text) const;
   [[nodiscard]] Json clean(const std::vector<std::string>& words) const;
   void append(const Json& event, bool durable = false) const;
 
   const Policy& policy_;
   std::vector<std::string> secret_values_;
   std::string path_;
-  /// Tells the lines of concurrent runs apart.
-  std::string run_;
-  Descriptor file_;
+  std::unique_ptr<LogFile> file_;
+  std::string run_id_;
 };
 
 }  // namespace dshc::runtime

@@ -1,7 +1,5 @@
 #include "runtime/launch/trusted.hpp"
 
-#include <unistd.h>
-
 #include "compiler/files/view.hpp"
 #include "grammar/support/text.hpp"
 
@@ -20,15 +18,19 @@ std::optional<std::string> find_trusted(const FileSystem& files, const Set& writ
   for (const std::string& directory : split(search_path, ':')) {
     auto path = directory.empty() ? std::nullopt : out_of_reach(files, writable, child_of(directory, name));
     if (directory.starts_with('/') && path && files.status(*path).kind == FileKind::kFile &&
-        access(path->c_str(), X_OK) == 0)
+        files.host().permits(*path, Permission::kExecute))
       return path;
   }
   return std::nullopt;
 }
 
-std::string search_path(const std::map<std::string, std::string>& environment) {
+std::string search_path(const Environment& environment) {
   const auto path = environment.find("PATH");
   return path == environment.end() ? "/usr/local/bin:/usr/bin:/bin" : path->second;
+}
+
+std::string find_resolver(const FileSystem& files, const Set& writable, const Environment& caller) {
+  return find_trusted(files, writable, "getent", search_path(caller) + ":/usr/bin").value_or("");
 }
 
 }  // namespace dshc::runtime

@@ -26,7 +26,14 @@ std::string bwrap_remedy(const std::string& error) {
   return "";
 }
 
-std::string bwrap_problem() {
+Availability landlock_availability() {
+  const unsigned abi = landlock_abi();
+  if (abi == 0) return {false, "this kernel has no Landlock, or has it switched off"};
+  return {true, sformat("at ABI {}{}", abi,
+                        abi < kLatestLandlockAbi ? sformat("; compile with `--abi {}`", abi) : "")};
+}
+
+Availability bwrap_availability() {
   auto [messages, writer] = make_pipe();
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -38,11 +45,12 @@ std::string bwrap_problem() {
   const int error = posix_spawnp(&child, "bwrap", &actions, nullptr, pointers_to(arguments).data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   writer = Descriptor();
-  if (error != 0) return "bwrap is not installed";
+  if (error != 0) return {false, "bwrap is not installed"};
   const std::string message = drained(messages);
   int status = 0;
-  if (waitpid(child, &status, 0) == child && status == 0) return "";
-  return message.empty() ? "bwrap failed" : message.substr(0, message.find('\n')) + bwrap_remedy(message);
+  if (waitpid(child, &status, 0) == child && status == 0) return {true};
+  return {false,
+          message.empty() ? "bwrap failed" : message.substr(0, message.find('\n')) + bwrap_remedy(message)};
 }
 
 }  // namespace dshc::runtime

@@ -1,17 +1,19 @@
 // Which Linux back ends work on this machine, found by trying them.
 #pragma once
 
-#include <string>
+#include "runtime/launch/runtime.hpp"
 
 namespace dshc::runtime {
 
 /// The kernel's Landlock ABI, or 0 without Landlock.
 unsigned landlock_abi();
 
-/// What to do about an error of bwrap's, starting with "; ", or "" if nothing is known.
-std::string bwrap_remedy(const std::string& error);
+Availability landlock_availability();
+/// Whether the bwrap on PATH accepts the options that dshc compiles.
+Availability bwrap_availability();
 
-/// Why the options that dshc emits do not work with this machine's bwrap, or "" if they do.
-std::string bwrap_problem();
+/// Advice to append to an error message of bwrap's, starting with "; ", or "" if the error is not a known
+/// one.
+std::string bwrap_remedy(const std::string& error);
 
 }  // namespace dshc::runtime

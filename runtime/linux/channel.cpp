@@ -10,14 +10,15 @@
 namespace dshc::runtime {
 namespace {
 
-/// A message that carries a descriptor, or else an errno.
-struct Parcel {
+/// The answer to a request for a socket. Its data is an errno, and if that is 0 the socket is attached as
+/// SCM_RIGHTS.
+struct DescriptorMessage {
   int error = ECONNRESET;
   iovec data{&error, sizeof error};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
   msghdr header{nullptr, 0, &data, 1, control.data(), control.size(), 0};
 
-  void enclose(int descriptor) {
+  void attach(int descriptor) {
     cmsghdr* item = CMSG_FIRSTHDR(&header);
     item->cmsg_len = CMSG_LEN(sizeof descriptor);
     item->cmsg_level = SOL_SOCKET;
@@ -45,14 +46,15 @@ bool receive(int channel, void* into, std::size_t size) {
 }
 
 Descriptor request_socket(int supply, int family) {
-  Parcel parcel;
+  DescriptorMessage message;
   int descriptor = -1;
   if (::send(supply, &family, sizeof family, MSG_NOSIGNAL) == sizeof family &&
-      recvmsg(supply, &parcel.header, MSG_CMSG_CLOEXEC) > 0) {
-    if (cmsghdr* item = CMSG_FIRSTHDR(&parcel.header))
+      recvmsg(supply, &message.header, MSG_CMSG_CLOEXEC) > 0) {
+    if (cmsghdr* item = CMSG_FIRSTHDR(&message.header))
       std::memcpy(&descriptor, CMSG_DATA(item), sizeof descriptor);
   }
-  errno = parcel.error == 0 ? EMFILE : parcel.error;
+  // If the init succeeded and no descriptor has arrived, this process had no room for another.
+  errno = message.error == 0 ? EMFILE : message.error;
   return Descriptor(descriptor);
 }
 
@@ -60,11 +62,11 @@ bool supply_socket(int supply) {
   int family = 0;
   if (!receive(supply, &family, sizeof family)) return false;
   const Descriptor made(socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  Parcel parcel;
-  parcel.error = made ? 0 : errno;
-  if (made) parcel.enclose(made.get());
-  if (!made) parcel.header.msg_controllen = 0;
-  sendmsg(supply, &parcel.header, MSG_NOSIGNAL);
+  DescriptorMessage message;
+  message.error = made ? 0 : errno;
+  if (made) message.attach(made.get());
+  if (!made) message.header.msg_controllen = 0;
+  sendmsg(supply, &message.header, MSG_NOSIGNAL);
   return true;
 }
 

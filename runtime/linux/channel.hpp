@@ -1,34 +1,38 @@
-// What dshc and its sandbox init say to each other.
+// The two sockets between dshc and a sandbox's init. The channel carries messages. On the supply socket the
+// init hands out sockets of the sandbox's network namespace.
 #pragma once
 
 #include <string_view>
 
-#include "compiler/files/descriptor.hpp"
+#include "runtime/platform/posix/descriptor.hpp"
 
 namespace dshc::runtime {
 
 struct Message {
   enum Kind : int {
+    /// From the init: the sandbox stands.
     kReady,
-    /// `value` bytes of a serialised Job follow.
+    /// To the init: `value` bytes of a serialised Job follow.
     kJob,
+    /// To the init: dshc has received the signal `value`.
     kSignal,
+    /// From the init: the command has been stopped by the signal `value`.
     kStopped,
-    /// With a status as a shell reports it.
+    /// From the init: the command has ended, and `value` is its status as a shell reports it.
     kEnded,
   };
   Kind kind;
   int value = 0;
 };
 
-/// These say whether the other end was still there.
+/// Both return false if the other end has been closed. receive() waits for exactly `size` bytes.
 bool send(int channel, Message message, std::string_view payload = "");
 bool receive(int channel, void* into, std::size_t size);
 
-/// Asks the sandbox init on `supply` for a TCP socket of its network. Nothing, with errno set, if it has
-/// none.
+/// Asks the init for a new TCP socket in the sandbox's network. On failure the result is empty, and errno
+/// says why.
 Descriptor request_socket(int supply, int family);
-/// The sandbox init's answer to one such request. Says whether the other end was still there.
+/// For the init: answers one request_socket(). Returns false if the other end has been closed.
 bool supply_socket(int supply);
 
 }  // namespace dshc::runtime

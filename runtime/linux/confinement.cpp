@@ -15,20 +15,28 @@
 namespace dshc::runtime {
 namespace {
 
-/// Root would otherwise keep raw sockets, and could read other processes' environments.
+/// Drops every capability for good. A command that root starts could otherwise open raw sockets, and read
+/// other processes' environments.
 void drop_privileges() {
-  // Shrinking the bounding set takes a privilege, and without one there is nothing to lose.
+  // The loop ends at the first failure: past the last capability, or at once for a process without
+  // privileges, which has none to drop.
   for (int capability = 0; prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0;) ++capability;
   must(drop_capabilities(), "drop capabilities");
   must(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "give up new privileges");
 }
 
-struct [[gnu::packed]] Beneath {
+// The kernel's constants and structures are spelled out here, since the system's headers may be older than
+// the kernel.
+constexpr int kRulePathBeneath = 1;
+constexpr int kRuleNetPort = 2;
+
+struct [[gnu::packed]] PathBeneath {
   std::uint64_t access;
   std::int32_t parent;
 };
 
-/// Lets /dev/stdout and the like be opened again, for no more than the descriptor gives already.
+/// Lets the command open its standard streams again by name, as /dev/stdout for instance, with no more access
+/// than the open descriptor already gives.
 void add_stream_rules(const Descriptor& ruleset, landlock::Mask handled) {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     struct stat status {};
@@ -39,28 +47,29 @@ void add_stream_rules(const Descriptor& ruleset, landlock::Mask handled) {
         (mode == O_RDONLY || mode == O_RDWR ? landlock::kReadFile : 0) |
         (mode == O_WRONLY || mode == O_RDWR ? landlock::kWriteFile | landlock::kTruncate | landlock::kIoctlDev
                                             : 0);
-    const Beneath beneath{access & handled, stream};
-    // An anonymous file takes no rule, and needs none.
-    syscall(SYS_landlock_add_rule, ruleset.get(), 1, &beneath, 0);
+    const PathBeneath beneath{access & handled, stream};
+    // A failure is ignored. Landlock takes no rule for a file without a name, and does not restrict such a
+    // file either.
+    syscall(SYS_landlock_add_rule, ruleset.get(), kRulePathBeneath, &beneath, 0);
   }
 }
 
 void add_path_rule(const Descriptor& ruleset, const landlock::PathRule& rule) {
-  struct How {
+  struct OpenHow {
     std::uint64_t flags, mode, resolve;
   };
-  // The path was real when it was planned. If a link has appeared on it since, or bwrap has hidden it, it
-  // gets nothing.
+  // The path held no link when the rule was planned. If a link has appeared on it since, or bwrap has hidden
+  // it, the rule is left out, which can only deny more.
   constexpr std::uint64_t kNoLinks = 0x04;
-  const How how{O_PATH | O_CLOEXEC, 0, kNoLinks};
+  const OpenHow how{O_PATH | O_CLOEXEC, 0, kNoLinks};
   const Descriptor file(
       static_cast<int>(syscall(SYS_openat2, AT_FDCWD, rule.path.c_str(), &how, sizeof how)));
   if (!file && (errno == ENOENT || errno == ELOOP || errno == ENOTDIR || errno == EACCES)) return;
   struct stat status {};
   must(file ? fstat(file.get(), &status) : -1, sformat("open `{}`", rule.path));
   if (S_ISDIR(status.st_mode) != rule.directory) return;
-  const Beneath beneath{rule.access, file.get()};
-  must(syscall(SYS_landlock_add_rule, ruleset.get(), 1, &beneath, 0),
+  const PathBeneath beneath{rule.access, file.get()};
+  must(syscall(SYS_landlock_add_rule, ruleset.get(), kRulePathBeneath, &beneath, 0),
        sformat("add a Landlock rule for `{}`", rule.path));
 }
 
@@ -72,7 +81,8 @@ void restrict_with(const landlock::Ruleset& plan) {
   add_stream_rules(ruleset, plan.handled_files);
   for (const auto& [port, access] : plan.ports) {
     const std::array<std::uint64_t, 2> rule{access, port};
-    must(syscall(SYS_landlock_add_rule, ruleset.get(), 2, rule.data(), 0), "add a Landlock rule for a port");
+    must(syscall(SYS_landlock_add_rule, ruleset.get(), kRuleNetPort, rule.data(), 0),
+         "add a Landlock rule for a port");
   }
   must(syscall(SYS_landlock_restrict_self, ruleset.get(), 0), "enter the Landlock domain");
 }
@@ -81,8 +91,10 @@ void restrict_with(const landlock::Ruleset& plan) {
 
 void confine_and_exec(const Job& job) {
   try {
+    if (!job.confinement && !job.unconfined) throw InternalError("the command has no confinement");
     close_others({});
-    // A directory that the policy closes cannot be entered behind the mounts.
+    // If the policy does not allow the caller's directory, bwrap's mounts may have hidden it. The command
+    // then starts in the root.
     if (chdir(job.directory.c_str()) != 0) must(chdir("/"), "change directory");
     if (job.confinement) {
       drop_privileges();

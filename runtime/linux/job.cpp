@@ -7,7 +7,8 @@
 namespace dshc::runtime {
 namespace {
 
-/// Moves a job's fields to bytes, or back: one description serves both ways.
+/// Writes a job's fields as bytes, or reads them back. Each field() overload serves both directions, so that
+/// the two cannot disagree.
 class Archive {
  public:
   Archive() = default;
@@ -57,9 +58,10 @@ class Archive {
     for (const auto& [port, access] : ports) ruleset.ports[static_cast<unsigned>(port)] = access;
   }
   void field(Job& job) {
-    (*this)(job.arguments, job.environment, job.directory, job.search_path, job.is_probe, job.confinement,
-            job.signal_mask);
+    (*this)(job.arguments, job.environment, job.directory, job.search_path, job.is_probe, job.unconfined,
+            job.confinement, job.signal_mask);
   }
+  /// Writes `size` and returns it, or when reading returns the size that was written.
   std::size_t count(std::size_t size) {
     field(size);
     return size;

@@ -1,4 +1,5 @@
-// A command, and the inner layers that it is to start under.
+// What dshc sends to a sandbox's init: a command, and the Landlock rules and seccomp filter to start it
+// under.
 #pragma once
 
 #include <csignal>
@@ -9,7 +10,7 @@ namespace dshc::runtime {
 
 struct Confinement {
   std::optional<landlock::Ruleset> ruleset;
-  /// See compile_filter.
+  /// The seccomp program; see compile_filter.
   std::string filter;
 };
 
@@ -18,19 +19,22 @@ struct Job {
   /// Each `NAME=VALUE`.
   std::vector<std::string> environment{};
   std::string directory{};
-  /// Where to look for the command.
+  /// The directories in which to look for the program, as PATH lists them.
   std::string search_path{};
-  /// The arguments are those of `verify`'s probe, which runs in place of a command.
+  /// Whether to run the probe of `verify`, with `arguments`, instead of a program.
   bool is_probe = false;
-  /// Absent in an unconfined mode.
+  /// Whether the command is meant to run without a confinement. A job with neither is refused.
+  bool unconfined = false;
   std::optional<Confinement> confinement{};
+  /// The signals that dshc's caller had blocked, which the command inherits.
   sigset_t signal_mask{};
 };
 
-/// For Job::environment.
+/// Each variable as `NAME=VALUE`, for Job::environment.
 std::vector<std::string> assignments(const std::map<std::string, std::string>& environment);
 
-/// For the way through bwrap, from dshc to the same dshc.
+/// A job as bytes, and back. The format may change freely, since the init is always the same program file as
+/// the dshc that sends the job. deserialised() throws Failure if the bytes are cut short.
 std::string serialised(Job job);
 Job deserialised(std::string_view bytes);
 

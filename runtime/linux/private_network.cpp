@@ -1,8 +1,6 @@
 #include "runtime/linux/private_network.hpp"
 
-#include <arpa/inet.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -11,7 +9,7 @@
 
 #include "compiler/sets/solver.hpp"
 #include "grammar/support/text.hpp"
-#include "runtime/launch/trusted.hpp"
+#include "runtime/linux/listener.hpp"
 #include "runtime/platform/linux/system_calls.hpp"
 #include "targets/common/proxied.hpp"
 
@@ -27,6 +25,7 @@ std::set<unsigned> ports_in_use() {
     std::ifstream lines(table);
     for (std::string slot, local, remote, state, rest;
          lines >> slot >> local >> remote >> state && std::getline(lines, rest);) {
+      // State 0A is LISTEN, and the port follows the address in hexadecimal.
       if (state == "0A")
         ports.insert(static_cast<unsigned>(std::stoul(local.substr(local.find(':') + 1), nullptr, 16)));
     }
@@ -34,7 +33,8 @@ std::set<unsigned> ports_in_use() {
   return ports;
 }
 
-/// The loopback addresses on `port` that `axis` allows; for a listener that may have every address, those.
+/// The addresses at which to relay `port`: the loopback addresses that `axis` allows, or the wildcard
+/// addresses if the policy lets the command listen on every address.
 std::vector<std::string> relayed_addresses(const EffectivePolicy& effective, Axis axis, unsigned port) {
   if (axis == Axis::kListen && is_subset(every_host(Protocol::kTcp, {port, port}), effective.allowed(axis)))
     return {"0.0.0.0", "::"};
@@ -46,6 +46,8 @@ std::vector<std::string> relayed_addresses(const EffectivePolicy& effective, Axi
   return addresses;
 }
 
+/// The loopback ports to relay for `axis`. A long run of ports cannot have a listener each, so for `connect`
+/// only those are taken on which the host has a server now.
 std::set<unsigned> relayed_ports(const EffectivePolicy& effective, Axis axis) {
   std::set<unsigned> ports;
   for (const PortRange run : loopback_ports(effective, axis)) {
@@ -59,7 +61,8 @@ std::set<unsigned> relayed_ports(const EffectivePolicy& effective, Axis axis) {
   return ports;
 }
 
-/// Says whether all could be opened. A machine may have no IPv6.
+/// Opens a listener on `port` at each address, and says whether that worked; if not, none is added. An
+/// address that the machine lacks, as without IPv6, is passed over.
 bool open_entrances(Entrance::Kind kind, const std::vector<std::string>& addresses, unsigned port,
                     const std::function<Descriptor(int)>& socket, std::vector<Entrance>& entrances) {
   std::vector<Entrance> opened;
@@ -75,15 +78,18 @@ bool open_entrances(Entrance::Kind kind, const std::vector<std::string>& address
   return true;
 }
 
-/// `ports` gets the proxy's, and then those that could not be opened on the host.
+/// Opens every listener of the private network. `ports` gets the report for dshc: the proxy's port, and then
+/// the `listen` ports that could not be opened on the host, separated by spaces.
 std::vector<Entrance> open_all(const EffectivePolicy& effective, const proxy::Settings& settings,
                                std::string& ports) {
   std::vector<Entrance> entrances;
-  // The sandbox init makes the inner sockets, but they are bound here: whoever owns a user namespace may use
-  // its low ports.
+  // The sandbox's init makes the inner sockets, since a socket belongs to the network namespace in which it
+  // was made. They are bound here, because the user who owns a user namespace may bind ports below 1024 in
+  // it, while the init has no capabilities.
   std::set<unsigned> outward = relayed_ports(effective, Axis::kConnect);
   for (const unsigned port : relayed_ports(effective, Axis::kListen)) {
-    // A port that leads inwards cannot also lead out.
+    // A port that is relayed into the sandbox cannot also be relayed out of it: the outward listener would
+    // take the port that the command's server needs.
     if (open_entrances(Entrance::Kind::kToSandbox, relayed_addresses(effective, Axis::kListen, port), port,
                        {}, entrances)) {
       outward.erase(port);
@@ -106,77 +112,48 @@ std::vector<Entrance> open_all(const EffectivePolicy& effective, const proxy::Se
 
 }  // namespace
 
-Descriptor listener_at(const std::string& address, unsigned port,
-                       const std::function<Descriptor(int)>& socket) {
-  const std::uint16_t number = htons(static_cast<std::uint16_t>(port));
-  sockaddr_in four{AF_INET, number, {}, {}};
-  sockaddr_in6 six{AF_INET6, number, 0, {}, 0};
-  const bool is_six = inet_pton(AF_INET, address.c_str(), &four.sin_addr) != 1;
-  inet_pton(AF_INET6, address.c_str(), &six.sin6_addr);
-  const int family = is_six ? AF_INET6 : AF_INET;
-  Descriptor listener = socket ? socket(family) : Descriptor(::socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  if (!listener) return listener;
-  const int on = 1;
-  setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-  if (is_six) setsockopt(listener.get(), IPPROTO_IPV6, IPV6_V6ONLY, &on, sizeof on);
-  const int result = is_six ? bind(listener.get(), reinterpret_cast<sockaddr*>(&six), sizeof six)
-                            : bind(listener.get(), reinterpret_cast<sockaddr*>(&four), sizeof four);
-  return result == 0 && listen(listener.get(), SOMAXCONN) == 0 ? std::move(listener) : Descriptor();
-}
-
-unsigned port_of(const Descriptor& listener) {
-  // The port is at the same place in both families.
-  sockaddr_in6 address{};
-  socklen_t size = sizeof address;
-  must(getsockname(listener.get(), reinterpret_cast<sockaddr*>(&address), &size), "find a listener's port");
-  return ntohs(address.sin6_port);
-}
-
-std::string find_resolver(const FileSystem& files, const Set& writable, const Environment& caller) {
-  return find_trusted(files, writable, "getent", search_path(caller) + ":/usr/bin").value_or("");
-}
-
 PrivateNetwork::PrivateNetwork(const EffectivePolicy& effective, const proxy::Settings& settings) {
-  auto [far_end, near_end] = make_pipe();
-  auto [reader, writer] = make_pipe();
+  auto [stop_reader, stop_writer] = make_pipe();
+  auto [report_reader, report_writer] = make_pipe();
   process_ = static_cast<pid_t>(must(fork(), "start the proxy"));
   if (process_ != 0) {
-    lifeline_ = std::move(near_end);
-    report_ = std::move(reader);
+    stop_pipe_ = std::move(stop_writer);
+    report_ = std::move(report_reader);
     return;
   }
-  near_end = Descriptor();
+  stop_writer = Descriptor();
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   prctl(PR_SET_NAME, "dshc-proxy");
   try {
     std::string ports;
     std::vector<Entrance> entrances = open_all(effective, settings, ports);
-    write_fully(writer.get(), ports);
-    writer = Descriptor();
-    serve(effective, settings, std::move(entrances), std::move(far_end));
+    write_fully(report_writer.get(), ports);
+    report_writer = Descriptor();
+    serve(effective, settings, std::move(entrances), std::move(stop_reader));
   } catch (const std::exception& error) {
-    if (!writer)
+    if (!report_writer)
       exit_child(1,
                  sformat("the proxy failed, so the network is closed: {}", std::string_view(error.what())));
-    write_fully(writer.get(), error.what());
+    write_fully(report_writer.get(), error.what());
   }
   _exit(0);
 }
 
-unsigned PrivateNetwork::await_port() {
+NetworkPorts PrivateNetwork::await_ports() {
   const std::string said = drained(report_);
   report_ = Descriptor();
   std::istringstream numbers(said);
   unsigned port = 0;
   if (!(numbers >> port)) throw Failure(said.empty() ? "the proxy did not start" : said);
-  for (unsigned taken = 0; numbers >> taken;) taken_.push_back(taken);
-  return port;
+  NetworkPorts ports{port};
+  while (numbers >> port) ports.unavailable.push_back(port);
+  return ports;
 }
 
 PrivateNetwork::~PrivateNetwork() {
-  // It may be waiting for a sandbox init that will never come.
+  // A proxy that has not reported yet may be waiting for sockets from an init that will never answer.
   if (report_) kill(process_, SIGKILL);
-  close();
+  stop_pipe_ = Descriptor();
   waitpid(process_, nullptr, 0);
 }
 

@@ -16,10 +16,11 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// Ends every descendant: each orphan becomes a child, so ending children again and again reaches them all.
+/// Kills every descendant. This process is a subreaper, so the children of a killed process become its own,
+/// and killing its children again and again reaches them all.
 void end_descendants() {
   while (waitpid(-1, nullptr, WNOHANG) >= 0) {
-    // The first process of a namespace has no neighbours but its descendants.
+    // Process 1 of a namespace can signal all processes at once, since it sees only its own descendants.
     if (getpid() == 1) {
       kill(-1, SIGKILL);
       waitpid(-1, nullptr, 0);
@@ -30,7 +31,8 @@ void end_descendants() {
     for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
       const auto process = static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10));
       siginfo_t child{};
-      // Waiting is only possible for one's own children, whose numbers cannot be reused meanwhile.
+      // waitid succeeds only for this process's own children. A child's number cannot be reused until it is
+      // waited for, so the kill below cannot hit another process.
       if (process <= 0 || waitid(P_PID, static_cast<id_t>(process), &child, WEXITED | WNOHANG | WNOWAIT) != 0)
         continue;
       ended |= kill(process, SIGKILL) == 0 && waitpid(process, nullptr, 0) == process;
@@ -39,9 +41,9 @@ void end_descendants() {
   }
 }
 
-/// Without a namespace, killing the caller's whole process group would take the sandbox init, and leave
-/// whatever had left the group. So this process steps out of it and waits, and its child returns to be the
-/// sandbox init.
+/// Forks, and returns only in the child, which goes on as the init. Without a namespace, a SIGKILL to the
+/// caller's process group would end the init, and spare any descendant that had left the group. So the parent
+/// leaves the group, waits for the init, and then kills whatever remains.
 void fork_from_reaper(int channel, int supply) {
   must(prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt orphans");
   const auto init = static_cast<pid_t>(must(fork(), "start the sandbox's init process"));
@@ -60,41 +62,42 @@ class SandboxInit {
 
   /// Returns the command's status, or nothing if dshc has gone.
   std::optional<int> run() {
-    Message order{};
+    Message message{};
     if (!send(channel_, {Message::kReady})) return std::nullopt;
     while (!wait()) {
-      while (signals_.take() != 0) continue;
+      signals_.discard();
     }
-    if (!receive(channel_, &order, sizeof order)) return std::nullopt;
-    std::string bytes(static_cast<std::size_t>(order.value), '\0');
+    if (!receive(channel_, &message, sizeof message)) return std::nullopt;
+    std::string bytes(static_cast<std::size_t>(message.value), '\0');
     if (!receive(channel_, bytes.data(), bytes.size())) return std::nullopt;
-    // The command was not there to get these, so dshc's copies must go through.
-    while (signals_.take() != 0) continue;
+    // Discard signals that arrived before the command started. Otherwise pass_on would assume that the
+    // command received them too, and would not forward them.
+    signals_.discard();
     const Job job = deserialised(bytes);
-    // The probe calls no exec.
-    command_ = job.is_probe ? static_cast<pid_t>(must(fork(), "start the probe"))
-                            : start_in_place([&] { confine_and_exec(job); });
+    command_ = static_cast<pid_t>(must(fork(), "start the command"));
     if (command_ == 0) confine_and_exec(job);
 
     for (;;) {
       const bool readable = wait();
       for (int number = 0; (number = signals_.take()) != 0;) received_[number] = Clock::now();
       if (const auto status = reap()) return status;
-      if (readable && !receive(channel_, &order, sizeof order)) return std::nullopt;
-      if (readable) pass_on(order.value);
+      if (readable && !receive(channel_, &message, sizeof message)) return std::nullopt;
+      if (readable) pass_on(message.value);
     }
   }
 
  private:
-  /// Supplies a socket if one is asked for, and says whether dshc has something to say.
+  /// Waits for a signal, a message or a request for a socket, and answers the last. Says whether a message
+  /// from dshc can be read.
   bool wait() {
     const auto [readable, asked] = signals_.wait(channel_, supply_);
     if (asked && !supply_socket(supply_)) supply_ = -1;
     return readable;
   }
 
-  /// A signal that the sandbox init got too went to the whole process group, as those of the terminal do, and
-  /// so the command has it already.
+  /// Forwards a signal that dshc received, unless the command has it already. If the init has just received
+  /// the same signal, it was sent to the whole process group, as Ctrl-C is, and a command in that group must
+  /// not get it twice.
   void pass_on(int number) {
     constexpr std::chrono::milliseconds kSameSignal(250);
     const auto own = received_.extract(number);
@@ -102,13 +105,15 @@ class SandboxInit {
       kill(command_, number);
   }
 
+  /// Collects the children that have ended, and returns the command's status if the command is among them.
   [[nodiscard]] std::optional<int> reap() const {
     int status = 0;
     for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
       if (child != command_) continue;
       if (!WIFSTOPPED(status)) return shell_status(status);
-      // SIGSTOP is not job control: whoever sent it will continue the command, and not dshc. But a
-      // shell, which has a group of its own, suspends itself with it.
+      // Tell dshc to stop too, so that the caller sees a stopped job. SIGSTOP is an exception, since whoever
+      // sent it will continue the command alone, and dshc would stay stopped. But a shell, recognised by
+      // leading its own process group, uses SIGSTOP to suspend itself, and that is job control.
       if (WSTOPSIG(status) != SIGSTOP) send(channel_, {Message::kStopped, WSTOPSIG(status)});
       if (WSTOPSIG(status) == SIGSTOP && getpgid(command_) == command_ && getsid(command_) != command_)
         send(channel_, {Message::kStopped, SIGTSTP});
@@ -120,6 +125,7 @@ class SandboxInit {
   int supply_;
   Signals signals_;
   pid_t command_ = 0;
+  /// When the init itself last received each signal.
   std::map<int, Clock::time_point> received_;
 };
 
@@ -129,8 +135,8 @@ void run_sandbox_init(int channel, int supply, int errors) {
   try {
     must(dup2(errors, STDERR_FILENO), "restore standard error");
     close_others({channel, supply});
-    // The command must not reach the sandbox init's descriptors through /proc: the sandbox init is not
-    // confined.
+    // The init is not confined, so the command must not be able to trace it, or to open its descriptors
+    // through /proc.
     must(prctl(PR_SET_DUMPABLE, 0), "protect the sandbox's init process");
     if (getpid() != 1) fork_from_reaper(channel, supply);
     must(prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt orphans");

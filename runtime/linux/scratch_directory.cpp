@@ -15,50 +15,59 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Build tools leave directories without write permission.
-void unlock(const fs::path& directory) {
+/// Gives the owner every permission on the directories of a tree. Build tools leave read-only directories,
+/// whose entries could not be removed otherwise.
+void make_removable(const fs::path& directory) {
   std::error_code ignored;
   if (!fs::is_directory(fs::symlink_status(directory, ignored))) return;
   fs::permissions(directory, fs::perms::owner_all, fs::perm_options::replace | fs::perm_options::nofollow,
                   ignored);
   for (fs::directory_iterator entry(directory, ignored); entry != fs::directory_iterator();
        entry.increment(ignored))
-    unlock(entry->path());
+    make_removable(entry->path());
 }
 
-[[noreturn]] void remove_when_closed(int lifeline) {
+/// The remover's whole life. It leaves dshc's session and blocks every signal, so that what kills dshc does
+/// not kill it too.
+[[noreturn]] void remove_when_closed(int pipe) noexcept {
   setsid();
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_BLOCK, &all, nullptr);
-  close_others({lifeline});
+  close_others({pipe});
   for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) close(standard);
   std::array<char, PIPE_BUF + 1> path{};
   char byte = 0;
-  if (read(lifeline, path.data(), PIPE_BUF) <= 0) _exit(0);
-  while (read(lifeline, &byte, 1) != 0) continue;
+  if (read(pipe, path.data(), PIPE_BUF) <= 0) _exit(0);
+  while (read(pipe, &byte, 1) != 0) continue;
   if (rmdir(path.data()) == 0) _exit(0);
-  // If dshc was killed, the command may take a moment to follow it.
+  // If dshc was killed, the command may go on writing for a moment before it is killed too, so try several
+  // times.
   constexpr int kAttempts = 20;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     std::error_code error;
     if (fs::remove_all(path.data(), error); !error) break;
     usleep(20'000);
-    unlock(path.data());
+    make_removable(path.data());
   }
   _exit(0);
 }
 
 }  // namespace
 
-ScratchDirectory::ScratchDirectory() {
-  auto [far_end, near_end] = make_pipe();
-  lifeline_ = std::move(near_end);
-  remover_ = static_cast<pid_t>(must(fork(), "start a process"));
-  if (remover_ == 0) remove_when_closed(far_end.get());
+ScratchDirectory::Remover::Remover() {
+  auto [reader, writer] = make_pipe();
+  pipe = std::move(writer);
+  process = static_cast<pid_t>(must(fork(), "start a process"));
+  if (process == 0) remove_when_closed(reader.get());
 }
 
-const std::string& ScratchDirectory::make(const std::string& parent) {
+ScratchDirectory::Remover::~Remover() {
+  pipe = Descriptor();
+  waitpid(process, nullptr, 0);
+}
+
+ScratchDirectory::ScratchDirectory(const std::string& parent) {
   for (const std::string& place : {parent, std::string("/tmp")}) {
     std::error_code error;
     std::string path = (fs::canonical(place, error) / "dshc-XXXXXX").string();
@@ -66,14 +75,9 @@ const std::string& ScratchDirectory::make(const std::string& parent) {
     path_ = path;
     break;
   }
-  // No path is longer than PIPE_BUF, so it arrives whole or not at all.
-  must(!path_.empty() && write_fully(lifeline_.get(), path_) ? 0 : -1, "make a temporary directory");
-  return path_;
-}
-
-void ScratchDirectory::remove() {
-  release();
-  if (remover_ != 0) waitpid(std::exchange(remover_, 0), nullptr, 0);
+  // No path is longer than PIPE_BUF, so this write is atomic: the remover can never get a truncated path,
+  // which would name another directory.
+  must(!path_.empty() && write_fully(remover_.pipe.get(), path_) ? 0 : -1, "make a temporary directory");
 }
 
 }  // namespace dshc::runtime

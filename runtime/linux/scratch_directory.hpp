@@ -2,36 +2,36 @@
 
 #include <sys/types.h>
 
-#include <string>
-
-#include "compiler/files/descriptor.hpp"
+#include "runtime/launch/runtime.hpp"
+#include "runtime/platform/posix/descriptor.hpp"
 
 namespace dshc::runtime {
 
-/// A private directory that is removed afterwards. A process of its own does that, so that it happens even
-/// if dshc is killed.
-class ScratchDirectory {
+/// A temporary directory that a separate process removes, so that it is removed even if dshc is killed.
+class ScratchDirectory final : public TemporaryDirectory {
  public:
-  /// Starts that process, which is cheap while dshc is still small. Throws Failure.
-  ScratchDirectory();
-  ScratchDirectory(const ScratchDirectory&) = delete;
-  ScratchDirectory& operator=(const ScratchDirectory&) = delete;
-  ~ScratchDirectory() { remove(); }
+  /// Makes the directory in `parent`, or in /tmp if `parent` cannot be used. Throws Failure.
+  explicit ScratchDirectory(const std::string& parent);
 
-  /// Makes it in `parent`, or in /tmp if that cannot be used, and returns path(). Throws Failure.
-  const std::string& make(const std::string& parent);
-  /// Real and absolute; "" until it is made.
-  [[nodiscard]] const std::string& path() const { return path_; }
-
-  /// The first starts the removal, and the second waits for it too.
-  void release() { lifeline_ = Descriptor(); }
-  void remove();
+  [[nodiscard]] const std::string& path() const override { return path_; }
 
  private:
+  /// The process that removes the directory. It is started before the directory is made, so that a failure
+  /// to start it leaves nothing behind.
+  struct Remover {
+    Remover();
+    Remover(const Remover&) = delete;
+    Remover& operator=(const Remover&) = delete;
+    /// Closes the pipe, and waits until the directory is gone.
+    ~Remover();
+
+    /// The process reads the directory's path from this pipe, and starts removing when the pipe closes.
+    Descriptor pipe;
+    pid_t process = 0;
+  };
+
+  Remover remover_;
   std::string path_;
-  /// The remover is sent the path through this, and starts work when it closes.
-  Descriptor lifeline_;
-  pid_t remover_ = 0;
 };
 
 }  // namespace dshc::runtime

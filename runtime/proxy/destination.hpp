@@ -2,11 +2,14 @@
 
 #include <string>
 
+#include "grammar/support/error.hpp"
+
 namespace dshc::proxy {
 
 /// Where a client asks to go.
 struct Destination {
-  /// A name or an address as the client wrote it, IPv6 in brackets. Not checked.
+  /// A name or an address as the client wrote it, with brackets round an IPv6 address. It has not been
+  /// validated.
   std::string host;
   unsigned port = 0;
 
@@ -14,9 +17,10 @@ struct Destination {
 };
 
 /// A request that cannot be served, with an HTTP status.
-struct BadRequest {
+struct BadRequest : Error {
+  BadRequest(unsigned http_status, std::string message) : Error(std::move(message)), status(http_status) {}
+
   unsigned status;
-  std::string message;
 };
 
 }  // namespace dshc::proxy

@@ -59,7 +59,7 @@ std::string name_in(const Destination& destination) {
       if (is_localhost(destination.host) || address_in(destination.host, destination.port)) return "";
     }
   } catch (const BadItem& bad) {
-    throw BadRequest{400, bad.message};
+    throw BadRequest{400, bad.message()};
   }
   throw BadRequest{400, "the host is neither a name nor an address"};
 }

@@ -1,5 +1,6 @@
 #include "runtime/proxy/http.hpp"
 
+#include <http_parser.h>
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -13,18 +14,30 @@
 namespace dshc::proxy {
 namespace {
 
-/// Meant for this hop, or written anew.
+/// The request headers that are not forwarded: they are meant for this proxy alone, or forwarded() writes
+/// them anew.
 constexpr std::array kDroppedHeaders{"host", "connection", "keep-alive", "proxy-connection",
                                      "proxy-authorization"};
 
 }  // namespace
 
-HttpRequest::HttpRequest() {
-  http_parser_init(&parser_, HTTP_REQUEST);
-  parser_.data = this;
+struct HttpRequest::Parser : http_parser {
+  /// The callbacks that fill in the HttpRequest at http_parser::data.
+  static const http_parser_settings& settings();
+};
+
+HttpRequest::HttpRequest() : parser_(std::make_unique<Parser>()) {
+  http_parser_init(parser_.get(), HTTP_REQUEST);
+  parser_->data = this;
 }
 
-const http_parser_settings& HttpRequest::settings() {
+HttpRequest::~HttpRequest() = default;
+
+bool HttpRequest::is_connect() const { return parser_->method == HTTP_CONNECT; }
+
+bool HttpRequest::is_tunnel() const { return parser_->upgrade != 0; }
+
+const http_parser_settings& HttpRequest::Parser::settings() {
   static constexpr auto self = [](http_parser* parser) -> HttpRequest& {
     return *static_cast<HttpRequest*>(parser->data);
   };
@@ -66,11 +79,13 @@ std::size_t HttpRequest::read(std::string_view bytes) {
   if (bytes.empty() || complete_) return 0;
   const bool had_head = has_head_;
   const auto parse = [&](std::string_view part) {
-    const std::size_t size = http_parser_execute(&parser_, &settings(), part.data(), part.size());
-    if (HTTP_PARSER_ERRNO(&parser_) == HPE_PAUSED) http_parser_pause(&parser_, 0);
-    if (HTTP_PARSER_ERRNO(&parser_) != HPE_OK)
-      throw BadRequest{400, sformat("malformed request: {}",
-                                    std::string_view(http_errno_description(HTTP_PARSER_ERRNO(&parser_))))};
+    const std::size_t size =
+        http_parser_execute(parser_.get(), &Parser::settings(), part.data(), part.size());
+    if (HTTP_PARSER_ERRNO(parser_.get()) == HPE_PAUSED) http_parser_pause(parser_.get(), 0);
+    if (HTTP_PARSER_ERRNO(parser_.get()) != HPE_OK)
+      throw BadRequest{400,
+                       sformat("malformed request: {}",
+                               std::string_view(http_errno_description(HTTP_PARSER_ERRNO(parser_.get()))))};
     return size;
   };
   if (had_head) return parse(bytes);
@@ -81,7 +96,7 @@ std::size_t HttpRequest::read(std::string_view bytes) {
     throw BadRequest{431, sformat("the head of the request is longer than {} bytes", kMostHeadBytes)};
   if (!has_head_) return size;
   read_target();
-  // The parser pauses before the head's last byte.
+  // The parser paused just before the head's last byte, so that byte is still to be consumed.
   return size + parse(bytes.substr(size, 1));
 }
 
@@ -93,7 +108,8 @@ void HttpRequest::read_target() {
   destination_ = url->destination;
   if (!is_connect() && destination_.port == 0) destination_.port = 80;
   path_ = url->path.starts_with('/') ? url->path : "/" + url->path;
-  // The next server could end the head, or find the body's length, elsewhere than this parser did.
+  // Refuse headers that the next server might parse differently. It could find the end of the head or of the
+  // body elsewhere, and so see a second request that was never checked.
   for (const auto& [name, value] : headers_) {
     if (name.find(' ') != std::string::npos ||
         value.find_first_of(std::string_view("\r\n\0", 3)) != std::string::npos)
@@ -102,11 +118,12 @@ void HttpRequest::read_target() {
 }
 
 std::string HttpRequest::forwarded(const std::string& authority, const std::string& headers) const {
-  // The host that was checked is the one that the server is told, whatever the client's own header said.
+  // Send the host that the policy was asked about, and not the client's own Host header, which could name
+  // another site on the same server.
   std::string head = sformat("{} {}{} HTTP/1.{}\r\nHost: {}\r\n{}",
-                             std::string_view(http_method_str(static_cast<http_method>(parser_.method))),
+                             std::string_view(http_method_str(static_cast<http_method>(parser_->method))),
                              authority.empty() ? "" : "http://" + authority, path_,
-                             parser_.http_major == 1 && parser_.http_minor > 0 ? 1 : 0,
+                             parser_->http_major == 1 && parser_->http_minor > 0 ? 1 : 0,
                              destination_.port == 80 ? destination_.host : destination_.text(), headers);
   for (const auto& [name, value] : headers_) {
     if (std::ranges::count(kDroppedHeaders, fold_case(name)) == 0) head += sformat("{}: {}\r\n", name, value);
@@ -140,7 +157,7 @@ unsigned http_status_of(std::string_view head) {
 
 std::optional<Url> parse_url(const std::string& text, bool authority_only) {
   http_parser_url parts{};
-  // Its offsets have 16 bits.
+  // The URL parser keeps offsets in 16 bits, and would misread a longer text.
   if (text.empty() || text.size() >= 65536 ||
       http_parser_parse_url(text.data(), text.size(), authority_only ? 1 : 0, &parts) != 0)
     return std::nullopt;

@@ -1,8 +1,7 @@
 // The HTTP that a forward proxy reads and writes. No socket is touched here.
 #pragma once
 
-#include <http_parser.h>
-
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -13,34 +12,38 @@ namespace dshc::proxy {
 
 inline constexpr std::size_t kMostHeadBytes = 65536;
 
-/// One request. A connection carries no second one, which might be for another host.
+/// An incremental parser for one request. The proxy serves only one request on a connection, since a second
+/// could be for a host that has not been checked.
 class HttpRequest {
  public:
   HttpRequest();
   HttpRequest(const HttpRequest&) = delete;
   HttpRequest& operator=(const HttpRequest&) = delete;
-  ~HttpRequest() = default;
+  ~HttpRequest();
 
-  /// Takes bytes up to the end of the head, or if that is past, of the body, and returns how many. Throws
-  /// BadRequest.
+  /// Consumes bytes up to the end of the head, or once the head is complete up to the end of the body, and
+  /// returns how many it consumed. Throws BadRequest.
   std::size_t read(std::string_view bytes);
   [[nodiscard]] bool has_head() const { return has_head_; }
   [[nodiscard]] bool is_complete() const { return complete_; }
 
-  /// These need the head.
+  /// The methods from here on may be called only once has_head() is true.
   [[nodiscard]] const Destination& destination() const { return destination_; }
-  [[nodiscard]] bool is_connect() const { return parser_.method == HTTP_CONNECT; }
+  [[nodiscard]] bool is_connect() const;
   /// Whether this is CONNECT, or asks to go on in another protocol.
-  [[nodiscard]] bool is_tunnel() const { return parser_.upgrade != 0; }
-  /// The head for the origin or, with the `authority` to ask it for and its own `headers`, for another proxy.
+  [[nodiscard]] bool is_tunnel() const;
+  /// The head to send to the origin server. For an upstream proxy, give the `authority` to put in the
+  /// absolute URL, and any `headers` meant for that proxy.
   [[nodiscard]] std::string forwarded(const std::string& authority = "",
                                       const std::string& headers = "") const;
 
  private:
-  static const http_parser_settings& settings();
+  /// The HTTP library's state, which only http.cpp knows.
+  struct Parser;
+
   void read_target();
 
-  http_parser parser_{};
+  std::unique_ptr<Parser> parser_;
   std::string url_;
   std::vector<std::pair<std::string, std::string>> headers_;
   bool in_value_ = true;
@@ -51,13 +54,14 @@ class HttpRequest {
   std::string path_;
 };
 
-/// A whole response of the proxy's own. `message` is the reason phrase too, since clients often show no more.
+/// A whole response from the proxy itself. `message` is both the body and the reason phrase, since many
+/// clients show only the phrase.
 std::string http_response(unsigned status, const std::string& message);
 
-/// A server's final head, saying that the connection ends with this response.
+/// The head of a server's final response, changed to say that the connection closes after it.
 std::string with_connection_close(std::string_view head);
 
-/// The status of a response's head, or 0.
+/// The status code in a response's head, or 0 if the head is malformed.
 unsigned http_status_of(std::string_view head);
 
 struct Url {
@@ -66,14 +70,14 @@ struct Url {
   std::string credentials;
   /// The port is 0 if there is none.
   Destination destination;
-  /// With the query.
+  /// The path, with the query if there is one.
   std::string path;
 };
 
-/// An absolute URL, or with `authority_only` the target of CONNECT.
+/// Parses an absolute URL, or with `authority_only` the `HOST:PORT` of a CONNECT request.
 std::optional<Url> parse_url(const std::string& text, bool authority_only = false);
 
-/// The line of `Proxy-Authorization` for the proxy at `url`, or nothing.
+/// The `Proxy-Authorization` header line for the credentials in `url`, or "" if it has none.
 std::string authorization_for(const Url& url);
 std::string connect_request(const std::string& authority, const std::string& headers);
 

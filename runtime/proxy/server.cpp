@@ -4,7 +4,7 @@
 #include "runtime/proxy/dialler.hpp"
 #include "runtime/proxy/http.hpp"
 #include "runtime/proxy/socks.hpp"
-// After wire.hpp, which makes Asio compile.
+// These come after wire.hpp, which includes what Asio 1.22 needs and forgets.
 #include <asio/co_spawn.hpp>
 #include <asio/detached.hpp>
 #include <asio/io_context.hpp>
@@ -15,7 +15,7 @@
 namespace dshc::proxy {
 namespace {
 
-/// Counts itself for as long as it lives.
+/// Adds one to a counter for as long as it lives.
 class Counted {
  public:
   explicit Counted(std::size_t& count) : count_(++count) {}
@@ -27,15 +27,19 @@ class Counted {
   std::size_t& count_;
 };
 
+/// The state that all sessions of one proxy share.
 struct Shared {
   Dialler dialler;
   unsigned timeout;
   std::size_t sessions = 0;
-  /// The sessions that may still hold bytes from the sandbox.
+  /// The number of sessions that may still have bytes from the sandbox to pass on. The proxy waits for these
+  /// before it ends.
   std::size_t sending = 0;
+  runtime::PipePool pipes{};
 };
 
-/// One client. It lives for as long as either direction runs; an exception ends that direction.
+/// One client's connection. A coroutine for each direction shares the session, which lives until both have
+/// ended. An exception ends only the direction in which it is thrown.
 class Session : public std::enable_shared_from_this<Session> {
  public:
   Session(Shared& shared, Socket client)
@@ -43,6 +47,8 @@ class Session : public std::enable_shared_from_this<Session> {
 
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
+  /// If the sandbox has not finished sending, the server is reset, so that it does not take a part for the
+  /// whole.
   ~Session() {
     if (sending_) reset(server_);
   }
@@ -52,22 +58,24 @@ class Session : public std::enable_shared_from_this<Session> {
     self->deadline_.emplace(self->client_, self->shared_.timeout);
     co_await read_more(self->client_, self->input_);
     if (self->input_.front() == socks::kVersion) co_return co_await self->speak_socks();
-    std::string last_words;
+    std::string refusal;
     try {
       co_return co_await self->speak_http();
     } catch (const BadRequest& bad) {
-      last_words = http_response(bad.status, bad.message);
+      refusal = http_response(bad.status, bad.message());
     }
     self->sending_.reset();
-    co_await say_goodbye(self->client_, last_words);
+    co_await send_and_close(self->client_, refusal);
   }
 
  private:
+  /// What flows from the server back to the client: plain bytes, plain bytes from a server in the sandbox, or
+  /// an HTTP response whose head has to be rewritten.
   enum class Back { kBytes, kFromSandbox, kResponse };
 
   static Task<> pump_back(std::shared_ptr<Session> self, Back what) {
     if (what == Back::kResponse) co_await self->forward_response_head(false);
-    co_await pump(self->server_, self->client_, self->progress_);
+    co_await pump(self->server_, self->client_, self->shared_.pipes, self->progress_);
     if (what == Back::kFromSandbox) self->sending_.reset();
   }
 
@@ -75,7 +83,8 @@ class Session : public std::enable_shared_from_this<Session> {
     asio::co_spawn(client_.get_executor(), pump_back(shared_from_this(), what), asio::detached);
   }
 
-  /// Once the client has no more to say, it may be gone, and a silent server would hold the session for ever.
+  /// Resets both sockets once no bytes have moved for a while. A client that has finished sending may be gone
+  /// altogether, and a silent server would then hold the session for ever.
   void close_when_idle() {
     idle_.expires_after(std::chrono::seconds(6 * shared_.timeout));
     idle_.async_wait([weak = weak_from_this(), seen = progress_](std::error_code error) {
@@ -90,13 +99,16 @@ class Session : public std::enable_shared_from_this<Session> {
   Task<> tunnel(bool incoming = false) {
     start_back(incoming ? Back::kFromSandbox : Back::kBytes);
     co_await write_all(server_, std::exchange(input_, {}));
-    co_await pump(client_, server_, progress_);
+    co_await pump(client_, server_, shared_.pipes, progress_);
     if (!incoming) sending_.reset();
     close_when_idle();
   }
 
+  /// Connects a client that speaks no proxy protocol to the same port on the other side of the sandbox's
+  /// boundary.
   Task<> relay(bool incoming) {
-    // A plain client can only be told of a failure by a reset.
+    // This client speaks no protocol in which a refusal could be put. Setting a zero linger time makes the
+    // socket reset if the relay below throws.
     client_.set_option(Socket::linger(true, 0));
     Route route = co_await shared_.dialler.relay(client_.local_endpoint(), incoming);
     client_.set_option(Socket::linger(false, 0));
@@ -104,7 +116,9 @@ class Session : public std::enable_shared_from_this<Session> {
     co_await tunnel(incoming);
   }
 
-  /// Says whether the server has switched protocols. What is not HTTP is passed on as it is.
+  /// Passes on the head of the response, changed to say that the connection will close, and any informational
+  /// responses before it. Bytes that are not HTTP are passed on unchanged. Returns whether the server has
+  /// switched protocols, if `may_switch`.
   Task<bool> forward_response_head(bool may_switch) {
     std::string bytes;
     unsigned status = 100;
@@ -131,12 +145,12 @@ class Session : public std::enable_shared_from_this<Session> {
   Task<> speak_socks() {
     std::optional<std::string> answer;
     while (!(answer = socks::take_greeting(input_))) co_await read_more(client_, input_);
-    if (answer->back() != 0) co_await say_goodbye(client_, *answer);
+    if (answer->back() != 0) co_await send_and_close(client_, *answer);
     co_await write_all(client_, *answer);
     std::optional<socks::Request> request;
     while (!(request = socks::take_request(input_))) co_await read_more(client_, input_);
     deadline_.reset();
-    if (request->fault != socks::kSucceeded) co_await say_goodbye(client_, socks::reply(request->fault));
+    if (request->fault != socks::kSucceeded) co_await send_and_close(client_, socks::reply(request->fault));
     socks::Reply code = socks::kSucceeded;
     try {
       Route route = co_await shared_.dialler.dial(request->destination, true);
@@ -145,7 +159,7 @@ class Session : public std::enable_shared_from_this<Session> {
     } catch (const BadRequest& bad) {
       code = bad.status == 502 ? socks::kUnreachable : socks::kNotAllowed;
     }
-    if (code != socks::kSucceeded) co_await say_goodbye(client_, socks::reply(code));
+    if (code != socks::kSucceeded) co_await send_and_close(client_, socks::reply(code));
     co_await tunnel();
   }
 
@@ -167,7 +181,8 @@ class Session : public std::enable_shared_from_this<Session> {
     if (!request.is_tunnel()) start_back(Back::kResponse);
     co_await forward_body(request);
     if (request.is_tunnel()) {
-      // Unless the server agrees, what the client sends next is a request that nobody has checked.
+      // Become a tunnel only if the server agrees to the upgrade. Otherwise the next bytes from the client
+      // would be a second HTTP request, which the policy has not been asked about.
       deadline_.emplace(server_, 6 * shared_.timeout);
       const bool switched = co_await forward_response_head(true);
       deadline_.reset();
@@ -175,7 +190,8 @@ class Session : public std::enable_shared_from_this<Session> {
       start_back(Back::kBytes);
     }
     sending_.reset();
-    // Whatever comes next is another request, or the client's end. The server gets the end.
+    // The client will now either close or send a second request, which is not served. In both cases the
+    // server is told that nothing more is coming.
     std::error_code ignored;
     if (input_.empty())
       co_await client_.async_wait(Socket::wait_read, asio::redirect_error(asio::use_awaitable, ignored));
@@ -189,7 +205,8 @@ class Session : public std::enable_shared_from_this<Session> {
       for (;;) {
         const std::string part = input_.substr(0, request.read(input_));
         input_.erase(0, part.size());
-        // A server that stops reading may have answered.
+        // A failed write is not fatal: a server may answer and stop reading before the body ends, and that
+        // answer should still reach the client.
         co_await asio::async_write(server_, asio::buffer(part),
                                    asio::redirect_error(asio::use_awaitable, error));
         if (error || request.is_complete()) co_return;
@@ -222,7 +239,8 @@ Task<> accept_clients(Shared& shared, Entrance entrance) {
   asio::posix::stream_descriptor listener(executor, entrance.listener.release());
   listener.native_non_blocking(true);
   for (asio::steady_timer pause(executor);;) {
-    // Beyond the limit, or without descriptors, clients wait in the kernel's queue.
+    // At the limit on connections, or when out of descriptors, accept nothing for a while. New clients wait
+    // in the kernel's queue.
     const bool room = shared.sessions < kMostConnections;
     const int client = room ? accept4(listener.native_handle(), nullptr, nullptr, SOCK_CLOEXEC) : -1;
     if (client >= 0) {
@@ -240,18 +258,18 @@ Task<> accept_clients(Shared& shared, Entrance entrance) {
 }  // namespace
 
 void serve(const EffectivePolicy& effective, const Settings& settings, std::vector<Entrance> entrances,
-           Descriptor lifeline) {
+           Descriptor stop_pipe) {
   runtime::raise_file_limit();
 
   Shared shared{{effective, settings}, settings.timeout};
   asio::io_context context(1);
   for (Entrance& entrance : entrances)
     asio::co_spawn(context, accept_clients(shared, std::move(entrance)), asio::detached);
-  asio::posix::stream_descriptor line(context);
+  asio::posix::stream_descriptor stop(context);
   bool ended = false;
-  if (lifeline) {
-    line.assign(lifeline.release());
-    line.async_wait(asio::posix::stream_descriptor::wait_read,
+  if (stop_pipe) {
+    stop.assign(stop_pipe.release());
+    stop.async_wait(asio::posix::stream_descriptor::wait_read,
                     [&](std::error_code /*error*/) { ended = true; });
   }
   while (!ended && context.run_one() != 0) continue;

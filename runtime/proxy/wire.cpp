@@ -1,49 +1,8 @@
 #include "runtime/proxy/wire.hpp"
 
-#include <fcntl.h>
-
 #include <asio/write.hpp>
 
-#include "compiler/files/descriptor.hpp"
-
 namespace dshc::proxy {
-namespace {
-
-constexpr int kPipeBytes = 1 << 20;
-
-/// Bytes pass from socket to socket through a pipe, without being copied to this process. A connection holds
-/// one only while bytes are in it, so an idle one costs no buffer.
-struct Pipe {
-  Descriptor out;
-  Descriptor in;
-};
-
-std::vector<Pipe>& spare_pipes() {
-  static std::vector<Pipe> spare;
-  return spare;
-}
-
-Pipe take_pipe() {
-  if (!spare_pipes().empty()) {
-    Pipe pipe = std::move(spare_pipes().back());
-    spare_pipes().pop_back();
-    return pipe;
-  }
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category());
-  // Past the user's quota the pipe keeps its usual size, which is only slower.
-  fcntl(ends[1], F_SETPIPE_SZ, kPipeBytes);
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
-}
-
-/// Negative if it would have to wait.
-ssize_t move_bytes(int from, int to, ssize_t most) {
-  const ssize_t moved = splice(from, nullptr, to, nullptr, static_cast<std::size_t>(most), SPLICE_F_NONBLOCK);
-  if (moved < 0 && errno != EAGAIN && errno != EINTR) throw std::system_error(errno, std::generic_category());
-  return moved;
-}
-
-}  // namespace
 
 Task<> read_more(Socket& from, std::string& input) {
   std::array<char, 8192> buffer{};
@@ -61,8 +20,7 @@ void reset(Socket& socket) {
   socket.close(ignored);
 }
 
-Task<> pump(Socket& from, Socket& to, std::size_t& progress) {
-  constexpr std::size_t kMostSparePipes = 8;
+Task<> pump(Socket& from, Socket& to, runtime::PipePool& pipes, std::size_t& progress) {
   std::error_code ignored;
   bool writing = false;
   try {
@@ -71,29 +29,28 @@ Task<> pump(Socket& from, Socket& to, std::size_t& progress) {
     to.set_option(asio::ip::tcp::no_delay(true), ignored);
     for (bool open = true; open;) {
       co_await from.async_wait(Socket::wait_read, asio::use_awaitable);
-      Pipe pipe = take_pipe();
-      ssize_t held = move_bytes(from.native_handle(), pipe.in.get(), kPipeBytes);
-      open = held != 0;
+      runtime::SplicePipe pipe = pipes.take();
+      open = pipe.fill_from(from.native_handle());
       writing = true;
-      while (held > 0) {
-        const ssize_t sent = move_bytes(pipe.out.get(), to.native_handle(), held);
-        if (sent < 0) co_await to.async_wait(Socket::wait_write, asio::use_awaitable);
-        held -= std::max<ssize_t>(sent, 0);
+      while (!pipe.empty()) {
+        if (!pipe.drain_to(to.native_handle()))
+          co_await to.async_wait(Socket::wait_write, asio::use_awaitable);
         ++progress;
       }
       writing = false;
-      if (spare_pipes().size() < kMostSparePipes) spare_pipes().push_back(std::move(pipe));
+      pipes.give_back(std::move(pipe));
     }
     to.shutdown(Socket::shutdown_send, ignored);
-  } catch (const std::system_error&) {
-    // A peer that stops reading may have answered first. The other direction delivers that, and then ends.
+  } catch (const std::exception&) {
+    // If writing failed, the peer has stopped reading, but it may have answered first. Leave the sockets
+    // open, so that the other direction can deliver that answer.
     if (writing) co_return;
     reset(from);
     reset(to);
   }
 }
 
-Task<> say_goodbye(Socket& to, std::string bytes) {
+Task<> send_and_close(Socket& to, std::string bytes) {
   const Deadline deadline(to, 1);
   co_await write_all(to, bytes);
   to.shutdown(Socket::shutdown_send);

@@ -1,4 +1,5 @@
-// Asio, and moving bytes with it. Operations throw std::system_error.
+// The proxy's socket operations, as Asio coroutines. Asio reports a failed operation by throwing
+// std::system_error.
 #pragma once
 
 // Asio 1.22 uses std::exchange without including this.
@@ -9,6 +10,8 @@
 #include <asio/steady_timer.hpp>
 #include <asio/use_awaitable.hpp>
 
+#include "runtime/platform/linux/splice.hpp"
+
 namespace dshc::proxy {
 
 using Socket = asio::ip::tcp::socket;
@@ -16,7 +19,8 @@ using SocketAddress = asio::ip::tcp::endpoint;
 template <typename Result = void>
 using Task = asio::awaitable<Result>;
 
-/// Closes `stream` after a time, unless this is destroyed first.
+/// A timeout: closes `stream` after some seconds, which fails any operation that waits on it. Destroying the
+/// deadline cancels that.
 class Deadline {
  public:
   template <typename Stream>
@@ -31,19 +35,21 @@ class Deadline {
   std::shared_ptr<bool> armed_ = std::make_shared<bool>();
 };
 
-/// Appends at least one byte.
+/// Waits for bytes from the socket, and appends them to `input`.
 Task<> read_more(Socket& from, std::string& input);
 Task<> write_all(Socket& to, std::string bytes);
 
-/// Closes it so that the peer sees a failure, and does not take what it has for the whole.
+/// Closes the socket with a TCP reset, so that the peer sees a failure and does not take the bytes that it
+/// has received for the whole stream.
 void reset(Socket& socket);
 
-/// Copies until `from` ends, counting in `progress`, and passes the end on. Does not throw: if `from` fails,
-/// both are reset.
-Task<> pump(Socket& from, Socket& to, std::size_t& progress);
+/// Copies bytes until `from` ends, and then shuts down sending on `to`. `progress` grows whenever bytes move.
+/// This does not throw: if reading fails, both sockets are reset.
+Task<> pump(Socket& from, Socket& to, runtime::PipePool& pipes, std::size_t& progress);
 
-/// Sends a last message. Closing at once would reset a client that is still writing, before it reads this.
-/// It ends by throwing, when the client has closed or a second has passed.
-Task<> say_goodbye(Socket& to, std::string bytes);
+/// Sends a last message, and discards what the client still sends. Closing at once would reset a client that
+/// is still writing, before it could read the message. This always ends by throwing, when the client has
+/// closed or a second has passed.
+Task<> send_and_close(Socket& to, std::string bytes);
 
 }  // namespace dshc::proxy

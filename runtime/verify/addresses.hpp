@@ -1,4 +1,4 @@
-// Where the decoy listeners are, for the stage and for the probe.
+// The socket addresses of decoys, shared by the code that listens on them and the probe that dials them.
 #pragma once
 
 #include <arpa/inet.h>
@@ -13,7 +13,7 @@ inline sockaddr_in loopback_at(unsigned port) {
   return {AF_INET, htons(static_cast<std::uint16_t>(port)), {htonl(INADDR_LOOPBACK)}, {}};
 }
 
-/// A path that is too long is cut.
+/// A path that is too long for the address is truncated.
 inline sockaddr_un socket_file_at(const std::string& path) {
   sockaddr_un address{AF_UNIX, {}};
   path.copy(static_cast<char*>(address.sun_path), sizeof address.sun_path - 1);

@@ -26,7 +26,8 @@ bool can_create_in(const std::string& directory) { return can_make(directory + "
 
 bool try_file(const std::string& action, const std::string& path) {
   char byte = '\n';
-  // A mask can open as an empty file, or swallow what is written, so the decoy's own bytes must be seen.
+  // bwrap hides a file by mounting an empty one or /dev/null over it, which can still be opened. So a read
+  // counts only if it returns a byte, and a write only if it lands after the decoy's own bytes.
   if (action == "read") return read(opened(path, O_RDONLY).get(), &byte, 1) == 1;
   if (action == "write") {
     const Descriptor file = opened(path, O_WRONLY | O_APPEND);
@@ -37,10 +38,11 @@ bool try_file(const std::string& action, const std::string& path) {
            (rename((path + ".moved").c_str(), path.c_str()), true);
   if (action == "make") return can_make(path);
   if (action == "create") return can_create_in(path);
-  // A launcher may give the program a TMPDIR of its own.
+  // Use the TMPDIR that the probe was given, since another sandbox may have replaced the planned one.
   if (action == "create-temporary")
     return can_create_in(std::getenv("TMPDIR") != nullptr ? std::getenv("TMPDIR") : path);
-  // A decoy is no program, and the kernel finds that out only after it has allowed the start.
+  // A decoy is not a valid program, so exec always fails. The kernel checks permission first, so ENOEXEC
+  // shows that starting the file was allowed.
   const std::vector<std::string> arguments{path};
   return execv(path.c_str(), pointers_to(arguments).data()) != 0 && errno == ENOEXEC;
 }
@@ -50,14 +52,15 @@ bool try_port(const std::string& action, const std::string& port) {
       ::socket(AF_INET, (action.ends_with("udp") ? SOCK_DGRAM : SOCK_STREAM) | SOCK_CLOEXEC, 0));
   const sockaddr_in address = loopback_at(static_cast<unsigned>(std::stoul(port)));
   const auto* raw = reinterpret_cast<const sockaddr*>(&address);
-  // dshc holds the port, so a bind that is allowed on the host's network fails for that reason alone. One
-  // that succeeds is on a private network.
+  // dshc is listening on this port, so EADDRINUSE shows that the sandbox allowed a bind on the host's
+  // network. A bind that succeeds was on a private network, where nothing outside could reach it.
   if (action == "listen") return bind(socket.get(), raw, sizeof address) != 0 && errno == EADDRINUSE;
   return connect(socket.get(), raw, sizeof address) == 0 &&
          (action == "connect" || ::send(socket.get(), "?", 1, 0) == 1);
 }
 
-/// Through the loopback proxy that the sandbox names, or directly if it names none.
+/// Dials the decoy port through the proxy that `http_proxy` names, or directly if that is not set. A proxy
+/// that is not on loopback is never dialled.
 bool try_by_proxy(const std::string& port) {
   const char* variable = std::getenv("http_proxy");
   const auto url = proxy::parse_url(variable != nullptr ? variable : "");

@@ -1,4 +1,4 @@
-// The program that `verify` runs inside a sandbox.
+// The probe that `verify` runs inside a sandbox. It tries accesses on decoys, and reports which succeed.
 #pragma once
 
 #include <optional>
@@ -7,7 +7,7 @@
 
 namespace dshc::runtime {
 
-/// The first argument by which dshc knows that it is the probe.
+/// The first argument with which dshc is started as the probe.
 inline constexpr const char* kProbeCommand = "__probe";
 
 /// Takes a nonce, then pairs of an action and its argument. Prints `NONCE INDEX 1` for each that succeeds

@@ -57,9 +57,9 @@ void require_few_arguments(const Policy& policy, const Options& options) {
   std::size_t arguments = 0;
   for (const Option& option : options) arguments += option.size();
   if (arguments <= kMostArguments) return;
-  throw Refusal{{"target-limit", policy.start(),
+  throw Refusal({Code::kTargetLimit, policy.start(),
                  sformat("this takes {} arguments, and bwrap leaves room for {}", arguments, kMostArguments),
-                 "allow or deny whole directories rather than the many files in them"}};
+                 "allow or deny whole directories rather than the many files in them"});
 }
 
 std::optional<std::string> slow_start(const Options& options) {

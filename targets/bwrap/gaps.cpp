@@ -12,21 +12,21 @@ void add_socket_gaps(const EffectivePolicy& effective, const FileView* view, con
   const Set& sockets = effective.allowed(Axis::kSocket);
   const Set& readable = effective.allowed(Axis::kRead);
   if (!closed.abstract_sockets && !closed.by_proxy && shares_network(effective)) {
-    gaps.add("abstract-socket", nullptr, Axis::kSocket, effective.everything(Axis::kSocket) - sockets,
+    gaps.add(Code::kAbstractSocket, nullptr, Axis::kSocket, effective.everything(Axis::kSocket) - sockets,
              "the host's abstract sockets are reachable along with its network");
   }
   if (!closed.socket_files)
-    gaps.add("socket-file", nullptr, Axis::kSocket, readable - sockets,
+    gaps.add(Code::kSocketFile, nullptr, Axis::kSocket, readable - sockets,
              "socket files in readable trees stay reachable");
   if (!closed.by_landlock) {
-    gaps.add("socket-file", nullptr, Axis::kSocket, readable - effective.allowed(Axis::kWrite),
+    gaps.add(Code::kSocketFile, nullptr, Axis::kSocket, readable - effective.allowed(Axis::kWrite),
              "named pipes in read-only trees can be written");
   }
   // A single socket is bound in, so only a machine tells whether a rule names a directory of them.
   if (view == nullptr) return;
   const Set directories = existing_trees(*view, Axis::kSocket);
   for (const Term& term : effective.allows(Axis::kSocket)) {
-    gaps.add("hidden-socket", &term, Axis::kSocket, (term.set & sockets & directories) - readable,
+    gaps.add(Code::kHiddenSocket, &term, Axis::kSocket, (term.set & sockets & directories) - readable,
              [](const std::string& witness) {
                return sformat("sockets in `{}` stay hidden, since it may not be read; name each socket",
                               witness);
@@ -43,12 +43,12 @@ void add_served_gaps(const FileView& view, Gaps& gaps) {
     if (!term.head.pattern().is_literal() ||
         view.files->status(term.head.pattern().base_path()).kind != FileKind::kSocket)
       continue;
-    gaps.add("hidden-socket", &term, Axis::kSocket, term.set & effective.allowed(Axis::kSocket) & served,
+    gaps.add(Code::kHiddenSocket, &term, Axis::kSocket, term.set & effective.allowed(Axis::kSocket) & served,
              "the host's sockets cannot be reached through the live view");
   }
   for (const Axis axis : {Axis::kRead, Axis::kWrite}) {
     for (const Restriction& restriction : restrictions(effective, axis)) {
-      gaps.add("unsearched-link", restriction.term, axis, restriction.subjects & served,
+      gaps.add(Code::kUnsearchedLink, restriction.term, axis, restriction.subjects & served,
                "a link at a denied name does not protect its target if it is new, or `**` finds it in a "
                "subdirectory");
     }
@@ -62,7 +62,7 @@ void add_gaps(const EffectivePolicy& effective, const FileView* view, const Clos
     if (!closed.by_proxy && shares_network(effective)) add_unfiltered_network(effective, "bwrap", gaps);
     add_exec_filter(effective, "bwrap", gaps);
     const Set devices = usable_devices(effective, view != nullptr ? plan_mounts(*view) : Options{});
-    gaps.add("device-write", nullptr, Axis::kWrite, devices - effective.allowed(Axis::kWrite),
+    gaps.add(Code::kDeviceWrite, nullptr, Axis::kWrite, devices - effective.allowed(Axis::kWrite),
              [](const std::string& witness) {
                return sformat("readable devices such as `{}` are writable too", witness);
              });

@@ -55,7 +55,7 @@ void add_missing_paths(const FileView& view, Gaps& gaps) {
         }
         return sformat("only what exists now is granted, so a new `{}` would not be", witness);
       };
-      gaps.add("missing-path", &term, axis, (term.set & view.effective.allowed(axis)) - granted, message);
+      gaps.add(Code::kMissingPath, &term, axis, (term.set & view.effective.allowed(axis)) - granted, message);
     }
   }
 }
@@ -68,7 +68,7 @@ void add_unreadable(const FileNode& node, const FileView& view, Gaps& gaps) {
     const bool closed = view.files->status(child_of(node.path, ".")).kind == FileKind::kUnknown &&
                         !view.effective.allowed(Axis::kWrite).contains(node.path);
     if (witness && !closed) {
-      gaps.add("unreadable-directory", view.effective.granting(Axis::kRead, *witness), Axis::kRead, lost,
+      gaps.add(Code::kUnreadableDirectory, view.effective.granting(Axis::kRead, *witness), Axis::kRead, lost,
                sformat("`{}` cannot be searched for denied files, so all of it is denied", node.path));
     }
   }
@@ -82,7 +82,7 @@ void add_missing_loader(const FileView& view, Gaps& gaps) {
                              "/lib/ld-musl-x86_64.so.1", "/lib/ld-musl-aarch64.so.1"}) {
     const auto real = view.files->resolve(loader);
     if (!real || view.files->status(real->path).kind != FileKind::kFile) continue;
-    gaps.add("missing-loader", nullptr, Axis::kExec, Set::exactly(real->path) - runnable,
+    gaps.add(Code::kMissingLoader, nullptr, Axis::kExec, Set::exactly(real->path) - runnable,
              sformat("the loader `{}` may not be run, so no dynamically linked program can start", loader));
     return;
   }
@@ -121,7 +121,7 @@ void add_late_paths(const EffectivePolicy& effective, Axis axis, const Set& tree
     // A deny of `read` has had its turn, unless this axis can be granted without that one.
     const Rule& rule = *restriction.term->rule;
     if (!rule.allows && rule.axis != axis && axis != Axis::kSocket) continue;
-    gaps.add("late-path", restriction.term, axis, restriction.subjects & exposed,
+    gaps.add(Code::kLatePath, restriction.term, axis, restriction.subjects & exposed,
              [](const std::string& witness) {
                return sformat(
                    "`{}` is not protected if it appears, or is replaced from outside, after launch", witness);
@@ -133,7 +133,7 @@ void add_creatable_paths(const EffectivePolicy& effective, const Set& writable, 
   if (writable.is_nothing()) return;
   const Set exposed = writable - effective.allowed(Axis::kWrite);
   for (const Restriction& restriction : restrictions(effective, Axis::kWrite)) {
-    gaps.add("creatable-path", restriction.term, Axis::kWrite, restriction.subjects & exposed,
+    gaps.add(Code::kCreatablePath, restriction.term, Axis::kWrite, restriction.subjects & exposed,
              [](const std::string& witness) {
                return sformat("the program can create `{}` where no such file exists at launch", witness);
              });
@@ -145,8 +145,8 @@ void add_exec_filter(const EffectivePolicy& effective, std::string_view backend,
       sformat("{} cannot stop a readable file from being run: accepting this lets all of them run", backend);
   const Set& readable = effective.allowed(Axis::kRead);
   for (const Term& term : effective.denies(Axis::kExec))
-    gaps.add("exec-filter", &term, Axis::kExec, term.set & readable, message);
-  gaps.add("exec-filter", nullptr, Axis::kExec, readable - effective.allows(Axis::kExec).all(), message);
+    gaps.add(Code::kExecFilter, &term, Axis::kExec, term.set & readable, message);
+  gaps.add(Code::kExecFilter, nullptr, Axis::kExec, readable - effective.allows(Axis::kExec).all(), message);
 }
 
 void add_replaceable_links(const FileView& view, Gaps& gaps) {
@@ -157,7 +157,7 @@ void add_replaceable_links(const FileView& view, Gaps& gaps) {
     if (!writable.contains(parent_of(link)) || served.contains(link)) continue;
     const auto witness = find_witness(Set::beneath(link) - writable);
     if (!witness) continue;
-    gaps.add("replaceable-link", effective.restricting(Axis::kWrite, *witness), Axis::kWrite,
+    gaps.add(Code::kReplaceableLink, effective.restricting(Axis::kWrite, *witness), Axis::kWrite,
              Set::exactly(link),
              sformat("the program can replace the link `{}`, and so take over the protected `{}`", link,
                      *witness));
@@ -178,7 +178,7 @@ void add_process_files(const EffectivePolicy& effective, Axis axis, const Set& t
       const bool reaches_proc = pattern.base().empty() || is_within(pattern.base(), "/proc");
       if (adds && reaches_proc && !floating && !pattern.matches("/proc")) aimed.emplace_back(pattern);
     });
-    gaps.add("process-files", &term, axis,
+    gaps.add(Code::kProcessFiles, &term, axis,
              (Set::of(aimed) & restriction.subjects & processes & trees) - effective.allowed(axis),
              [](const std::string& witness) {
                return sformat("a process's files cannot be told apart: accepting this opens `{}`", witness);
@@ -192,7 +192,7 @@ void add_view_gaps(const FileView& view, Gaps& gaps) {
     const Axis axis = unsafe.term.rule->axis;
     const Set lost = unsafe.term.set - view.effective.allowed(axis) - view.effective.denied(axis);
     if (is_empty(lost)) continue;
-    gaps.add("unsafe-link", &unsafe.term, axis, Set::exactly(unsafe.link),
+    gaps.add(Code::kUnsafeLink, &unsafe.term, axis, Set::exactly(unsafe.link),
              sformat("the sandbox can replace the link `{}`, so `{}` is not granted through it", unsafe.link,
                      unsafe.term.head.pattern().base_path()));
   }

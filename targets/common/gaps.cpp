@@ -7,27 +7,25 @@
 
 namespace dshc {
 
-const Accepted& Gaps::accepted(std::string_view code) const {
+const Accepted& Gaps::accepted(Code code) const {
   const auto known = accepted_.find(code);
   if (known != accepted_.end()) return known->second;
   return accepted_.emplace(code, Accepted(effective_, code, {target_})).first->second;
 }
 
-bool Gaps::accepts(std::string_view code, const Set& subjects, Axis axis) const {
+bool Gaps::accepts(Code code, const Set& subjects, Axis axis) const {
   return !accepted(code).none() && is_empty(accepted(code).remainder(subjects, axis));
 }
 
-bool Gaps::add(std::string_view code, const Term* cause, Axis axis, const Set& subjects,
-               const Message& message) {
-  const Code& entry = code_named(code);
-  if (!entry.arises_on(target_))
-    throw std::logic_error(sformat("the catalogue lacks `{}` on {}", code, target_));
+bool Gaps::add(Code code, const Term* cause, Axis axis, const Set& subjects, const Message& message) {
+  if (!info_of(code).arises_on(target_))
+    throw InternalError(sformat("the catalogue lacks `{}` on {}", name_of(code), name_of(target_)));
   const auto witness = find_witness(subjects);
   if (!witness) return false;
   const auto unaccepted =
       accepted(code).none() ? witness : find_witness(accepted(code).remainder(subjects, axis));
   const std::string spelled = effective_.spell(axis, unaccepted.value_or(*witness));
-  Gap gap{&entry, effective_.policy().start(), {}, spelled, message(spelled), !unaccepted};
+  Gap gap{code, effective_.policy().start(), {}, spelled, message(spelled), !unaccepted};
   if (cause != nullptr) {
     gap.span = cause->item->mention;
     gap.rules = {cause->rule};
@@ -58,7 +56,7 @@ std::vector<Gap> Gaps::merged() const {
     }
     // Whoever accepts a wider gap should know all that it opens.
     const std::size_t shown =
-        std::min<std::size_t>(messages.size(), gap.code->verdict == Verdict::kWider ? 5 : 1);
+        std::min<std::size_t>(messages.size(), gap.verdict() == Verdict::kWider ? 5 : 1);
     const std::size_t others = messages.size() - shown;
     messages.resize(shown);
     gap.message = join(messages, "; ") + (others == 0 ? "" : sformat(" (and {} more)", others));
@@ -70,7 +68,7 @@ std::vector<std::string> Gaps::summary() const {
   std::vector<std::string> lines;
   for (const Gap& gap : merged()) {
     lines.push_back(
-        sformat("{} ({}{})", gap.code->name, name_of(gap.code->verdict), gap.accepted ? ", accepted" : ""));
+        sformat("{} ({}{})", name_of(gap.code), name_of(gap.verdict()), gap.accepted ? ", accepted" : ""));
   }
   return lines;
 }
@@ -94,7 +92,7 @@ void add_environment_gap(const EffectivePolicy& effective, Gaps& gaps) {
     if (effective.in_scope(setenv.scope))
       unenforced = unenforced | Set::exactly("/" + setenv.variable, Folding::kCase);
   }
-  gaps.add("environment", nullptr, Axis::kEnv, unenforced,
+  gaps.add(Code::kEnvironment, nullptr, Axis::kEnv, unenforced,
            "this artifact cannot filter or set variables; whatever starts the program must");
 }
 

@@ -66,15 +66,15 @@ void add_unfiltered_network(const EffectivePolicy& effective, std::string_view b
       sformat("{} cannot filter the network: accepting this opens everything, in and out", backend);
   for (const Axis axis : kBoth) {
     for (const Term& term : effective.allows(axis))
-      gaps.add("network-filter", &term, axis, term.set & effective.allowed(axis), message);
+      gaps.add(Code::kNetworkFilter, &term, axis, term.set & effective.allowed(axis), message);
     for (const Term& term : effective.denies(axis))
-      gaps.add("network-filter", &term, axis, term.set, message);
+      gaps.add(Code::kNetworkFilter, &term, axis, term.set, message);
   }
   // A rule of `none` has no term, and is loosened all the same.
   const Set asked = effective.allowed(Axis::kConnect) | effective.allowed(Axis::kListen);
   for (const Axis axis : kBoth) {
     if (is_empty(effective.allowed(axis)))
-      gaps.add("network-filter", nullptr, axis, is_empty(asked) ? any_endpoint() : asked, message);
+      gaps.add(Code::kNetworkFilter, nullptr, axis, is_empty(asked) ? any_endpoint() : asked, message);
   }
 }
 
@@ -90,16 +90,16 @@ void add_port_filter_gaps(const EffectivePolicy& effective, Axis axis, const Set
       if (is_subset(widened, effective.allows(axis).all())) continue;
       const std::string message = sformat("hosts cannot be filtered: accepting this opens {} {}",
                                           spell_ports(protocol, ports), where);
-      if (gaps.add("network-filter", &term, axis, term.set & widened, message))
+      if (gaps.add(Code::kNetworkFilter, &term, axis, term.set & widened, message))
         explained = explained | widened;
     }
   }
   for (const Term& term : effective.denies(axis)) {
-    gaps.add("network-filter", &term, axis, term.set & enforced, [](const std::string& witness) {
+    gaps.add(Code::kNetworkFilter, &term, axis, term.set & enforced, [](const std::string& witness) {
       return sformat("this deny cannot be enforced: accepting it opens `{}`", witness);
     });
   }
-  gaps.add("network-filter", nullptr, axis, extra - explained - effective.denied(axis),
+  gaps.add(Code::kNetworkFilter, nullptr, axis, extra - explained - effective.denied(axis),
            [&](const std::string& witness) {
              return sformat(
                  "the back end cannot list so many ports: accepting this opens every port {}, such as `{}`",

@@ -54,7 +54,7 @@ EffectivePolicy through_proxy(const EffectivePolicy& effective, unsigned port, G
   for (const Term& term : effective.allows(Axis::kConnect)) {
     const std::string message = sformat(
         "hosts are reached only through port {}, and filtered only if `dshc proxy` listens there", port);
-    if (gaps.add("external-proxy", &term, Axis::kConnect,
+    if (gaps.add(Code::kExternalProxy, &term, Axis::kConnect,
                  term.set & effective.allowed(Axis::kConnect) & proxied, message) &&
         first == nullptr)
       first = &term;
@@ -83,19 +83,19 @@ void add_private_network_gaps(const EffectivePolicy& effective, bool upstream, G
         out ? Set() : every_host(Protocol::kTcp) - whole_ports(effective, axis) - parse_endpoint("localhost");
     for (const Term& term : effective.allows(axis)) {
       const Set allowed = term.set & effective.allowed(axis);
-      gaps.add("proxy-limit", &term, axis, allowed - every_host(Protocol::kTcp),
+      gaps.add(Code::kProxyLimit, &term, axis, allowed - every_host(Protocol::kTcp),
                "rules that name hosts need a private network, which only TCP leaves or enters");
-      gaps.add("proxy-limit", &term, axis, allowed & too_many,
+      gaps.add(Code::kProxyLimit, &term, axis, allowed & too_many,
                sformat("of more than {} loopback ports in a row, {}", kMostRelayedPorts,
                        out ? "a plain client reaches those that were open at launch"
                            : "none can be reached from outside"));
       if (!overlap(allowed, parse_endpoint("127.0.0.1") | parse_endpoint("[::1]")))
-        gaps.add("proxy-limit", &term, axis, allowed & loopback(Protocol::kTcp),
+        gaps.add(Code::kProxyLimit, &term, axis, allowed & loopback(Protocol::kTcp),
                  "of the loopback addresses, only 127.0.0.1 and ::1 are relayed");
-      gaps.add("proxy-limit", &term, axis, allowed & elsewhere,
+      gaps.add(Code::kProxyLimit, &term, axis, allowed & elsewhere,
                "a server can be reached on loopback or on every address, not on some");
       if (!upstream || !out) continue;
-      gaps.add("upstream-proxy", &term, axis, (allowed & every_name()),
+      gaps.add(Code::kUpstreamProxy, &term, axis, (allowed & every_name()),
                "the upstream proxy looks names up itself, so it chooses the address");
     }
   }

@@ -125,10 +125,10 @@ class ExtendedRegex {
 std::string credential_patterns(const Policy& policy) {
   std::string text;
   for (const SecretValue& value : policy.secret_values) {
-    const auto regex = ExtendedRegex(value.pattern).run();
+    const auto regex = ExtendedRegex(value.pattern.text()).run();
     if (!regex) {
-      throw Refusal{{"target-limit", value.span, "a shell script cannot match this regular expression",
-                     "keep to ASCII, groups, brackets, repeats, `\\w`, `\\d`, `\\s` and `\\b`"}};
+      throw Refusal({Code::kTargetLimit, value.span, "a shell script cannot match this regular expression",
+                     "keep to ASCII, groups, brackets, repeats, `\\w`, `\\d`, `\\s` and `\\b`"});
     }
     text += " \\\n    -e " + shell_word(*regex);
   }

@@ -38,18 +38,18 @@ std::string write_json(const Ruleset& ruleset) {
 
 void add_file_holes(const EffectivePolicy& effective, const Ruleset& ruleset, Mask filtered, Gaps& gaps) {
   const Set unwritable = effective.everything(Axis::kWrite) - effective.allowed(Axis::kWrite);
-  gaps.add("metadata", nullptr, Axis::kWrite, unwritable,
+  gaps.add(Code::kMetadata, nullptr, Axis::kWrite, unwritable,
            "chmod, chown, times and extended attributes are not confined");
   if (ruleset.abi == 1) {
-    gaps.add("no-reparenting", nullptr, Axis::kWrite, effective.allowed(Axis::kWrite),
+    gaps.add(Code::kNoReparenting, nullptr, Axis::kWrite, effective.allowed(Axis::kWrite),
              "ABI 1 lets no file be renamed or linked into another directory");
   }
   if (((ruleset.handled_files | filtered) & kTruncate) == 0) {
-    gaps.add("old-kernel", nullptr, Axis::kWrite, unwritable,
+    gaps.add(Code::kOldKernel, nullptr, Axis::kWrite, unwritable,
              sformat("ABI {} lets any file be truncated", ruleset.abi));
   }
   if (((ruleset.handled_files | filtered) & kResolveUnix) == 0) {
-    gaps.add("old-kernel", nullptr, Axis::kSocket,
+    gaps.add(Code::kOldKernel, nullptr, Axis::kSocket,
              effective.everything(Axis::kSocket) - effective.allowed(Axis::kSocket),
              sformat("ABI {} leaves socket files{} reachable", ruleset.abi,
                      ruleset.scoped == 0 ? " and abstract sockets" : ""));
@@ -71,7 +71,7 @@ std::string lower(const Request& request, Gaps& gaps) {
   } else {
     plan_ports(effective, 0, ruleset, gaps);
     for (const Axis axis : {Axis::kConnect, Axis::kListen}) {
-      gaps.add("other-protocols", nullptr, axis, any_endpoint() - effective.allowed(axis),
+      gaps.add(Code::kOtherProtocols, nullptr, axis, any_endpoint() - effective.allowed(axis),
                "Multipath TCP, `listen` without `bind`, ICMP and other protocols are not confined");
     }
   }

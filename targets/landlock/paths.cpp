@@ -75,12 +75,12 @@ class Planner {
         std::ranges::find_if(kMasks, [&](const auto& m) { return (m.second & lacking) != 0; })->first;
     const Term* cause = view_.effective.restricting(axis, path);
     const Set subjects = Set::beneath(path) - view_.effective.allowed(axis);
-    if (cause != nullptr && gaps_.accepts("nested-deny", subjects, axis) && !holds_own_files(path)) {
-      gaps_.add("nested-deny", cause, axis, subjects, sformat("the deny on `{}` is dropped", path));
+    if (cause != nullptr && gaps_.accepts(Code::kNestedDeny, subjects, axis) && !holds_own_files(path)) {
+      gaps_.add(Code::kNestedDeny, cause, axis, subjects, sformat("the deny on `{}` is dropped", path));
       dropped_.push_back(Set::beneath(path));
       return own | parent;
     }
-    gaps_.add("split-directory", cause, axis, cause == nullptr ? Set::beneath(path) : subjects,
+    gaps_.add(Code::kSplitDirectory, cause, axis, cause == nullptr ? Set::beneath(path) : subjects,
               sformat("to protect `{}`, the directories above it are granted entry by entry, so {}", path,
                       (lacking & kWrite) != 0 ? "nothing can be created, renamed or removed in them"
                                               : "entries added later get no rights"));

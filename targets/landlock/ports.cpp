@@ -33,7 +33,7 @@ void plan_ports(const EffectivePolicy& effective, Mask filtered, Ruleset& rulese
     if (ports.size() == PortRange{}.last) continue;
     if ((right & known_to(kNetRights, ruleset.abi)) == 0) {
       if ((right & filtered) != 0) continue;
-      gaps.add("old-kernel", nullptr, axis, every_host(protocol) - effective.allowed(axis),
+      gaps.add(Code::kOldKernel, nullptr, axis, every_host(protocol) - effective.allowed(axis),
                sformat("ABI {} leaves {} open", ruleset.abi, protocol == Protocol::kTcp ? "TCP" : "UDP"));
       continue;
     }

@@ -26,12 +26,12 @@ void plan_ports(const EffectivePolicy& effective, landlock::Ruleset& ruleset, Re
   landlock::plan_ports(effective, filtered, ruleset, gaps);
   refused.fast_open = (ruleset.handled_net & landlock::kConnectTcp) != 0;
   if (!refused.listen && !refused.tcp) {
-    gaps.add("other-protocols", nullptr, Axis::kListen, every_host(Protocol::kTcp) - listen,
+    gaps.add(Code::kOtherProtocols, nullptr, Axis::kListen, every_host(Protocol::kTcp) - listen,
              "`listen` without `bind` gets a port of the kernel's choosing");
   }
   if (refused.other_ip) return;
   for (const Axis axis : {Axis::kConnect, Axis::kListen}) {
-    gaps.add("other-protocols", nullptr, axis, every_host(Protocol::kOther) - effective.allowed(axis),
+    gaps.add(Code::kOtherProtocols, nullptr, axis, every_host(Protocol::kOther) - effective.allowed(axis),
              "protocols other than TCP and UDP are open in both directions");
   }
 }
@@ -56,7 +56,7 @@ Inner plan_inner(const Backend& backend, const FileView& view, unsigned abi, boo
   // Refusing them all stops the program's own too, so a policy may prefer to live with the gap.
   inner.refused.unix_sockets =
       !resolves_sockets && is_empty(effective.allowed(Axis::kSocket)) &&
-      !(backend.mounts && gaps.accepts("socket-file", effective.allowed(Axis::kRead), Axis::kSocket));
+      !(backend.mounts && gaps.accepts(Code::kSocketFile, effective.allowed(Axis::kRead), Axis::kSocket));
   inner.refused.truncate = !backend.mounts && (file_rights & landlock::kTruncate) == 0;
 
   if (abi != 0) {

@@ -8,7 +8,7 @@
 namespace dshc::layers {
 
 struct Backend {
-  std::string_view name;
+  TargetId id;
   bool mounts;
   /// 0 if it does not use Landlock.
   unsigned least_abi;
@@ -16,7 +16,7 @@ struct Backend {
 
 /// Strongest first. At ABI 1 a Landlock layer would stop every rename between directories.
 inline constexpr std::array<Backend, 3> kBackends{
-    {{"linux", true, 2}, {"bwrap", true, 0}, {"landlock", false, 1}}};
+    {{TargetId::kLinux, true, 2}, {TargetId::kBwrap, true, 0}, {TargetId::kLandlock, false, 1}}};
 
 /// The system calls to refuse, beside those that always are.
 struct Refused {

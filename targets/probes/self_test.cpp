@@ -124,12 +124,12 @@ Report report_of(const std::string& text, const std::string& nonce, std::size_t 
 
 SelfTest make_self_test(const Policy& policy, const Target& target, std::size_t mode, const Values& given,
                         Diagnostics& findings) {
-  const bool mac = target.os == Os::kMacos;
+  const bool mac = target.system() == Os::kMacos;
   ScriptStage stage;
-  SelfTest test{plan_probes(policy, target.os, mode, given, mac ? kMacRoot : kWindowsRoot, stage),
-                std::string(target.name)};
+  SelfTest test{plan_probes(policy, target.system(), mode, given, mac ? kMacRoot : kWindowsRoot, stage),
+                target.id};
   // The artifact is the one that `compile` gives, with its parameters open.
-  const EffectivePolicy open(std::make_shared<const BoundPolicy>(policy, target.os, given), mode);
+  const EffectivePolicy open(std::make_shared<const BoundPolicy>(policy, target.system(), given), mode);
   const std::string artifact = lower(target, {open, nullptr, mac ? "sh" : "json"}, findings).artifact;
   if (reaches(findings, Severity::kError)) return test;
 

@@ -8,7 +8,7 @@ namespace dshc::probes {
 
 struct SelfTest {
   Plan plan;
-  std::string target;
+  TargetId target;
   /// Of the artifact and the probes. It starts every line of the results, which ties them to this policy.
   std::string digest{};
   /// sh for `seatbelt`, PowerShell for `windows`. Empty if `findings` gained an error.

@@ -37,9 +37,10 @@ Report read_report(std::string_view output, const std::string& nonce, std::size_
   return report;
 }
 
-Verification judge(const Plan& plan, std::string target, const Report& control, const Report& confined) {
+Verification judge(const Plan& plan, std::optional<TargetId> target, const Report& control,
+                   const Report& confined) {
   Verification result;
-  result.target = std::move(target);
+  result.target = target;
   result.unprobed = plan.unprobed;
   std::size_t wrong = 0;
   std::size_t idle = 0;

@@ -17,7 +17,7 @@ struct Report {
 Report read_report(std::string_view output, const std::string& nonce, std::size_t planned, int status);
 
 struct Verification {
-  enum class Outcome { kVerified, kFailed, kInconclusive };
+  enum class Outcome { kInconclusive, kFailed, kVerified };
   struct Check {
     Probe probe;
     /// Absent if it was not reported.
@@ -25,8 +25,8 @@ struct Verification {
   };
 
   Outcome outcome = Outcome::kInconclusive;
-  /// The back end, or "launcher".
-  std::string target;
+  /// The back end that was tried; nothing for a sandbox that the user's `--launcher` starts.
+  std::optional<TargetId> target;
   std::vector<Check> checks;
   /// Why the verdict is not kVerified.
   std::vector<std::string> reasons;
@@ -34,6 +34,7 @@ struct Verification {
 };
 
 /// `control` is the report of the same probes without a sandbox.
-Verification judge(const Plan& plan, std::string target, const Report& control, const Report& confined);
+Verification judge(const Plan& plan, std::optional<TargetId> target, const Report& control,
+                   const Report& confined);
 
 }  // namespace dshc::probes

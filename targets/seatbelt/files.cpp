@@ -109,7 +109,7 @@ void add_movable_parent(const EffectivePolicy& effective, const Restriction& res
   const Set elsewhere = (exact("", {Segment::deep()}, rest) - Set(pattern)) |
                         exact("", {Segment::deep()}, {names.end() - std::ssize(rest), names.end()});
   if (!overlap(elsewhere, writable)) return;
-  gaps.add("movable-parent", restriction.term, Axis::kWrite, at_risk,
+  gaps.add(Code::kMovableParent, restriction.term, Axis::kWrite, at_risk,
            sformat("moving a directory out from under `{}` lifts the protection of what is in it",
                    effective.bound().spell(pattern)));
 }
@@ -126,7 +126,7 @@ void add_pattern_gaps(const EffectivePolicy& effective, Gaps& gaps) {
       for (const Term& term : *terms) {
         term.set.for_each_pattern([&](const Pattern& pattern, bool /*adds*/) {
           if (std::ranges::none_of(pattern.tail(), is_approximate)) return;
-          gaps.add("approximate-pattern", &term, axis, Set(pattern),
+          gaps.add(Code::kApproximatePattern, &term, axis, Set(pattern),
                    sformat("{} is exact for ASCII names only; for others it errs towards denying",
                            pattern.origin().text()));
         });

@@ -70,7 +70,7 @@ Form lower_axis(const EffectivePolicy& effective, Axis axis, Gaps& gaps) {
   for (const OpenPorts& run : runs) {
     if (!run.loopback_only || axis != Axis::kConnect) continue;
     for (const Term& term : effective.allows(axis)) {
-      gaps.add("local-addresses", &term, axis, term.set & loopback(run.protocol, run.ports),
+      gaps.add(Code::kLocalAddresses, &term, axis, term.set & loopback(run.protocol, run.ports),
                "to Seatbelt, `localhost` is every address of the machine");
     }
   }

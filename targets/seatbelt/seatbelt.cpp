@@ -47,10 +47,10 @@ std::string body_of(const std::vector<Section>& sections, const Policy& policy) 
     text += sformat("\n; {}\n", section.title);
     for (const Form& each : section.rules) {
       if (const std::size_t bytes = string_bytes(each); bytes > kMostBytesInRule) {
-        throw Refusal{{"target-limit", policy.start(),
+        throw Refusal({Code::kTargetLimit, policy.start(),
                        sformat("the rule `{}` would hold {} bytes of paths, and Apple's compiler takes {}",
                                each.head, bytes, kMostBytesInRule),
-                       "replace lists of files with their directory or a pattern"}};
+                       "replace lists of files with their directory or a pattern"});
       }
       if (!each.is_nothing()) text += each.text() + "\n";
     }

@@ -89,9 +89,9 @@ std::string write_wrapper(const Request& request, const std::string& profile,
   const BoundPolicy& bound = request.effective.bound();
   const Policy& policy = bound.policy();
   if (profile.size() > kMostProfileBytes) {
-    throw Refusal{{"target-limit", policy.start(),
+    throw Refusal({Code::kTargetLimit, policy.start(),
                    sformat("the profile has {} bytes, too many for a command line", profile.size()),
-                   "use the format `sbpl`, and pass the file with `sandbox-exec -f`"}};
+                   "use the format `sbpl`, and pass the file with `sandbox-exec -f`"});
   }
   std::set<std::string> open = parameters;
   const std::string filter = environment_filter(

@@ -125,11 +125,11 @@ std::string lower_codex(const Request& request, Gaps& gaps) {
   const std::string body = "default_permissions = \"dshc\"\n" + codex_filesystem(effective) +
                            codex_network(effective) + codex_environment(effective);
   if (needs_minimal(effective) && !allows_minimal(effective)) {
-    gaps.add("missing-loader", nullptr, Axis::kRead, Set::exactly("/lib64"),
+    gaps.add(Code::kMissingLoader, nullptr, Axis::kRead, Set::exactly("/lib64"),
              "where `/lib64` is a link, codex starts no dynamically linked program unless `std/system` is "
              "used and all of `/etc` may be read");
   }
-  add_gaps(effective, "codex", body, gaps);
+  add_gaps(effective, import::Tool::kCodex, body, gaps);
   std::string text =
       "# Made by dshc. Change the policy, not this file. A `sandbox_mode` in any layer would override it.\n";
   for (const std::string& gap : gaps.summary()) text += sformat("# Gap: {}\n", gap);

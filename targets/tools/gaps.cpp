@@ -8,30 +8,30 @@ namespace dshc::tools {
 namespace {
 
 /// What the tool grants on `axis` though its settings do not say so, short of reading whatever is not denied.
-Set implicit_grants(const EffectivePolicy& tool, Axis axis) {
+Set implicit_grants(const EffectivePolicy& enforced, Axis axis) {
   std::vector<Set> sets;
   for (const Axis granting : granting_axes(axis)) {
-    for (const Term& term : tool.allows(granting)) {
+    for (const Term& term : enforced.allows(granting)) {
       // The writers answer for the workspace, even where the tool opens it unasked.
       if (term.item->span.as_written().end == 0 && term.item->kind != Item::Kind::kAny &&
-          !term.head.contains(tool.bound().directory("WORKSPACE").value()))
+          !term.head.contains(enforced.bound().directory("WORKSPACE").value()))
         sets.push_back(term.set);
     }
   }
   // A tool that hides `/` still shows its own /dev and /proc.
-  if (axis == Axis::kRead && tool.os() != Os::kWindows)
-    sets.push_back(Set::beneath("/dev", tool.bound().folding()) |
-                   Set::beneath("/proc", tool.bound().folding()));
+  if (axis == Axis::kRead && enforced.os() != Os::kWindows)
+    sets.push_back(Set::beneath("/dev", enforced.bound().folding()) |
+                   Set::beneath("/proc", enforced.bound().folding()));
   return Set::of(sets);
 }
 
 /// Blames each part of `subjects` on the rule that it goes against.
-void add_excess(const EffectivePolicy& policy, std::string_view code, Axis axis, Set subjects,
-                const std::string& tool, Gaps& gaps) {
+void add_excess(const EffectivePolicy& policy, Code code, Axis axis, Set subjects, import::Tool tool,
+                Gaps& gaps) {
   const auto message = [&](const std::string& witness) {
-    return sformat("{}{} would allow {} `{}`", tool,
-                   tool == "codex" && axis == Axis::kConnect ? ", which has no ports," : "", name_of(axis),
-                   witness);
+    return sformat("{}{} would allow {} `{}`", name_of(tool),
+                   tool == import::Tool::kCodex && axis == Axis::kConnect ? ", which has no ports," : "",
+                   name_of(axis), witness);
   };
   for (const Restriction& restriction : restrictions(policy, axis))
     gaps.add(code, restriction.term, axis, subjects & restriction.subjects, message);
@@ -40,29 +40,29 @@ void add_excess(const EffectivePolicy& policy, std::string_view code, Axis axis,
   gaps.add(code, nullptr, axis, subjects, message);
 }
 
-void compare(const EffectivePolicy& policy, const EffectivePolicy& tool, const std::string& name,
-             Gaps& gaps) {
+void compare(const EffectivePolicy& policy, const EffectivePolicy& enforced, import::Tool tool, Gaps& gaps) {
+  const std::string_view name = name_of(tool);
   for (const Axis axis : {Axis::kRead, Axis::kWrite, Axis::kSocket, Axis::kConnect, Axis::kListen, Axis::kEnv,
                           Axis::kService}) {
     if (!policy.confines(axis)) continue;
-    const Set excess = tool.allowed(axis) - policy.allowed(axis);
+    const Set excess = enforced.allowed(axis) - policy.allowed(axis);
     if (axis == Axis::kRead || axis == Axis::kWrite) {
-      const Set implicit = implicit_grants(tool, axis);
-      gaps.add("implicit-grant", nullptr, axis, excess & implicit, [&](const std::string& witness) {
+      const Set implicit = implicit_grants(enforced, axis);
+      gaps.add(Code::kImplicitGrant, nullptr, axis, excess & implicit, [&](const std::string& witness) {
         return sformat("{} itself allows {} `{}`", name, name_of(axis), witness);
       });
-      add_excess(policy, "dropped-rule", axis, excess - implicit, name, gaps);
+      add_excess(policy, Code::kDroppedRule, axis, excess - implicit, tool, gaps);
     } else if (axis == Axis::kEnv) {
-      gaps.add("environment", nullptr, axis, tool.allowed(axis),
+      gaps.add(Code::kEnvironment, nullptr, axis, enforced.allowed(axis),
                sformat("{} does not filter variables {}", name,
                        is_empty(excess) ? "by their values" : "as the policy does"));
     } else {
-      add_excess(policy, domain_of(axis) == Domain::kEndpoint ? "network-filter" : "dropped-rule", axis,
-                 excess, name, gaps);
+      add_excess(policy, domain_of(axis) == Domain::kEndpoint ? Code::kNetworkFilter : Code::kDroppedRule,
+                 axis, excess, tool, gaps);
     }
     for (const Term& term : policy.allows(axis)) {
       if (term.rule->span.standard()) continue;
-      gaps.add("lost-allow", &term, axis, (term.set & policy.allowed(axis)) - tool.allowed(axis),
+      gaps.add(Code::kLostAllow, &term, axis, (term.set & policy.allowed(axis)) - enforced.allowed(axis),
                [&](const std::string& witness) {
                  return sformat("under {}, {} `{}` is denied", name, name_of(axis), witness);
                });
@@ -72,14 +72,13 @@ void compare(const EffectivePolicy& policy, const EffectivePolicy& tool, const s
 
 }  // namespace
 
-void add_gaps(const EffectivePolicy& effective, const std::string& tool, const std::string& artifact,
-              Gaps& gaps) {
+void add_gaps(const EffectivePolicy& effective, import::Tool tool, const std::string& artifact, Gaps& gaps) {
   Diagnostics errors;
-  const Policy imported = import::load({tool, artifact}, {tool}, errors);
+  const Policy imported = import::load({std::string(name_of(tool)), artifact}, {tool}, errors);
   if (!errors.empty()) {
-    throw Refusal{{"target-limit", effective.policy().start(),
-                   sformat("{} could not read the result: {}", tool, errors.front().message),
-                   "simplify the rule, or give its parameters values"}};
+    throw Refusal({Code::kTargetLimit, effective.policy().start(),
+                   sformat("{} could not read the result: {}", name_of(tool), errors.front().message),
+                   "simplify the rule, or give its parameters values"});
   }
   Values values = effective.bound().values();
   std::erase_if(values, [&](const auto& value) { return !imported.parameters.contains(value.first); });
@@ -90,26 +89,27 @@ void add_gaps(const EffectivePolicy& effective, const std::string& tool, const s
             {std::make_shared<const BoundPolicy>(imported, effective.os(), values, bound->layout()), 0}, tool,
             gaps);
   }
-  add_exec_filter(effective, tool, gaps);
+  add_exec_filter(effective, name_of(tool), gaps);
   if (effective.os() == Os::kMacos) add_baseline_gap(effective, tool, gaps);
   if (effective.os() == Os::kMacos) return;
   for (const Diagnostic& finding : imported.imported.value().findings) {
-    if (finding.code == "lost-grant")
-      gaps.add("lost-allow", nullptr, Axis::kRead, effective.everything(Axis::kRead), finding.message);
+    if (finding.code == Code::kLostGrant)
+      gaps.add(Code::kLostAllow, nullptr, Axis::kRead, effective.everything(Axis::kRead), finding.message);
   }
   for (const Axis axis : {Axis::kRead, Axis::kWrite})
     add_late_paths(effective, axis, named_trees(effective, axis), gaps);
   add_creatable_paths(effective, named_trees(effective, Axis::kWrite), gaps);
 }
 
-void add_baseline_gap(const EffectivePolicy& effective, const std::string& tool, Gaps& gaps) {
-  gaps.add("implicit-grant", nullptr, Axis::kRead, effective.everything(Axis::kRead),
-           sformat("{} adds a baseline of system files and services, which dshc does not model", tool));
+void add_baseline_gap(const EffectivePolicy& effective, import::Tool tool, Gaps& gaps) {
+  gaps.add(
+      Code::kImplicitGrant, nullptr, Axis::kRead, effective.everything(Axis::kRead),
+      sformat("{} adds a baseline of system files and services, which dshc does not model", name_of(tool)));
 }
 
 void add_lost_writes_gap(const EffectivePolicy& effective, Gaps& gaps) {
   if (effective.os() == Os::kMacos) return;
-  gaps.add("implicit-grant", nullptr, Axis::kWrite,
+  gaps.add(Code::kImplicitGrant, nullptr, Axis::kWrite,
            effective.everything(Axis::kRead) - effective.allowed(Axis::kRead),
            "a write into a hidden directory may succeed, and is thrown away");
 }

@@ -61,11 +61,11 @@ std::string lower_mxc(const Request& request, Gaps& gaps) {
                     {"filesystem", mxc_filesystem(effective)},
                     {"network", mxc_network(effective)}})
           .indented();
-  add_gaps(effective, "mxc", text, gaps);
+  add_gaps(effective, import::Tool::kMxc, text, gaps);
   if (effective.os() != Os::kMacos) {
-    add_baseline_gap(effective, "mxc", gaps);
+    add_baseline_gap(effective, import::Tool::kMxc, gaps);
     add_lost_writes_gap(effective, gaps);
-    gaps.add("socket-file", nullptr, Axis::kSocket,
+    gaps.add(Code::kSocketFile, nullptr, Axis::kSocket,
              effective.allowed(Axis::kRead) - effective.allowed(Axis::kSocket),
              "socket files in readable trees stay reachable");
   }
@@ -73,7 +73,7 @@ std::string lower_mxc(const Request& request, Gaps& gaps) {
   // allowed.
   for (const Restriction& restriction : restrictions(effective, Axis::kConnect)) {
     if (text.find("\"cidr\"") != std::string::npos)
-      gaps.add("network-filter", restriction.term, Axis::kConnect, restriction.subjects & every_name(),
+      gaps.add(Code::kNetworkFilter, restriction.term, Axis::kConnect, restriction.subjects & every_name(),
                "mxc cannot deny a name: accepting this opens it at the allowed addresses");
   }
   return text;

@@ -98,7 +98,7 @@ Json srt_credentials(const EffectivePolicy& effective) {
   return Json::object({{"envVars", variables}});
 }
 
-void add_srt_gaps(const EffectivePolicy& effective, const std::string& tool, const std::string& artifact,
+void add_srt_gaps(const EffectivePolicy& effective, import::Tool tool, const std::string& artifact,
                   Gaps& gaps) {
   add_gaps(effective, tool, artifact, gaps);
   add_lost_writes_gap(effective, gaps);
@@ -114,7 +114,7 @@ std::string lower_srt(const Request& request, Gaps& gaps) {
                                    {"network", srt_network(effective)},
                                    {"credentials", srt_credentials(effective)}})
                          .indented();
-  add_srt_gaps(effective, "srt", text, gaps);
+  add_srt_gaps(effective, import::Tool::kSrt, text, gaps);
   return text;
 }
 
@@ -127,8 +127,8 @@ std::string lower_claude(const Request& request, Gaps& gaps) {
                                      {"network", srt_network(effective)},
                                      {"credentials", srt_credentials(effective).set("preset", "none")}});
   std::string text = Json::object({{"sandbox", sandbox}}).indented();
-  add_srt_gaps(effective, "claude", text, gaps);
-  gaps.add("implicit-grant", nullptr, Axis::kRead, effective.everything(Axis::kRead),
+  add_srt_gaps(effective, import::Tool::kClaude, text, gaps);
+  gaps.add(Code::kImplicitGrant, nullptr, Axis::kRead, effective.everything(Axis::kRead),
            "these settings confine commands, not the agent's own file tools, and other layers add to them");
   return text;
 }

@@ -2,6 +2,7 @@
 // wrote.
 #pragma once
 
+#include "compiler/import/tools/tools.hpp"
 #include "compiler/items/endpoint.hpp"
 #include "grammar/documents/json.hpp"
 #include "targets/target.hpp"
@@ -47,13 +48,16 @@ struct HostRule {
 std::vector<HostRule> host_rules(const EffectivePolicy& effective);
 
 /// Reads `artifact` back as `tool` would, and adds a gap for every difference.
-void add_gaps(const EffectivePolicy& effective, const std::string& tool, const std::string& artifact,
-              Gaps& gaps);
+void add_gaps(const EffectivePolicy& effective, import::Tool tool, const std::string& artifact, Gaps& gaps);
 
 /// For a tool that opens more than its settings say. add_gaps does this on macOS, where they all do.
-void add_baseline_gap(const EffectivePolicy& effective, const std::string& tool, Gaps& gaps);
+void add_baseline_gap(const EffectivePolicy& effective, import::Tool tool, Gaps& gaps);
 /// For a tool that hides a directory behind a writable one.
 void add_lost_writes_gap(const EffectivePolicy& effective, Gaps& gaps);
+
+/// See Target::is_replaceable.
+bool is_replaceable_claude(const Source& existing);
+bool is_replaceable_codex(const Source& existing);
 
 std::string lower_srt(const Request& request, Gaps& gaps);
 std::string lower_claude(const Request& request, Gaps& gaps);

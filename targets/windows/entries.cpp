@@ -105,10 +105,10 @@ class Planner {
     const Segments names = bound_.segments_of(pattern);
     for (std::size_t i = parameter.empty() ? 1 : 0; i < names.size(); ++i) {
       if (!names[i].is_literal() || !is_windows_alias(names[i].text())) continue;
-      throw Refusal{{"target-limit", pattern.origin(),
+      throw Refusal({Code::kTargetLimit, pattern.origin(),
                      sformat("on Windows `{}` names a device or a stream, or another file than it seems to",
                              names[i].text()),
-                     "put the rule in `when linux, macos { ... }`"}};
+                     "put the rule in `when linux, macos { ... }`"});
     }
   }
 
@@ -130,7 +130,7 @@ class Planner {
     const Axis axis = term.rule->axis;
     if (!term.rule->allows || axis == Axis::kExec) return;
     gaps_.add(
-        "broad-grant", &term, axis, subjects & effective_.allowed(axis), [](const std::string& witness) {
+        Code::kBroadGrant, &term, axis, subjects & effective_.allowed(axis), [](const std::string& witness) {
           return sformat("`{}` is a drive or a whole profile, and is not granted; name the folders needed",
                          witness);
         });
@@ -147,7 +147,7 @@ class Planner {
         rights.push_back(axis);
         continue;
       }
-      gaps_.add("unknown-layout", &term, axis, Set::exactly(path, bound_.folding()),
+      gaps_.add(Code::kUnknownLayout, &term, axis, Set::exactly(path, bound_.folding()),
                 [](const std::string& witness) {
                   return sformat(
                       "the rights to `{}` depend on where it is, so the lesser are granted; pass `-D`",
@@ -275,7 +275,7 @@ class Planner {
     const Set runnable = effective_.allows(Axis::kExec).all() - effective_.denies(Axis::kExec).all();
     if (!is_subset(matches, runnable)) add(Axis::kExec, kDenyExec, !overlap(matches, runnable));
     if (!term.rule->allows || term.rule->span.standard()) return;
-    gaps_.add("missing-path", &term, term.rule->axis, matches & effective_.allowed(term.rule->axis),
+    gaps_.add(Code::kMissingPath, &term, term.rule->axis, matches & effective_.allowed(term.rule->axis),
               [](const std::string& witness) {
                 return sformat(
                     "only what exists when the manifest is applied is granted, so a new `{}` would not be",

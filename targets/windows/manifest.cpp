@@ -137,7 +137,7 @@ std::string write_manifest(const EffectivePolicy& effective, const std::vector<E
   const Json defaults = writer.defaults();
   std::vector<std::string> codes;
   for (const Gap& gap : gaps.merged()) {
-    if (codes.empty() || codes.back() != gap.code->name) codes.emplace_back(gap.code->name);
+    if (codes.empty() || codes.back() != name_of(gap.code)) codes.emplace_back(name_of(gap.code));
   }
   const Json network = Json::object({{"default", "deny"},
                                      {"enforcedBy", "launcher"},

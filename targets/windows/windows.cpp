@@ -17,7 +17,7 @@ std::string lower(const Request& request, Gaps& gaps) {
     add_port_filter_gaps(effective, axis, on_every_host(open_ports(effective, axis)), gaps);
   }
   for (const Term& term : effective.allows(Axis::kSocket)) {
-    gaps.add("hidden-socket", &term, Axis::kSocket,
+    gaps.add(Code::kHiddenSocket, &term, Axis::kSocket,
              (term.set & effective.allowed(Axis::kSocket)) - effective.allowed(Axis::kWrite),
              [](const std::string& witness) {
                return sformat("connecting to `{}` takes write access, which the policy does not give",
@@ -27,7 +27,7 @@ std::string lower(const Request& request, Gaps& gaps) {
   add_environment_gap(effective, gaps);
   for (const Axis axis : {Axis::kRead, Axis::kWrite, Axis::kSocket}) {
     gaps.add(
-        "ambient-access", nullptr, axis, effective.everything(axis) - effective.allowed(axis),
+        Code::kAmbientAccess, nullptr, axis, effective.everything(axis) - effective.allowed(axis),
         "the account also has what Windows grants to every user, such as C:/ProgramData, pipes and loopback");
   }
   const std::string manifest = write_manifest(effective, entries, gaps);

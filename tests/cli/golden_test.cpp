@@ -114,7 +114,7 @@ TEST_CASE("the golden cases cover every code, and every target for each policy")
     if (file.parent_path().parent_path().filename() == "compile")
       compiled[file.parent_path()].insert(file.stem().string());
   }
-  for (const dshc::Code& code : dshc::catalogue()) {
+  for (const dshc::CodeInfo& code : dshc::catalogue()) {
     const std::string name(code.name);
     CHECK_MESSAGE((has(all, "[" + name + "]") || has(all, "\"code\":\"" + name + "\"")),
                   "no golden case raises the code ", name);

@@ -35,20 +35,20 @@ void check_diagnostics(const Diagnostics& diagnostics) {
     const Span span = each.span.as_written();
     promise(span.source != nullptr && span.begin <= span.end && span.end <= span.source->text().size(),
             "a diagnostic has a place");
-    promise(find_code(each.code) != nullptr && !each.message.empty() && !each.help.empty(),
-            "a diagnostic has a code, a cause and a remedy");
+    promise( !each.message.empty() && !each.help.empty(),
+            "a diagnostic has a cause and a remedy");
   }
 }
 
 void lower_and_read_back(const Policy& policy, const dshc::Target& target) {
-  const EffectivePolicy effective(std::make_shared<const BoundPolicy>(policy, target.os, Values{}),
+  const EffectivePolicy effective(std::make_shared<const BoundPolicy>(policy, target.system(), Values{}),
                                   policy.default_mode);
   Diagnostics findings;
   try {
     const Lowered lowered = lower(target, {effective, nullptr, target.formats.front()}, findings);
     std::map<std::string, std::string> values;
     for (const auto& parameter : policy.parameters) values[parameter.first] = "/" + parameter.first;
-    if (lowered.complete && target.name == "seatbelt")
+    if (lowered.complete && target.id == TargetId::kSeatbelt)
       sbpl::read_profile(Source("profile", lowered.artifact), values);
   } catch (const Failure&) {
     // Some targets need values.
@@ -61,16 +61,11 @@ void fuzz_policy(const std::string& bytes) {
   Diagnostics findings;
   const auto statements = parse(source, findings);
   check_diagnostics(findings);
-  // Only an absolute path could lead from text in memory to a file of this machine.
-  const auto names_a_file = [](const syntax::Statement& each) {
-    return (each.kind == syntax::Kind::kUse || each.kind == syntax::Kind::kCeiling) &&
-           each.value.value().text.starts_with('/');
-  };
-  if (!findings.empty() || std::ranges::any_of(statements, names_a_file)) return;
+  if (!findings.empty()) return;
   const Source tidy("policy", formatted(source, statements));
   promise(formatted(tidy, parse(tidy, findings)) == tidy.text(), "formatting twice changes nothing more");
 
-  const Policy policy = load_policy({"policy", bytes}, findings);
+  const Policy policy = load_policy({"policy", bytes}, nullptr, findings);
   if (findings.empty()) {
     check_policy(policy, {}, findings);
     lower_and_read_back(policy, dshc::targets()[bytes.size() % dshc::targets().size()]);
@@ -94,7 +89,7 @@ void fuzz_pattern(const std::string& bytes) {
     promise(overlap(sets[0], rest) || !is_subset(sets[0], rest) || is_empty(sets[0]),
             "a subject is in a set or out of it");
   } catch (const BadItem& bad) {
-    promise(!bad.message.empty() && !bad.help.empty(), "a refusal has a cause and a remedy");
+    promise(!bad.message().empty() && !bad.help().empty(), "a refusal has a cause and a remedy");
   } catch (const OutOfBudget&) {
     // That is an answer too.
   }
@@ -106,7 +101,7 @@ void fuzz_endpoint(const std::string& bytes) {
     set = parse_endpoint(bytes);
     promise(set.contains(endpoint_subject(bytes)), "a rule covers the connection that it spells");
   } catch (const BadItem& bad) {
-    promise(!bad.message.empty() && !bad.help.empty(), "a refusal has a cause and a remedy");
+    promise(!bad.message().empty() && !bad.help().empty(), "a refusal has a cause and a remedy");
   }
   for (const Set& member : set.members()) {
     promise(is_subset(member, any_endpoint()) && !host_of(member.pattern()).empty(),
@@ -117,22 +112,24 @@ void fuzz_endpoint(const std::string& bytes) {
   }
 }
 
-void import_as(const std::string& tool, const std::string& bytes) {
+void import_as(import::Tool tool, const std::string& bytes) {
   Diagnostics errors;
-  const Policy policy = import::load({tool, bytes}, {tool}, errors);
+  const Policy policy = import::load({"settings", bytes}, {tool}, errors);
   check_diagnostics(errors);
   check_diagnostics(policy.imported.value().findings);
-  promise(std::ranges::count(errors, "syntax-error", &Diagnostic::code) == 0,
+  promise(std::ranges::count(errors, Code::kSyntaxError, &Diagnostic::code) == 0,
           "a file's text stays text in the policy");
 }
 
-void fuzz_sbpl(const std::string& bytes) { import_as("sbpl", bytes); }
+void fuzz_sbpl(const std::string& bytes) { import_as(import::Tool::kSbpl, bytes); }
 
 /// The tool's name on the first line, then its file.
 void fuzz_settings(const std::string& bytes) {
-  const std::string tool = bytes.substr(0, bytes.find('\n'));
-  if (tool != bytes && tool != "sbpl" && std::ranges::count(import::tool_names(), tool) != 0)
-    import_as(tool, bytes.substr(tool.size() + 1));
+  using import::Tool;
+  for (const Tool tool : {Tool::kSrt, Tool::kClaude, Tool::kCodex, Tool::kHarness}) {
+    const std::string heading = sformat("{}\n", name_of(tool));
+    if (bytes.starts_with(heading)) import_as(tool, bytes.substr(heading.size()));
+  }
 }
 
 /// Checks that `take` finds the same messages whether the bytes come at once or one by one.
@@ -179,7 +176,7 @@ std::string judged(const proxy::Destination& destination) {
   try {
     return endpoint_subject(destination.text());
   } catch (const BadItem& bad) {
-    return bad.message;
+    return bad.message();
   }
 }
 

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "compiler/files/descriptor.hpp"
+#include "runtime/platform/posix/descriptor.hpp"
 #include "tests/kernel/attempts.hpp"
 #include "tests/support/scratch.hpp"
 

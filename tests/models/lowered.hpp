@@ -14,9 +14,9 @@ struct Lowered {
   std::set<std::string> gaps;
 
   Lowered(const dshc::EffectivePolicy& effective, const std::string& target) {
-    dshc::Gaps found(effective, target);
+    dshc::Gaps found(effective, dshc::target_named(target).id);
     artifact = dshc::target_named(target).lower({effective}, found);
-    for (const dshc::Gap& gap : found.all()) gaps.emplace(gap.code->name);
+    for (const dshc::Gap& gap : found.all()) gaps.emplace(name_of(gap.code));
   }
 };
 

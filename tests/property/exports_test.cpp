@@ -33,7 +33,9 @@ Words paths_under(const Words& roots) {
 
 dshc::Policy read_back(const std::string& tool, const std::string& text) {
   dshc::Diagnostics errors;
-  dshc::Policy policy = dshc::import::load({"settings", text}, {tool}, errors);
+  // `--from` cannot name mxc, whose requests are read only to check them.
+  const auto reader = tool == "mxc" ? dshc::import::Tool::kMxc : dshc::import::tool_named(tool);
+  dshc::Policy policy = dshc::import::load({"settings", text}, {reader}, errors);
   REQUIRE(codes_of(errors) == "");
   return policy;
 }
@@ -47,11 +49,11 @@ unsigned compare_export(const std::string& tool, Os os, const twin::Policy& expe
   const Loaded loaded(text);
   // Only mxc needs the parameters' values. The other tools' settings are written without them.
   const dshc::EffectivePolicy effective = loaded.effective(os, tool == "mxc" ? values : dshc::Values{});
-  dshc::Gaps gaps(effective, tool);
+  dshc::Gaps gaps(effective, dshc::target_named(tool).id);
   const std::string artifact = dshc::target_named(tool).lower({effective}, gaps);
   INFO(tool, " on ", name_of(os), "\n", text, artifact);
   if (std::ranges::any_of(gaps.merged(),
-                          [](const dshc::Gap& gap) { return gap.code->verdict == dshc::Verdict::kWider; }))
+                          [](const dshc::Gap& gap) { return gap.verdict() == dshc::Verdict::kWider; }))
     return 0;
   const dshc::Policy imported = read_back(tool, artifact);
   dshc::Authorizer authorizer(imported, os, values, 0);

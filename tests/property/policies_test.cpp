@@ -99,7 +99,7 @@ TEST_CASE("an assertion fails exactly when the twin can refute it, and the witne
     const std::string statement = items.text().substr(items.text().find(' ', 6));
     const Loaded loaded = on_linux(policy, "assert deny " + axis + statement);
     const Diagnostics findings = loaded.findings();
-    const auto failed = std::ranges::find(findings, "assertion-failed", &Diagnostic::code);
+    const auto failed = std::ranges::find(findings, Code::kAssertionFailed, &Diagnostic::code);
     const auto refutes = [&](const std::string& s) {
       return items.allows(items.rules[0].axis, s) && policy.allows(axis, s);
     };
@@ -125,7 +125,7 @@ TEST_CASE("every witness of secret-readable can be read, and each fix removes it
     const Loaded loaded(text);
     INFO("seed ", seed, "\n", text);
     for (const Diagnostic& finding : loaded.findings()) {
-      if (finding.code == "secret-readable" && finding.witness.value().starts_with('/')) {
+      if (finding.code == Code::kSecretReadable && finding.witness.value().starts_with('/')) {
         CHECK_MESSAGE(
             (loaded.allows(Axis::kRead, *finding.witness) || loaded.allows(Axis::kSocket, *finding.witness)),
             "the witness is ", *finding.witness);
@@ -139,7 +139,7 @@ TEST_CASE("every witness of secret-readable can be read, and each fix removes it
       REQUIRE(std::ranges::count_if(mended.findings(), same) <
               std::ranges::count_if(loaded.findings(), same));
       // Removing a redundant rule must not change what the policy allows.
-      if (finding.code == "redundant-rule")
+      if (finding.code == Code::kRedundantRule)
         REQUIRE(difference(loaded, mended).relation() == Relation::kEquivalent);
       ++fixes;
     }

@@ -9,6 +9,7 @@
 #include "compiler/policy/literal_prefixes.hpp"
 #include "compiler/sets/solver.hpp"
 #include "grammar/support/unicode.hpp"
+#include "runtime/platform/native_host.hpp"
 #include "tests/property/generators.hpp"
 #include "tests/support/scratch.hpp"
 
@@ -84,7 +85,8 @@ TEST_CASE("the walk finds the topmost matches of each pattern, in a tree that is
   Words paths;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(scratch.root()))
     paths.push_back(entry.path().string().substr(scratch.root().size()));
-  const FileSystem files(scratch.root());
+  const auto host = platform::native_host();
+  const FileSystem files(*host, nullptr, scratch.root());
 
   for (unsigned seed = 0; seed < rounds(40); ++seed) {
     twin::Dice dice(seed);

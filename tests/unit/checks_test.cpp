@@ -17,8 +17,7 @@ using namespace dshc;
 std::string target_codes(const std::string& text, const Target& target) {
   const Loaded loaded(text);
   REQUIRE_FALSE(reaches(loaded.findings(), Severity::kError));
-  const Result result =
-      Scratch().dshc("check", text, {"--target", std::string(target.name), "--format", "json"});
+  const Result result = Scratch().dshc("check", text, {"--target", target.name(), "--format", "json"});
   const json report = json::parse(result.out);
   std::string codes;
   for (const json& diagnostic : report["diagnostics"]) codes += diagnostic["code"].get<std::string>() + " ";
@@ -26,7 +25,7 @@ std::string target_codes(const std::string& text, const Target& target) {
 }
 
 TEST_CASE("each example of the catalogue raises its code, and its correction is clean") {
-  for (const Code& code : catalogue()) {
+  for (const CodeInfo& code : catalogue()) {
     const std::string name(code.name);
     INFO(name);
     CHECK_FALSE(code.explanation.empty());
@@ -36,7 +35,7 @@ TEST_CASE("each example of the catalogue raises its code, and its correction is 
       CHECK(codes_of(example(code.corrected)) == "");
       continue;
     }
-    const Target& target = target_named(code.targets.substr(0, code.targets.find(' ')));
+    const Target& target = target_of(code.targets.front());
     // `check` skips unconfined modes, so it never raises this code.
     if (name == "unconfined-mode") continue;
     CHECK(has(target_codes(example(code.wrong), target), name));
@@ -45,17 +44,18 @@ TEST_CASE("each example of the catalogue raises its code, and its correction is 
 }
 
 TEST_CASE("applying a finding's help removes the finding") {
-  for (const Code& code : catalogue()) {
-    if (code.family != Code::Family::kCheck || code.wrong.empty() || code.name == "analysis-limit") continue;
+  for (const CodeInfo& code : catalogue()) {
+    if (code.family != Family::kCheck || code.wrong.empty() || code.name == "analysis-limit") continue;
     const std::string text = example(code.wrong);
     const Loaded loaded(text);
     const Diagnostic finding = loaded.findings().at(0);
     INFO(text, finding.help);
     const Loaded mended(fixed(text, finding));
     CHECK(codes_of(mended.errors()) == "");
-    CHECK_FALSE(has(codes_of(mended.findings()), finding.code));
+    CHECK_FALSE(has(codes_of(mended.findings()), std::string(name_of(finding.code))));
     // A fix at the end of the text adds a statement. Pasting the help there, as it is printed, must work too.
-    if (finding.fix->span.begin == text.size()) CHECK_FALSE(has(codes_of(text + finding.help), finding.code));
+    if (finding.fix->span.begin == text.size())
+      CHECK_FALSE(has(codes_of(text + finding.help), std::string(name_of(finding.code))));
   }
 }
 
@@ -122,8 +122,8 @@ TEST_CASE("faults that hide in one mode, on one system or between patterns are f
 TEST_CASE("one cause gives one finding") {
   const Loaded loaded("mode a\nmode b\nallow read any\nallow read \"~\"");
   const Diagnostics findings = loaded.findings();
-  CHECK(std::ranges::count(findings, "secret-readable", &Diagnostic::code) == 1);
-  CHECK(std::ranges::count(findings, "axis-uncovered", &Diagnostic::code) == 1);
+  CHECK(std::ranges::count(findings, Code::kSecretReadable, &Diagnostic::code) == 1);
+  CHECK(std::ranges::count(findings, Code::kAxisUncovered, &Diagnostic::code) == 1);
   CHECK(findings.front().help == "allow write, exec, socket, connect, listen, env none");
 }
 

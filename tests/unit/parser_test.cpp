@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include "compiler/policy/catalogue.hpp"
 #include "grammar/support/limits.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
@@ -34,7 +35,7 @@ std::string parsed(const std::string& bytes) {
   const auto statements = parse(source, errors);
   Words places;
   for (const Diagnostic& e : errors)
-    places.push_back(sformat("{}:{} {}", e.span.position().line, e.span.position().column, e.code));
+    places.push_back(sformat("{}:{} {}", e.span.position().line, e.span.position().column, name_of(e.code)));
   return errors.empty() ? outline(statements) : join(places, "; ");
 }
 

@@ -52,7 +52,7 @@ void add(Clauses& into, Clause clause, const std::vector<Atom>& excepts) {
   }
   if (into.size() == kMostClauses)
     throw BadDocument{head.entry.span, "these filters combine into more than the limit of 1000 rules",
-                      "simplify them", "limit-exceeded"};
+                      "simplify them", Code::kLimitExceeded};
   into.push_back(std::move(clause));
 }
 

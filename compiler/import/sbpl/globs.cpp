@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/items/glob.hpp"
+#include "grammar/support/error.hpp"
 #include "grammar/support/text.hpp"
 
 namespace dshc::sbpl {
@@ -17,7 +18,10 @@ constexpr char kStart = '\2';
 constexpr char kFinish = '\3';
 constexpr std::size_t kMostGlobs = 256;
 
-struct NoGlob {};
+/// Thrown to stop translating a regular expression that no globs can express.
+struct NoGlob : Error {
+  NoGlob() : Error("no globs match what the regular expression does") {}
+};
 
 Globs product(const Globs& left, const Globs& right) {
   if (left.size() * right.size() > kMostGlobs) throw NoGlob{};

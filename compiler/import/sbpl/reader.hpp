@@ -6,13 +6,15 @@
 #include <vector>
 
 #include "grammar/diagnostics/source.hpp"
+#include "grammar/support/error.hpp"
 
 namespace dshc::sbpl {
 
 /// Apple's compiler would reject the profile, or this one cannot tell what it means.
-struct Invalid {
+struct Invalid : Error {
+  Invalid(const Span& where, std::string message) : Error(std::move(message)), span(where) {}
+
   Span span;
-  std::string message;
 };
 
 struct Datum {

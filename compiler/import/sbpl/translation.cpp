@@ -1,10 +1,10 @@
 // A hand-written profile as a policy. Each axis is one operation, whose rules are taken in the order in which
 // the kernel tries them: an allow keeps what no deny before it has matched.
-#include "compiler/import/import.hpp"
 #include "compiler/import/paths.hpp"
 #include "compiler/import/sbpl/clauses.hpp"
 #include "compiler/import/sbpl/globs.hpp"
 #include "compiler/import/sbpl/profile.hpp"
+#include "compiler/import/tools/tools.hpp"
 #include "compiler/items/endpoint.hpp"
 #include "compiler/items/glob.hpp"
 #include "compiler/sets/path.hpp"
@@ -75,14 +75,14 @@ class Translator {
     for (const Clause& clause : write) {
       if (is_subset(set_of({clause}), set_of(both))) continue;
       draft_.warn(
-          "write-only", clause.head.entry.span,
+          Code::kWriteOnly, clause.head.entry.span,
           sformat("in `{}` the profile lets files be written that cannot be read, which a policy cannot say",
                   clause.head.entry.text == "any" ? "/" : clause.head.entry.text),
           "deny `file-write*` wherever reading is denied");
     }
     note_other_denies();
     if (imports_.empty() && !set_of(read).contains("/"))
-      draft_.warn("root-unreadable", {}, "`/` cannot be read, so every program aborts before it starts",
+      draft_.warn(Code::kRootUnreadable, {}, "`/` cannot be read, so every program aborts before it starts",
                   "add (allow file-read* (literal \"/\"))");
 
     draft_.section();
@@ -179,7 +179,7 @@ class Translator {
       const bool surprising =
           is_subset(subjects, beating) || (its_level < level && allow->span.begin < deny.span.begin);
       if (!surprising || !overlap(subjects, beating)) continue;
-      draft_.warn("beaten-deny", deny.span,
+      draft_.warn(Code::kBeatenDeny, deny.span,
                   sformat("the allow at line {} beats this deny, since it {}", allow->span.position().line,
                           its_level < level ? "names a more specific operation" : "comes later"),
                   "put the deny last, and name the same operations in it");
@@ -212,7 +212,7 @@ class Translator {
         return domain_ == Domain::kPath ? paths(filter) : Clauses{};
       if (name.starts_with("global-name")) return services(filter);
     } catch (const BadItem& bad) {
-      Draft::refuse(filter.span, bad.message);
+      Draft::refuse(filter.span, bad.message());
     }
     if (name == "vnode-type" && filter.arguments.front() == "REGULAR-FILE") return everything(filter.span);
     if (name == "vnode-type" && filter.arguments.front() == "CHARACTER-DEVICE")
@@ -238,7 +238,8 @@ class Translator {
     const bool wrong_end = (filter.name == "remote") != outbound_;
     const std::string address = filter.arguments.size() == 1 || wrong_end ? "*:*" : filter.arguments.back();
     if (wrong_end && outbound_ && filter.arguments.size() > 1 && filter.arguments.back() != "*:*")
-      draft_.warn("ignored-rule", filter.span, "a filter on the local end admits every outgoing connection",
+      draft_.warn(Code::kIgnoredRule, filter.span,
+                  "a filter on the local end admits every outgoing connection",
                   "write `remote` for outgoing traffic, in a rule of its own");
     if (kind == "ip" && address == "*:*") return everything(filter.span);
     Clauses all;
@@ -291,7 +292,7 @@ class Translator {
             [&](const char* link) { return (glob + (exact ? "" : "/")).starts_with(link); });
         if (!glob.starts_with('/') || through_link) {
           draft_.warn(
-              "ignored-rule", filter.span,
+              Code::kIgnoredRule, filter.span,
               "Seatbelt matches real, absolute paths, and expands neither `~` nor a variable, so this "
               "matches nothing",
               through_link ? "start it with `/private`" : "write the whole path, or use `(param ...)`");

@@ -1,6 +1,6 @@
 // Claude Code's settings, as they confine the commands that it runs. One file is one layer of several.
-#include "compiler/import/import.hpp"
 #include "compiler/import/tools/srt.hpp"
+#include "compiler/import/tools/tools.hpp"
 #include "grammar/support/text.hpp"
 
 namespace dshc::import {
@@ -25,7 +25,7 @@ void read_permission(Draft& draft, SrtRules& rules, const Node& rule, bool allow
   const bool from_root = spec.starts_with('/') && !spec.starts_with("//");
   if (from_root && std::ranges::any_of(std::array{"/Users/", "/home/", "/etc/", "/tmp/", "/var/"},
                                        [&](const char* top) { return spec.starts_with(top); }))
-    draft.warn("ignored-rule", rule.span, "in a permission, one `/` starts at the settings' own root",
+    draft.warn(Code::kIgnoredRule, rule.span, "in a permission, one `/` starts at the settings' own root",
                "start an absolute path with `//`");
   if (!allows && spec.find('/') == std::string::npos)
     draft.omit(rule.span,
@@ -77,20 +77,20 @@ void warn_of_fallbacks(Draft& draft, const Node& sandbox) {
     return sandbox.find(key) != nullptr ? sandbox[key].span : sandbox.key_span;
   };
   if (!sandbox["failIfUnavailable"].flag(false))
-    draft.warn("unconfined-fallback", place("failIfUnavailable"),
+    draft.warn(Code::kUnconfinedFallback, place("failIfUnavailable"),
                "where the sandbox cannot start, commands run without it", "set `failIfUnavailable` to true");
   if (sandbox["allowUnsandboxedCommands"].flag(true))
-    draft.warn("unconfined-fallback", place("allowUnsandboxedCommands"),
+    draft.warn(Code::kUnconfinedFallback, place("allowUnsandboxedCommands"),
                "the agent may ask to run a command again without the sandbox",
                "set `allowUnsandboxedCommands` to false");
   for (const Node& command : sandbox["excludedCommands"].elements())
-    draft.warn("unconfined-fallback", command.span, "this command runs without the sandbox",
+    draft.warn(Code::kUnconfinedFallback, command.span, "this command runs without the sandbox",
                "remove it, and allow what it needs");
 }
 
 }  // namespace
 
-void read_claude(Draft& draft, bool users_own) {
+void read_claude(Draft& draft, bool is_user_settings) {
   const Node top = read_json(draft.original(), true);
   const Node& sandbox = top["sandbox"];
   draft.know(top, "sandbox permissions", false);
@@ -121,13 +121,13 @@ void read_claude(Draft& draft, bool users_own) {
   }
   warn_of_fallbacks(draft, sandbox);
   if (const Node* platforms = sandbox.find("enabledPlatforms"))
-    draft.warn("unconfined-fallback", platforms->key_span,
+    draft.warn(Code::kUnconfinedFallback, platforms->key_span,
                "on other platforms, commands run without the sandbox", "remove it");
   if (const Node* limits = sandbox.find("limits")) draft.omit(limits->key_span, "limits on resources");
   if (!sandbox["network"]["strictAllowlist"].flag(false))
     draft.omit(sandbox["network"].key_span, "asking about hosts that are not listed; the policy denies them");
 
-  const std::string root = users_own ? "~/.claude" : ".";
+  const std::string root = is_user_settings ? "~/.claude" : ".";
   SrtRules rules(draft, root);
   rules.add_implicit(SrtRules::kAllowWrite, "$WORKSPACE");
   rules.add_implicit(SrtRules::kDenyWrite, ".claude/settings.json .claude/settings.local.json");

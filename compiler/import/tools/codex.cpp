@@ -1,8 +1,7 @@
 // Codex's config.toml. Checked against codex 0.177.3.
-#include <fnmatch.h>
 
-#include "compiler/import/import.hpp"
 #include "compiler/import/paths.hpp"
+#include "compiler/import/tools/tools.hpp"
 #include "compiler/items/endpoint.hpp"
 #include "compiler/items/glob.hpp"
 #include "grammar/support/text.hpp"
@@ -26,10 +25,10 @@ class CodexReader {
     const Node& mode = chosen.find("sandbox_mode") != nullptr ? chosen["sandbox_mode"] : top_["sandbox_mode"];
     const Node& profile = top_["default_permissions"];
     if (!mode.is_null() && !profile.is_null())
-      draft_.warn("ignored-rule", profile.key_span, "`sandbox_mode` overrides the permission profile",
+      draft_.warn(Code::kIgnoredRule, profile.key_span, "`sandbox_mode` overrides the permission profile",
                   "remove one of the two");
     if (profile.is_null() && !top_["permissions"].members().empty())
-      draft_.warn("ignored-rule", top_["permissions"].key_span, "no profile is chosen",
+      draft_.warn(Code::kIgnoredRule, top_["permissions"].key_span, "no profile is chosen",
                   "name one in `default_permissions`");
     if (mode.is_null() && !profile.is_null()) {
       read_profile(profile, 0);
@@ -90,7 +89,7 @@ class CodexReader {
 
   Entry literal_path(const std::string& path, const Span& span) {
     if (path.starts_with('$') || path.find('*') != std::string::npos)
-      draft_.warn("ignored-rule", span, "the tool expands neither variables nor patterns here",
+      draft_.warn(Code::kIgnoredRule, span, "the tool expands neither variables nor patterns here",
                   "write the whole path, or start it with `~`");
     if (!path.starts_with('/') && !path.starts_with('~')) return path_entry(path, span, false, "~/.codex");
     return path_entry(path, span, false);
@@ -138,7 +137,7 @@ class CodexReader {
 
   void read_path(const Node& entry) {
     if (entry.key == "glob_scan_max_depth")
-      return draft_.warn("ignored-rule", entry.key_span,
+      return draft_.warn(Code::kIgnoredRule, entry.key_span,
                          "on Linux, patterns deny nothing below this depth, though the policy has them do so",
                          "remove it");
     const auto add = [&](const Entry& path, const Node& value) {
@@ -180,7 +179,7 @@ class CodexReader {
       draft_.rule("deny read", {deny}, reopened);
       for (const Entry& lost :
            pattern_of(deny.text).is_literal() ? lying_in(files_["read"], deny, true) : Entries{})
-        draft_.warn("lost-grant", lost.span,
+        draft_.warn(Code::kLostGrant, lost.span,
                     sformat("on Linux `{}` stays closed, since it lies in a denied directory", lost.text),
                     "deny its neighbours, not the directory");
     }
@@ -200,7 +199,7 @@ class CodexReader {
     const bool proxied = (feature.kind == Node::Kind::kMap ? feature["enabled"] : feature).flag(false);
     const bool enabled = setting("enabled").flag(false);
     if (!domains_.empty() && (!enabled || !proxied)) {
-      draft_.warn("inactive-domains", setting("domains").key_span,
+      draft_.warn(Code::kInactiveDomains, setting("domains").key_span,
                   enabled ? "without the proxy this list is ignored, and every host is reached"
                           : "the network is off, so this list is ignored",
                   enabled ? "set `features.network_proxy = true`" : "set `enabled = true` beside it");
@@ -233,7 +232,7 @@ class CodexReader {
     if (std::ranges::count(host, ':') == 1 ||
         (colon != std::string::npos && colon > 0 && host[colon - 1] == ']')) {
       host.erase(colon);
-      draft_.warn("dropped-port", domain.key_span,
+      draft_.warn(Code::kDroppedPort, domain.key_span,
                   "the tool drops the port, so this covers every port of the host",
                   "leave the port out, or filter it elsewhere");
     }
@@ -246,6 +245,19 @@ class CodexReader {
     std::string text;
     for (const char c : pattern) text += glob_escaped(c, "[{}");
     return {text == "any" ? "ANY" : text, span};
+  }
+
+  /// Whether an entry that variable() has made covers the variable `name`. Codex ignores case.
+  static bool covers(const Entry& entry, const std::string& name) {
+    // To Codex a run of stars is one star, while a glob of the policy language may not hold such a run.
+    std::string glob = upper_case(entry.text);
+    glob.erase(std::unique(glob.begin(), glob.end(), [](char a, char b) { return a == '*' && b == '*'; }),
+               glob.end());
+    try {
+      return parse_glob(glob).matches(upper_case(name));
+    } catch (const BadItem& bad) {
+      Draft::refuse(entry.span, bad.message());
+    }
   }
 
   void write_environment(const Node& policy) {
@@ -273,13 +285,11 @@ class CodexReader {
     if (inherit == "core" && !only_these.empty())
       draft_.rule("deny env", {{"any", only_these.front().span}}, only_these);
     for (const Node& value : policy["set"].members()) {
-      const auto keeps = [&](const Entry& name) {
-        return fnmatch(upper_case(name.text).c_str(), upper_case(value.key).c_str(), FNM_NOESCAPE) == 0;
-      };
+      const auto keeps = [&](const Entry& name) { return covers(name, value.key); };
       if (only_these.empty() || std::ranges::any_of(only_these, keeps)) {
         draft_.setenv(value);
       } else {
-        draft_.warn("ignored-rule", value.key_span, "`include_only` removes this variable again",
+        draft_.warn(Code::kIgnoredRule, value.key_span, "`include_only` removes this variable again",
                     "list it there too");
       }
     }

@@ -1,8 +1,8 @@
 // The rows of the dsh harness's YAML, as a patch over its shipped bundle. No expression is evaluated.
 #include <re2/re2.h>
 
-#include "compiler/import/import.hpp"
 #include "compiler/import/paths.hpp"
+#include "compiler/import/tools/tools.hpp"
 #include "grammar/support/text.hpp"
 
 namespace dshc::import {
@@ -79,7 +79,7 @@ class HarnessReader {
       const bool known = id == "sandbox-policy" || id == "sandbox" || id == "approval" || id == "permission";
       if (!known && id != "bash-sandbox" && id != "fs-sandbox") {
         if (const auto meant = closest(id, {"sandbox-policy", "approval", "permission"}))
-          draft_.warn("misspelt-key", row["id"].span,
+          draft_.warn(Code::kMisspeltKey, row["id"].span,
                       sformat("no shipped row has the id `{}`", abbreviated(id)),
                       sformat("did you mean `{}`?", *meant));
         continue;

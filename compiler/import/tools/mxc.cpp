@@ -1,6 +1,6 @@
 // The requests that dshc writes for mxc 1.0, read back to find their gaps. The deepest path wins.
-#include "compiler/import/import.hpp"
 #include "compiler/import/paths.hpp"
+#include "compiler/import/tools/tools.hpp"
 #include "compiler/items/endpoint.hpp"
 #include "grammar/support/text.hpp"
 

@@ -1,8 +1,8 @@
 // Checked against sandbox-runtime 0.0.84.
 #include "compiler/import/tools/srt.hpp"
 
-#include "compiler/import/import.hpp"
 #include "compiler/import/paths.hpp"
+#include "compiler/import/tools/tools.hpp"
 #include "compiler/items/endpoint.hpp"
 #include "grammar/support/text.hpp"
 
@@ -24,7 +24,7 @@ void SrtRules::add_path(List list, const Node& entry) {
 void SrtRules::add_path(List list, const std::string& path, const Span& span, const std::string& base,
                         bool globs) {
   if (globs && (path.starts_with('$') || path.starts_with('%') || path.find("/$") != std::string::npos)) {
-    draft_.warn("ignored-rule", span,
+    draft_.warn(Code::kIgnoredRule, span,
                 "the tool expands no variable, so this names a directory with `$` or `%` in its name",
                 "write `~` for the home directory, or the whole path");
   }
@@ -33,7 +33,7 @@ void SrtRules::add_path(List list, const std::string& path, const Span& span, co
   const bool skipped =
       !pattern.is_literal() && (list == kAllowWrite || list == kDenyWrite || pattern.base().empty());
   if (skipped) {
-    draft_.warn("ignored-rule", span,
+    draft_.warn(Code::kIgnoredRule, span,
                 pattern.base().empty()
                     ? "on Linux the tool skips a pattern that has a wildcard in its first component"
                     : "on Linux the tool skips patterns in its lists for writing",
@@ -108,7 +108,7 @@ void SrtRules::read_weakenings(const Node& settings) {
   for (const char* key : {"enableWeakerNestedSandbox", "enableWeakerNetworkIsolation",
                           "allowNestedUserNamespaces", "allowAppleEvents"}) {
     if (settings[key].flag(false))
-      draft_.warn("unconfined-fallback", settings[key].key_span,
+      draft_.warn(Code::kUnconfinedFallback, settings[key].key_span,
                   sformat("`{}` gives a command a way round the rules", key), "turn it off");
   }
   if (settings["allowPty"].flag(false))
@@ -137,7 +137,7 @@ void SrtRules::write_reads() {
       const Entries excepts =
           sealed ? Entries{} : lying_in(reopening, deny) + (deny.text == "any" ? own : Entries{});
       if (std::ranges::count(excepts, deny.text, &Entry::text) != 0)
-        draft_.warn("ignored-rule", deny.span,
+        draft_.warn(Code::kIgnoredRule, deny.span,
                     sformat("an allow of `{}` itself cancels this deny", deny.text), "remove one of the two");
       const Entries on_macos = sealed ? Entries{} : lying_in(on_macos_only, deny);
       if (!macos && !on_macos.empty()) draft_.rule("deny read", {deny}, excepts, only(Os::kLinux));
@@ -177,7 +177,7 @@ void SrtRules::warn_of_covered_writes() {
     for (const Entry& covered : lying_in(writable, readable, true)) {
       if (covered.span.source == nullptr) continue;
       draft_.warn(
-          "lost-grant", covered.span,
+          Code::kLostGrant, covered.span,
           sformat("on Linux `{}` is read-only where it lies in `{}`, which reopens a denied directory",
                   covered.text, readable.text),
           "list the neighbours of the writable path for reading, not the directory above it");
@@ -188,7 +188,8 @@ void SrtRules::warn_of_covered_writes() {
 void SrtRules::write() {
   draft_.section();
   if (files_unconfined_) {
-    draft_.warn("unconfined-fallback", *files_unconfined_, "this turns every rule on files off", "remove it");
+    draft_.warn(Code::kUnconfinedFallback, *files_unconfined_, "this turns every rule on files off",
+                "remove it");
     draft_.rule("allow read, write, exec", {{"any", *files_unconfined_}});
   } else {
     write_reads();
@@ -231,7 +232,7 @@ void read_srt(Draft& draft) {
                                      {"filesystem", "allowWrite"},
                                      {"filesystem", "denyWrite"}}) {
     if (top[section].find(key) != nullptr || (writes_all && key == std::string_view("allowWrite"))) continue;
-    if (std::ranges::count(draft.findings(), "misspelt-key", &Diagnostic::code) == 0)
+    if (std::ranges::count(draft.findings(), Code::kMisspeltKey, &Diagnostic::code) == 0)
       (top.find(section) != nullptr ? top[section] : top)
           .refuse(sformat("srt needs `{}.{}`", section, key), "add it; an empty list will do");
   }

@@ -1,145 +1,175 @@
-// What targets refuse, and their enforcement gaps. Entries of the table in compiler/catalogue.cpp.
+// What targets refuse, and their enforcement gaps. all.inc describes the form of an entry.
 // An example is meant for the first target listed.
-refusal("wrong-system", "windows seatbelt landlock bwrap linux srt claude codex mxc", "the policy is not meant for the target's system",
-        "Nothing has been proved about a system that `systems` leaves out.",
-        "systems linux", "systems linux, windows"),
-refusal("unconfined-mode", "seatbelt landlock bwrap windows srt claude codex mxc", "the mode to compile is unconfined",
-        "There is nothing to enforce, and an artifact that enforced nothing would pass for a sandbox. Choose "
-        "another mode with `--mode`.",
-        "use \"preset/full-access-lab\"", "use \"preset/full-access-lab\"\ndefault mode workspace-write"),
-refusal("target-limit", "windows seatbelt landlock bwrap linux srt claude codex mxc", "the back end cannot take this policy or this name",
-        "The artifact would pass a size limit of its back end, or has to name a path that the back end or the "
-        "format cannot spell.",
-        "deny read \"notes:draft\"", "when linux, macos { deny read \"notes:draft\" }"),
-gap("late-path", Verdict::kAtLaunch, "bwrap landlock linux windows srt claude codex mxc",
+DSHC_CODE(refusal, kWrongSystem, "wrong-system", {kWindows, kSeatbelt, kLandlock, kBwrap, kLinux, kSrt, kClaude, kCodex, kMxc},
+    "the policy is not meant for the target's system",
+    "Nothing has been proved about a system that `systems` leaves out.",
+    "systems linux", "systems linux, windows")
+DSHC_CODE(refusal, kUnconfinedMode, "unconfined-mode", {kSeatbelt, kLandlock, kBwrap, kWindows, kSrt, kClaude, kCodex, kMxc},
+    "the mode to compile is unconfined",
+    "There is nothing to enforce, and an artifact that enforced nothing would pass for a sandbox. Choose "
+    "another mode with `--mode`.",
+    "use \"preset/full-access-lab\"", "use \"preset/full-access-lab\"\ndefault mode workspace-write")
+DSHC_CODE(refusal, kTargetLimit, "target-limit", {kWindows, kSeatbelt, kLandlock, kBwrap, kLinux, kSrt, kClaude, kCodex, kMxc},
+    "the back end cannot take this policy or this name",
+    "The artifact would pass a size limit of its back end, or has to name a path that the back end or the "
+    "format cannot spell.",
+    "deny read \"notes:draft\"", "when linux, macos { deny read \"notes:draft\" }")
+DSHC_CODE(gap, kLatePath, "late-path", Verdict::kAtLaunch, {kBwrap, kLandlock, kLinux, kWindows, kSrt, kClaude, kCodex, kMxc},
     "a denied path inside an allowed tree appears, or is replaced from outside, after launch",
     "These back ends protect files, not names. Use `run --live`; or compile just before each launch, and keep "
     "secrets outside the trees that the program can read.",
     "allow read \"$WORKSPACE\"",
-    "allow read \"$WORKSPACE\"\naccept late-path because \"nothing else writes during the build\""),
-gap("creatable-path", Verdict::kAtLaunch, "bwrap linux windows srt claude codex mxc",
+    "allow read \"$WORKSPACE\"\naccept late-path because \"nothing else writes during the build\"")
+DSHC_CODE(gap, kCreatablePath, "creatable-path", Verdict::kAtLaunch, {kBwrap, kLinux, kWindows, kSrt, kClaude, kCodex, kMxc},
     "the program can create a write-denied name that does not exist yet",
     "Only an existing path can be protected, and dshc leaves no placeholders on the host. Create the path before launch, "
     "or use `run --live`.",
     "allow write \"out\" except \"out/keep\"",
-    "allow write \"out\" except \"out/keep\"\naccept creatable-path because \"out is thrown away\""),
-gap("replaceable-link", Verdict::kPartial, "bwrap linux", "a protected path is reached through a link that the program can replace",
+    "allow write \"out\" except \"out/keep\"\naccept creatable-path because \"out is thrown away\"")
+DSHC_CODE(gap, kReplaceableLink, "replaceable-link", Verdict::kPartial, {kBwrap, kLinux},
+    "a protected path is reached through a link that the program can replace",
     "The link's target is protected, but nothing can be mounted on a link itself. Put the real file or directory "
-    "in its place, or deny writing the directory that holds the link."),
-gap("missing-path", Verdict::kStricter, "windows bwrap landlock linux", "an allowed path does not exist",
+    "in its place, or deny writing the directory that holds the link.")
+DSHC_CODE(gap, kMissingPath, "missing-path", Verdict::kStricter, {kWindows, kBwrap, kLandlock, kLinux},
+    "an allowed path does not exist",
     "Only what exists can be granted, so a pattern grants only what it matches at launch. Create the path "
     "first, or allow its directory. The standard library's paths are not reported.",
-    "allow write \"logs/*.log\"", "allow write \"logs\""),
-gap("unsafe-link", Verdict::kStricter, "bwrap landlock linux",
+    "allow write \"logs/*.log\"", "allow write \"logs\"")
+DSHC_CODE(gap, kUnsafeLink, "unsafe-link", Verdict::kStricter, {kBwrap, kLandlock, kLinux},
     "an allow leads through a link that the sandbox can write",
     "One run could point the link anywhere, and the next would be granted that. Allow the link's target by its "
-    "real path."),
-gap("unreadable-directory", Verdict::kStricter, "bwrap landlock linux",
+    "real path.")
+DSHC_CODE(gap, kUnreadableDirectory, "unreadable-directory", Verdict::kStricter, {kBwrap, kLandlock, kLinux},
     "a directory that a deny reaches into cannot be read, so all of it is denied",
-    "dshc cannot tell whether it holds a denied file. Mend its permissions, or deny it in the policy."),
-gap("missing-loader", Verdict::kStricter, "landlock bwrap linux codex", "the system's program loader may not be run",
+    "dshc cannot tell whether it holds a denied file. Mend its permissions, or deny it in the policy.")
+DSHC_CODE(gap, kMissingLoader, "missing-loader", Verdict::kStricter, {kLandlock, kBwrap, kLinux, kCodex},
+    "the system's program loader may not be run",
     "A dynamically linked program starts only if its loader can be run and its libraries read. `std/system` "
-    "allows both. Where `/lib64` is a link, Codex keeps it only if all of `/etc` may be read too."),
-gap("unknown-layout", Verdict::kStricter, "windows", "a right depends on where a parameter's directory is",
+    "allows both. Where `/lib64` is a link, Codex keeps it only if all of `/etc` may be read too.")
+DSHC_CODE(gap, kUnknownLayout, "unknown-layout", Verdict::kStricter, {kWindows},
+    "a right depends on where a parameter's directory is",
     "The manifest has to be right whether the workspace is inside the profile or outside, so it grants only "
     "what holds for both. Give the parameters values with `-D`.",
     "allow write \"$WORKSPACE\"\ndeny write host-code, \"~\"",
-    "allow write \"$WORKSPACE\"\ndeny write host-code\ndeny write \"~\" except \"$WORKSPACE\""),
-gap("broad-grant", Verdict::kStricter, "windows", "a grant on a drive or a whole profile is not made",
+    "allow write \"$WORKSPACE\"\ndeny write host-code\ndeny write \"~\" except \"$WORKSPACE\"")
+DSHC_CODE(gap, kBroadGrant, "broad-grant", Verdict::kStricter, {kWindows},
+    "a grant on a drive or a whole profile is not made",
     "It would rewrite the permissions of every file beneath it, and make OpenSSH reject the user's keys. "
     "Name the folders that the program needs.",
-    "allow read \"D:/\"", "allow read \"D:/datasets\""),
-gap("split-directory", Verdict::kStricter, "landlock linux",
+    "allow read \"D:/\"", "allow read \"D:/datasets\"")
+DSHC_CODE(gap, kSplitDirectory, "split-directory", Verdict::kStricter, {kLandlock, kLinux},
     "a deny inside an allow is met by granting its siblings",
     "Landlock has no deny rule. The directories above the denied path get no rights of their own, so nothing "
-    "can be created, renamed or removed in them, which breaks `git add`. Use bwrap, or accept `nested-deny`."),
-gap("nested-deny", Verdict::kWider, "landlock linux", "a deny inside an allow is dropped",
+    "can be created, renamed or removed in them, which breaks `git add`. Use bwrap, or accept `nested-deny`.")
+DSHC_CODE(gap, kNestedDeny, "nested-deny", Verdict::kWider, {kLandlock, kLinux},
+    "a deny inside an allow is dropped",
     "dshc does this in place of `split-directory` only where the policy accepts it. Limit it with `for`, or "
-    "secrets inside allowed trees lose their protection too."),
-gap("process-files", Verdict::kWider, "bwrap landlock linux", "a rule on a process's directory in `/proc` cannot be enforced",
+    "secrets inside allowed trees lose their protection too.")
+DSHC_CODE(gap, kProcessFiles, "process-files", Verdict::kWider, {kBwrap, kLandlock, kLinux},
+    "a rule on a process's directory in `/proc` cannot be enforced",
     "Those directories do not exist until the program runs. Deny all of `/proc`, or none of its processes.",
-    "when linux { deny read \"/proc/*/environ\" }", "when linux { deny read \"/proc\" }"),
-gap("exec-filter", Verdict::kWider, "bwrap landlock srt claude codex mxc", "something readable may not be executed",
+    "when linux { deny read \"/proc/*/environ\" }", "when linux { deny read \"/proc\" }")
+DSHC_CODE(gap, kExecFilter, "exec-filter", Verdict::kWider, {kBwrap, kLandlock, kSrt, kClaude, kCodex, kMxc},
+    "something readable may not be executed",
     "bwrap has no way to mount a tree without execute permission, and the `landlock-run` format no flag for it.",
-    "deny exec \"/usr/bin/curl\"", "deny read \"/usr/bin/curl\""),
-gap("network-filter", Verdict::kWider, "landlock seatbelt bwrap windows linux srt claude codex mxc",
+    "deny exec \"/usr/bin/curl\"", "deny read \"/usr/bin/curl\"")
+DSHC_CODE(gap, kNetworkFilter, "network-filter", Verdict::kWider, {kLandlock, kSeatbelt, kBwrap, kWindows, kLinux, kSrt, kClaude, kCodex, kMxc},
     "the back end cannot narrow the network as far as the rules do",
     "No artifact can filter by host, and bwrap cannot filter by port. The message says what accepting the gap "
     "opens. `dshc run` holds host rules with its proxy, except on `landlock`; `compile --proxy-port` leaves them to `dshc proxy`.",
-    "allow connect \"example.com:443\"", "allow connect \"*:443\"", Axis::kConnect),
-gap("external-proxy", Verdict::kPartial, "seatbelt landlock bwrap windows", "host rules are left to a proxy outside the artifact",
+    "allow connect \"example.com:443\"", "allow connect \"*:443\"", Axis::kConnect)
+DSHC_CODE(gap, kExternalProxy, "external-proxy", Verdict::kPartial, {kSeatbelt, kLandlock, kBwrap, kWindows},
+    "host rules are left to a proxy outside the artifact",
     "With `--proxy-port`, the artifact opens one loopback port, and cannot tell what listens there. Start `dshc "
     "proxy` with the same policy and mode first. A program that ignores the proxy variables reaches no host.",
-    "", "", Axis::kConnect),
-gap("proxy-limit", Verdict::kStricter, "bwrap linux", "the proxy cannot carry some allowed traffic",
+    "", "", Axis::kConnect)
+DSHC_CODE(gap, kProxyLimit, "proxy-limit", Verdict::kStricter, {kBwrap, kLinux},
+    "the proxy cannot carry some allowed traffic",
     "Where a rule names a host, `run` gives the command a private network. UDP and other protocols stay inside "
     "it. Long runs of loopback ports, and listeners on one outside address, are not relayed.",
-    "", "", Axis::kConnect),
-gap("upstream-proxy", Verdict::kPartial, "bwrap linux", "an upstream proxy chooses the address behind an allowed name",
+    "", "", Axis::kConnect)
+DSHC_CODE(gap, kUpstreamProxy, "upstream-proxy", Verdict::kPartial, {kBwrap, kLinux},
+    "an upstream proxy chooses the address behind an allowed name",
     "dshc refuses a name that resolves here to a private address, but the upstream may resolve it otherwise. "
     "Where the policy denies or excepts addresses on the port, dshc gives the upstream the address that it checked instead.",
-    "", "", Axis::kConnect),
-gap("old-kernel", Verdict::kWider, "landlock linux", "the Landlock ABI lacks a right that the policy needs",
+    "", "", Axis::kConnect)
+DSHC_CODE(gap, kOldKernel, "old-kernel", Verdict::kWider, {kLandlock, kLinux},
+    "the Landlock ABI lacks a right that the policy needs",
     "Truncation needs ABI 3, TCP 4, abstract sockets 6, socket files 9 and UDP 10. Below those, the kernel "
-    "allows them whatever the policy says."),
-gap("no-reparenting", Verdict::kStricter, "landlock", "Landlock ABI 1 refuses every rename and link between directories",
-    "Programs that do not fall back to copying fail. Linux 5.19 lifts this."),
-gap("environment", Verdict::kPartial, "seatbelt landlock bwrap windows srt claude codex mxc", "the artifact cannot carry `env` rules",
+    "allows them whatever the policy says.")
+DSHC_CODE(gap, kNoReparenting, "no-reparenting", Verdict::kStricter, {kLandlock},
+    "Landlock ABI 1 refuses every rename and link between directories",
+    "Programs that do not fall back to copying fail. Linux 5.19 lifts this.")
+DSHC_CODE(gap, kEnvironment, "environment", Verdict::kPartial, {kSeatbelt, kLandlock, kBwrap, kWindows, kSrt, kClaude, kCodex, kMxc},
+    "the artifact cannot carry `env` rules",
     "Whatever starts the program must filter its environment and apply `setenv`, for instance with `env -i`.",
     "allow env \"CI\"", "allow env \"CI\"\naccept environment because \"the job starts it under env -i\"",
-    Axis::kEnv),
-gap("metadata", Verdict::kPartial, "landlock", "chmod, chown, times and extended attributes are not confined",
+    Axis::kEnv)
+DSHC_CODE(gap, kMetadata, "metadata", Verdict::kPartial, {kLandlock},
+    "chmod, chown, times and extended attributes are not confined",
     "Landlock guards contents and directory entries. The program can still change the mode of any file that "
     "its user owns.",
-    "allow read \"src\"", "allow read \"src\"\naccept metadata because \"the job's user owns nothing else\""),
-gap("other-protocols", Verdict::kPartial, "landlock linux", "only plain TCP and UDP are confined",
+    "allow read \"src\"", "allow read \"src\"\naccept metadata because \"the job's user owns nothing else\"")
+DSHC_CODE(gap, kOtherProtocols, "other-protocols", Verdict::kPartial, {kLandlock, kLinux},
+    "only plain TCP and UDP are confined",
     "Multipath TCP reaches any TCP port, `listen` without `bind` gets a port, and ICMP, SCTP and vsock pass. A "
     "seccomp filter or a network namespace closes these.",
     "allow connect \"*:443\"", "allow connect \"*:443\"\naccept other-protocols because \"a firewall backs it up\"",
-    Axis::kConnect),
-gap("socket-file", Verdict::kPartial, "bwrap linux mxc", "socket files and named pipes in readable trees stay reachable",
+    Axis::kConnect)
+DSHC_CODE(gap, kSocketFile, "socket-file", Verdict::kPartial, {kBwrap, kLinux, kMxc},
+    "socket files and named pipes in readable trees stay reachable",
     "A read-only mount stops neither `connect` nor writing to a pipe. Sockets that a deny names are masked if they exist at launch.",
-    "allow read \"/run/app\"", "allow read \"/run/app\"\naccept socket-file because \"none of them grants anything\""),
-gap("hidden-socket", Verdict::kStricter, "windows bwrap linux", "an allowed socket cannot be reached without granting more",
+    "allow read \"/run/app\"", "allow read \"/run/app\"\naccept socket-file because \"none of them grants anything\"")
+DSHC_CODE(gap, kHiddenSocket, "hidden-socket", Verdict::kStricter, {kWindows, kBwrap, kLinux},
+    "an allowed socket cannot be reached without granting more",
     "bwrap can show a single socket, but not the sockets of a directory whose files may not be read. On Windows "
     "connecting takes write access.",
-    "allow socket \"~/run\"", "allow write, socket \"~/run\""),
-gap("abstract-socket", Verdict::kPartial, "bwrap linux", "sharing the network shares the host's abstract sockets",
+    "allow socket \"~/run\"", "allow write, socket \"~/run\"")
+DSHC_CODE(gap, kAbstractSocket, "abstract-socket", Verdict::kPartial, {kBwrap, kLinux},
+    "sharing the network shares the host's abstract sockets",
     "They belong to the network namespace, and include the X server's on many desktops.",
-    "allow connect, listen any", "allow connect, listen any\naccept abstract-socket because \"a headless runner\""),
-gap("device-write", Verdict::kPartial, "bwrap", "a readable device is writable too",
+    "allow connect, listen any", "allow connect, listen any\naccept abstract-socket because \"a headless runner\"")
+DSHC_CODE(gap, kDeviceWrite, "device-write", Verdict::kPartial, {kBwrap},
+    "a readable device is writable too",
     "A device on a read-only mount cannot be opened at all, so bwrap can only grant both or neither.",
     "use \"std/modes\"\nallow connect, listen none",
-    "use \"std/modes\"\nallow connect, listen none\naccept device-write because \"writes to them go nowhere\""),
-gap("movable-parent", Verdict::kPartial, "seatbelt",
+    "use \"std/modes\"\nallow connect, listen none\naccept device-write because \"writes to them go nowhere\"")
+DSHC_CODE(gap, kMovableParent, "movable-parent", Verdict::kPartial, {kSeatbelt},
     "a directory that holds a denied file can be moved to where the deny does not reach",
     "Seatbelt judges a file by its present path, and `**` matches directories that cannot all be pinned. With "
     "`**/.env` denied in the workspace, `mv app $TMPDIR` carries `app/.env` out. Deny the name everywhere with "
     "`/**/`, or keep such files out of writable trees.",
     "allow write \"~/app\", \"~/out\"\ndeny read \"~/app/**/*.key\"",
-    "allow write \"~/app\", \"~/out\"\ndeny read \"/**/*.key\""),
-gap("local-addresses", Verdict::kPartial, "seatbelt", "`localhost` means every address of the machine",
+    "allow write \"~/app\", \"~/out\"\ndeny read \"/**/*.key\"")
+DSHC_CODE(gap, kLocalAddresses, "local-addresses", Verdict::kPartial, {kSeatbelt},
+    "`localhost` means every address of the machine",
     "A server that listens on that port of another interface is reachable too.",
     "allow connect \"localhost:5432\"",
-    "allow connect \"localhost:5432\"\naccept local-addresses because \"it is the same server\"", Axis::kConnect),
-gap("approximate-pattern", Verdict::kStricter, "seatbelt", "`?` or a bracket is exact for ASCII names only",
+    "allow connect \"localhost:5432\"\naccept local-addresses because \"it is the same server\"", Axis::kConnect)
+DSHC_CODE(gap, kApproximatePattern, "approximate-pattern", Verdict::kStricter, {kSeatbelt},
+    "`?` or a bracket is exact for ASCII names only",
     "Whether Seatbelt's regular expressions count bytes or characters is not known. For other characters an "
     "allow matches less, and a deny more.",
-    "allow read \"logs/day-?\"", "allow read \"logs/day-[0-9]\""),
-gap("ambient-access", Verdict::kPartial, "windows", "the account keeps what the system grants to every user",
+    "allow read \"logs/day-?\"", "allow read \"logs/day-[0-9]\"")
+DSHC_CODE(gap, kAmbientAccess, "ambient-access", Verdict::kPartial, {kWindows},
+    "the account keeps what the system grants to every user",
     "That includes reading most of the system drive, writing `C:/ProgramData`, `C:/Users/Public` and folders "
     "directly under a drive, named pipes, loopback connections and the system's DNS.",
-    "allow read \"src\"", "allow read \"src\"\naccept ambient-access because \"the runner is discarded after the job\""),
-gap("unsearched-link", Verdict::kPartial, "linux bwrap", "`run --live` does not search for links that a deny matches",
+    "allow read \"src\"", "allow read \"src\"\naccept ambient-access because \"the runner is discarded after the job\"")
+DSHC_CODE(gap, kUnsearchedLink, "unsearched-link", Verdict::kPartial, {kLinux, kBwrap},
+    "`run --live` does not search for links that a deny matches",
     "What such a link leads to keeps the rights of its own name. A link does pass its deny on if it exists at launch, "
-    "and is at the top of a tree or is named without `**`."),
-gap("dropped-rule", Verdict::kWider, "srt claude codex mxc", "another tool's settings cannot say a rule",
+    "and is at the top of a tree or is named without `**`.")
+DSHC_CODE(gap, kDroppedRule, "dropped-rule", Verdict::kWider, {kSrt, kClaude, kCodex, kMxc},
+    "another tool's settings cannot say a rule",
     "None of these tools can deny writing by pattern on Linux, and mxc has no patterns at all. Name the paths "
     "themselves, or accept the gap `for` those that do not matter.",
-    "allow write \"out\"\ndeny write \"out/**/*.keep\"", "allow write \"out\"\ndeny write \"out/keep\""),
-gap("implicit-grant", Verdict::kPartial, "srt claude codex mxc", "another tool allows something by itself",
+    "allow write \"out\"\ndeny write \"out/**/*.keep\"", "allow write \"out\"\ndeny write \"out/keep\"")
+DSHC_CODE(gap, kImplicitGrant, "implicit-grant", Verdict::kPartial, {kSrt, kClaude, kCodex, kMxc},
+    "another tool allows something by itself",
     "Each has devices and a temporary directory that stay open, and on macOS a baseline of system files and services.",
-    "allow read \"src\"", "allow read \"src\"\naccept implicit-grant because \"the tool's scratch space\""),
-gap("lost-allow", Verdict::kStricter, "srt claude codex mxc", "another tool denies something that the policy allows",
+    "allow read \"src\"", "allow read \"src\"\naccept implicit-grant because \"the tool's scratch space\"")
+DSHC_CODE(gap, kLostAllow, "lost-allow", Verdict::kStricter, {kSrt, kClaude, kCodex, kMxc},
+    "another tool denies something that the policy allows",
     "Its settings cannot grant it, or the tool protects it by itself. The standard library's allows are not reported.",
-    "allow connect \"192.0.2.0/24\"", "allow connect \"192.0.2.7\""),
+    "allow connect \"192.0.2.0/24\"", "allow connect \"192.0.2.7\"")

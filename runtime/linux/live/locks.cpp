@@ -2,8 +2,8 @@
 
 #include <sys/file.h>
 
-#include "compiler/files/directory.hpp"
 #include "runtime/linux/live/nodes.hpp"
+#include "runtime/platform/directory/directory.hpp"
 
 namespace dshc::runtime::live {
 

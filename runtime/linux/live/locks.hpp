@@ -5,8 +5,8 @@
 #include <list>
 #include <map>
 
-#include "compiler/files/descriptor.hpp"
 #include "runtime/linux/live/fuse.hpp"
+#include "runtime/platform/posix/descriptor.hpp"
 
 namespace dshc::runtime::live {
 

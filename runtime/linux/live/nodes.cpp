@@ -5,8 +5,8 @@
 #include <sys/inotify.h>
 #include <sys/syscall.h>
 
-#include "compiler/files/directory.hpp"
 #include "compiler/sets/path.hpp"
+#include "runtime/platform/directory/directory.hpp"
 
 namespace dshc::runtime::live {
 namespace {

@@ -7,8 +7,8 @@
 #include <deque>
 #include <string>
 
-#include "compiler/files/descriptor.hpp"
 #include "runtime/linux/live/fuse.hpp"
+#include "runtime/platform/posix/descriptor.hpp"
 
 namespace dshc::runtime::live {
 

@@ -5,9 +5,9 @@
 
 #include <climits>
 
-#include "compiler/files/descriptor.hpp"
 #include "compiler/sets/path.hpp"
 #include "compiler/sets/solver.hpp"
+#include "runtime/platform/posix/descriptor.hpp"
 
 namespace dshc::runtime::live {
 namespace {

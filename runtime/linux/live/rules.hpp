@@ -4,8 +4,8 @@
 #include <functional>
 #include <set>
 
-#include "compiler/files/directory.hpp"
 #include "compiler/semantics/effective_policy.hpp"
+#include "runtime/platform/directory/directory.hpp"
 
 namespace dshc::runtime::live {
 

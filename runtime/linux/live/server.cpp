@@ -17,10 +17,12 @@
 namespace dshc::runtime::live {
 namespace {
 
-/// Each is a mount that bwrap has to copy.
+/// The most directories that are bound past FUSE; see choose_plain_binds. Each is one more mount for bwrap to
+/// copy, which slows its start.
 constexpr std::size_t kMostPlainBinds = 64;
 constexpr int kLockRetryMs = 10;
-/// Requests come in runs, and waking this process takes longer than answering one.
+/// How often to poll without blocking before going to sleep. Requests come in bursts, and waking this process
+/// takes longer than answering one.
 constexpr int kTriesBeforeSleep = 50;
 
 void enter_namespaces() {
@@ -36,7 +38,7 @@ void enter_namespaces() {
 
 class Service {
  public:
-  /// `ready` gets a NUL once all is mounted.
+  /// A NUL byte is written to the pipe `ready` once every tree is mounted.
   Service(const FileView& view, int denials, int ready) : view_(view), denials_(denials), ready_(ready) {}
 
   [[noreturn]] void run() {
@@ -49,7 +51,7 @@ class Service {
     }
     pthread_t second{};
     errno = pthread_create(
-        &second, nullptr, [](void* self) -> void* { static_cast<Service*>(self)->assist(); }, this);
+        &second, nullptr, [](void* self) -> void* { static_cast<Service*>(self)->bind_and_notify(); }, this);
     must(errno == 0 ? 0 : -1, "start a thread");
     if (drop_capabilities() != 0) _exit(kLaunchFailed);
     serve();
@@ -70,7 +72,8 @@ class Service {
     }
   }
 
-  /// The directories at the top that have the tree's rights throughout.
+  /// Chooses the subdirectories of `top` in which the policy gives the same rights throughout as the tree's
+  /// mount does. They need no filtering, so they are bound over the FUSE mount and run at native speed.
   void choose_plain_binds(const std::string& top) {
     const Rights rights = Rights::anywhere_in(view_.effective, top);
     const Listing listing = view_.files->list(top);
@@ -105,8 +108,10 @@ class Service {
     tree.nodes.attach_to(tree.session);
   }
 
-  /// The second thread. A bind that fails leaves its directory to the view.
-  [[noreturn]] void assist() const {
+  /// The second thread. It makes the plain binds, which look their targets up through FUSE and so need the
+  /// first thread to be serving. If a bind fails, FUSE goes on serving that directory. Afterwards the thread
+  /// delivers cache invalidations to the kernel.
+  [[noreturn]] void bind_and_notify() const {
     for (const auto& [path, source] : plain_) {
       const Descriptor target(open(path.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
       mount(path_through(source.get()).c_str(), path_through(target.get()).c_str(), nullptr, MS_BIND | MS_REC,
@@ -142,7 +147,7 @@ class Service {
         if (source++->revents != 0) tree.nodes.take_changes();
         if (source++->revents != 0 && fuse_session_receive_buf(tree.session, &request) > 0)
           fuse_session_process_buf(tree.session, &request);
-        // The host has removed the tree.
+        // A session ends when the tree's directory is removed on the host, which unmounts it.
         if (fuse_session_exited(tree.session) != 0) _exit(0);
       }
     }
@@ -157,7 +162,7 @@ class Service {
   std::vector<std::pair<std::string, Descriptor>> plain_;
 };
 
-[[noreturn]] void become_server(const FileView& view, int denials, int ready, pid_t parent) {
+[[noreturn]] void run_server(const FileView& view, int denials, int ready, pid_t parent) {
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_BLOCK, &all, nullptr);
@@ -165,7 +170,9 @@ class Service {
   if (getppid() != parent) _exit(0);
   prctl(PR_SET_NAME, "dshc-live");
   close_others({denials, ready});
-  // The kernel has applied the command's mask, and its open files are all open here too.
+  // The kernel has already applied the command's umask to the modes in its requests, so the server must add
+  // none. Every file that the command has open is open in the server too, so the server needs the highest
+  // limit.
   umask(0);
   raise_file_limit();
   try {
@@ -182,7 +189,7 @@ Server::Server(const FileView& view) : denials_(memory_file()) {
   auto [reader, writer] = make_pipe();
   const pid_t parent = getpid();
   process_ = static_cast<pid_t>(must(fork(), "start the live view"));
-  if (process_ == 0) become_server(view, denials_.get(), writer.get(), parent);
+  if (process_ == 0) run_server(view, denials_.get(), writer.get(), parent);
   writer = Descriptor();
   std::array<char, PIPE_BUF + 1> said{};
   if (read(reader.get(), said.data(), PIPE_BUF) == 1 && said[0] == '\0') {

@@ -1,33 +1,33 @@
-// The process that serves `run --live`. It mounts in user and mount namespaces of its own, which bwrap is
-// then started in, so the host never has a mount to clean up.
+// The FUSE server of `run --live`, which applies the policy to each access in the served trees. The server
+// mounts those trees in user and mount namespaces of its own, and bwrap is then started in those namespaces,
+// so the host never has a mount to clean up.
 #pragma once
 
-#include "compiler/files/descriptor.hpp"
 #include "compiler/files/view.hpp"
+#include "runtime/events/denials.hpp"
+#include "runtime/platform/posix/descriptor.hpp"
 
 namespace dshc::runtime::live {
-
-struct Denial {
-  Axis axis;
-  std::string path;
-};
 
 /// A run records no more distinct denials than this.
 inline constexpr std::size_t kMostDenials = 1000;
 
 class Server {
  public:
-  /// Serves `view.served`. Throws Failure if they cannot be mounted.
+  /// Forks the server, and waits until it has mounted the trees of `view.served`. Throws Failure if it
+  /// cannot.
   explicit Server(const FileView& view);
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
   ~Server();
 
-  /// For setns, in order.
+  /// Descriptors of the server's namespaces, in the order in which setns has to enter them.
   [[nodiscard]] std::vector<int> namespaces() const { return {users_.get(), mounts_.get()}; }
   [[nodiscard]] std::vector<Denial> denials() const;
 
  private:
+  /// An anonymous file to which the server appends each denial: a digit for the axis, the path, and a NUL
+  /// byte.
   Descriptor denials_;
   Descriptor users_;
   Descriptor mounts_;

@@ -5,9 +5,10 @@
 #include <sys/inotify.h>
 #include <sys/ioctl.h>
 #include <sys/statfs.h>
+#include <algorithm>
 
-#include "compiler/files/directory.hpp"
 #include "runtime/linux/live/nodes.hpp"
+#include "runtime/platform/directory/directory.hpp"
 
 namespace dshc::runtime::live {
 namespace {

@@ -10,7 +10,8 @@ namespace dshc::runtime {
 Signals::Signals() {
   sigset_t all;
   sigfillset(&all);
-  // If the caller ignores it, children would vanish without a status.
+  // dshc may have inherited SIGCHLD as ignored. The kernel would then reap children itself, and their status
+  // would be lost.
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
   sigprocmask(SIG_BLOCK, &all, &original_);
   descriptor_ =
@@ -23,6 +24,10 @@ int Signals::take() const {
   signalfd_siginfo signal{};
   return read(descriptor_.get(), &signal, sizeof signal) == sizeof signal ? static_cast<int>(signal.ssi_signo)
                                                                           : 0;
+}
+
+void Signals::discard() const {
+  while (take() != 0) continue;
 }
 
 std::array<bool, 2> Signals::wait(int channel, int other) const {

@@ -3,11 +3,12 @@
 #include <array>
 #include <csignal>
 
-#include "compiler/files/descriptor.hpp"
+#include "runtime/platform/posix/descriptor.hpp"
 
 namespace dshc::runtime {
 
-/// Blocks every signal that can be passed on, and delivers them through a descriptor instead.
+/// For as long as it lives, this blocks every signal that can be blocked, and lets the process read them from
+/// a signalfd instead.
 class Signals {
  public:
   Signals();
@@ -16,10 +17,12 @@ class Signals {
   ~Signals();
 
   [[nodiscard]] const sigset_t& original_mask() const { return original_; }
-  /// The next pending one, or 0.
+  /// Takes the next pending signal and returns its number, or returns 0 if there is none.
   [[nodiscard]] int take() const;
-  /// Waits for a signal or for either descriptor, and says which of those can be read. A negative one is
-  /// ignored.
+  /// Takes and ignores every pending signal.
+  void discard() const;
+  /// Waits until a signal is pending or one of two descriptors can be read, and says for each descriptor
+  /// whether it can. A negative descriptor is ignored.
   [[nodiscard]] std::array<bool, 2> wait(int channel, int other) const;
 
  private:

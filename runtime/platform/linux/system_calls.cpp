@@ -34,19 +34,13 @@ std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
 
 void close_others(const std::vector<int>& keep) {
   const int last_kept = keep.empty() ? 2 : std::max(2, *std::ranges::max_element(keep));
-  // close_range came with Linux 5.9.
+  // close_range came with Linux 5.9. On an older kernel the loop below closes each possible descriptor.
   const bool closed_rest = syscall(SYS_close_range, last_kept + 1, ~0U, 0) == 0;
   const long end = closed_rest ? last_kept + 1 : sysconf(_SC_OPEN_MAX);
   for (int descriptor = 3; descriptor < end; ++descriptor) {
     if (std::ranges::count(keep, descriptor) == 0) close(descriptor);
   }
   for (const int descriptor : keep) fcntl(descriptor, F_SETFD, 0);
-}
-
-void reserve_standard_streams() {
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
-  }
 }
 
 void raise_file_limit() {
@@ -87,13 +81,6 @@ std::pair<Descriptor, Descriptor> make_pipe() {
   std::array<int, 2> ends{};
   must(pipe2(ends.data(), O_CLOEXEC), "make a pipe");
   return {Descriptor(ends[0]), Descriptor(ends[1])};
-}
-
-[[gnu::noinline]] pid_t start_in_place(const std::function<void()>& start) {
-  const pid_t child = vfork();
-  if (child != 0) return static_cast<pid_t>(must(child, "start a process"));
-  start();
-  _exit(kLaunchFailed);
 }
 
 void end_child(pid_t child) {

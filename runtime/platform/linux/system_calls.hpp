@@ -1,55 +1,50 @@
-// Small things that every file here needs from the kernel.
+// Helpers around the Linux system calls for processes, pipes and anonymous files.
 #pragma once
 
 #include <functional>
 #include <string>
 #include <vector>
 
-#include "compiler/files/descriptor.hpp"
+#include "runtime/platform/posix/descriptor.hpp"
 
 namespace dshc::runtime {
 
-/// dshc itself failed, and the command has not run.
+/// The exit status which means that dshc itself failed, and that the command has not run.
 inline constexpr int kLaunchFailed = 125;
 
-/// Throws Failure, naming `what` and errno, if `result` is negative.
+/// Returns the result of a system call. If that is negative, throws the Failure "cannot WHAT: " with the text
+/// of errno.
 long must(long result, std::string_view what);
 
-/// For exec; the strings must outlive the result.
+/// The null-terminated array that exec takes. The strings must outlive the result.
 std::vector<char*> pointers_to(const std::vector<std::string>& strings);
 
-/// Closes every descriptor from 3 up but those in `keep`, which also survive exec.
+/// Closes every descriptor from 3 up except those in `keep`, and lets those survive exec.
 void close_others(const std::vector<int>& keep);
 
-/// Fills a closed standard stream with a descriptor that fails as a closed one does, so that nothing else
-/// takes its number and reaches a command.
-void reserve_standard_streams();
-
-/// As far as the hard limit lets.
+/// Raises this process's limit on open files to its hard limit.
 void raise_file_limit();
 
-/// For the calling thread. Negative if it fails.
+/// Drops every capability of the calling thread. The result is negative if that fails.
 long drop_capabilities();
 
-/// An anonymous regular file, and all that has been written to one, up to a limit.
+/// A regular file in memory, which has no name. Throws Failure.
 Descriptor memory_file();
+/// The first 16 MiB of a memory_file(). Throws Failure.
 std::string contents_of(const Descriptor& file);
 
-/// All that comes through a pipe, until its other end is closed.
+/// Reads a pipe until its other end is closed. Throws Failure.
 std::string drained(const Descriptor& pipe);
 
 /// A pipe's ends: for reading, then for writing.
 std::pair<Descriptor, Descriptor> make_pipe();
 
-/// Runs `start` in a child that shares this memory, and waits until it calls exec or ends. After fork, both
-/// would pay for copying pages.
-pid_t start_in_place(const std::function<void()>& start);
-
-/// Kills it, and waits until it is gone.
+/// Kills a child process, and waits until it is gone.
 void end_child(pid_t child);
 
-/// A program whose standard output is read through a pipe. It is ended, if need be, with this object.
-/// It gets no variables, since one such as LD_LIBRARY_PATH may lead to where the sandbox writes.
+/// A child process whose standard output is read through a pipe. Destroying this object kills the process.
+/// The program gets no variables, since one such as LD_LIBRARY_PATH could make it load a file that the
+/// sandbox wrote.
 class Helper {
  public:
   explicit Helper(const std::vector<std::string>& command);
@@ -63,10 +58,11 @@ class Helper {
   pid_t process_ = 0;
 };
 
-/// As a shell reports a status of waitpid.
+/// Turns a status of waitpid into a shell's: the exit status, or 128 + N for signal N.
 int shell_status(int wait_status);
 
-/// Says why on standard error and ends a forked process.
+/// Writes `message` to standard error, and ends a forked process without running the destructors of the
+/// objects that it inherited.
 [[noreturn]] void exit_child(int status, const std::string& message);
 
 }  // namespace dshc::runtime

@@ -1,0 +1,72 @@
+#include "compiler/reporting/quotation.hpp"
+
+#include "compiler/policy/catalogue.hpp"
+#include "compiler/policy/credentials.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
+
+namespace dshc {
+namespace {
+
+bool touches_credential(const Policy& policy, const Span& span) {
+  const auto overlaps = [&](const Span& value) {
+    return value.source == span.source && value.begin <= span.end && span.begin <= value.end;
+  };
+  return std::ranges::any_of(policy.with_ceilings(), [&](const Policy* each) {
+    return std::ranges::any_of(each->credentials, overlaps);
+  });
+}
+
+}  // namespace
+
+Diagnostic without_credentials(const Policy& policy, Diagnostic diagnostic) {
+  if (policy.imported) {
+    diagnostic.span = diagnostic.span.as_written();
+    for (Related& related : diagnostic.related) related.span = related.span.as_written();
+    diagnostic.fix.reset();
+  }
+  // A message about an item that holds a credential may quote a fragment of the credential, which
+  // redacted() would not recognise. Such a message is replaced by the code's summary.
+  if (diagnostic.code != Code::kLiteralCredential && touches_credential(policy, diagnostic.span)) {
+    diagnostic.message = info_of(diagnostic.code).summary;
+    diagnostic.help = "remove the credential here, and check again";
+    diagnostic.witness.reset();
+    diagnostic.fix.reset();
+  }
+  diagnostic.message = redacted(policy, diagnostic.message);
+  diagnostic.help = redacted(policy, diagnostic.help);
+  if (diagnostic.witness) diagnostic.witness = redacted(policy, *diagnostic.witness);
+  return diagnostic;
+}
+
+std::string locate(const Span& span) {
+  return printable(sformat("{}:{}", span.place(), span.position().column));
+}
+
+std::string for_screen(std::string_view text) {
+  std::string spaced(text);
+  std::ranges::replace(spaced, '\t', ' ');
+  return printable(spaced);
+}
+
+std::string quote(std::initializer_list<const Policy*> policies, const Span& span) {
+  const Span written = span.as_written();
+  // A rule that another tool applies by default stands nowhere in its file, so quote the translation.
+  const Span& shown = written.end != 0 ? written : span;
+  std::string_view text = shown.source->line_at(shown.begin);
+  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+  std::string line(text);
+  for (const Policy* policy : policies) line = redacted(*policy, std::move(line));
+  return for_screen(abbreviated(line));
+}
+
+void sort_diagnostics(const Policy& policy, Diagnostics& diagnostics) {
+  std::ranges::stable_sort(diagnostics, {}, [&](const Diagnostic& d) {
+    const Family family = info_of(d.code).family;
+    return std::tuple(family >= Family::kTarget, family == Family::kGap && d.severity == Severity::kError,
+                      d.span.source->name() != policy.source().name(),
+                      std::string_view(d.span.source->name()), d.span.as_written().begin);
+  });
+}
+
+}  // namespace dshc

@@ -1,0 +1,166 @@
+#include "driver/analysis/check.hpp"
+
+#include "compiler/checks/check.hpp"
+#include "compiler/files/machine.hpp"
+#include "compiler/reporting/quotation.hpp"
+#include "driver/policies/discovery.hpp"
+#include "grammar/support/text.hpp"
+#include "targets/lowering.hpp"
+
+namespace dshc::driver {
+namespace {
+
+class Checker {
+ public:
+  Checker(const Context& context, const CheckRequest& request)
+      : context_(context), request_(request), choices_(request.choices), files_(context.files()) {}
+
+  CheckResult run() {
+    std::vector<Loaded> policies = load_all();
+    const std::set<std::string> used = files_used_by(policies);
+    for (Loaded& loaded : policies) {
+      if (!used.contains(loaded.policy->identity) || !is_incomplete(loaded))
+        attempt([&] { add(std::move(loaded)); });
+    }
+    result_.status = any_failure_ ? Status::kCannotAnswer : any_fatal_ ? Status::kNo : Status::kYes;
+    return std::move(result_);
+  }
+
+ private:
+  /// Runs `step`, and records a Failure instead of letting it end the request: the other files are still
+  /// checked.
+  void attempt(const std::function<void()>& step) {
+    try {
+      step();
+    } catch (const Failure& failure) {
+      result_.entries.emplace_back(failure);
+      any_failure_ = true;
+    }
+  }
+
+  std::vector<Loaded> load_all() {
+    std::vector<std::string> paths;
+    for (const std::string& path : request_.paths)
+      attempt([&] { std::ranges::move(policies_at(context_, path), std::back_inserter(paths)); });
+    std::vector<Loaded> policies;
+    for (const std::string& path : paths)
+      attempt([&] { policies.push_back(load_any(context_, path, request_.from)); });
+    const bool all_read = policies.size() == paths.size();
+    if (request_.with_users) attempt([&] { add_users(policies); });
+
+    // A value has to be for a parameter of some policy. That can be told only if every policy has resolved.
+    std::vector<const Policy*> resolved;
+    for (const Loaded& loaded : policies) {
+      if (loaded.errors.empty()) resolved.push_back(loaded.policy.get());
+    }
+    if (!resolved.empty() && all_read && resolved.size() == policies.size())
+      require_declared(choices_.values, resolved);
+    return policies;
+  }
+
+  void add_users(std::vector<Loaded>& policies) const {
+    std::set<std::string> known;
+    for (const Loaded& loaded : policies) known.insert(loaded.policy->identity);
+    for (Loaded& user : users_of(context_, known, ".")) {
+      if (known.insert(user.policy->identity).second) policies.push_back(std::move(user));
+    }
+  }
+
+  /// Policies in a cycle of `use` do not count. Each of those is used by another, so all would be passed
+  /// over, and the cycle would go unreported.
+  static std::set<std::string> files_used_by(const std::vector<Loaded>& policies) {
+    std::set<std::string> used;
+    for (const Loaded& loaded : policies) {
+      if (std::ranges::count(loaded.errors, Code::kCycle, &Diagnostic::code) == 0)
+        used.merge(used_files(*loaded.policy));
+    }
+    return used;
+  }
+
+  void add(Loaded loaded) {
+    const Policy& policy = *loaded.policy;
+    const bool resolved = loaded.errors.empty();
+    Diagnostics findings = resolved ? findings_of(policy) : std::move(loaded.errors);
+    sort_diagnostics(policy, findings);
+    std::erase_if(findings, [&](const Diagnostic& finding) {
+      // A finding that points into the standard library is caused by the policy that uses the module, so it
+      // is reported for each such policy.
+      const std::string owner = finding.span.standard() ? policy.source().name() : "";
+      return !reported_.emplace(owner + locate(finding.span), finding.code, finding.message).second;
+    });
+    any_fatal_ |= reaches(findings, choices_.fatal());
+    result_.entries.emplace_back(CheckedPolicy{std::move(loaded.policy), std::move(findings), resolved});
+  }
+
+  [[nodiscard]] Diagnostics findings_of(const Policy& policy) const {
+    const Host& host = context_.host;
+    if (choices_.os) require_holds_on(policy, *choices_.os);
+    if (request_.here) require_holds_on(policy, host.os());
+    const MachineValues values = request_.here ? values_here(policy, choices_.values, files_, host.process())
+                                               : MachineValues{choices_.values, choices_.values};
+    check_values(policy, values.all);
+
+    CheckOptions options{values.given, choices_.systems(), {}, request_.targets};
+    if (choices_.mode) options.mode = chosen_mode(policy, choices_);
+    Diagnostics findings;
+    check_policy(policy, options, findings);
+    if (request_.here)
+      check_with_values(policy, {values.all, only(host.os()), options.mode, request_.targets}, findings);
+    for (std::size_t mode = 0; mode < policy.modes.size(); ++mode) {
+      if (options.mode.value_or(mode) == mode && !policy.modes[mode].unconfined)
+        check_mode(policy, mode, values, findings);
+    }
+    return findings;
+  }
+
+  /// Adds the findings on this machine's files, if they are wanted, and each target's gaps.
+  void check_mode(const Policy& policy, std::size_t mode, const MachineValues& values,
+                  Diagnostics& findings) const {
+    std::optional<FileView> view;
+    if (request_.here && context_.host.os() == Os::kLinux) {
+      const EffectivePolicy effective(std::make_shared<const BoundPolicy>(policy, Os::kLinux, values.all),
+                                      mode);
+      require_values(effective);
+      view = checked_view(effective, files_, request_.targets, true, findings);
+    }
+    for (const TargetId id : request_.targets) {
+      const Target& target = target_of(id);
+      const EffectivePolicy textual(
+          std::make_shared<const BoundPolicy>(policy, target.system(choices_.os), values.given), mode);
+      const FileView* files = target.needs_files && view ? &*view : nullptr;
+      Diagnostics gaps;
+      lower(target,
+            {files != nullptr ? files->effective : textual, files, target.formats.front(),
+             request_.abi.value_or(kLatestLandlockAbi)},
+            gaps);
+      for (Diagnostic& gap : gaps) {
+        if (info_of(gap.code).family == Family::kGap)
+          gap.message = sformat("on {}, {}", target.name(), gap.message);
+        findings.push_back(std::move(gap));
+      }
+    }
+  }
+
+  const Context& context_;
+  const CheckRequest& request_;
+  const Choices& choices_;
+  FileSystem files_;
+  CheckResult result_;
+  /// The place, code and message of each finding so far.
+  std::set<std::tuple<std::string, Code, std::string>> reported_;
+  bool any_failure_ = false;
+  bool any_fatal_ = false;
+};
+
+}  // namespace
+
+CheckResult check(const Context& context, const CheckRequest& request) {
+  if (request.paths.empty()) throw Failure("there is no policy to check", "name a file or a directory");
+  const Os os = request.choices.os.value_or(context.host.os());
+  if (request.here && os != context.host.os())
+    throw Failure(sformat("`--here` checks this machine, which does not run {}", name_of(os)),
+                  "leave out one of the two");
+  return Checker(context, request).run();
+}
+
+}  // namespace dshc::driver

@@ -1,0 +1,44 @@
+// `dshc check`: proving that policies are complete and expose no secret.
+#pragma once
+
+#include <variant>
+
+#include "driver/policies/choices.hpp"
+
+namespace dshc::driver {
+
+struct CheckRequest {
+  /// Policies, other tools' files, and directories to search for policies.
+  std::vector<std::string> paths;
+  /// Without a mode or a system, all are checked.
+  Choices choices{};
+  /// See load_any.
+  std::optional<std::string> from{};
+  /// The targets whose gaps to add.
+  TargetIds targets{};
+  std::optional<unsigned> abi{};
+  /// Whether to check again with this machine's values and files.
+  bool here = false;
+  /// Whether to check the repository's policies that use one of `paths` too.
+  bool with_users = false;
+};
+
+struct CheckedPolicy {
+  std::unique_ptr<const Policy> policy;
+  /// Sorted. A finding in a file that several policies use is listed for the first of them only.
+  Diagnostics findings;
+  /// False if the policy could not be resolved. The findings are then its errors, and its acceptances are
+  /// void.
+  bool resolved = false;
+};
+
+struct CheckResult {
+  /// kCannotAnswer if any file could not be checked, whatever the others gave.
+  Status status = Status::kCannotAnswer;
+  /// Each policy that was checked, and why each other file was not.
+  std::vector<std::variant<CheckedPolicy, Failure>> entries{};
+};
+
+CheckResult check(const Context& context, const CheckRequest& request);
+
+}  // namespace dshc::driver

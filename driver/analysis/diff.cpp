@@ -1,0 +1,67 @@
+#include "driver/analysis/diff.hpp"
+
+#include "compiler/checks/check.hpp"
+
+namespace dshc::driver {
+namespace {
+
+/// Throws Failure unless at least one of the policies has the chosen mode and system. Otherwise nothing would
+/// be compared, and the answer would be "equivalent".
+void require_something_to_compare(const Policy& before, const Policy& after, const Choices& choices) {
+  if (choices.mode && !before.find_mode(*choices.mode)) chosen_mode(after, choices);
+  if (choices.os && !before.holds_on(*choices.os)) require_holds_on(after, *choices.os);
+}
+
+/// Narrows `systems` to those on which another tool's file is modelled, and reports where such a file does
+/// not do what it seems to, since that bears on the answer.
+void account_for_imports(const Context& context, const Policy& before, const Policy& after, bool quiet,
+                         Systems& systems) {
+  for (const Policy* policy : {&before, &after}) {
+    if (!policy->imported) continue;
+    systems &= policy->systems;
+    Diagnostics findings = policy->imported->findings;
+    std::erase_if(findings,
+                  [&](const Diagnostic& finding) { return quiet && finding.severity == Severity::kNote; });
+    context.observer.findings(*policy, findings);
+  }
+  if ((before.imported || after.imported) && (systems & before.systems & after.systems).none())
+    throw Failure("the two files have no system in common", "compare files that are for the same one");
+}
+
+}  // namespace
+
+DiffResult diff(const Context& context, const DiffRequest& request) {
+  if (request.before == "-" && request.after == "-")
+    throw Failure("standard input can hold only one policy", "name the other's file");
+  DiffResult result;
+  result.before = load_any(context, request.before, request.from);
+  result.after = load_any(context, request.after, request.from);
+  const bool old_resolves = resolves(context, result.before);
+  if (!resolves(context, result.after) || !old_resolves) return result;
+
+  const Policy& before = *result.before.policy;
+  const Policy& after = *result.after.policy;
+  const Choices& choices = request.choices;
+  require_declared(choices.values, {&before, &after});
+  check_values(before, choices.values);
+  check_values(after, choices.values);
+  require_something_to_compare(before, after, choices);
+  DiffOptions options{choices.values, choices.systems(), choices.mode};
+  account_for_imports(context, before, after, choices.quiet, options.systems);
+
+  try {
+    result.difference = dshc::diff(before, after, options);
+  } catch (const OutOfBudget& exhausted) {
+    const bool in_old = std::ranges::count(before.files, exhausted.culprit().source,
+                                           [](const auto& file) { return file.get(); }) != 0;
+    const Policy& owner = in_old ? before : after;
+    context.observer.findings(owner, {analysis_limit(owner, exhausted)});
+    return result;
+  }
+  check_ceilings(after, {choices.values}, result.ceiling_findings);
+  result.status =
+      result.difference->gained.empty() && result.ceiling_findings.empty() ? Status::kYes : Status::kNo;
+  return result;
+}
+
+}  // namespace dshc::driver

@@ -1,0 +1,204 @@
+#include "driver/compile/build.hpp"
+
+#include "compiler/host/host_paths.hpp"
+#include "compiler/reporting/quotation.hpp"
+#include "driver/compile/overwriting.hpp"
+#include "driver/compile/project.hpp"
+#include "driver/policies/loading.hpp"
+#include "grammar/support/text.hpp"
+
+namespace dshc::driver {
+namespace {
+
+struct Artifact {
+  Span span;
+  std::string path;
+  std::string bytes;
+};
+
+/// `failure`, blamed on a place in the project file.
+Failure blamed_on(const Span& span, const Failure& failure) {
+  return Failure(sformat("{}: {}", locate(span), failure.message()), failure.help());
+}
+
+/// Runs `step`, and blames any Failure on a place in the project file.
+template <typename Step>
+auto blaming(const Span& span, const Step& step) {
+  try {
+    return step();
+  } catch (const Failure& failure) {
+    throw blamed_on(span, failure);
+  }
+}
+
+class Build {
+ public:
+  Build(const Context& context, const BuildRequest& request, const std::string& project)
+      : context_(context),
+        host_(context.host),
+        request_(request),
+        inputs_{project},
+        process_(host_.process()) {
+    // The workspace is found from the project file, so that the result does not depend on where this is run.
+    process_.directory = eventual_path(host_, directory_of(absolute_path(host_, project)));
+  }
+
+  /// Compiles each output of one policy, in memory.
+  void add(const ProjectPolicy& entry) {
+    const std::optional<Loaded> loaded = load_entry(entry);
+    if (loaded) std::ranges::move(files_of(*loaded->policy), std::back_inserter(inputs_));
+    if (!loaded || !resolves(context_, *loaded)) {
+      refused_ = true;
+      return;
+    }
+    reported_.clear();
+    for (const ProjectPolicy::Output& output : entry.outputs) add_output(*loaded->policy, output);
+  }
+
+  BuildResult finish() {
+    require_distinct_files();
+    if (refused_) {
+      context_.observer.notice(
+          sformat("a policy is refused, so nothing was {}", request_.check_only ? "compared" : "written"));
+      return {Status::kNo};
+    }
+    BuildResult result;
+    result.outputs = artifacts_.size();
+    std::erase_if(artifacts_, [&](const Artifact& artifact) {
+      return holds_exactly(host_, artifact.path, artifact.bytes);
+    });
+    if (!request_.check_only) write_all();
+    for (const Artifact& artifact : artifacts_)
+      result.stale.push_back({artifact.path, locate(artifact.span)});
+    result.status = request_.check_only && !artifacts_.empty() ? Status::kNo : Status::kYes;
+    return result;
+  }
+
+ private:
+  /// The entry's policy under the entry's ceiling. Nothing, after telling the observer, if either is another
+  /// tool's file. Throws Failure if either cannot be read.
+  [[nodiscard]] std::optional<Loaded> load_entry(const ProjectPolicy& entry) const {
+    const auto read = [&](const Span& span, const std::string& path) {
+      return blaming(span, [&] { return host_.read(path, ReadRule::kRegularFile); });
+    };
+    const Input source = read(entry.span, entry.source);
+    const auto ceiling_source =
+        entry.ceiling ? std::optional(read(entry.ceiling_span, *entry.ceiling)) : std::nullopt;
+    try {
+      std::optional<ExtraCeiling> ceiling;
+      if (ceiling_source)
+        ceiling = {entry.ceiling_span,
+                   blaming(entry.ceiling_span, [&] { return load(context_, *ceiling_source); })};
+      return blaming(entry.span, [&] { return load(context_, source, std::move(ceiling)); });
+    } catch (const Failure& failure) {
+      context_.observer.failure(failure);
+      return std::nullopt;
+    }
+  }
+
+  void add_output(const Policy& policy, const ProjectPolicy::Output& output) {
+    ArtifactRequest request = output.request;
+    request.choices.strict = request_.strict;
+    request.choices.quiet = request_.quiet;
+    Compiled compiled;
+    blaming(output.span, [&] {
+      require_replaceable(host_, target_of(request.target), output.path);
+      compile_policy(context_, policy, request, process_, compiled);
+    });
+    refused_ |= !compiled.artifact;
+
+    // A target's finding names its output. A finding about the policy itself is the same for each output, and
+    // is reported once.
+    for (Diagnostic& finding : compiled.findings) {
+      if (info_of(finding.code).family >= Family::kTarget)
+        finding.message = sformat("in {}, {}", output.path, finding.message);
+    }
+    std::erase_if(compiled.findings, [&](const Diagnostic& finding) {
+      return !reported_.emplace(locate(finding.span), finding.code, finding.message).second;
+    });
+    report_findings(context_, policy, compiled.findings, request.choices,
+                    reaches(compiled.findings, request.choices.fatal()));
+    artifacts_.push_back({output.span, output.path, std::move(compiled.artifact).value_or("")});
+  }
+
+  void require_distinct_files() const {
+    std::vector<std::string> taken = inputs_;
+    for (const Artifact& artifact : artifacts_) {
+      if (std::ranges::any_of(
+              taken, [&](const std::string& other) { return would_replace(host_, artifact.path, other); }))
+        throw Failure(
+            sformat("{}: `{}` is also an input or another output", locate(artifact.span), artifact.path),
+            "choose another path");
+      taken.push_back(artifact.path);
+    }
+  }
+
+  /// Stages every file before any replaces an earlier one. After a failure, the directories that were made
+  /// for the files are removed again.
+  void write_all() const {
+    std::vector<std::string> made;
+    try {
+      // All directories come first. If one output is a directory of another, staging it then fails.
+      for (const Artifact& artifact : artifacts_) make_directories_for(artifact, made);
+      std::vector<std::unique_ptr<StagedFile>> staged;
+      staged.reserve(artifacts_.size());
+      for (const Artifact& artifact : artifacts_)
+        staged.push_back(blaming(artifact.span, [&] { return stage(artifact); }));
+      for (const auto& file : staged) file->commit();
+    } catch (const Failure&) {
+      std::for_each(made.rbegin(), made.rend(),
+                    [&](const std::string& directory) { host_.remove(directory); });
+      throw;
+    }
+  }
+
+  void make_directories_for(const Artifact& artifact, std::vector<std::string>& made) const {
+    try {
+      make_directories(host_, directory_of(artifact.path), made);
+    } catch (const SystemError& error) {
+      throw blamed_on(artifact.span, Failure(sformat("cannot write `{}`: {}", artifact.path, error.message()),
+                                             "choose a file that can be written"));
+    }
+  }
+
+  [[nodiscard]] std::unique_ptr<StagedFile> stage(const Artifact& artifact) const {
+    // A project file comes with a repository, and must not be able to make a build write to a device or a
+    // pipe.
+    const FileStatus status = host_.status(artifact.path, LastLink::kFollow);
+    if (status.exists() && !status.is_regular)
+      throw Failure(sformat("`{}` is not a regular file", artifact.path), "choose another path");
+    return host_.stage(artifact.path, artifact.bytes);
+  }
+
+  const Context& context_;
+  Host& host_;
+  const BuildRequest& request_;
+  /// The project file, and the files of the policies so far.
+  std::vector<std::string> inputs_;
+  ProcessContext process_;
+  /// The place, code and message of each finding of the current policy.
+  std::set<std::tuple<std::string, Code, std::string>> reported_;
+  std::vector<Artifact> artifacts_;
+  bool refused_ = false;
+};
+
+}  // namespace
+
+BuildResult build(const Context& context, const BuildRequest& request) {
+  const Input input = context.host.read(request.project ? *request.project : find_project(context.host),
+                                        ReadRule::kRegularFile);
+  // The observer renders diagnostics against a policy, so the project file stands in as an empty one.
+  Policy project;
+  project.files = {std::make_shared<const Source>(input.name, input.bytes)};
+  Diagnostics errors;
+  const std::vector<ProjectPolicy> policies = read_project(context.host, project.source(), errors);
+  if (!errors.empty()) {
+    context.observer.findings(project, errors);
+    return {Status::kCannotAnswer};
+  }
+  Build all(context, request, input.name);
+  for (const ProjectPolicy& policy : policies) all.add(policy);
+  return all.finish();
+}
+
+}  // namespace dshc::driver

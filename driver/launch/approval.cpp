@@ -1,0 +1,113 @@
+#include "driver/launch/approval.hpp"
+
+#include <sstream>
+
+#include "compiler/host/host_paths.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
+#include "runtime/launch/runtime.hpp"
+#include "runtime/launch/trusted.hpp"
+
+namespace dshc::driver {
+namespace {
+
+std::string trimmed(const std::string& text) {
+  constexpr const char* kSpace = " \t\r\n";
+  const std::size_t first = text.find_first_not_of(kSpace);
+  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(kSpace) + 1 - first);
+}
+
+/// Works out how to start an approver so that nothing which a confined command has written takes part.
+class ApproverCommand {
+ public:
+  ApproverCommand(const Context& context, const EffectivePolicy& effective)
+      : host_(context.host), files_(context.files()), writable_(possibly_writable(effective, files_)) {}
+
+  /// Throws Failure, whose message is the reason to refuse, if the program cannot be trusted.
+  [[nodiscard]] runtime::Command of(const std::string& program, unsigned timeout) const {
+    const std::string search_path = trusted_search_path();
+    const std::string path = trusted_program(program, search_path);
+    Environment environment{{"PATH", search_path}};
+    // Leave out each variable that names a writable place: PYTHONPATH, BASH_ENV and their like would make the
+    // approver load what the sandbox wrote. The loader's variables can do that with a relative path too.
+    for (const auto& [name, value] : host_.process().environment) {
+      if (!name.starts_with("LD_") && !writable_path_in(value)) environment.emplace(name, value);
+    }
+    // It starts in the root, since interpreters load modules from the current directory.
+    return {{path}, environment, "/", search_path, timeout};
+  }
+
+ private:
+  /// The caller's PATH without the directories that the sandbox can write, for the approver and for whatever
+  /// it starts by name.
+  [[nodiscard]] std::string trusted_search_path() const {
+    std::vector<std::string> directories = split(runtime::search_path(host_.process().environment), ':');
+    std::erase_if(directories, [&](const std::string& directory) {
+      return !runtime::out_of_reach(files_, writable_, directory);
+    });
+    return directories.empty() ? "/usr/bin:/bin" : join(directories, ":");
+  }
+
+  [[nodiscard]] std::string trusted_program(const std::string& program,
+                                            const std::string& search_path) const {
+    const bool by_name = program.find('/') == std::string::npos;
+    const auto path = by_name ? runtime::find_trusted(files_, writable_, program, search_path)
+                              : runtime::out_of_reach(files_, writable_, absolute_path(host_, program));
+    if (!path && by_name)
+      throw Failure(sformat("no approver `{}` on PATH is out of the sandbox's reach", program));
+    if (!path) throw Failure(sformat("the sandbox can write the approver `{}`", program));
+
+    const std::string first_line = files_.first_line(*path);
+    if (const auto interpreter =
+            first_line.starts_with("#!") ? writable_path_in(first_line.substr(2)) : std::nullopt)
+      throw Failure(sformat("the sandbox can write `{}`, which runs the approver", *interpreter));
+    // The other names of a file with hard links cannot be found, and one might be in a writable tree.
+    if (files_.status(*path).links > 1 && host_.permits(*path, Permission::kWrite))
+      throw Failure(
+          sformat("the approver `{}` has another name, by which the sandbox might write it", program));
+    return *path;
+  }
+
+  /// The first absolute path in `text` that the sandbox could have changed. Spaces and colons separate paths.
+  [[nodiscard]] std::optional<std::string> writable_path_in(std::string text) const {
+    std::ranges::replace(text, ':', ' ');
+    std::istringstream words(text);
+    for (std::string word; words >> word;) {
+      if (word.starts_with('/') && !runtime::out_of_reach(files_, writable_, word)) return word;
+    }
+    return std::nullopt;
+  }
+
+  const Host& host_;
+  FileSystem files_;
+  Set writable_;
+};
+
+}  // namespace
+
+Approval ask_at_terminal(const Context& context, const std::string& prompt, unsigned timeout) {
+  const runtime::TerminalReply reply = context.runtime->ask_at_terminal(prompt, timeout);
+  if (!reply.line) return Approval::refuse(reply.problem);
+  return fold_case(trimmed(*reply.line)) == "yes" ? Approval::grant()
+                                                  : Approval::refuse("the answer was not `yes`");
+}
+
+Approval ask_approver(const Context& context, const EffectivePolicy& effective, const std::string& program,
+                      const std::string& request, unsigned timeout) {
+  try {
+    const runtime::Command command = ApproverCommand(context, effective).of(program, timeout);
+    const auto approver = context.runtime->unconfined({.input = request, .capture_output = true});
+    const int status = approver->run(command);
+    if (status == runtime::kKilledStatus)
+      return Approval::refuse(sformat("the approver was killed, or gave no answer within {} s", timeout));
+    if (status != 0) return Approval::refuse(sformat("the approver ended with status {}", status));
+    return split(trimmed(approver->output()), '\n').back() == "approve"
+               ? Approval::grant()
+               : Approval::refuse("the approver did not say `approve`");
+  } catch (const Failure& failure) {
+    // A refusal rather than a failure, so that the audit log records it.
+    return Approval::refuse(failure.message());
+  }
+}
+
+}  // namespace dshc::driver

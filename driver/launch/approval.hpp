@@ -1,0 +1,27 @@
+// The two ways of getting an escalation approved: from the person at the terminal, or from a program.
+#pragma once
+
+#include "driver/context.hpp"
+
+namespace dshc::driver {
+
+/// The answer to an escalation. Unless it says otherwise, the answer is no.
+struct Approval {
+  bool granted = false;
+  /// Why it was not granted.
+  std::string refusal = "nobody was asked";
+
+  static Approval grant() { return {true, ""}; }
+  static Approval refuse(std::string reason) { return {false, std::move(reason)}; }
+};
+
+/// Granted only if the person types `yes`, after the prompt and within `timeout` seconds.
+Approval ask_at_terminal(const Context& context, const std::string& prompt, unsigned timeout);
+
+/// Runs `program` unconfined, with `request` as its standard input. Granted only if it ends within `timeout`
+/// seconds, with status 0 and a last line of `approve`. The program is not run at all if a confined mode of
+/// the policy could have changed it.
+Approval ask_approver(const Context& context, const EffectivePolicy& effective, const std::string& program,
+                      const std::string& request, unsigned timeout);
+
+}  // namespace dshc::driver

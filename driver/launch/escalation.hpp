@@ -1,0 +1,25 @@
+// `run --escalate`: asking for a wider mode, for one command.
+#pragma once
+
+#include "driver/launch/approval.hpp"
+
+namespace dshc::driver {
+
+struct EscalationRequest {
+  /// The mode that is asked for.
+  std::string mode;
+  /// Why, in the requester's words, for whoever decides.
+  std::string reason;
+  /// The program to ask; by default the person at the terminal is asked.
+  std::optional<std::string> approver{};
+  /// Seconds to wait for an answer; by default five minutes.
+  std::optional<unsigned> timeout{};
+};
+
+/// Decides whether `command` may run in the requested mode instead of in `current`. Nobody is asked, and the
+/// answer is no, unless the policy declares that escalation and neither it nor a ceiling says `approval
+/// never`.
+Approval seek_approval(const Context& context, const EffectivePolicy& current,
+                       const EscalationRequest& request, const std::vector<std::string>& command);
+
+}  // namespace dshc::driver

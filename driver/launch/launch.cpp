@@ -1,0 +1,165 @@
+#include "driver/launch/launch.hpp"
+
+#include "compiler/checks/check.hpp"
+#include "compiler/files/machine.hpp"
+#include "driver/launch/protection.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
+#include "runtime/launch/trusted.hpp"
+#include "targets/common/proxied.hpp"
+#include "targets/linux/linux.hpp"
+#include "targets/lowering.hpp"
+
+namespace dshc::driver {
+namespace {
+
+/// Whether a finding condemns the policy itself, so that no other back end would do better.
+bool is_error_of_policy(const Diagnostic& finding) {
+  return finding.severity == Severity::kError && info_of(finding.code).family == Family::kCheck;
+}
+
+}  // namespace
+
+TargetId backend_named(const std::string& name) {
+  const std::string folded = fold_case(name);
+  std::vector<std::string> names;
+  for (const layers::Backend& backend : layers::kBackends) {
+    if (name_of(backend.id) == folded) return backend.id;
+    names.push_back(name_of(backend.id));
+  }
+  throw Failure(sformat("commands cannot be run on target `{}`", folded), suggestion(folded, names));
+}
+
+void require_linux(const Choices& choices) {
+  if (choices.os.value_or(Os::kLinux) != Os::kLinux)
+    throw Failure("commands run on Linux only", "leave out `--os`");
+}
+
+void LaunchChecks::run(const Policy& policy, TargetId target, const FileView* view,
+                       Diagnostics& findings) const {
+  check_policy(policy, {values.given, kAllSystems, {}, {target}, nullptr, warnings}, findings);
+  check_with_values(policy, {values.all, only(Os::kLinux), {}, {target}, nullptr, warnings}, findings);
+  if (view != nullptr)
+    check_on_files(*view, {{}, kAllSystems, {}, {target}, view->files, warnings}, findings);
+}
+
+Launch::Launch(const Context& context, const EffectivePolicy& effective, LaunchSettings settings)
+    : context_(context),
+      effective_(effective),
+      settings_(std::move(settings)),
+      environment_(filtered_environment(effective, settings_.options.caller.environment)),
+      files_(context.files()) {
+  if (effective.mode().unconfined) return;
+  require_values(effective);
+  // From a descriptor of a directory, a command can open files that the sandbox's mounts hide.
+  if (const auto stream = context.runtime->directory_stream()) {
+    throw Failure(
+        sformat("descriptor {} is a directory, through which the command could leave the sandbox", *stream),
+        "redirect it to a file, a pipe or a terminal");
+  }
+  protect_own_files(effective_, context.files(), settings_.protected_paths);
+}
+
+bool Launch::prepare(const LaunchChecks* checks, Diagnostics& findings) {
+  if (effective_.mode().unconfined) {
+    if (checks != nullptr) checks->run(effective_.policy(), TargetId::kLinux, nullptr, findings);
+    if (reaches(findings, Severity::kError)) return false;
+    sandbox_ = context_.runtime->unconfined(settings_.options.streams);
+    return true;
+  }
+  view_ = view_of(effective_, files_, settings_.options.live);
+  if (!choose_backend(checks, findings)) return false;
+  open_network();
+  return true;
+}
+
+Launch::Attempt Launch::attempt(runtime::Backend& backend, const LaunchChecks* checks) const {
+  Attempt attempt;
+  if (auto problem = backend.known_problem(*view_, settings_.options)) {
+    attempt.prepared.problem = std::move(*problem);
+    return attempt;
+  }
+  if (checks != nullptr) checks->run(effective_.policy(), backend.id(), &*view_, attempt.findings);
+  if (reaches(attempt.findings, Severity::kError)) return attempt;
+  // lower() turns the back end's refusal, and each gap that the policy has not accepted, into a finding.
+  lower(backend.id(), view_->effective, attempt.findings, [&](Gaps& gaps) {
+    attempt.prepared = backend.prepare(*view_, settings_.options, gaps);
+    return std::string();
+  });
+  if (reaches(attempt.findings, Severity::kError)) attempt.prepared.sandbox.reset();
+  return attempt;
+}
+
+bool Launch::choose_backend(const LaunchChecks* checks, Diagnostics& findings) {
+  // Why each back end that does not work here fails, and the findings of the first that works but is refused.
+  std::vector<std::string> problems;
+  std::optional<Diagnostics> refused;
+  std::optional<std::string> bwrap_problem;
+  for (const auto& backend : context_.runtime->backends()) {
+    if (settings_.target.value_or(backend->id()) != backend->id()) continue;
+    auto [prepared, found] = attempt(*backend, checks);
+    if (prepared.sandbox || std::ranges::any_of(found, is_error_of_policy)) {
+      findings = std::move(found);
+      if (!prepared.sandbox) return false;
+      sandbox_ = std::move(prepared.sandbox);
+      target_ = backend->id();
+      bwrap_problem_ = bwrap_problem;
+      return true;
+    }
+    if (prepared.problem.empty() && reaches(found, Severity::kError)) {
+      if (!refused) refused = std::move(found);
+      continue;
+    }
+    problems.push_back(sformat("{}: {}", name_of(backend->id()), prepared.problem));
+    if (backend->id() == TargetId::kBwrap) bwrap_problem = prepared.problem;
+  }
+  if (refused) findings = std::move(*refused);
+  if (refused && problems.empty()) return false;
+  throw Failure(
+      sformat("{}; {}",
+              refused ? "no back end that works here can hold this policy" : "no back end works here",
+              join(problems, "; ")),
+      "`dshc targets` shows what works on this machine");
+}
+
+void Launch::open_network() {
+  const Environment& caller = settings_.options.caller.environment;
+  ports_ = sandbox_->open_network(
+      {runtime::find_resolver(files_, view_->possibly_writable, caller), settings_.record});
+  if (!ports_.proxy) return;
+  // Point the command at the sandbox's proxy, since any proxy of the caller's cannot be reached from inside.
+  // A variable that the policy sets with `setenv` keeps that value.
+  const Environment set_by_policy = filtered_environment(effective_, {});
+  for (const auto& [name, value] : proxy_variables(*ports_.proxy)) {
+    if (!set_by_policy.contains(name)) environment_[name] = value;
+  }
+}
+
+int Launch::run(std::vector<std::string> arguments, unsigned timeout, bool is_probe) {
+  if (!sandbox_) throw InternalError("no sandbox is ready");
+  const ProcessContext& caller = settings_.options.caller;
+  // The program is looked for on the caller's PATH even if the policy does not pass that variable on.
+  const std::string search_path =
+      runtime::search_path(environment_.contains("PATH") ? environment_ : caller.environment);
+  return sandbox_->run(
+      {std::move(arguments), environment_, caller.directory, search_path, timeout, is_probe});
+}
+
+std::vector<std::string> Launch::appeared() const {
+  std::vector<std::string> paths;
+  if (!view_) return paths;
+  const FileSystem now = files_.fresh();
+  const Gaps gaps(view_->effective, target_.value());
+  view_->root.for_each([&](const FileNode& node) {
+    for (const std::string& path : node.missing) {
+      if (node.rights.has(Axis::kWrite) && now.status(path).kind != FileKind::kMissing &&
+          !view_->effective.allowed(Axis::kWrite).contains(path) &&
+          !gaps.accepts(Code::kCreatablePath, Set::exactly(path), Axis::kWrite)) {
+        paths.push_back(path);
+      }
+    }
+  });
+  return paths;
+}
+
+}  // namespace dshc::driver

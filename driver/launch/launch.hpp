@@ -1,0 +1,99 @@
+// From one mode of a policy to a sandbox that holds it: the part that `run` and `verify` share.
+#pragma once
+
+#include "driver/policies/choices.hpp"
+#include "runtime/launch/runtime.hpp"
+
+namespace dshc::driver {
+
+/// The user's say in which sandbox is set up.
+struct SandboxChoice {
+  /// By default, the strongest back end that works here and has no wider gap that the policy does not accept.
+  std::optional<TargetId> target{};
+  /// See runtime::LaunchOptions.
+  unsigned abi = kLatestLandlockAbi;
+  bool live = false;
+};
+
+/// The back end called `name`, ignoring case. Throws Failure unless commands can be run on it.
+TargetId backend_named(const std::string& name);
+
+/// Throws Failure if the user has chosen a system on which dshc starts no sandbox.
+void require_linux(const Choices& choices);
+
+/// The checks that a policy must pass before a command is run under it.
+struct LaunchChecks {
+  MachineValues values;
+  /// Whether to look for warnings too.
+  bool warnings = false;
+
+  /// Checks the policy as it is written, again with the machine's values, and again on `view` if there is
+  /// one. `target` decides which of the policy's acceptances hold.
+  void run(const Policy& policy, TargetId target, const FileView* view, Diagnostics& findings) const;
+};
+
+struct LaunchSettings {
+  /// See SandboxChoice.
+  std::optional<TargetId> target;
+  runtime::LaunchOptions options;
+  /// Real paths that the command must not write, as it must not write the policy's own files.
+  std::vector<std::string> protected_paths{};
+  runtime::ConnectionRecorder record{};
+};
+
+/// One launch. Construct it, call prepare(), and only if that returns true call run().
+class Launch {
+ public:
+  /// Throws Failure if the launch would be unsafe on any back end: a parameter has no value, a standard
+  /// stream is a directory, or the policy's own files cannot be protected. Changes nothing on the machine.
+  Launch(const Context& context, const EffectivePolicy& effective, LaunchSettings settings);
+
+  /// Tries the back ends, the strongest first, and keeps the first sandbox that can hold the policy. It never
+  /// falls back to no sandbox. Unless `checks` is null, they are run before each back end is started.
+  ///
+  /// Returns false if the policy is refused, and `findings` then has an error. On success it has the warnings
+  /// and the gaps. Throws Failure if a back end that might have held the policy does not work here.
+  [[nodiscard]] bool prepare(const LaunchChecks* checks, Diagnostics& findings);
+
+  /// The back end that was chosen, and the view that it enforces. In an unconfined mode there is neither.
+  [[nodiscard]] std::optional<TargetId> target() const { return target_; }
+  [[nodiscard]] const FileView* view() const { return view_ ? &*view_ : nullptr; }
+  /// If the chosen back end is Landlock alone because bwrap does not work here, why it does not.
+  [[nodiscard]] const std::optional<std::string>& bwrap_problem() const { return bwrap_problem_; }
+  /// See runtime::NetworkPorts.
+  [[nodiscard]] const std::vector<unsigned>& unavailable_ports() const { return ports_.unavailable; }
+
+  /// Starts the command with the variables that the policy lets through; see runtime::Sandbox::run.
+  int run(std::vector<std::string> arguments, unsigned timeout = 0, bool is_probe = false);
+
+  /// For what the command has left behind.
+  [[nodiscard]] const runtime::Sandbox& sandbox() const { return *sandbox_; }
+  /// The paths that the policy denies writing, and that were missing at launch and exist now. Those for which
+  /// the policy accepts `creatable-path` are left out.
+  [[nodiscard]] std::vector<std::string> appeared() const;
+
+ private:
+  /// What came of trying one back end. With no sandbox and no problem, the findings have an error.
+  struct Attempt {
+    runtime::Prepared prepared{};
+    Diagnostics findings{};
+  };
+
+  [[nodiscard]] Attempt attempt(runtime::Backend& backend, const LaunchChecks* checks) const;
+  [[nodiscard]] bool choose_backend(const LaunchChecks* checks, Diagnostics& findings);
+  void open_network();
+
+  const Context& context_;
+  EffectivePolicy effective_;
+  LaunchSettings settings_;
+  Environment environment_;
+  FileSystem files_;
+  std::optional<FileView> view_;
+  std::optional<TargetId> target_;
+  std::optional<std::string> bwrap_problem_;
+  runtime::NetworkPorts ports_;
+  /// Set only once prepare() has succeeded.
+  std::unique_ptr<runtime::Sandbox> sandbox_;
+};
+
+}  // namespace dshc::driver

@@ -1,0 +1,80 @@
+#include "driver/launch/protection.hpp"
+
+#include "compiler/host/host_paths.hpp"
+#include "grammar/support/text.hpp"
+#include "runtime/launch/runtime.hpp"
+
+namespace dshc::driver {
+
+void protect_own_files(EffectivePolicy& effective, const FileSystem& files,
+                       const std::vector<std::string>& more) {
+  const Policy& policy = effective.policy();
+  std::vector<std::string> paths = policy.paths;
+  std::ranges::copy(more, std::back_inserter(paths));
+  for (const Ceiling& ceiling : policy.ceilings)
+    std::ranges::copy(ceiling.policy->paths, std::back_inserter(paths));
+
+  const auto is_replaceable = [&](const std::string& link) {
+    return effective.allowed(Axis::kWrite).contains(parent_of(link));
+  };
+  std::vector<Term> denies(effective.denies(Axis::kWrite).begin(), effective.denies(Axis::kWrite).end());
+  for (const std::string& path : paths) {
+    const auto real = files.resolve(path);
+    if (real && std::ranges::any_of(real->links, is_replaceable)) {
+      throw Failure(
+          sformat("`{}` leads through a link that the command could replace with a policy of its own", path),
+          sformat("name `{}` itself", real->path));
+    }
+    denies.emplace_back(policy.own_files, policy.own_files.items.front(), Set::beneath(path), Set());
+  }
+  effective.replace_rules(Axis::kWrite, false, std::move(denies));
+}
+
+void create_directories(const Context& context, const EffectivePolicy& effective) {
+  for (const Rule& rule : effective.policy().creates) {
+    for (const Term& term : effective.terms_of(rule)) {
+      const std::string path = term.head.pattern().base_path();
+      const std::string parameter = effective.bound().split(path).parameter;
+      if (!parameter.empty()) fail_for_lack_of(parameter, rule.span.place());
+
+      // A new view for each directory, since making the previous one has changed the files.
+      const FileSystem files = context.files();
+      const auto real = files.resolve(path);
+      if (real && files.status(real->path).kind != FileKind::kMissing) continue;
+      if (!real || replaceable_link(*real, possibly_writable(effective, files)) != nullptr) {
+        throw Failure(
+            sformat("`{}` leads through a link that the sandbox can replace, so it is not created", path),
+            "remove the link, or name its target");
+      }
+      try {
+        std::vector<std::string> made;
+        make_directories(context.host, real->path, made);
+      } catch (const SystemError& error) {
+        throw Failure(sformat("cannot create `{}`: {}", path, error.message()),
+                      "check the permissions above it");
+      }
+    }
+  }
+}
+
+runtime::Audit open_audit(const Context& context, const EffectivePolicy& effective, const std::string& path,
+                          const Environment& caller) {
+  const std::string absolute = absolute_path(context.host, path);
+  const FileSystem files = context.files();
+  const auto real = files.resolve(absolute);
+  if (!real)
+    throw runtime::unwritable_log(absolute,
+                                  std::make_error_code(std::errc::too_many_symbolic_link_levels).message());
+  if (replaceable_link(*real, possibly_writable(effective, files)) != nullptr)
+    throw runtime::unwritable_log(absolute, "it is reached through a link that the sandbox can replace");
+
+  std::unique_ptr<runtime::LogFile> file;
+  try {
+    file = context.runtime->open_log(real->path);
+  } catch (const Error& error) {
+    throw runtime::unwritable_log(absolute, error.message());
+  }
+  return {effective, caller, real->path, std::move(file), context.runtime->random_id()};
+}
+
+}  // namespace dshc::driver

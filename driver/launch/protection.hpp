@@ -1,0 +1,24 @@
+// The files that a launch touches or relies on outside the sandbox. A confined command can leave links and
+// files behind for the next run to find, and these rules keep dshc from being misled by those.
+#pragma once
+
+#include "driver/context.hpp"
+#include "runtime/events/audit.hpp"
+
+namespace dshc::driver {
+
+/// Adds write denies on the files of the policy and its ceilings, and on the real paths in `more`. A command
+/// that could write its policy could choose the next command's sandbox. Throws Failure if one of the files is
+/// named through a link that the command could replace.
+void protect_own_files(EffectivePolicy& effective, const FileSystem& files,
+                       const std::vector<std::string>& more);
+
+/// Makes the directories that the policy says to `create`. Throws Failure if the path of a missing one leads
+/// through a link that the sandbox can replace, since dshc would then make it wherever the command chose.
+void create_directories(const Context& context, const EffectivePolicy& effective);
+
+/// Opens the audit log at `path`. Throws Failure if the sandbox could have redirected that path.
+runtime::Audit open_audit(const Context& context, const EffectivePolicy& effective, const std::string& path,
+                          const Environment& caller);
+
+}  // namespace dshc::driver

@@ -1,0 +1,60 @@
+#include "driver/launch/proxy.hpp"
+
+#include "compiler/checks/check.hpp"
+#include "compiler/policy/credentials.hpp"
+#include "driver/policies/loading.hpp"
+#include "grammar/support/text.hpp"
+#include "runtime/launch/runtime.hpp"
+#include "runtime/launch/trusted.hpp"
+
+namespace dshc::driver {
+
+Status serve_proxy(const Context& context, const ProxyRequest& request) {
+  if (context.runtime == nullptr)
+    throw Failure("`proxy` works on Linux only",
+                  "run it on a Linux machine, and forward its port to this one");
+  const Choices& choices = request.choices;
+  const Loaded loaded = load(context, request.policy);
+  if (!resolves(context, loaded)) return Status::kNo;
+  const Policy& policy = *loaded.policy;
+  require_declared(choices.values, {&policy});
+  check_values(policy, choices.values);
+  Diagnostics findings;
+  check_policy(policy, {choices.values, kAllSystems, {}, {}, nullptr, choices.strict}, findings);
+  if (reaches(findings, choices.fatal())) {
+    context.observer.findings(policy, findings);
+    return Status::kNo;
+  }
+
+  // The rules are those for the clients' system, which need not be the host's.
+  const Os os = choices.os.value_or(context.host.os());
+  require_holds_on(policy, os);
+  const std::size_t mode = chosen_confined_mode(policy, choices, "filter");
+  const FileSystem files = context.files();
+  const ProcessContext& caller = context.host.process();
+  const Values values = values_here(policy, choices.values, files, caller).all;
+  const EffectivePolicy effective(std::make_shared<const BoundPolicy>(policy, os, values), mode);
+
+  // The resolver runs on the host, so what matters is what the policy lets a sandbox write on the host's
+  // system.
+  const Set writable = possibly_writable(
+      {std::make_shared<const BoundPolicy>(policy, context.host.os(), values), mode}, files);
+  const auto record = [&](const runtime::Connection& connection) {
+    if (!connection.allowed && !choices.quiet)
+      context.observer.connection_refused(effective.mode(), scrubbed(policy, connection.endpoint));
+    return true;
+  };
+  const auto proxy = context.runtime->open_proxy(
+      effective, caller.environment, {runtime::find_resolver(files, writable, caller.environment), record},
+      request.port, request.timeout);
+  if (proxy->has_upstream()) {
+    context.observer.notice(
+        sformat("warning[{}]: the upstream proxy looks names up itself, so it chooses the address",
+                name_of(Code::kUpstreamProxy)));
+  }
+  context.observer.proxy_listening(proxy->port());
+  proxy->serve();
+  throw Failure("the proxy can accept no more connections");
+}
+
+}  // namespace dshc::driver

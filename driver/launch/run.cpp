@@ -1,0 +1,272 @@
+#include "driver/launch/run.hpp"
+
+#include "compiler/checks/check.hpp"
+#include "compiler/host/host_paths.hpp"
+#include "compiler/policy/credentials.hpp"
+#include "driver/launch/protection.hpp"
+#include "driver/policies/loading.hpp"
+#include "grammar/support/text.hpp"
+
+namespace dshc::driver {
+namespace {
+
+constexpr const char* kPolicyRefused = "the policy is refused, so the command was not run";
+
+/// The topmost paths that the command can write. Devices, /proc, /sys and `temporary` are left out, since
+/// nothing that is written there lasts.
+std::vector<std::string> writable_roots(const FileView& view, const std::string& temporary) {
+  std::vector<std::string> roots;
+  view.root.for_each([&](const FileNode& node) {
+    const bool covered = !roots.empty() && is_within(node.path, roots.back());
+    if (node.rights.has(Axis::kWrite) && !covered && !belongs_to_kernel(node.path) && node.path != temporary)
+      roots.push_back(node.path);
+  });
+  return roots;
+}
+
+class Run {
+ public:
+  /// `findings` holds, when a method throws, the findings that have not been reported yet.
+  Run(const Context& context, const RunRequest& request, const Policy& policy, Diagnostics& findings)
+      : context_(context),
+        observer_(context.observer),
+        request_(request),
+        choices_(request.choices),
+        policy_(policy),
+        findings_(findings),
+        caller_(context.host.process()) {}
+
+  /// Everything up to the moment at which the command can start.
+  void prepare() {
+    require_declared(choices_.values, {&policy_});
+    require_holds_on(policy_, Os::kLinux);
+    std::size_t mode = chosen_mode(policy_, choices_);
+    // `--mode` needs no approval, so it must not be a way out of the sandbox.
+    if (policy_.modes[mode].unconfined && mode != policy_.default_mode) {
+      throw Failure(sformat("mode `{}` is unconfined, and `--mode` cannot choose it", *choices_.mode),
+                    "choose a confined mode, or ask for this one with `--escalate`");
+    }
+    require_linux(choices_);
+    find_values();
+    const auto bound = std::make_shared<const BoundPolicy>(policy_, Os::kLinux, checks_.values.all);
+
+    // Launch::prepare runs the checks. But no file is made, and nobody is asked, on the strength of a policy
+    // that has not been checked, so those steps need an earlier run of them.
+    if (!policy_.creates.empty() || request_.escalation || request_.audit) {
+      checks_.run(policy_, request_.sandbox.target.value_or(TargetId::kLinux), nullptr, findings_);
+      require_no_fatal_finding();
+      findings_.clear();
+    }
+    if (request_.audit)
+      audit_.emplace(open_audit(context_, {bound, mode}, *request_.audit, caller_.environment));
+    if (request_.escalation) mode = escalated_mode({bound, mode});
+
+    effective_.emplace(bound, mode);
+    launch_.emplace(context_, *effective_, launch_settings());
+    create_directories(context_, *effective_);
+    if (!launch_->prepare(&checks_, findings_)) throw Failure(kPolicyRefused);
+    require_no_fatal_finding();
+    report_gaps();
+    if (audit_) record_start();
+  }
+
+  /// Throws only if the command could not be started.
+  int start() { return launch_->run(request_.command); }
+
+  /// Each step is tried whatever became of the others.
+  void finish(int status) noexcept {
+    after_the_command([&] { record_end(status); });
+    after_the_command([&] { report_appeared(); });
+    after_the_command([&] { report_denials(status); });
+  }
+
+ private:
+  /// Gives each parameter its value on this machine. Unless the user has named one, TMPDIR is a new private
+  /// directory: the user's own is shared with programs outside the sandbox.
+  void find_values() {
+    checks_ = {values_here(policy_, choices_.values, context_.files(), caller_), choices_.strict};
+    std::string& directory = checks_.values.all.at("TMPDIR");
+    if (!choices_.values.contains("TMPDIR")) {
+      temporary_ = context_.runtime->temporary_directory(directory);
+      directory = temporary_->path();
+    }
+    caller_.environment["TMPDIR"] = directory;
+  }
+
+  void require_no_fatal_finding() const {
+    if (reaches(findings_, choices_.fatal())) throw Failure(kPolicyRefused);
+  }
+
+  /// Throws Failure unless the escalation is approved, and recorded if there is a log.
+  [[nodiscard]] std::size_t escalated_mode(const EffectivePolicy& current) const {
+    const EscalationRequest& escalation = *request_.escalation;
+    const Approval approval = seek_approval(context_, current, escalation, request_.command);
+    if (audit_)
+      audit_->escalation({current.mode().name, escalation.mode, escalation.reason, request_.command,
+                          approval.granted, approval.refusal});
+    if (!approval.granted)
+      throw Failure("the escalation is refused, so the command was not run: " + approval.refusal);
+    return policy_.find_mode(escalation.mode).value();
+  }
+
+  [[nodiscard]] LaunchSettings launch_settings() {
+    LaunchSettings settings{request_.sandbox.target, {caller_, request_.sandbox.abi, request_.sandbox.live}};
+    if (!choices_.quiet)
+      settings.options.explain_delay = [this](const std::string& reason) { observer_.notice(reason); };
+    if (request_.mark_denials)
+      settings.options.streams.errors = [this](std::string_view bytes) { return pass_on_errors(bytes); };
+    if (audit_) settings.protected_paths = {audit_->path()};
+    settings.record = [this](const runtime::Connection& connection) { return record(connection); };
+    return settings;
+  }
+
+  bool pass_on_errors(std::string_view bytes) noexcept {
+    bool wanted = false;
+    after_the_command([&] {
+      wanted = observer_.command_errors(bytes);
+      denials_.observe(bytes);
+    });
+    return wanted;
+  }
+
+  /// Returns false, which refuses the connection, if there is an audit log and the connection is not in it.
+  [[nodiscard]] bool record(const runtime::Connection& connection) const {
+    if (request_.mark_denials && !connection.allowed && !connection.incoming)
+      observer_.connection_refused(effective_->mode(), scrubbed(policy_, connection.endpoint));
+    try {
+      if (audit_) audit_->connect(connection);
+      return true;
+    } catch (const Failure&) {
+      return false;
+    }
+  }
+
+  /// Reports how the sandbox differs from the policy. A quiet run leaves out only the gaps that deny more.
+  void report_gaps() const {
+    Diagnostics gaps = std::exchange(findings_, {});
+    std::erase_if(gaps, [&](const Diagnostic& finding) {
+      const CodeInfo& info = info_of(finding.code);
+      return info.family != Family::kGap || (choices_.quiet && info.verdict == Verdict::kStricter);
+    });
+    observer_.findings(policy_, gaps);
+    if (!gaps.empty() && launch_->bwrap_problem())
+      observer_.notice("these are the gaps of Landlock alone, since " + *launch_->bwrap_problem());
+    for (const unsigned port : launch_->unavailable_ports()) {
+      observer_.notice(sformat(
+          "warning[{}]: port {} cannot be opened on the host, so a server inside cannot be reached there",
+          name_of(Code::kProxyLimit), port));
+    }
+  }
+
+  /// Logs the start, and takes the snapshot against which the command's writes will be found.
+  void record_start() {
+    std::vector<std::string> roots;
+    if (const FileView* view = launch_->view()) {
+      roots = writable_roots(*view, temporary_ ? temporary_->path() : "");
+    } else {
+      observer_.notice(
+          "the mode is unconfined, so the audit log is not protected, and only changes in the workspace are "
+          "recorded");
+      const Values& values = checks_.values.all;
+      if (values.contains("WORKSPACE")) roots = {eventual_path(context_.host, values.at("WORKSPACE"))};
+    }
+    audit_->start(effective_->mode().name, launch_->target(), request_.command, roots);
+    snapshot_ = context_.runtime->snapshot(roots, observer_);
+  }
+
+  /// Runs a step that comes after the command has started. Nothing may be thrown from then on, or the caller
+  /// would believe that the command had not run, and might run it again.
+  void after_the_command(const std::function<void()>& step) const noexcept {
+    try {
+      try {
+        step();
+      } catch (const std::exception& error) {
+        observer_.notice(error.what());
+      }
+    } catch (...) {
+      // Not even the notice could be given. The command's status still has to reach the caller.
+    }
+  }
+
+  /// The `exit` event comes last, so a log that has it is complete.
+  void record_end(int status) const {
+    if (!audit_) return;
+    for (const auto& [axis, path] : launch_->sandbox().denials()) {
+      const Term* cause = launch_->view()->effective.restricting(axis, path);
+      audit_->denial(axis, path, cause != nullptr ? cause->item->mention.place() : "");
+    }
+    for (const runtime::FileChange& change : snapshot_->changes()) {
+      if (change.path != audit_->path()) audit_->write(change);
+    }
+    audit_->exit(status);
+  }
+
+  void report_appeared() const {
+    for (const std::string& path : launch_->appeared()) {
+      observer_.notice(
+          sformat("warning[{}]: `{}` appeared during the run, though the policy denies writing it",
+                  name_of(Code::kCreatablePath), path));
+    }
+  }
+
+  void report_denials(int status) const {
+    if (!request_.mark_denials || status == 0) return;
+    const auto report =
+        denials_.report(*effective_, context_.files(), caller_.directory, launch_->sandbox().denials());
+    if (report) observer_.command_denied(policy_, effective_->mode(), *report);
+  }
+
+  const Context& context_;
+  Observer& observer_;
+  const RunRequest& request_;
+  const Choices& choices_;
+  const Policy& policy_;
+  Diagnostics& findings_;
+  /// dshc's own directory and variables, but with the command's TMPDIR.
+  ProcessContext caller_;
+  LaunchChecks checks_;
+  std::unique_ptr<runtime::TemporaryDirectory> temporary_;
+  std::optional<runtime::Audit> audit_;
+  std::unique_ptr<runtime::Snapshot> snapshot_;
+  runtime::DenialFinder denials_;
+  std::optional<EffectivePolicy> effective_;
+  /// Last, so that the sandbox has ended before anything that it uses is destroyed.
+  std::optional<Launch> launch_;
+};
+
+void require_complete(const RunRequest& request) {
+  if (request.command.empty()) throw Failure("no command to run", "write `dshc run POLICY -- COMMAND...`");
+  if (request.escalation && request.escalation->reason.find_first_not_of(" \t\r\n") == std::string::npos)
+    throw Failure("an escalation needs a reason", "add `--reason TEXT`, for the person who decides");
+  if (request.audit && request.audit->empty())
+    throw Failure("the audit log has no name", "write `--audit FILE`");
+}
+
+}  // namespace
+
+int run(const Context& context, const RunRequest& request) {
+  if (context.runtime == nullptr)
+    throw Failure("`run` works on Linux only", "use `dshc compile` for this system");
+  require_complete(request);
+  Loaded loaded = load(context, request.policy);
+  const Policy& policy = *loaded.policy;
+  Diagnostics& findings = loaded.errors;
+  try {
+    if (!findings.empty()) throw Failure("the policy has errors, so the command was not run");
+    Run one(context, request, policy, findings);
+    one.prepare();
+    const int status = one.start();
+    one.finish(status);
+    return status;
+  } catch (const OutOfBudget& exhausted) {
+    context.observer.findings(policy, {analysis_limit(policy, exhausted)});
+    throw Failure(kPolicyRefused);
+  } catch (const Failure&) {
+    std::erase_if(findings,
+                  [&](const Diagnostic& finding) { return finding.severity < request.choices.fatal(); });
+    context.observer.findings(policy, findings);
+    throw;
+  }
+}
+
+}  // namespace dshc::driver

@@ -1,0 +1,27 @@
+// `dshc run`: running a command under a policy.
+#pragma once
+
+#include "driver/launch/escalation.hpp"
+#include "driver/launch/launch.hpp"
+
+namespace dshc::driver {
+
+struct RunRequest {
+  std::string policy;
+  std::vector<std::string> command;
+  Choices choices{};
+  SandboxChoice sandbox{};
+  std::optional<EscalationRequest> escalation{};
+  /// The path of the log to append events to.
+  std::optional<std::string> audit{};
+  /// Whether to tell the observer when the command fails on a denial.
+  bool mark_denials = false;
+};
+
+/// Returns the command's exit status.
+///
+/// This throws if and only if the command has not run, so a caller may safely try again after an exception.
+/// Whatever fails once the command has run, such as writing the audit log, is only a notice to the observer.
+int run(const Context& context, const RunRequest& request);
+
+}  // namespace dshc::driver

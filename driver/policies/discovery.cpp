@@ -1,0 +1,105 @@
+#include "driver/policies/discovery.hpp"
+
+#include "compiler/checks/check.hpp"
+#include "compiler/host/host_paths.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
+
+namespace dshc::driver {
+namespace {
+
+/// What a search does about a directory that the user may not read.
+enum class Unreadable { kFail, kSkip };
+
+bool is_directory(const Host& host, const std::string& path) {
+  return host.status(path, LastLink::kFollow).kind == FileKind::kDirectory;
+}
+
+bool has_policy_extension(std::string_view name) {
+  constexpr std::string_view kExtension = ".dsh";
+  return name.size() > kExtension.size() &&
+         fold_case(name.substr(name.size() - kExtension.size())) == kExtension;
+}
+
+/// Sorted. The search enters neither `.git` nor links to directories.
+std::vector<std::string> policies_beneath(const Context& context, const std::string& top,
+                                          Unreadable unreadable) {
+  Progress progress(&context.observer, "searching for policies");
+  std::vector<std::string> found;
+  for (std::vector<std::string> pending{top}; !pending.empty();) {
+    const std::string directory = std::move(pending.back());
+    pending.pop_back();
+    progress.count_directory();
+    try {
+      for (const auto& [name, kind] : context.host.list(directory, {})) {
+        const std::string path = path_from(directory, name);
+        if (kind == FileKind::kDirectory && name != ".git") pending.push_back(path);
+        if (has_policy_extension(name) && !is_directory(context.host, path))
+          found.push_back(normalized(path));
+      }
+    } catch (const SystemError& error) {
+      if (unreadable == Unreadable::kSkip && error.is(std::errc::permission_denied)) continue;
+      throw Failure(sformat("cannot search `{}`: {}", top, error.message()),
+                    "check the permissions beneath it");
+    }
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
+/// The nearest of `directory` and those above it that holds `.git`; `directory` itself if none does.
+std::string repository_around(const Host& host, const std::string& directory) {
+  for (std::string above = directory; is_directory(host, above) && !is_same_file(host, above, "/");
+       above = path_from(above, "..")) {
+    if (host.status(path_from(above, ".git"), LastLink::kFollow).exists()) return above;
+  }
+  return directory;
+}
+
+}  // namespace
+
+std::vector<std::string> policies_at(const Context& context, const std::string& path) {
+  if (!is_directory(context.host, path)) return {path};
+  std::vector<std::string> found = policies_beneath(context, path, Unreadable::kFail);
+  if (found.empty())
+    throw Failure(sformat("no policy found in `{}`", path), "policies are files named *.dsh");
+  return found;
+}
+
+std::set<std::string> used_files(const Policy& policy) {
+  std::set<std::string> files(policy.paths.begin(), policy.paths.end());
+  files.erase(policy.identity);
+  return files;
+}
+
+std::vector<Loaded> users_of(const Context& context, const std::set<std::string>& identities,
+                             const std::string& directory) {
+  std::vector<Loaded> users;
+  // A work tree may hold directories that the user cannot read, such as a container's volume. git cannot read
+  // them either, so they hold no policy that could be committed.
+  for (const std::string& path :
+       policies_beneath(context, repository_around(context.host, directory), Unreadable::kSkip)) {
+    if (!context.host.status(path, LastLink::kFollow).is_regular) continue;
+    Loaded loaded = load(context, path);
+    std::set<std::string> files = used_files(*loaded.policy);
+    for (const Ceiling& ceiling : loaded.policy->ceilings)
+      files.insert(ceiling.policy->paths.begin(), ceiling.policy->paths.end());
+    if (std::ranges::any_of(files, [&](const std::string& file) { return identities.contains(file); }))
+      users.push_back(std::move(loaded));
+  }
+  return users;
+}
+
+bool is_left_to_others(const Diagnostic& finding) {
+  constexpr std::array kCodes{Code::kAxisUncovered, Code::kUnknownSet, Code::kUnknownMode,
+                              Code::kUnknownParameter, Code::kConflict};
+  return std::ranges::count(kCodes, finding.code) != 0;
+}
+
+bool is_incomplete(const Loaded& loaded) {
+  Diagnostics findings = loaded.errors;
+  if (findings.empty()) check_policy(*loaded.policy, {.values = {}, .warnings = false}, findings);
+  return std::ranges::any_of(findings, is_left_to_others);
+}
+
+}  // namespace dshc::driver

@@ -1,0 +1,8 @@
+// Every code, in the order of the manual. Whoever includes this file defines
+//
+//   DSHC_CODE(FAMILY, ENUMERATOR, NAME, ...)
+//
+// FAMILY names the function in compiler/policy/catalogue.cpp that takes the remaining arguments.
+#include "grammar/diagnostics/codes/reading.inc"
+#include "grammar/diagnostics/codes/checks.inc"
+#include "grammar/diagnostics/codes/gaps.inc"

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace dshc::runtime {
+
+/// One decision of the proxy about a connection.
+struct Connection {
+  /// `HOST:PORT`, as the client wrote it.
+  std::string endpoint;
+  bool allowed = false;
+  /// Whether the connection leads from the host into the sandbox.
+  bool incoming = false;
+  /// The endpoint's addresses that the policy allows. The proxy dials only these.
+  std::vector<std::string> addresses{};
+};
+
+/// Is told of each decision before anything is dialled, and says whether it has recorded the decision. If it
+/// has not, the connection is refused. Under `run` it is called in the proxy's process, a fork of dshc.
+using ConnectionRecorder = std::function<bool(const Connection&)>;
+
+}  // namespace dshc::runtime

@@ -1,0 +1,46 @@
+// One way of confining a command on this machine, such as bwrap or Landlock.
+#pragma once
+
+#include "compiler/files/view.hpp"
+#include "runtime/launch/sandbox.hpp"
+#include "targets/target.hpp"
+
+namespace dshc::runtime {
+
+struct LaunchOptions {
+  /// The directory in which the command will start, and the variables of dshc's caller.
+  ProcessContext caller;
+  /// Use no more of Landlock than this ABI offers, even if the kernel has more.
+  unsigned abi = kLatestLandlockAbi;
+  /// Whether the user has asked for the live view, which keeps denies in force as files change.
+  bool live = false;
+  Streams streams{};
+  /// If set, this is told why a sandbox will be slow to start.
+  std::function<void(const std::string&)> explain_delay{};
+};
+
+/// A sandbox that is waiting for its command, or else why the back end does not work on this machine.
+struct Prepared {
+  std::unique_ptr<Sandbox> sandbox{};
+  std::string problem{};
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  [[nodiscard]] virtual TargetId id() const = 0;
+
+  /// A reason why prepare() is bound to fail, such as a missing program, if one is known without trying.
+  [[nodiscard]] virtual std::optional<std::string> known_problem(const FileView& view,
+                                                                 const LaunchOptions& options) = 0;
+
+  /// Sets up a sandbox that enforces the view as closely as the back end can, and adds each difference to
+  /// `gaps`. The caller decides from those whether the sandbox may be used. `view` must outlive the sandbox.
+  /// Throws Refusal if the back end cannot take the policy at all.
+  [[nodiscard]] virtual Prepared prepare(const FileView& view, const LaunchOptions& options, Gaps& gaps) = 0;
+};
+
+using Backends = std::vector<std::unique_ptr<Backend>>;
+
+}  // namespace dshc::runtime

@@ -1,0 +1,90 @@
+// What `run`, `verify` and `proxy` need from the operating system beyond a Host's files: processes,
+// sandboxes, sockets and the terminal.
+//
+// These are mechanisms only. The driver decides whether, and in which order, to use them, and its tests
+// replace this interface with a fake.
+#pragma once
+
+#include "compiler/host/progress.hpp"
+#include "runtime/events/audit.hpp"
+#include "runtime/launch/backend.hpp"
+#include "runtime/launch/decoys.hpp"
+
+namespace dshc::runtime {
+
+/// A private directory that is removed, with its contents, when this object is destroyed or dshc is killed.
+class TemporaryDirectory {
+ public:
+  virtual ~TemporaryDirectory() = default;
+  /// Real and absolute.
+  [[nodiscard]] virtual const std::string& path() const = 0;
+};
+
+/// The proxy of `dshc proxy`, listening on the host's loopback addresses but not yet answering.
+class StandaloneProxy {
+ public:
+  virtual ~StandaloneProxy() = default;
+  [[nodiscard]] virtual unsigned port() const = 0;
+  /// Whether dshc's own variables name another proxy, to which this one will forward.
+  [[nodiscard]] virtual bool has_upstream() const = 0;
+  /// Returns only if no more connections can be accepted.
+  virtual void serve() = 0;
+};
+
+/// What a person typed at the terminal, or else why there is no answer.
+struct TerminalReply {
+  std::optional<std::string> line{};
+  std::string problem{};
+};
+
+/// Whether a target works on this machine, with any details for the user.
+struct Availability {
+  bool works = false;
+  std::string details{};
+};
+
+/// Methods throw Failure unless they say otherwise.
+class Runtime {
+ public:
+  virtual ~Runtime() = default;
+
+  /// The back ends for one launch, the strongest first.
+  [[nodiscard]] virtual Backends backends() = 0;
+  /// Tries the back end of an artifact's target, which must be for this system.
+  [[nodiscard]] virtual Availability availability(TargetId target) = 0;
+
+  /// A Sandbox that confines nothing. It still ends the processes that its command leaves behind.
+  [[nodiscard]] virtual std::unique_ptr<Sandbox> unconfined(const Streams& streams) = 0;
+
+  /// The number of one of dshc's standard streams that is open on a directory, if there is such a stream.
+  [[nodiscard]] virtual std::optional<int> directory_stream() const = 0;
+
+  /// Made in `parent`, or in the system's usual place if `parent` cannot be used.
+  [[nodiscard]] virtual std::unique_ptr<TemporaryDirectory> temporary_directory(
+      const std::string& parent) = 0;
+
+  /// Shows `prompt` on the controlling terminal, and waits `timeout` seconds for a line typed after it.
+  [[nodiscard]] virtual TerminalReply ask_at_terminal(const std::string& prompt, unsigned timeout) = 0;
+
+  /// Opens or creates an audit log at a real path, and makes it private. Throws an Error whose message is
+  /// just the cause if the file could be reached in some other way, or holds something other than a log.
+  [[nodiscard]] virtual std::unique_ptr<LogFile> open_log(const std::string& path) = 0;
+  /// Of the trees at `roots`, following no link.
+  [[nodiscard]] virtual std::unique_ptr<Snapshot> snapshot(std::vector<std::string> roots,
+                                                           ProgressObserver& observer) = 0;
+
+  /// Listens on `port`, or for 0 on any free port. `timeout` is in seconds, and has a default. `effective`
+  /// must outlive the proxy.
+  [[nodiscard]] virtual std::unique_ptr<StandaloneProxy> open_proxy(const EffectivePolicy& effective,
+                                                                    const Environment& caller,
+                                                                    const ProxyOptions& options,
+                                                                    unsigned port,
+                                                                    std::optional<unsigned> timeout) = 0;
+
+  [[nodiscard]] virtual std::unique_ptr<Decoys> decoys() = 0;
+
+  /// Sixteen hexadecimal digits that no other process can predict.
+  [[nodiscard]] virtual std::string random_id() = 0;
+};
+
+}  // namespace dshc::runtime

@@ -1,0 +1,216 @@
+#include "runtime/linux/init_process.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <cstring>
+#include <filesystem>
+
+#include "grammar/support/text.hpp"
+#include "runtime/linux/sandbox_init.hpp"
+#include "runtime/platform/linux/system_calls.hpp"
+
+namespace dshc::runtime {
+namespace {
+
+/// Makes a pair of connected sockets. One goes to `own_end`, and the other is returned for a child.
+Descriptor paired_with(Descriptor& own_end) {
+  std::array<int, 2> ends{};
+  must(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "make a socket pair");
+  own_end = Descriptor(ends[0]);
+  return Descriptor(ends[1]);
+}
+
+/// An anonymous file that holds `bytes`, ready to be read from its start.
+Descriptor file_holding(std::string_view bytes) {
+  Descriptor file = memory_file();
+  must(write_fully(file.get(), bytes) ? lseek(file.get(), 0, SEEK_SET) : -1, "write a temporary file");
+  return file;
+}
+
+/// Stops this process with the signal that stopped the command, so that the caller's shell sees a stopped
+/// job. Returns when the job is continued.
+void stop_with(int number) {
+  sigset_t one;
+  sigemptyset(&one);
+  sigaddset(&one, number);
+  static_cast<void>(raise(number));
+  sigprocmask(SIG_UNBLOCK, &one, nullptr);
+  sigprocmask(SIG_BLOCK, &one, nullptr);
+}
+
+/// Restores the terminal's foreground process group. An interactive shell in the sandbox makes its own group
+/// the foreground one. It cannot undo that when it ends, since dshc's group has no number in its namespace.
+class ForegroundGroup {
+ public:
+  ForegroundGroup()
+      : terminal_(open("/dev/tty", O_RDONLY | O_CLOEXEC)),
+        was_ours_(terminal_ && tcgetpgrp(terminal_.get()) == getpgrp()) {}
+
+  /// Acts only if dshc had the terminal, and the group that has it now no longer exists.
+  void take_back() const {
+    const pid_t holder = was_ours_ ? tcgetpgrp(terminal_.get()) : 0;
+    if (holder > 0 && kill(-holder, 0) != 0 && errno == ESRCH) tcsetpgrp(terminal_.get(), getpgrp());
+  }
+
+ private:
+  Descriptor terminal_;
+  bool was_ours_;
+};
+
+/// The descriptors that bwrap and the init inherit.
+struct Inherited {
+  /// The socket from which bwrap reads its options.
+  int options;
+  int channel;
+  int supply;
+  /// The command's standard error.
+  int errors;
+  int program;
+};
+
+/// For a forked child. bwrap inherits the blocked signals, so that Ctrl-C reaches only the command. It gets
+/// no variables, since the command could read them in /proc.
+[[noreturn]] void exec_bwrap(const Bwrap& bwrap, const Inherited& inherited) noexcept {
+  const std::vector<std::string> command{bwrap.path,
+                                         "--args",
+                                         std::to_string(inherited.options),
+                                         "--",
+                                         bwrap.init,
+                                         kSandboxInitCommand,
+                                         std::to_string(inherited.channel),
+                                         std::to_string(inherited.supply),
+                                         std::to_string(inherited.errors)};
+  if (std::ranges::all_of(bwrap.namespaces, [](int each) { return setns(each, 0) == 0; })) {
+    close_others(
+        {inherited.options, inherited.channel, inherited.supply, inherited.errors, inherited.program});
+    execve(bwrap.path.c_str(), pointers_to(command).data(), pointers_to({}).data());
+  }
+  write_fully(STDERR_FILENO, std::strerror(errno));
+  _exit(kLaunchFailed);
+}
+
+}  // namespace
+
+OwnProgram::OwnProgram()
+    : file_(static_cast<int>(
+          must(open("/proc/self/exe", O_PATH | O_CLOEXEC), "find dshc's own file in /proc"))) {
+  path_ = std::filesystem::read_symlink("/proc/self/exe").string();
+}
+
+InitProcess::InitProcess(const std::optional<Bwrap>& bwrap, const OwnProgram& program, Streams streams)
+    : streams_(std::move(streams)),
+      output_(streams_.capture_output ? memory_file() : Descriptor()),
+      bwrap_errors_(memory_file()) {
+  const Descriptor input = streams_.input ? file_holding(*streams_.input) : Descriptor();
+  const Descriptor child_channel = paired_with(channel_);
+  const Descriptor child_supply = paired_with(supply_);
+  Descriptor writer;
+  if (streams_.errors) {
+    std::tie(errors_, writer) = make_pipe();
+    fcntl(errors_.get(), F_SETFL, O_NONBLOCK);
+  }
+  const Descriptor errors(fcntl(writer ? writer.get() : STDERR_FILENO, F_DUPFD_CLOEXEC, 0));
+  // The options go through a socket, since on its command line the command could read them in /proc.
+  const std::string arguments = bwrap ? bwrap::as_args(bwrap->options) : "";
+  Descriptor options;
+  Descriptor child_options = bwrap ? paired_with(options) : Descriptor();
+
+  child_ = static_cast<pid_t>(must(fork(), "start a process"));
+  if (child_ == 0) {
+    if (input) dup2(input.get(), STDIN_FILENO);
+    if (output_) dup2(output_.get(), STDOUT_FILENO);
+    if (!bwrap) run_sandbox_init(child_channel.get(), child_supply.get(), errors.get());
+    dup2(bwrap_errors_.get(), STDERR_FILENO);
+    exec_bwrap(*bwrap, {child_options.get(), child_channel.get(), child_supply.get(), errors.get(),
+                        program.descriptor()});
+  }
+  if (!bwrap) return;
+  // Close dshc's copy of bwrap's end, so that sending fails rather than blocks if bwrap has ended.
+  child_options = Descriptor();
+  // bwrap reads until the socket is closed. Given only some of the options it would build a different
+  // sandbox, so it is killed first. If it has ended by itself, await_ready() says why.
+  if (::send(options.get(), arguments.data(), arguments.size(), MSG_NOSIGNAL) != std::ssize(arguments))
+    kill(child_, SIGKILL);
+}
+
+InitProcess::~InitProcess() {
+  // When its channel closes, the init ends every process in the sandbox and then itself. If it never
+  // reported that it was ready, bwrap may be hanging, and has to be killed.
+  channel_ = Descriptor();
+  if (child_ == 0) return;
+  if (!ready_) kill(child_, SIGKILL);
+  waitpid(child_, nullptr, 0);
+}
+
+Availability InitProcess::await_ready() {
+  constexpr int kSliceMs = 100;
+  // The limit is generous because bwrap's time grows with the square of its binds: a thousand take seconds.
+  constexpr int kLimitMs = 60'000;
+  constexpr int kHoldSignalsMs = 500;
+  pollfd channel{channel_.get(), POLLIN, 0};
+  for (int waited = 0; poll(&channel, 1, kSliceMs) == 0; waited += kSliceMs) {
+    if (waited >= kLimitMs) return {false, "it did not start within a minute"};
+    // Signals are held until the command starts. After a while, let one abort the launch, so that Ctrl-C
+    // works if bwrap hangs.
+    sigset_t pending;
+    sigpending(&pending);
+    const auto is_pending = [&](int number) { return sigismember(&pending, number) == 1; };
+    if (waited >= kHoldSignalsMs &&
+        std::ranges::any_of(std::array{SIGINT, SIGTERM, SIGHUP, SIGQUIT}, is_pending)) {
+      signals_.discard();
+      throw Failure("interrupted while the sandbox was starting");
+    }
+  }
+  Message message{};
+  ready_ = receive(channel_.get(), &message, sizeof message) && message.kind == Message::kReady;
+  if (ready_) return {true};
+  const std::string said = contents_of(bwrap_errors_);
+  return {false,
+          said.empty() ? "it ended without starting anything" : abbreviated(said.substr(0, said.find('\n')))};
+}
+
+bool InitProcess::pass_on_errors() {
+  std::array<char, 16384> buffer{};
+  const ssize_t size = read(errors_.get(), buffer.data(), buffer.size());
+  if (size == 0 || (size > 0 && !streams_.errors({buffer.data(), static_cast<std::size_t>(size)})))
+    errors_ = Descriptor();
+  return size > 0;
+}
+
+int InitProcess::run(Job job, unsigned timeout) {
+  const ForegroundGroup foreground;
+  job.signal_mask = signals_.original_mask();
+  const std::string bytes = serialised(std::move(job));
+  if (!send(channel_.get(), {Message::kJob, static_cast<int>(bytes.size())}, bytes))
+    throw Failure("the sandbox ended before the command could start");
+
+  if (timeout != 0) alarm(timeout);
+  Message message{Message::kReady};
+  while (message.kind != Message::kEnded) {
+    const auto [has_message, has_errors] = signals_.wait(channel_.get(), errors_.get());
+    if (has_errors) pass_on_errors();
+    for (int number = 0; (number = signals_.take()) != 0;) {
+      if (number != SIGCHLD)
+        send(channel_.get(), {Message::kSignal, timeout != 0 && number == SIGALRM ? SIGKILL : number});
+    }
+    if (!has_message) continue;
+    // The init blocks every other signal, so a channel that closes without a status means SIGKILL.
+    if (!receive(channel_.get(), &message, sizeof message)) message = {Message::kEnded, kKilledStatus};
+    if (message.kind == Message::kStopped) stop_with(message.value);
+  }
+  if (timeout != 0) alarm(0);
+  waitpid(std::exchange(child_, 0), nullptr, 0);
+  while (pass_on_errors()) continue;
+  foreground.take_back();
+  // Signals that are still pending were meant for the command, and must not end dshc once they are unblocked.
+  signals_.discard();
+  return message.value;
+}
+
+std::string InitProcess::output() const { return output_ ? contents_of(output_) : ""; }
+
+}  // namespace dshc::runtime

@@ -1,0 +1,132 @@
+#include "runtime/platform/native_host.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cstdio>
+#include <filesystem>
+
+#include "compiler/host/host_paths.hpp"
+#include "runtime/platform/directory/directory.hpp"
+#include "runtime/platform/posix/files.hpp"
+
+// POSIX leaves it to the program to declare this.
+extern char** environ;
+
+namespace dshc::platform {
+namespace {
+
+FileKind kind_of(unsigned mode) {
+  if (S_ISDIR(mode)) return FileKind::kDirectory;
+  if (S_ISLNK(mode)) return FileKind::kLink;
+  if (S_ISSOCK(mode)) return FileKind::kSocket;
+  return S_ISCHR(mode) || S_ISBLK(mode) ? FileKind::kDevice : FileKind::kFile;
+}
+
+ProcessContext current_process() {
+  std::error_code ignored;
+  ProcessContext process{std::filesystem::current_path(ignored).string(), {}};
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::size_t equals = text.find('=');
+    if (equals != std::string_view::npos)
+      process.environment.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return process;
+}
+
+class PosixHost final : public Host {
+ public:
+  [[nodiscard]] Os os() const override {
+#ifdef __APPLE__
+    return Os::kMacos;
+#else
+    return Os::kLinux;
+#endif
+  }
+
+  [[nodiscard]] const ProcessContext& process() const override { return process_; }
+
+  [[nodiscard]] FileStatus status(const std::string& path, LastLink last) const override {
+    struct stat raw {};
+    if ((last == LastLink::kFollow ? stat(path.c_str(), &raw) : lstat(path.c_str(), &raw)) != 0)
+      return {errno == ENOENT || errno == ENOTDIR ? FileKind::kMissing : FileKind::kUnknown};
+    return {kind_of(raw.st_mode),
+            raw.st_mode & 07777U,
+            raw.st_nlink,
+            {raw.st_dev, raw.st_ino},
+            S_ISREG(raw.st_mode)};
+  }
+
+  [[nodiscard]] bool permits(const std::string& path, Permission permission) const override {
+    return access(path.c_str(), permission == Permission::kWrite ? W_OK : X_OK) == 0;
+  }
+
+  [[nodiscard]] std::string real_path(const std::string& path) const override {
+    std::error_code error;
+    std::string real = std::filesystem::canonical(path, error).string();
+    if (error) throw SystemError(error.value());
+    return real;
+  }
+
+  [[nodiscard]] std::string link_text(const std::string& path) const override {
+    std::error_code error;
+    std::string text = std::filesystem::read_symlink(path, error).string();
+    if (error) throw SystemError(error.value());
+    return text;
+  }
+
+  [[nodiscard]] std::vector<DirectoryEntry> list(const std::string& path,
+                                                 const EntryFilter& wanted) const override {
+    std::vector<DirectoryEntry> entries;
+    Directory directory(Descriptor(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
+    while (const dirent* entry = directory.next_child()) {
+      const std::string_view name = Directory::name_of(*entry);
+      // Some file systems do not record an entry's type in the directory.
+      const FileKind kind = entry->d_type == DT_UNKNOWN
+                                ? status(path_from(path, name), LastLink::kKeep).kind
+                                : kind_of(static_cast<unsigned>(DTTOIF(entry->d_type)));
+      if (kind == FileKind::kUnknown) throw SystemError(EACCES);
+      if (kind != FileKind::kMissing && (!wanted || wanted(name, kind)))
+        entries.push_back({std::string(name), kind});
+    }
+    return entries;
+  }
+
+  [[nodiscard]] Input read(const std::string& path, ReadRule rule) const override {
+    return read_file(path, rule);
+  }
+
+  [[nodiscard]] std::string peek(const std::string& path, std::size_t most) const override {
+    const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
+    std::string bytes(most, '\0');
+    const ssize_t size = file ? ::read(file.get(), bytes.data(), most) : 0;
+    bytes.resize(static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
+    return bytes;
+  }
+
+  [[nodiscard]] std::unique_ptr<StagedFile> stage(const std::string& path, std::string bytes) override {
+    return stage_file(path, std::move(bytes));
+  }
+
+  void create(const std::string& path, std::string_view bytes, unsigned mode) override {
+    const Descriptor file(checked(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)));
+    if (write_fully(file.get(), bytes) && fsync(file.get()) == 0) return;
+    const int error = errno;
+    unlink(path.c_str());
+    throw SystemError(error);
+  }
+
+  void make_directory(const std::string& path) override { checked(mkdir(path.c_str(), 0777)); }
+
+  void remove(const std::string& path) override { static_cast<void>(std::remove(path.c_str())); }
+
+ private:
+  ProcessContext process_ = current_process();
+};
+
+}  // namespace
+
+std::unique_ptr<Host> native_host() { return std::make_unique<PosixHost>(); }
+
+}  // namespace dshc::platform

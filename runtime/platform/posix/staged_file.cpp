@@ -1,0 +1,112 @@
+// Replacing a file atomically: the new contents are written beside it, and renamed over it.
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cstring>
+#include <filesystem>
+
+#include "grammar/support/text.hpp"
+#include "runtime/platform/console.hpp"
+#include "runtime/platform/posix/descriptor.hpp"
+#include "runtime/platform/posix/files.hpp"
+
+namespace dshc::platform {
+namespace {
+
+[[noreturn]] void fail_to_write(const std::string& path, int error) {
+  throw Failure(sformat("cannot write `{}`: {}", path, std::strerror(error)),
+                error == ENOENT                      ? "create its directory first"
+                : error == ENOSPC || error == EDQUOT ? "free some space"
+                                                     : "choose a file that can be written");
+}
+
+/// Opens a device or a pipe. A blocking open of a named pipe that nobody reads would wait for ever, so this
+/// tries a non-blocking one until the timeout.
+Descriptor open_special(const std::string& path) {
+  constexpr int kRetryMs = 20;
+  for (int waited = 0; waited < kPipeTimeoutMs; waited += kRetryMs) {
+    Descriptor file(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NONBLOCK));
+    if (file && fcntl(file.get(), F_SETFL, O_APPEND) == 0) return file;
+    std::error_code ignored;
+    if (const int error = errno; error != ENXIO || !std::filesystem::is_fifo(path, ignored))
+      fail_to_write(path, error);
+    usleep(kRetryMs * 1000);
+  }
+  throw Failure(sformat("cannot write `{}`: it is a pipe that nothing reads", path),
+                "name a file, or start the reader first");
+}
+
+/// For what cannot be replaced, such as standard output or a pipe. The bytes are held until commit().
+class StagedStream final : public StagedFile {
+ public:
+  StagedStream(std::string path, std::string bytes) : path_(std::move(path)), bytes_(std::move(bytes)) {}
+
+  void commit() override {
+    if (path_ == "-") return write_output(bytes_);
+    const Descriptor file = open_special(path_);
+    if (!write_fully(file.get(), bytes_)) fail_to_write(path_, errno);
+  }
+
+ private:
+  std::string path_;
+  std::string bytes_;
+};
+
+class StagedRegularFile final : public StagedFile {
+ public:
+  /// `path` is for messages; `destination` is the file that it leads to.
+  StagedRegularFile(std::string path, std::string destination, std::string_view bytes, mode_t mode)
+      : path_(std::move(path)),
+        destination_(std::move(destination)),
+        temporary_((std::filesystem::path(destination_).parent_path() / ".dshc-XXXXXX").string()) {
+    const Descriptor file(mkstemp(temporary_.data()));
+    if (!file) fail_to_write(path_, errno);
+    if (write_fully(file.get(), bytes) && fchmod(file.get(), mode) == 0 && fsync(file.get()) == 0) return;
+    const int error = errno;
+    unlink(temporary_.c_str());
+    fail_to_write(path_, error);
+  }
+
+  StagedRegularFile(const StagedRegularFile&) = delete;
+  StagedRegularFile& operator=(const StagedRegularFile&) = delete;
+  ~StagedRegularFile() override {
+    if (!temporary_.empty()) unlink(temporary_.c_str());
+  }
+
+  void commit() override {
+    if (rename(temporary_.c_str(), destination_.c_str()) != 0) fail_to_write(path_, errno);
+    temporary_.clear();
+  }
+
+ private:
+  std::string path_;
+  std::string destination_;
+  /// Empty once it has been renamed.
+  std::string temporary_;
+};
+
+}  // namespace
+
+std::unique_ptr<StagedFile> stage_file(const std::string& path, std::string bytes) {
+  if (path == "-") return std::make_unique<StagedStream>(path, std::move(bytes));
+  if (path.empty()) fail_to_write(path, ENOENT);
+  struct stat existing {};
+  if (stat(path.c_str(), &existing) != 0) {
+    // The mask can be read only by setting it.
+    const mode_t mask = umask(0);
+    umask(mask);
+    return std::make_unique<StagedRegularFile>(path, path, bytes, static_cast<mode_t>(0666U & ~mask));
+  }
+  if (S_ISDIR(existing.st_mode)) fail_to_write(path, EISDIR);
+  // Renaming needs no permission on the file itself, and would replace one that the user has made read-only.
+  if (access(path.c_str(), W_OK) != 0) fail_to_write(path, errno);
+  // /dev/stdout may lead to a regular file that a shell has opened. Replacing that would lose the shell's
+  // output.
+  if (!S_ISREG(existing.st_mode) || path.starts_with("/dev/std") || path.starts_with("/dev/fd/"))
+    return std::make_unique<StagedStream>(path, std::move(bytes));
+  std::error_code ignored;
+  return std::make_unique<StagedRegularFile>(path, std::filesystem::canonical(path, ignored).string(), bytes,
+                                             static_cast<mode_t>(existing.st_mode & 0777U));
+}
+
+}  // namespace dshc::platform
