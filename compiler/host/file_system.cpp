@@ -9,6 +9,7 @@
 namespace dshc {
 namespace {
 
+/// Whether `path` is in a per-process directory of /proc, such as /proc/self or /proc/1234.
 bool belongs_to_a_process(std::string_view path) {
   if (!path.starts_with("/proc/")) return false;
   const std::string_view name = components_of(path).at(1);
@@ -80,7 +81,7 @@ std::string FileSystem::link_text(const std::string& path) const {
 }
 
 std::string FileSystem::first_line(const std::string& path) const {
-  // Room for a keyword and the longest path.
+  // Long enough for a keyword followed by the longest path, as in the "gitdir: PATH" line of a `.git` file.
   constexpr std::size_t kLongestLine = 4200;
   if (status(path).kind != FileKind::kFile) return "";
   const std::string text = host_->peek(root_ + path, kLongestLine);
@@ -95,6 +96,7 @@ void FileSystem::forget() const {
 std::optional<FileSystem::Resolved> FileSystem::resolve(const std::string& path) const {
   constexpr std::size_t kMostLinks = 40;  // The kernel's limit.
   Resolved resolved{"/", {}, {}};
+  // The components still to be resolved, as a stack with the next one at the back.
   std::vector<std::string> pending;
   const auto push = [&](std::string_view text) {
     const auto names = components_of(text);

@@ -1,4 +1,5 @@
-// A cached, read-only view of a host's files, or of a directory there that stands for a whole file system.
+// A cached, read-only view of a host's files. The view may be rooted at a directory of the host that holds a
+// whole file system, such as an unpacked container image.
 #pragma once
 
 #include <map>
@@ -13,13 +14,17 @@
 
 namespace dshc {
 
+/// The entries of a directory, shared with the cache. Null stands for a directory that could not be read.
 using Listing = std::shared_ptr<const std::vector<DirectoryEntry>>;
 
 /// Whether `path` is in /dev, /proc or /sys.
 bool belongs_to_kernel(std::string_view path);
 
-/// Paths are canonical and as seen from inside the root. Except in resolve(), only their last component
-/// may be a link. The directories of processes in /proc are left out: the sandbox's will be others.
+/// Every path given to this class is canonical and is written as seen from inside the root. Only its last
+/// component may be a symbolic link, except in resolve().
+///
+/// The per-process directories in /proc are treated as missing, because the sandbox will contain other
+/// processes than those that are running now.
 class FileSystem {
  public:
   /// Long walks are reported to `observer`, which may be null. Throws Failure unless `root` is a directory.
@@ -35,32 +40,40 @@ class FileSystem {
 
   /// The real path of the root on this machine; "" for `/`.
   [[nodiscard]] const std::string& root() const { return root_; }
-  /// Each path is looked at once, so that all answers agree, until forget().
+  /// The status of `path` itself, without following a link. The result is cached until forget() is called, so
+  /// that repeated questions get consistent answers even if the file changes.
   [[nodiscard]] const FileStatus& status(const std::string& path) const;
-  /// In no particular order; null if the directory cannot be read to its end.
+  /// The entries of a directory in no particular order, or null if it cannot be read to its end. Returns the
+  /// listing given to remember() if there is one, and otherwise reads the directory without caching it.
   [[nodiscard]] Listing list(const std::string& path) const;
-  /// The same, afresh, with only the entries that are `wanted`. Any thread may call this, and nothing else.
-
+  /// Like list(), but bypasses the cache and keeps only the entries that `wanted` accepts. Unlike the methods
+  /// that use the cache, this may be called from several threads at once.
   [[nodiscard]] Listing read(const std::string& path, const EntryFilter& wanted = {}) const;
-  /// A whole listing, for list() to return from now on.
+  /// Caches `listing`, which must be unfiltered, as the result of list(path).
   void remember(const std::string& path, Listing listing) const {
     listings_.emplace(path, std::move(listing));
   }
+  /// The listing that remember() cached for `path`, or null.
   [[nodiscard]] Listing remembered(const std::string& path) const;
+  /// The target of a symbolic link, as it is written in the link. Throws Failure.
   [[nodiscard]] std::string link_text(const std::string& path) const;
   /// The first line of a small regular file, or "".
   [[nodiscard]] std::string first_line(const std::string& path) const;
+  /// Empties the caches of statuses and listings.
   void forget() const;
 
+  /// The result of following every symbolic link in a path.
   struct Resolved {
-    /// The longest existing part made real, then the rest as spelled.
+    /// The real path of the longest prefix that exists, followed by the remaining components as written.
     std::string path;
     /// The real paths of the links that were followed.
     std::vector<std::string> links;
-    /// The whole path as it stood at each of them, unless `..` was still to come.
+    /// Other names for the same file: for each link that was followed, the link's real path followed by the
+    /// components still to be resolved. A name is left out if those components include `..`.
     std::vector<std::string> spellings;
   };
-  /// `path` is absolute and may hold `..`. Nothing for a loop of links.
+  /// Follows the symbolic links in `path`, which is absolute and may contain `..`. Returns nullopt if that
+  /// takes more links than the kernel would follow, as a loop of links does.
   [[nodiscard]] std::optional<Resolved> resolve(const std::string& path) const;
 
  private:

@@ -6,7 +6,7 @@
 
 namespace dshc {
 
-// These three work on the text alone.
+// The next three functions work on the text alone, and never look at a file.
 
 /// `path` without its last component; "" if it has only one.
 std::string directory_of(std::string_view path);
@@ -15,14 +15,15 @@ std::string path_from(std::string_view directory, std::string_view path);
 /// `path` without `.`, repeated slashes, a final slash, or a `..` that follows a name.
 std::string normalized(std::string_view path);
 
-/// `path` as seen from the current directory. Throws Failure if that is needed and has been removed.
+/// `path` made absolute by starting at the current directory. Throws Failure if `path` is relative and the
+/// current directory has been removed.
 std::string absolute_path(const Host& host, std::string_view path);
 
 /// Host::real_path, or nothing if that fails.
 std::optional<std::string> find_real_path(const Host& host, const std::string& path);
 
-/// The real path of a file that need not exist: the longest part that exists is resolved, and the rest is
-/// normalized.
+/// The real path of a file that need not exist: the longest part that exists is resolved, and the
+/// rest is normalized.
 std::string eventual_path(const Host& host, const std::string& path);
 
 /// Whether both paths exist and lead to one file or directory.
@@ -31,8 +32,8 @@ bool is_same_file(const Host& host, const std::string& a, const std::string& b);
 /// Whether `path` leads to a regular file whose contents are `bytes`.
 bool holds_exactly(const Host& host, const std::string& path, std::string_view bytes);
 
-/// Makes `path` and the missing directories above it. Each one is added to `made` as it is made, so that a
-/// caller can take them back even after a failure. Throws SystemError.
+/// Makes `path` and the missing directories above it. Each directory is added to `made` as soon as it is
+/// made, so that the caller can remove it again even after a failure. Throws SystemError.
 void make_directories(Host& host, const std::string& path, std::vector<std::string>& made);
 
 }  // namespace dshc

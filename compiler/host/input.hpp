@@ -1,3 +1,4 @@
+// The contents of an input file, together with the names by which it is shown and recognised.
 #pragma once
 
 #include <memory>

@@ -6,7 +6,7 @@
 
 namespace dshc {
 
-/// Neither method may throw.
+/// Receives reports on a long search of the file system, to show them to the user. Neither method may throw.
 class ProgressObserver {
  public:
   virtual ~ProgressObserver() = default;
@@ -27,7 +27,7 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
-  /// Returns the count so far.
+  /// Counts one more directory, reports the count if a report is due, and returns the count.
   std::size_t count_directory();
 
  private:

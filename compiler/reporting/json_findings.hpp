@@ -9,6 +9,7 @@ namespace dshc {
 /// An object with `file`, `line` and `column`.
 Json json_place(const Span& span);
 
+/// A finding as an object, with the policy's credentials hidden.
 Json json_diagnostic(const Policy& policy, const Diagnostic& diagnostic);
 
 /// An object for each of the policy's `accept` statements.

@@ -8,6 +8,7 @@
 namespace dshc {
 namespace {
 
+/// Whether `span` overlaps or adjoins a credential in the text of the policy or of one of its ceilings.
 bool touches_credential(const Policy& policy, const Span& span) {
   const auto overlaps = [&](const Span& value) {
     return value.source == span.source && value.begin <= span.end && span.begin <= value.end;
@@ -51,7 +52,8 @@ std::string for_screen(std::string_view text) {
 
 std::string quote(std::initializer_list<const Policy*> policies, const Span& span) {
   const Span written = span.as_written();
-  // A rule that another tool applies by default stands nowhere in its file, so quote the translation.
+  // A rule that another tool applies by default has no place in that tool's file, so its translation into the
+  // policy language is quoted instead.
   const Span& shown = written.end != 0 ? written : span;
   std::string_view text = shown.source->line_at(shown.begin);
   text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));

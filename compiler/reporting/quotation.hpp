@@ -10,7 +10,7 @@ namespace dshc {
 /// spans point into the other tool's file instead of into the translation.
 Diagnostic without_credentials(const Policy& policy, Diagnostic diagnostic);
 
-/// "file:line:column".
+/// The start of `span`, written as "file:line:column".
 std::string locate(const Span& span);
 
 /// `text` with tabs as spaces, and with the characters that a terminal would obey spelled out.
@@ -19,8 +19,9 @@ std::string for_screen(std::string_view text);
 /// The line on which `span` starts, shortened to fit a message, without the credentials of `policies`.
 std::string quote(std::initializer_list<const Policy*> policies, const Span& span);
 
-/// Sorts the policy's findings before a target's, and the gaps that stop it last. Within each of those, the
-/// order is by file and place, with the policy's own file first.
+/// Sorts diagnostics for display: first the findings about the policy, then a target's findings, and last the
+/// gaps that are errors. Within each group the order is by file and position, with the policy's
+/// own file first.
 void sort_diagnostics(const Policy& policy, Diagnostics& diagnostics);
 
 }  // namespace dshc

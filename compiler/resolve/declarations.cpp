@@ -1,3 +1,4 @@
+// Resolves the top-level declarations that rules refer to: systems, modes, escalations and parameters.
 #include "compiler/resolve/resolver.hpp"
 #include "grammar/support/limits.hpp"
 #include "grammar/support/text.hpp"
@@ -8,6 +9,7 @@ namespace {
 
 using syntax::Kind, syntax::Statement;
 
+/// The top-level statements of one kind, from all the files of the policy.
 std::vector<const Statement*> all(const Resolver& resolver, Kind kind) {
   std::vector<const Statement*> found;
   std::ranges::copy_if(resolver.units.statements(), std::back_inserter(found),
@@ -15,6 +17,7 @@ std::vector<const Statement*> all(const Resolver& resolver, Kind kind) {
   return found;
 }
 
+/// Sets the policy's systems. The names in overridden `systems` statements are still checked.
 void resolve_systems(Resolver& resolver) {
   const auto statements = all(resolver, Kind::kSystems);
   const Statement* winner = resolver.decide(statements, "the systems");
@@ -26,6 +29,7 @@ void resolve_systems(Resolver& resolver) {
   }
 }
 
+/// Declares the modes and chooses the default mode. A policy that declares no mode gets one named "default".
 void resolve_modes(Resolver& resolver) {
   Policy& policy = resolver.policy;
   for (const Statement* statement : all(resolver, Kind::kMode)) {
@@ -37,7 +41,7 @@ void resolve_modes(Resolver& resolver) {
     } else if (policy.modes.size() == limits::kModes) {
       resolver.report({Code::kLimitExceeded, statement->span,
                        sformat("more than the limit of {} modes", limits::kModes), "split the policy"});
-      throw GaveUp{};
+      throw ResolutionAborted{};
     } else {
       policy.modes.push_back({name, statement->span, statement->reason.has_value()});
     }
@@ -55,6 +59,7 @@ void resolve_modes(Resolver& resolver) {
   }
 }
 
+/// Resolves the `escalate` and `approval` statements. The modes must have been declared already.
 void resolve_escalations(Resolver& resolver) {
   for (const Statement* statement : all(resolver, Kind::kEscalate)) {
     const auto from = resolver.mode(statement->name);
@@ -72,6 +77,8 @@ void resolve_escalations(Resolver& resolver) {
   }
 }
 
+/// Declares the built-in parameters and the policy's own, and chooses the default of each. The defaults are
+/// parsed later, by ItemResolver.
 void resolve_parameters(Resolver& resolver) {
   auto& parameters = resolver.policy.parameters;
   for (const char* name : {"HOME", "WORKSPACE", "TMPDIR", "GIT_DIR"}) parameters[name].in_path = true;
@@ -84,7 +91,8 @@ void resolve_parameters(Resolver& resolver) {
                        sformat("`{}` cannot name a parameter", abbreviated(name.text)),
                        "use capitals, digits and `_`, as in `CACHE_DIR`"});
     } else if (entry->second.span.source == nullptr) {
-      // A policy that could move HOME could move every secret out of the checks' sight.
+      // Only a built-in parameter has no source. Redeclaring one is refused: secrets are listed relative to
+      // HOME, so a policy that could give HOME another default could hide them all from the checks.
       resolver.report({Code::kDuplicateName, name.span, sformat("`{}` is built in", name.text),
                        sformat("remove this; to give it a value, pass `-D {}=...`", name.text)});
     }

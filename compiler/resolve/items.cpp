@@ -27,6 +27,7 @@ bool is_reserved(std::string_view name) {
   return folded == "any" || folded == "none" || folded == "secrets";
 }
 
+/// Parses an item of `env` or `service`. Only the names of variables ignore case.
 Set name_patterns(const syntax::Word& word, Domain domain) {
   const Folding folding = domain == Domain::kVariable ? Folding::kCase : Folding::kNone;
   std::vector<Set> names;
@@ -127,9 +128,10 @@ void ItemResolver::expand_set(const syntax::Word& name, const Scope& scope, Expa
     resolver_.report({Code::kLimitExceeded, name.span,
                       sformat("sets nest deeper than the limit of {}", limits::kDepth),
                       "list the inner sets side by side"});
-    throw GaveUp{};
+    throw ResolutionAborted{};
   }
-  // A set that is missing in some mode would make a deny there quietly empty.
+  // Require a declaration in every mode in which the set is used. Otherwise a deny that names the set would
+  // silently cover nothing in that mode.
   for (std::size_t mode = 0; mode < resolver_.policy.modes.size(); ++mode) {
     const auto reaches = [&](const Scope& s) { return !s.modes || s.modes->contains(mode); };
     if (!reaches(scope) || std::ranges::any_of(set->declarations, reaches, &Declaration::scope)) continue;
@@ -147,6 +149,7 @@ void ItemResolver::expand_set(const syntax::Word& name, const Scope& scope, Expa
   expansion.open_sets.pop_back();
 }
 
+/// Parses a string item. After reporting an error, it returns an item with neither paths nor subjects.
 const Item& ItemResolver::parse(const syntax::Word& word, Domain domain, bool windows_only) {
   const auto [entry, fresh] = parsed_.try_emplace({word.span, domain, windows_only});
   Item& item = entry->second;
@@ -206,6 +209,9 @@ Text ItemResolver::resolve_text(const syntax::Word& word) {
   return text;
 }
 
+/// Marks a parameter as used in a path or in text. On the first use of each kind, parses the parameter's
+/// default as that kind. Throws BadItem if the parameter is unknown, or if its default is cyclic or
+/// nests too deeply.
 void ItemResolver::use_parameter(const std::string& name, bool in_path) {
   auto& parameters = resolver_.policy.parameters;
   const auto found = parameters.find(name);
@@ -251,6 +257,7 @@ void ItemResolver::use_parameter(const std::string& name, bool in_path) {
   open_parameters_.pop_back();
 }
 
+/// Adds to the size of the expanded policy. Past a limit, reports an error at `span` and aborts resolution.
 void ItemResolver::count(std::size_t items, const Span& span, std::size_t bytes) {
   count_ += items;
   bytes_ += bytes;
@@ -260,10 +267,11 @@ void ItemResolver::count(std::size_t items, const Span& span, std::size_t bytes)
                         (count_ > limits::kItems ? sformat("{} items", limits::kItems)
                                                  : sformat("{} MiB", limits::kFileBytes >> 20U)),
                     "replace lists of files with their directory or a pattern"});
-  throw GaveUp{};
+  throw ResolutionAborted{};
 }
 
-/// Each mode may deny them once without that counting.
+/// Counts each mention of `secrets` in the user's rules as the number of items that it stands for. The first
+/// limits::kModes mentions are free, so that every mode can deny the secrets once.
 void ItemResolver::count_secrets() {
   std::map<Domain, std::size_t> secrets;
   for (const Rule& rule : resolver_.policy.secrets) secrets[domain_of(rule.axis)] += rule.items.size();

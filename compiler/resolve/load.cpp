@@ -10,12 +10,15 @@ namespace {
 
 using syntax::Kind, syntax::Statement;
 
+/// Visits `statement` and every statement nested in its block.
 void for_each_statement(const Statement& statement, const std::function<void(const Statement&)>& visit) {
   visit(statement);
   for (const Statement& inner : statement.body) for_each_statement(inner, visit);
 }
 
-/// Runs before resolution, since even a syntax error must not print a credential.
+/// Compiles the `secret value` patterns into `policy.secret_values`, and records in `policy.credentials`
+/// where they match in the user's files. This runs before resolution, because even the report of a syntax
+/// error quotes a line, and must not print a credential.
 void locate_credentials(const Units& units, Policy& policy, Diagnostics& errors) {
   std::size_t instructions = 0;
   std::set<Span> patterns;
@@ -24,14 +27,16 @@ void locate_credentials(const Units& units, Policy& policy, Diagnostics& errors)
     for_each_statement(*top, [&](const Statement& statement) {
       if (!statement.value) return;
       const Span& span = statement.value->span;
-      // A value is also searched on its own, for patterns with `^` or `$`.
+      // Each statement's string is also searched on its own, without its quotes, so that a pattern anchored
+      // with `^` or `$` can match it.
       if (statement.kind != Kind::kSecretValue)
         return texts.push_back({span.source, span.begin + 1, span.end - 1});
       patterns.insert(span);
       const CredentialPattern regex(statement.value->text);
       if (!span.standard() && instructions > limits::kRegexInstructions) return;
       if (!span.standard() && (instructions += 100 + regex.compiled_size()) > limits::kRegexInstructions) {
-        // Searching with so many would take long, and without them no other line may be quoted.
+        // Over the limit, drop the user's `secret value` patterns, because searching with them would take too
+        // long. Drop earlier errors too, because their source lines can no longer be redacted.
         std::erase_if(policy.secret_values, [](const SecretValue& value) { return !value.span.standard(); });
         errors.clear();
         errors.push_back(
@@ -53,6 +58,7 @@ void locate_credentials(const Units& units, Policy& policy, Diagnostics& errors)
     if (text.standard()) continue;
     for (const std::string_view value : find_credentials(policy, text.text())) {
       const auto begin = static_cast<std::size_t>(value.data() - text.source->text().data());
+      // A match that starts inside a `secret value` pattern is the pattern's own text, not a credential.
       const auto next = patterns.upper_bound({text.source, begin, text.end});
       const bool in_pattern =
           next != patterns.begin() && std::prev(next)->source == text.source && begin < std::prev(next)->end;
@@ -62,6 +68,7 @@ void locate_credentials(const Units& units, Policy& policy, Diagnostics& errors)
   policy.credentials.assign(found.begin(), found.end());
 }
 
+/// Loads a policy and, recursively, its ceilings. They all share one list of errors and one limit on size.
 class Loader {
  public:
   Loader(const Host* host, Diagnostics& errors) : host_(host), errors_(errors) {}
@@ -69,7 +76,7 @@ class Loader {
   Policy load(const Input& input) {
     Policy policy;
     const std::size_t errors_before = errors_.size();
-    const Units units(input, host_, policy, tally_, errors_);
+    const Units units(input, host_, policy, input_size_, errors_);
     const bool parsed = errors_.size() == errors_before;
     locate_credentials(units, policy, errors_);
     const auto is_limit = [](const Diagnostic& error) { return error.code == Code::kLimitExceeded; };
@@ -77,12 +84,13 @@ class Loader {
     try {
       Diagnostics unresolved;
       resolve(units, policy, parsed ? errors_ : unresolved);
-      // A statement that did not parse may have declared any name, so only keywords can be judged.
+      // After a syntax error, keep only the resolution errors that do not depend on declarations. The
+      // statement that failed to parse may have declared any name, so an "unknown name" error could be false.
       std::ranges::copy_if(unresolved, std::back_inserter(errors_), [](const Diagnostic& error) {
         return error.code == Code::kUnknownWord || error.code == Code::kInvalidPattern ||
                error.code == Code::kInvalidEndpoint;
       });
-    } catch (const GaveUp&) {
+    } catch (const ResolutionAborted&) {
       return policy;
     }
     open_.push_back(input.identity);
@@ -101,6 +109,7 @@ class Loader {
     resolve_rules(resolver);
   }
 
+  /// Loads the policy that a `ceiling` statement names, and adds it and its own ceilings to `policy`.
   void add_ceiling(const Units& units, const Statement& statement, Policy& policy) {
     const syntax::Word& path = statement.value.value();
     const auto input =
@@ -127,8 +136,10 @@ class Loader {
 
   const Host* host_;
   Diagnostics& errors_;
-  Tally tally_;
+  InputSize input_size_;
+  /// The identities of the policies whose ceilings are being loaded, outermost first, for detecting cycles.
   std::vector<std::string> open_;
+  /// The ceilings loaded so far, by identity, so that each is loaded once.
   std::map<std::string, std::shared_ptr<const Policy>> ceilings_;
 };
 

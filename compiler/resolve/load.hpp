@@ -1,3 +1,4 @@
+// The entry point of resolution: from the text of a policy to a Policy.
 #pragma once
 
 #include "compiler/host/host.hpp"

@@ -9,7 +9,8 @@ namespace {
 
 using syntax::Statement;
 
-/// What a single-valued statement says, for comparison.
+/// The value that a statement gives to its setting, in a form that ignores the order and case
+/// of listed words.
 std::set<std::string> value_of(const Statement& statement) {
   if (statement.value) return {statement.value->text};
   std::set<std::string> words{statement.name.text};
@@ -28,7 +29,7 @@ void Resolver::report(Diagnostic error) {
   diagnostics.push_back({Code::kLimitExceeded, error.span,
                          sformat("more than {} errors; the rest of the policy was not read", limits::kErrors),
                          "mend the errors above first"});
-  throw GaveUp{};
+  throw ResolutionAborted{};
 }
 
 void Resolver::report_unknown(Code code, std::string_view what, const syntax::Word& word,

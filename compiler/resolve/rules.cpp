@@ -1,3 +1,6 @@
+// Resolves blocks and the statements that may stand in them: rules, sets, assertions, `secret`, `expose`,
+// `create`, `setenv` and `accept`. Blocks are flattened first, so that each statement carries the systems and
+// modes in which it holds.
 #include "compiler/policy/catalogue.hpp"
 #include "compiler/resolve/items.hpp"
 #include "grammar/support/text.hpp"
@@ -9,6 +12,7 @@ namespace {
 
 using syntax::Kind, syntax::Statement;
 
+/// A statement, with the scope that the blocks around it give it.
 struct Scoped {
   const Statement* statement;
   Scope scope;
@@ -20,7 +24,9 @@ bool is_top_level_only(Kind kind) {
          kind == Kind::kEscalate || kind == Kind::kApproval;
 }
 
-/// Rules that every policy carries, for the checks and for linked worktrees.
+/// The statements behind Policy::personal, host_code, worktree_pointer and own_files, in that order. Every
+/// policy carries them apart from its own rules. The first two only give the checks the members of those
+/// sets; the others protect a linked worktree's `.git` file and the policy's own files.
 const std::vector<Statement>& built_in_rules() {
   static const Source source("built-in",
                              "deny read personal\ndeny write host-code\ndeny write \".git\"\n"
@@ -53,6 +59,8 @@ class RuleResolver {
   }
 
  private:
+  /// Appends `statement` and the statements nested in it to `flat_`, each with its scope. Reports a block
+  /// that contradicts the block around it, and a top-level statement inside a block.
   void flatten(const Statement& statement, const Scope& outer) {
     flat_.push_back({&statement, outer});
     Scope own;
@@ -121,6 +129,7 @@ class RuleResolver {
             items_.resolve(statement.excepts, domain_of(axis), scoped.scope)};
   }
 
+  /// Adds to `rules` one rule for each distinct axis that the statement names.
   void add_per_axis(const Scoped& scoped, std::vector<Rule>& rules) {
     std::set<Axis> seen;
     for (const syntax::Word& word : scoped.statement->words) {
@@ -130,6 +139,8 @@ class RuleResolver {
     }
   }
 
+  /// Resolves a `secret` or `expose` statement. Without `env` or `service`, its items are paths, and the rule
+  /// is filed under the `read` axis.
   Rule classification(const Scoped& scoped) {
     const auto& qualifier = scoped.statement->words;
     Rule result = rule(scoped, qualifier.empty() ? Axis::kRead : find_axis(qualifier.front().text).value());
@@ -154,7 +165,8 @@ class RuleResolver {
     }
   }
 
-  /// Which statement counts can differ from one system or mode to the next.
+  /// Resolves all the `setenv` statements of one variable. If there are several, the one that takes effect is
+  /// chosen separately for each system and mode, because their scopes may differ.
   void resolve_setenv(const std::vector<Scoped>& statements) {
     std::map<const Statement*, Text> values;
     for (const Scoped& scoped : statements) {
@@ -206,6 +218,7 @@ class RuleResolver {
   Policy& policy_;
   ItemResolver items_;
   std::vector<Scoped> flat_;
+  /// The `setenv` statements, by the case-folded name of their variable.
   std::map<std::string, std::vector<Scoped>> setenvs_;
 };
 

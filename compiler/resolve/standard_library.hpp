@@ -1,3 +1,4 @@
+// The standard library: the policy modules that are embedded in dshc when it is built.
 #pragma once
 
 #include <span>
@@ -11,7 +12,7 @@ struct Module {
   std::string_view text;
 };
 
-/// The files of stdlib-policies/, by name.
+/// One module for each policy file in stdlib-policies/.
 std::span<const Module> standard_modules();
 
 }  // namespace dshc

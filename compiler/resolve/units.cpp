@@ -27,6 +27,8 @@ std::optional<Input> standard_input(std::string_view name) {
   return std::nullopt;
 }
 
+/// Parses one file. For a file that is too large, or is in a later version of the language, that one error
+/// replaces any syntax errors and the unit has no statements.
 Unit parse_unit(const Input& input, Diagnostics& diagnostics) {
   const bool oversized = input.bytes.size() > limits::kFileBytes;
   auto source = input.translation ? input.translation
@@ -51,10 +53,11 @@ Unit parse_unit(const Input& input, Diagnostics& diagnostics) {
   return {source, std::make_shared<const std::vector<Statement>>(std::move(statements)), input.identity};
 }
 
+/// Counts statements, items and names, for comparison with limits::kPolicyWords.
 std::size_t words_in(const std::vector<Statement>& statements) {
   std::size_t words = statements.size();
   for (const Statement& each : statements) {
-    // A rule's axes are few.
+    // In a statement that has items, the other words are names such as axes, which are few and not counted.
     words += each.items.size() + each.excepts.size() + (each.items.empty() ? each.words.size() : 0) +
              words_in(each.body);
   }
@@ -78,12 +81,14 @@ const Unit& standard_unit(const std::string& name) {
 
 }  // namespace
 
-Units::Units(const Input& input, const Host* host, Policy& policy, Tally& tally, Diagnostics& diagnostics)
-    : host_(host), policy_(policy), tally_(tally), diagnostics_(diagnostics) {
+Units::Units(const Input& input, const Host* host, Policy& policy, InputSize& input_size,
+             Diagnostics& diagnostics)
+    : host_(host), policy_(policy), input_size_(input_size), diagnostics_(diagnostics) {
   const Unit& secrets = load(standard_input("std/secrets").value());
   const Unit& own = input.identity == secrets.identity ? secrets : load(input);
   if (policy.files.empty()) policy.files.push_back(own.source);
   policy.identity = input.identity;
+  // Every file implicitly uses `std/secrets`.
   for (auto& [source, unit] : units_) {
     if (&unit != &secrets) unit.uses.insert(secrets.source.get());
   }
@@ -94,21 +99,23 @@ bool Units::overrides(const Span& a, const Span& b) const {
 }
 
 bool Units::is_past_limits() const {
-  return tally_.bytes > limits::kPolicyBytes || tally_.words > limits::kPolicyWords;
+  return input_size_.bytes > limits::kPolicyBytes || input_size_.words > limits::kPolicyWords;
 }
 
-bool Units::has_said_enough() const { return is_past_limits() || diagnostics_.size() > limits::kErrors; }
+bool Units::suppresses_errors() const { return is_past_limits() || diagnostics_.size() > limits::kErrors; }
 
 void Units::report(Diagnostic error) const {
-  if (!has_said_enough()) diagnostics_.push_back(std::move(error));
+  if (!suppresses_errors()) diagnostics_.push_back(std::move(error));
 }
 
+/// Adds a file to the size of the input, and reports an error if this file takes it past a limit.
 void Units::count(const Unit& unit, std::size_t bytes) {
   if (unit.source->standard() || is_past_limits()) return;
-  tally_.bytes += bytes;
-  tally_.words += words_in(*unit.statements);
+  input_size_.bytes += bytes;
+  input_size_.words += words_in(*unit.statements);
   if (!is_past_limits()) return;
-  // The files that go unread may say what a credential is, so no other line may be quoted.
+  // Drop the earlier errors. The files that now go unread may hold `secret value` patterns, so the source
+  // lines that those errors quote could not be redacted reliably.
   diagnostics_.clear();
   diagnostics_.push_back(
       {Code::kLimitExceeded,
@@ -118,9 +125,10 @@ void Units::count(const Unit& unit, std::size_t bytes) {
        "replace lists of files with their directory or a pattern"});
 }
 
+/// Parses a file, records it, and loads the files that it uses, depth first.
 const Unit& Units::load(const Input& input) {
-  Diagnostics unsaid;
-  Diagnostics& errors = has_said_enough() ? unsaid : diagnostics_;
+  Diagnostics suppressed;
+  Diagnostics& errors = suppresses_errors() ? suppressed : diagnostics_;
   Unit parsed = is_standard(input.identity) ? standard_unit(input.identity) : parse_unit(input, errors);
   const Source* source = parsed.source.get();
   Unit& unit = units_.emplace(source, std::move(parsed)).first->second;
@@ -149,6 +157,7 @@ const Unit& Units::load(const Input& input) {
   return unit;
 }
 
+/// Follows one `use` statement of the file `user`, loading the named file unless it is loaded already.
 void Units::use(Unit& user, const Statement& statement) {
   const syntax::Word& path = statement.value.value();
   const auto input = open(path, [&](const std::string& identity) { return by_identity_.contains(identity); });
@@ -184,7 +193,7 @@ std::optional<Input> Units::open(const syntax::Word& path, const Known& known) c
   };
   if (is_standard(path.text)) {
     if (auto input = standard_input(path.text)) return input;
-    if (has_said_enough()) return std::nullopt;
+    if (suppresses_errors()) return std::nullopt;
     return refuse(Code::kUnknownModule, sformat("the standard library has no `{}`", abbreviated(path.text)),
                   suggestion(path.text, module_names()));
   }
@@ -199,7 +208,7 @@ std::optional<Input> Units::open(const syntax::Word& path, const Known& known) c
   const std::string name = path_from(directory_of(from.source->name()), relative);
   const auto identity = find_real_path(*host_, name);
   if (identity && known(*identity)) return Input{name, "", *identity};
-  if (!identity && has_said_enough()) return std::nullopt;
+  if (!identity && suppresses_errors()) return std::nullopt;
   try {
     return host_->read(name, ReadRule::kRegularFile);
   } catch (const Failure& failure) {
