@@ -34,7 +34,7 @@ void Analysis::report(Diagnostic finding, const EffectivePolicy* where) {
   findings_.push_back(std::move(finding));
 }
 
-void Analysis::report_again(Diagnostic finding) {
+void Analysis::report_per_witness(Diagnostic finding) {
   const auto same = [&](const Diagnostic& other) {
     return other.code == finding.code && other.witness == finding.witness;
   };
@@ -71,6 +71,8 @@ std::vector<Offender> offenders(Analysis& analysis, Code code, const EffectivePo
   std::vector<Offender> found;
   if (!effective.confines(axis)) return found;
   Set rest = subjects & effective.allowed(axis);
+  // Each round finds one witness, blames the statement that grants it, and removes all that this statement
+  // grants from the search.
   while (found.size() < kMost) {
     auto witness = analysis.unaccepted(code, effective, rest, axis);
     if (!witness) break;

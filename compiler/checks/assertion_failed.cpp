@@ -1,19 +1,24 @@
+// The check `assertion-failed`: an `assert` statement does not hold, or covers nothing and so
+// could never fail.
 #include "compiler/checks/analysis.hpp"
 
 namespace dshc {
 namespace {
 
-/// `assert allow` speaks of the paths that its items match, not of everything beneath them.
+/// The subjects that one term of an assertion makes a claim about. For `assert allow` these are only the
+/// paths that the item matches, without what lies beneath them.
 Set asserted(const Term& term) {
   if (!term.rule->allows || term.item->kind == Item::Kind::kAny) return term.set;
   return Set(term.head.pattern().exact()) - term.except;
 }
 
-/// An unconfined mode is held only to the assertions that name it.
+/// Whether the assertion must hold in `effective`. On an axis that is not confined, it must hold only if it
+/// stands in a block for particular modes, and never for `service`.
 bool applies(const Rule& assertion, const EffectivePolicy& effective) {
   return effective.confines(assertion.axis) || (assertion.scope.modes && assertion.axis != Axis::kService);
 }
 
+/// Reports that the assertion of `term` fails for `witness`, with the rule responsible and a remedy.
 void explain_failure(Analysis& analysis, const EffectivePolicy& effective, const Term& term,
                      const std::string& witness) {
   const Axis axis = term.rule->axis;
@@ -37,12 +42,13 @@ void explain_failure(Analysis& analysis, const EffectivePolicy& effective, const
   } else if (term.rule->allows && culprit != nullptr) {
     finding.help = "make room in the deny with `except`, or change the assertion";
   } else {
-    // The assertion without its first word is the rule that makes it true.
+    // Suggest the assertion's own text without the word `assert`, which is the rule that would make it hold.
     std::string rule(term.rule->span.text().substr(std::string_view("assert").size()));
     rule.erase(0, rule.find_first_of("aAdD"));
     if (rule.find('\n') != std::string::npos) {
       finding.help = sformat("add `{} {}`", term.rule->allows ? "allow" : "deny", statement);
     } else if (term.rule->allows && axis == Axis::kExec) {
+      // Only a readable file can be run, so allow `read` too. The offset 5 skips the word "allow".
       analysis.help_by_adding(finding, "allow read, " + rule.substr(rule.find_first_not_of(" \t", 5)));
     } else {
       analysis.help_by_adding(finding, rule);
@@ -51,6 +57,7 @@ void explain_failure(Analysis& analysis, const EffectivePolicy& effective, const
   analysis.report(std::move(finding), &effective);
 }
 
+/// Reports the first counterexample to `assertion`, unless the assertion has been reported already.
 void check_holds(Analysis& analysis, const Rule& assertion, const EffectivePolicy& effective) {
   const Set& allowed = effective.allowed(assertion.axis);
   for (const Term& term : effective.terms_of(assertion)) {

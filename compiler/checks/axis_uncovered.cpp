@@ -1,3 +1,5 @@
+// The check `axis-uncovered`: in some confined mode and on some system, no rule names an axis. Every axis
+// except `service` needs a rule, even if that is only `allow AXIS none`.
 #include "compiler/checks/analysis.hpp"
 
 namespace dshc {

@@ -1,8 +1,11 @@
+// The check `ceiling-exceeded`: a mode allows something that one of the policy's ceilings does not. Each mode
+// is compared with the ceiling's mode of the same name, or else with the ceiling's default mode.
 #include "compiler/checks/analysis.hpp"
 
 namespace dshc {
 namespace {
 
+/// Reports what `effective` allows beyond `limit`, which is the corresponding effective policy of `ceiling`.
 void compare(Analysis& analysis, const EffectivePolicy& effective, const Ceiling& ceiling,
              const EffectivePolicy& limit) {
   const Related declared{ceiling.span, "the ceiling is set here"};
@@ -20,7 +23,8 @@ void compare(Analysis& analysis, const EffectivePolicy& effective, const Ceiling
          {declared}});
   }
   for (const Axis axis : kAxes) {
-    // What the ceiling does not let be read has had its finding, and needs no second one for `exec`.
+    // For `exec`, consider only the paths that the ceiling lets be read. Running a file requires reading it,
+    // so any other path has been reported under `read` already.
     const Set beyond =
         (axis == Axis::kExec ? limit.allowed(Axis::kRead) : effective.everything(axis)) - limit.allowed(axis);
     for (const Offender& offender : offenders(analysis, Code::kCeilingExceeded, effective, axis, beyond)) {

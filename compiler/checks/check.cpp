@@ -7,6 +7,7 @@ namespace {
 
 using Check = std::function<void(Analysis&)>;
 
+/// An effective policy for each system, layout and mode, in the order that Analysis requires.
 std::vector<EffectivePolicy> effective_policies_of(const Policy& policy, Systems systems,
                                                    const Values& values) {
   std::vector<EffectivePolicy> effective_policies;
@@ -17,6 +18,8 @@ std::vector<EffectivePolicy> effective_policies_of(const Policy& policy, Systems
   return effective_policies;
 }
 
+/// Runs the checks in `errors` and then, if the options ask for them, those in `warnings`. Returns
+/// `effective_policies` for reuse.
 std::vector<EffectivePolicy> run(std::vector<EffectivePolicy> effective_policies, const CheckOptions& options,
                                  std::initializer_list<Check> errors, std::initializer_list<Check> warnings,
                                  Diagnostics& findings) {
@@ -31,7 +34,9 @@ std::vector<EffectivePolicy> run(std::vector<EffectivePolicy> effective_policies
   return std::move(analysis).effective_policies();
 }
 
-/// The translation's tidiness is not its user's business, and help has to be in that tool's terms.
+/// Checks a policy that was translated from another tool's file. Checks such as `redundant-rule` are left
+/// out, because the user did not write the translation. Help that suggests a policy statement is replaced
+/// with the remedy in that tool's own settings.
 void check_imported(const Policy& policy, const Imported& imported, const CheckOptions& options,
                     Diagnostics& findings) {
   Values values = options.values;
@@ -48,7 +53,8 @@ void check_imported(const Policy& policy, const Imported& imported, const CheckO
   for (Diagnostic& finding : findings) {
     if (remedies.contains(finding.code)) finding.help = remedies.at(finding.code);
   }
-  // Variables are the business of whatever starts a profile.
+  // An empty remedy means that the tool has no control over the matter, so the finding is dropped. For
+  // example, a Seatbelt profile cannot filter variables; the program that launches it decides those.
   std::erase_if(findings, [](const Diagnostic& finding) { return finding.help.empty(); });
   findings.insert(findings.end(), imported.findings.begin(), imported.findings.end());
 }
@@ -61,11 +67,11 @@ std::vector<EffectivePolicy> check_policy(const Policy& policy, const CheckOptio
     check_imported(policy, *policy.imported, options, findings);
     return {};
   }
-  // `ineffective-rule` is last: it asks which acceptances the others made use of.
+  // `ineffective-rule` must run last, because it reports the acceptances that no other check has used.
   return run(effective_policies_of(policy, policy.systems, options.values), options,
              {check_literal_credential, check_axis_uncovered, check_secret_readable, check_secret_passed,
               check_assertion_failed, check_assertion_empty, check_escalation_not_wider,
-              check_escalation_idle, check_ceiling_exceeded},
+              check_escalation_adds_nothing, check_ceiling_exceeded},
              {check_personal_readable, check_host_code_writable, check_daemon_reachable, check_top_level_only,
               check_unconfined_default, check_shadowed_allow, check_unused_name, check_redundant_rule,
               check_ineffective_rule},

@@ -1,4 +1,7 @@
-// Running the checks.
+// The entry points for running the checks on a policy.
+//
+// Each function that takes `findings` appends the findings that are not there already. If a search runs out
+// of budget, the function reports `analysis-limit` and skips the remaining checks.
 #pragma once
 
 #include "compiler/files/view.hpp"
@@ -9,36 +12,38 @@ namespace dshc {
 
 struct CheckOptions {
   Values values;
-  /// Findings that hold for one system or mode are limited to these.
+  /// Findings that concern a single system or mode are reported only for these systems and this mode. Without
+  /// `mode`, they are reported for every mode.
   Systems systems = kAllSystems;
   std::optional<std::size_t> mode{};
-  /// For `accept ... on`.
+  /// The targets that the policy is being compiled for, which decide whether an `accept ... on` applies.
   TargetIds targets{};
-  /// Set when the effective policies under check have had their links followed on it.
+  /// The file system on which the links of the checked effective policies were followed, or null if they were
+  /// not. When this is set, the links of the ceilings are followed on the same file system.
   const FileSystem* files = nullptr;
-  /// Without, only the checks that can give an error run.
+  /// If false, only the checks that can report an error run.
   bool warnings = true;
 };
 
-/// Each adds to `findings` what is not there yet. A question that runs out of budget ends the run with
-/// `analysis-limit`.
-
-/// Every check that needs no machine, in every mode and on every system. Returns the effective policies that
-/// it has worked out, which lowering can use again.
+/// Runs every check that needs no machine, in every mode and on every system. Returns the effective policies
+/// that it computed, for lowering to reuse; for an imported policy it returns none.
 std::vector<EffectivePolicy> check_policy(const Policy& policy, const CheckOptions& options,
                                           Diagnostics& findings);
-/// Again, with a machine's values. What is merely idle on one machine is no fault, so only the checks of
-/// what is allowed run.
+/// Repeats the checks of what is allowed, with the values that the parameters have on one machine. The checks
+/// for useless rules are not repeated, because a rule that does nothing on this machine may
+/// matter on another.
 void check_with_values(const Policy& policy, const CheckOptions& options, Diagnostics& findings);
-/// Again, with links followed.
+/// Repeats the checks of which paths are allowed on `view`, in which symbolic links have been followed.
 void check_on_files(const FileView& view, const CheckOptions& options, Diagnostics& findings);
-/// The same on a view that it makes; with `permissions`, also the modes of secret files. Returns the view
-/// that it checked, unless making that ran out of budget.
+/// Builds the view of `effective` on `files` and runs check_on_files() on it. If `permissions` is set, also
+/// checks the permission bits and hard links of secret files. Returns the view, or nullopt if building it ran
+/// out of budget.
 std::optional<FileView> checked_view(const EffectivePolicy& effective, const FileSystem& files,
                                      const TargetIds& targets, bool permissions, Diagnostics& findings);
-/// The ceilings alone, for commands that other findings do not stop.
+/// Runs only `ceiling-exceeded`, for commands that carry on in spite of other findings.
 void check_ceilings(const Policy& policy, const CheckOptions& options, Diagnostics& findings);
 
+/// The `analysis-limit` error for a search that ran out of budget, placed at the pattern to blame if known.
 Diagnostic analysis_limit(const Policy& policy, const OutOfBudget& exhausted);
 
 }  // namespace dshc

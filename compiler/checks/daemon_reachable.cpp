@@ -1,3 +1,5 @@
+// The check `daemon-reachable`: a rule allows connections to TCP port 2375 or 2376, on which a container
+// daemon such as Docker listens.
 #include "compiler/checks/analysis.hpp"
 #include "compiler/items/endpoint.hpp"
 
@@ -9,7 +11,7 @@ void check_daemon_reachable(Analysis& analysis) {
   for (const EffectivePolicy& effective : analysis.selected()) {
     if (!effective.confines(Axis::kConnect)) continue;
     for (const Term& term : effective.allows(Axis::kConnect)) {
-      // A rule without a port names none.
+      // Skip an item that covers every port. The warning is only for items that name a port or a range.
       if (ports_of(term.head.pattern()) == PortRange{}) continue;
       const auto witness = analysis.unaccepted(
           code, effective, (term.set & daemon) - effective.denied(Axis::kConnect), Axis::kConnect);

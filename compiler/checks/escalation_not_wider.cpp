@@ -1,13 +1,17 @@
+// The check `escalation-not-wider`: the target mode of an `escalate` statement must allow everything that its
+// source mode allows, and something more.
 #include "compiler/checks/analysis.hpp"
 
 namespace dshc {
 namespace {
 
+/// A subject that one effective policy allows on `axis` and another does not.
 struct Excess {
   Axis axis;
   std::string witness;
 };
 
+/// Finds something that `a` allows and `b` does not, on any axis.
 std::optional<Excess> excess(const EffectivePolicy& a, const EffectivePolicy& b) {
   for (const Axis axis : kAxes) {
     if (auto witness = find_witness(a.allowed(axis) - b.allowed(axis)))
@@ -16,7 +20,8 @@ std::optional<Excess> excess(const EffectivePolicy& a, const EffectivePolicy& b)
   return std::nullopt;
 }
 
-/// The same bound policy in another mode.
+/// The effective policy of the same bound policy as `effective`, in another mode. `effective` must be an
+/// element of analysis.everywhere(), in which the modes of a bound policy are adjacent and in order.
 const EffectivePolicy& in_mode(const Analysis& analysis, const EffectivePolicy& effective, std::size_t mode) {
   const auto index = static_cast<std::size_t>(&effective - analysis.everywhere().data());
   return analysis.everywhere()[index - effective.mode_index() + mode];
@@ -56,7 +61,7 @@ void check_escalation_not_wider(Analysis& analysis) {
   }
 }
 
-void check_escalation_idle(Analysis& analysis) {
+void check_escalation_adds_nothing(Analysis& analysis) {
   const Policy& policy = analysis.policy();
   for (const Escalation& escalation : policy.escalations) {
     const auto gains = [&](const EffectivePolicy& to) {

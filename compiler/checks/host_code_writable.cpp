@@ -1,3 +1,5 @@
+// The check `host-code-writable`: the sandbox can write a file of the standard set `host-code`, which lists
+// files that are later run outside the sandbox.
 #include "compiler/checks/analysis.hpp"
 #include "compiler/checks/named_set.hpp"
 

@@ -1,13 +1,16 @@
+// The check `ineffective-rule`: an item, an exception, an `expose` or an `accept` has no effect on any system
+// or in any mode.
 #include "compiler/checks/analysis.hpp"
 #include "compiler/policy/catalogue.hpp"
 
 namespace dshc {
 namespace {
 
-/// Reports each mention that is in scope somewhere and has an effect nowhere.
-void report_idle(Analysis& analysis, const std::vector<Mention>& mentions,
-                 const std::function<bool(const Mention&, const EffectivePolicy&)>& has_effect,
-                 const std::string& message, const std::string& help) {
+/// Reports each mention that is in scope in at least one effective policy, and for which `has_effect` is
+/// false in all of those. Skips a mention that is accepted, or already reported as `shadowed-allow`.
+void report_ineffective(Analysis& analysis, const std::vector<Mention>& mentions,
+                        const std::function<bool(const Mention&, const EffectivePolicy&)>& has_effect,
+                        const std::string& message, const std::string& help) {
   for (const Mention& mention : mentions) {
     const EffectivePolicy* first = nullptr;
     const auto matters = [&](const EffectivePolicy& effective) {
@@ -31,7 +34,8 @@ void report_idle(Analysis& analysis, const std::vector<Mention>& mentions,
   }
 }
 
-/// A whole parameter without a value, as in `except "$WORKSPACE"`, can turn out to be inside any item.
+/// Whether `set` includes the whole directory of a parameter that has no value, as in `except "$WORKSPACE"`.
+/// On a real machine that directory could lie inside any item, so such an exception may have an effect.
 bool may_move_anywhere(const Set& set, const EffectivePolicy& effective) {
   return std::ranges::any_of(set.members(), [&](const Set& member) {
     if (member.kind() != Set::Kind::kPattern || !member.pattern().is_literal()) return false;
@@ -40,6 +44,7 @@ bool may_move_anywhere(const Set& set, const EffectivePolicy& effective) {
   });
 }
 
+/// Reports the exceptions that overlap none of their rule's items.
 void check_exceptions(Analysis& analysis, const std::vector<Rule>& rules) {
   const auto touches = [](const Mention& mention, const EffectivePolicy& effective) {
     const Set except = mention.covers(effective);
@@ -47,11 +52,12 @@ void check_exceptions(Analysis& analysis, const std::vector<Rule>& rules) {
     return std::ranges::any_of(effective.terms_of(*mention.rule),
                                [&](const Term& t) { return overlap(t.head, except); });
   };
-  report_idle(analysis, mentions(rules, &Rule::excepts), touches,
-              "this exception is outside all of the rule's items",
-              "remove it, or write its whole path: it does not start from the item before it");
+  report_ineffective(analysis, mentions(rules, &Rule::excepts), touches,
+                     "this exception is outside all of the rule's items",
+                     "remove it, or write its whole path: it does not start from the item before it");
 }
 
+/// Whether an item of an `expose` statement covers anything that is, or could become, a secret.
 bool exposes_something(const Mention& mention, const EffectivePolicy& effective) {
   const Set exposed = mention.covers(effective);
   const Axis axis = mention.rule->axis;
@@ -62,6 +68,7 @@ bool exposes_something(const Mention& mention, const EffectivePolicy& effective)
   });
 }
 
+/// Reports the `accept` statements that have nothing to accept.
 void check_acceptances(Analysis& analysis) {
   for (const Acceptance& acceptance : analysis.policy().acceptances) {
     const CodeInfo& info = info_of(acceptance.code);
@@ -72,14 +79,17 @@ void check_acceptances(Analysis& analysis) {
     if (acceptance.rule.span.standard() || effective == analysis.everywhere().end()) continue;
     std::string message;
     if (info.family == Family::kGap) {
-      // Whether a gap arises can depend on the machine, but not on a target that never has it.
+      // Whether a gap arises can depend on the machine, so an unused acceptance of a gap is not reported
+      // unless every target that it names is one that never has this gap.
       const auto arises = [&](TargetId target) { return info.arises_on(target); };
       if (acceptance.targets.empty() || std::ranges::any_of(acceptance.targets, arises)) continue;
       message = sformat("`{}` never arises on {}", info.name, listed(names_of(acceptance.targets), "or"));
     } else {
-      const bool judged = acceptance.targets.empty() && info.code != Code::kSecretPermissions &&
-                          analysis.selected().size() == analysis.everywhere().size();
-      if (!judged || analysis.was_used(acceptance)) continue;
+      // An acceptance is known to be unused only if this run could have used it. That is not so if it names
+      // targets, if its check needs real files, or if only some systems or modes were selected.
+      const bool could_be_used = acceptance.targets.empty() && info.code != Code::kSecretPermissions &&
+                                 analysis.selected().size() == analysis.everywhere().size();
+      if (!could_be_used || analysis.was_used(acceptance)) continue;
       message = sformat("there is no `{}` for this to accept", info.name);
     }
     if (info.code != Code::kIneffectiveRule && analysis.accepted(Code::kIneffectiveRule, *effective))
@@ -101,21 +111,22 @@ void check_ineffective_rule(Analysis& analysis) {
   const Policy& policy = analysis.policy();
   std::vector<Mention> items = mentions(policy.rules, &Rule::items);
   const auto names_something = [](const Mention& mention, const EffectivePolicy& effective) {
-    // A set may well list paths for systems that this policy leaves out.
+    // Only a path written directly in the rule is reported. A named set may legitimately list paths for
+    // systems that this policy leaves out.
     const Item& item = *mention.items.front();
     return !item.paths || item.span != mention.span || !mention.covers(effective).is_nothing();
   };
-  report_idle(analysis, items, names_something,
-              "this path belongs to none of the systems that the rule is for",
-              "remove it; `/x` is a path on Linux and macOS, and `C:/x` on Windows");
+  report_ineffective(analysis, items, names_something,
+                     "this path belongs to none of the systems that the rule is for",
+                     "remove it; `/x` is a path on Linux and macOS, and `C:/x` on Windows");
 
   const auto survives = [](const Mention& mention, const EffectivePolicy& effective) {
     const Set except = effective.excepted_by(*mention.rule);
     return mention.rule->excepts.empty() || !is_subset(mention.covers(effective), except) ||
            std::ranges::any_of(mention.items, [&](const Item* item) { return item->span != mention.span; });
   };
-  report_idle(analysis, items, survives, "the rule's exceptions cancel this item entirely",
-              "remove it, or narrow the exceptions");
+  report_ineffective(analysis, items, survives, "the rule's exceptions cancel this item entirely",
+                     "remove it, or narrow the exceptions");
 
   std::erase_if(items, [](const Mention& mention) {
     return mention.rule->axis != Axis::kExec || !mention.rule->allows ||
@@ -124,13 +135,14 @@ void check_ineffective_rule(Analysis& analysis) {
   const auto readable = [](const Mention& mention, const EffectivePolicy& effective) {
     return overlap(mention.covers(effective), effective.allowed(Axis::kRead));
   };
-  report_idle(analysis, items, readable, "nothing here is readable, so nothing here can be run",
-              "write `allow read, exec`, or remove it");
+  report_ineffective(analysis, items, readable, "nothing here is readable, so nothing here can be run",
+                     "write `allow read, exec`, or remove it");
 
   for (const auto* rules : {&policy.rules, &policy.secrets, &policy.assertions})
     check_exceptions(analysis, *rules);
-  report_idle(analysis, mentions(policy.exposes, &Rule::items), exposes_something, "nothing here is a secret",
-              "remove it; `expose` grants nothing, it only lifts `secret`");
+  report_ineffective(analysis, mentions(policy.exposes, &Rule::items), exposes_something,
+                     "nothing here is a secret",
+                     "remove it; `expose` grants nothing, it only lifts `secret`");
   check_acceptances(analysis);
 }
 

@@ -1,3 +1,4 @@
+// The check `literal-credential`: the text of the policy contains a value that looks like a credential.
 #include "compiler/checks/analysis.hpp"
 #include "compiler/policy/credentials.hpp"
 

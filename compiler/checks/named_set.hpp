@@ -1,3 +1,4 @@
+// The logic that the checks `personal-readable` and `host-code-writable` share.
 #pragma once
 
 #include "compiler/checks/analysis.hpp"
@@ -7,9 +8,12 @@ namespace dshc {
 /// A warning that part of one of the standard library's sets is allowed.
 struct NamedSetWarning {
   Code code;
+  /// The set's members, as a rule on the axis to check.
   const Rule& set;
-  /// Why a member matters, as an aside after its name.
+  /// A clause that says why a member matters, such as "which holds personal data". It follows the member's
+  /// name in the message.
   std::string_view consequence;
+  /// The statement that the finding suggests adding to the policy.
   std::string remedy;
 
   /// Reports each statement that allows some of the set outside `ignored`.

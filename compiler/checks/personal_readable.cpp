@@ -1,3 +1,5 @@
+// The check `personal-readable`: the sandbox can read a path of the standard set `personal`
+// outside the workspace.
 #include "compiler/checks/analysis.hpp"
 #include "compiler/checks/named_set.hpp"
 
@@ -9,7 +11,7 @@ void check_personal_readable(Analysis& analysis) {
   for (const EffectivePolicy& effective : analysis.selected()) {
     const Set workspace =
         Set::beneath(effective.bound().directory("WORKSPACE").value(), effective.bound().folding());
-    // A readable secret is an error already.
+    // Secrets are ignored here, because `secret-readable` already reports them as errors.
     warning.check(analysis, effective, workspace | effective.secrets(Domain::kPath).all());
   }
 }

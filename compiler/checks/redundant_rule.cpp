@@ -1,3 +1,5 @@
+// The check `redundant-rule`: other rules already cover everything that an `allow` or `deny` statement
+// covers, on every system and in every mode, so it can be removed.
 #include <span>
 
 #include "compiler/checks/analysis.hpp"
@@ -5,11 +7,12 @@
 namespace dshc {
 namespace {
 
+/// Examines statements one at a time, treating those that it has already reported as removed.
 class Redundancy {
  public:
   explicit Redundancy(Analysis& analysis) : analysis_(analysis) {}
 
-  /// `rules` are those of one statement.
+  /// Reports a statement if it is redundant. `rules` holds the statement's rule for each axis that it names.
   void check(std::span<const Rule> rules) {
     const Span& statement = rules.front().span;
     const EffectivePolicy* first = nullptr;
@@ -18,7 +21,8 @@ class Redundancy {
       for (const Rule& rule : rules) {
         if (!effective.in_scope(rule.scope) || !effective.confines(rule.axis)) continue;
         if (first == nullptr) first = &effective;
-        // `none` is there to cover the axis.
+        // A rule without items, such as `allow connect none`, exists to satisfy `axis-uncovered`, and so
+        // is never redundant.
         if (rule.items.empty() || !is_covered(rule, effective)) return;
       }
     }
@@ -39,10 +43,12 @@ class Redundancy {
   }
 
  private:
+  /// Whether `other` would still be in the policy after removing `rule` and the statements reported so far.
   [[nodiscard]] bool remains(const Rule& other, const Rule& rule) const {
     return other.span != rule.span && !removed_.contains(other.span);
   }
 
+  /// Whether `rule` could be removed without changing `effective` or leaving its axis without a rule.
   bool is_covered(const Rule& rule, const EffectivePolicy& effective) {
     const Item* covering = nullptr;
     for (const Term& term : effective.terms_of(rule)) {
@@ -52,7 +58,8 @@ class Redundancy {
       for (const Axis axis : rule.allows ? granting_axes(rule.axis) : denying_axes(rule.axis)) {
         peers.push_back(rule.allows ? &effective.allows(axis) : &effective.denies(axis));
       }
-      // Nearly every rule is settled by one subject that no other rule holds.
+      // Try one sample subject first. For nearly every rule, no other rule matches the sample, which makes
+      // the costlier subset test unnecessary.
       covering = nullptr;
       for (const Terms* terms : peers) {
         for (const Term* other : terms->matching(*sample)) {
@@ -69,15 +76,17 @@ class Redundancy {
       if (!is_subset(term.set, Set::of(others))) return false;
     }
     if (covering_ == nullptr) covering_ = covering;
-    // The rule may be the only one that names its axis.
+    // The rule is still needed if no other rule names its axis, because every axis must have a rule.
     return std::ranges::any_of(effective.policy().rules, [&](const Rule& other) {
       return other.axis == rule.axis && remains(other, rule) && effective.in_scope(other.scope);
     });
   }
 
   Analysis& analysis_;
-  /// Of two rules that cover each other, only one may go.
+  /// The statements reported so far. They no longer count as covering others, so that of two rules that cover
+  /// each other only one is reported.
   std::set<Span> removed_;
+  /// An item that covers part of the current statement, for the finding to point at.
   const Item* covering_ = nullptr;
 };
 
@@ -86,7 +95,8 @@ class Redundancy {
 void check_redundant_rule(Analysis& analysis) {
   Redundancy redundancy(analysis);
   const std::span<const Rule> rules = analysis.policy().rules;
-  // Last first, so that of two equal rules the later is reported.
+  // Go through the statements from last to first, so that of two equal statements the later is reported. The
+  // rules of one statement are adjacent and share a span.
   for (std::size_t end = rules.size(); end > 0;) {
     std::size_t begin = end - 1;
     while (begin > 0 && rules[begin - 1].span == rules[begin].span) --begin;

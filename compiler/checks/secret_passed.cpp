@@ -1,10 +1,13 @@
+// The check `secret-passed`: a secret environment variable reaches the sandbox, either because a rule allows
+// it or because a `setenv` copies its value.
 #include "compiler/checks/analysis.hpp"
 #include "compiler/items/glob.hpp"
 
 namespace dshc {
 namespace {
 
-/// The secret variable that `text` would carry in through a parameter, if any.
+/// The name of a secret variable whose value `text` would include through a `from env` parameter, directly or
+/// by way of other parameters' defaults. Returns nullopt if there is none.
 std::optional<std::string> secret_in(const Text& text, const EffectivePolicy& effective) {
   for (const TextPart& part : text) {
     if (!part.is_parameter) continue;

@@ -1,16 +1,19 @@
+// The check `secret-permissions`: a secret file on this machine can be read by other users, or has a second
+// hard link, through which it could be read in spite of a deny on its path.
 #include "compiler/checks/analysis.hpp"
 #include "grammar/support/quoting.hpp"
 
 namespace dshc {
 namespace {
 
-/// Files that sit among keys and are public by design.
+/// Whether a file of this name, though usually kept beside private keys, is meant to be public.
 bool is_public(std::string_view name) {
   return name.ends_with(".pub") || name.starts_with("known_hosts") || name == "authorized_keys";
 }
 
-/// The files at which a secret starts to match, and those directly inside a secret directory. Deeper ones
-/// are a browser's caches and the like, which their directory protects.
+/// The secret files to examine: those that are nodes of the view, and those directly inside a secret
+/// directory that is a node. Deeper files, such as a browser's caches, are left to the permissions
+/// of their directory.
 PathSet secret_files(const FileView& view) {
   const Set& secrets = view.effective.secrets(Domain::kPath).all();
   PathSet paths;
@@ -32,14 +35,15 @@ PathSet secret_files(const FileView& view) {
 void check_secret_permissions(Analysis& analysis, const FileView& view) {
   for (const std::string& path : secret_files(view)) {
     const FileStatus& status = view.files->status(path);
-    // The system gives a group of its own access to files such as /etc/shadow.
+    // In /etc, group read permission is not reported, because the system deliberately gives a dedicated group
+    // access to files such as /etc/shadow.
     const bool open = (status.mode & (is_within(path, "/etc") ? 0004U : 0044U)) != 0;
     const bool ssh_settings = path.ends_with("/.ssh/config");
     if ((!open && status.links < 2) || is_public(name_of(path)) || ssh_settings) continue;
     if (!analysis.unaccepted(Code::kSecretPermissions, view.effective, Set::exactly(path), Axis::kRead))
       continue;
     const Span& declared = view.effective.secrets(Domain::kPath).holding(path)->item->span;
-    analysis.report_again(
+    analysis.report_per_witness(
         {Code::kSecretPermissions, declared,
          open ? sformat("the secret `{}` has mode {:o}, so other users can read it", path, status.mode)
               : sformat("the secret `{}` has a second hard link, which no deny protects", path),

@@ -1,3 +1,4 @@
+// The check `secret-readable`: the sandbox can read a secret path, or reach a secret socket or service.
 #include "compiler/checks/analysis.hpp"
 #include "grammar/support/quoting.hpp"
 

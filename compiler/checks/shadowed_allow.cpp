@@ -1,3 +1,5 @@
+// The check `shadowed-allow`: deny rules cancel everything that an item of an allow rule grants, on every
+// system and in every mode in which the rule holds.
 #include "compiler/checks/analysis.hpp"
 
 namespace dshc {
@@ -10,6 +12,8 @@ void check_shadowed_allow(Analysis& analysis) {
     if (!rule.allows) continue;
     std::optional<Diagnostic> finding;
     bool accepted = true;
+    // Whether some of the item escapes the denies in `effective`. This also prepares `finding` from the first
+    // effective policy in which the item is cancelled.
     const auto survives = [&](const EffectivePolicy& effective) {
       if (!mention.in_scope(effective)) return false;
       const Set granted = mention.covers(effective) - effective.excepted_by(rule);

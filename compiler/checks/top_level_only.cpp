@@ -1,3 +1,5 @@
+// The check `top-level-only`: a deny or an exception such as "*.pem" matches only at the top of the
+// workspace, although its author probably meant it to match at any depth.
 #include "compiler/checks/analysis.hpp"
 
 namespace dshc {
@@ -13,6 +15,8 @@ bool expects_depth(const Item& item, const PathPattern& path, Axis axis) {
   return axis == Axis::kExec || (!name.is_literal() && name.spelling() != "*");
 }
 
+/// Reports `item` if a deeper path with the same name is still allowed. A program's name is looked for
+/// anywhere on the file system, and any other name in the subdirectories of the workspace.
 void check_item(Analysis& analysis, const Rule& rule, const Item& item, const PathPattern& path) {
   const bool program = rule.axis == Axis::kExec && path.segments.front().is_literal();
   for (const EffectivePolicy& effective : analysis.selected()) {

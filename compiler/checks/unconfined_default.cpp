@@ -1,3 +1,4 @@
+// The check `unconfined-default`: the policy's default mode is unconfined.
 #include "compiler/checks/analysis.hpp"
 
 namespace dshc {

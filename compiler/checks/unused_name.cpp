@@ -1,3 +1,4 @@
+// The check `unused-name`: the user's files declare a set or a parameter that nothing uses.
 #include "compiler/checks/analysis.hpp"
 
 namespace dshc {

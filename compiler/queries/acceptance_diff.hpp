@@ -8,7 +8,7 @@
 
 namespace dshc {
 
-/// An `accept` of a wider gap that reaches further in one policy than any does in the other.
+/// An `accept` of a wider gap in one policy that covers something which no `accept` in the other policy does.
 struct BroaderAcceptance {
   const Acceptance* acceptance;
   /// What is newly accepted, such as "nested-deny on landlock, linux for $WORKSPACE/private".

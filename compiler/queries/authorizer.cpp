@@ -69,7 +69,8 @@ Answer Authorizer::ask_about_file(const PolicyLayer& layer, Axis axis, std::stri
   }
   const auto real = files_->resolve(spelled);
   if (!real) throw BadItem{sformat("`{}` is a loop of links", abbreviated(subject)), "mend the links"};
-  // A deny holds for the path as spelled, even if the link is newer than the view.
+  // Check the denies against the path as it is spelled at each link, as well as against the real path. A deny
+  // must hold even for a link that was created after the view was built.
   for (const std::string& spelling : real->spellings) {
     if (effective.confines(axis) && effective.denying(axis, spelling) != nullptr)
       return {decide(effective, axis, spelling)};

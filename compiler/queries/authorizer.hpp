@@ -6,41 +6,52 @@
 
 namespace dshc {
 
+/// The decision on one subject, and where it came from.
 struct Answer {
   Decision decision;
-  /// Where the decision was made: in a ceiling, if only that denies the subject.
+  /// The effective policy that made the decision. It is a ceiling's if the policy itself allows the subject
+  /// and that ceiling denies it. It points into the Authorizer.
   const EffectivePolicy* effective = nullptr;
   /// Set if a ceiling decided.
   const Ceiling* ceiling = nullptr;
-  /// The path that was judged, if links lead there from the one asked about.
+  /// The real path that was decided, if the path asked about leads there through symbolic links.
   std::optional<std::string> resolved{};
-  /// Denied because it is allowed in only one layout of the parameters that have no value.
+  /// Set if the subject is denied although the first layout allows it, so that the answer depends on where
+  /// the parameters without a value turn out to be.
   bool depends_on_layout = false;
 };
 
+/// Decides single subjects for one mode on one system. A subject is allowed only if the policy and all its
+/// ceilings allow it in every layout.
 class Authorizer {
  public:
-  /// With `files`, paths are resolved on that file system. Relative ones start at `directory`, or if that
-  /// is empty at the workspace. The policy and `files` must outlive the judge.
+  /// If `files` is given, the links in paths are resolved on that file system. A relative path starts at
+  /// `directory`, or at the workspace if `directory` is empty. The policy and `files` must
+  /// outlive this object.
   Authorizer(const Policy& policy, Os os, const Values& values, std::size_t mode,
              const FileSystem* files = nullptr, std::string directory = "");
 
-  /// A path is literal text, except that it may start with `~` or a parameter. Throws BadItem.
+  /// Decides whether `subject` is allowed on `axis`. A path is literal text, except that it may start with
+  /// `~` or a parameter. Throws BadItem if the subject is malformed.
   [[nodiscard]] Answer ask(Axis axis, std::string_view subject) const;
 
  private:
+  /// One of the effective policies that must all allow a subject: the policy's or a ceiling's, in one layout.
   struct PolicyLayer {
     EffectivePolicy effective;
+    /// Null for a layer of the policy itself.
     const Ceiling* ceiling;
-    /// The policy's own bound policy in the same layout, in which a subject's parameters are looked up.
+    /// The main policy bound in this layer's layout. A parameter in a subject is looked up here even for a
+    /// ceiling's layer, so that the policy and its ceilings are asked about the same path.
     std::shared_ptr<const BoundPolicy> bound;
   };
 
+  /// Makes `subject` an absolute path, expanding a leading `~` or parameter. Throws BadItem.
   [[nodiscard]] std::string absolute(const BoundPolicy& bound, std::string_view subject) const;
   [[nodiscard]] Answer ask_about_file(const PolicyLayer& layer, Axis axis, std::string_view subject) const;
 
   std::vector<PolicyLayer> layers_;
-  /// Forgets between questions, since links change while a stream runs.
+  /// Its cache is emptied before each question, because links may change during a long series of questions.
   std::optional<FileSystem> files_;
   std::string directory_;
 };

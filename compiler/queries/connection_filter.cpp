@@ -6,7 +6,8 @@
 namespace dshc {
 namespace {
 
-/// What a name's owner could point it at to reach the user's own machine or network.
+/// Loopback, link-local and private addresses. Whoever owns an allowed name could point it at one of these to
+/// reach the user's own machine or network, so an allow of a name does not cover them.
 const Set& private_addresses() {
   static const Set all = [] {
     std::vector<Set> blocks;
@@ -20,7 +21,9 @@ const Set& private_addresses() {
   return all;
 }
 
-bool takes_away(const EffectivePolicy& effective, const std::string& subject) {
+/// Whether a deny of `connect` covers `subject`. An empty subject stands for an absent name, and
+/// is not denied.
+bool is_denied(const EffectivePolicy& effective, const std::string& subject) {
   return !subject.empty() && effective.denying(Axis::kConnect, subject) != nullptr;
 }
 
@@ -37,7 +40,7 @@ ConnectionFilter::ConnectionFilter(const EffectivePolicy& effective) : effective
 
 bool ConnectionFilter::could_admit(const std::string& name) const {
   return std::ranges::all_of(effective_policies_, [&](const EffectivePolicy& effective) {
-    if (takes_away(effective, name)) return false;
+    if (is_denied(effective, name)) return false;
     const Set addresses = every_address(name) - effective.denied(Axis::kConnect);
     for (const Term* term : effective.allows(Axis::kConnect).matching(name)) {
       if (term->set.contains(name) && !is_subset(addresses, term->except | private_addresses())) return true;
@@ -49,29 +52,30 @@ bool ConnectionFilter::could_admit(const std::string& name) const {
 }
 
 bool ConnectionFilter::admits(const std::string& name, const std::string& address) const {
+  // A NAT64 address reaches the IPv4 address embedded in it, so restrictions on that address apply too.
   const std::string translated = behind_translator(address);
   const bool is_public = !private_addresses().contains(address) && !private_addresses().contains(translated);
   return std::ranges::all_of(effective_policies_, [&](const EffectivePolicy& effective) {
-    const auto stands = [&](const Term* term) {
+    const auto not_excepted = [&](const Term* term) {
       return !term->except.contains(address) && !term->except.contains(translated) &&
              (name.empty() || !term->except.contains(name));
     };
     const Terms& allows = effective.allows(Axis::kConnect);
-    return !takes_away(effective, name) && !takes_away(effective, address) &&
-           !takes_away(effective, translated) &&
-           (std::ranges::any_of(allows.matching(address), stands) ||
-            (is_public && !name.empty() && std::ranges::any_of(allows.matching(name), stands)));
+    return !is_denied(effective, name) && !is_denied(effective, address) &&
+           !is_denied(effective, translated) &&
+           (std::ranges::any_of(allows.matching(address), not_excepted) ||
+            (is_public && !name.empty() && std::ranges::any_of(allows.matching(name), not_excepted)));
   });
 }
 
 bool ConnectionFilter::admits_any_public(const std::string& name) const {
   const Set addresses = every_address(name);
   return std::ranges::all_of(effective_policies_, [&](const EffectivePolicy& effective) {
-    const auto stands = [&](const Term* term) {
+    const auto not_excepted = [&](const Term* term) {
       return !term->except.contains(name) && !overlap(term->except, addresses);
     };
-    return !takes_away(effective, name) && !overlap(effective.denied(Axis::kConnect), addresses) &&
-           std::ranges::any_of(effective.allows(Axis::kConnect).matching(name), stands);
+    return !is_denied(effective, name) && !overlap(effective.denied(Axis::kConnect), addresses) &&
+           std::ranges::any_of(effective.allows(Axis::kConnect).matching(name), not_excepted);
   });
 }
 

@@ -11,11 +11,12 @@
 namespace dshc {
 namespace {
 
-/// For each axis, mode and system.
+/// The greatest number of changes to list for one axis in one mode on one system.
 constexpr std::size_t kMostCauses = 20;
 
 using Role = Citation::Role;
 
+/// Adds `span` to `spans`, unless it is there already or has no source.
 void add_placed(std::vector<Span>& spans, const Span& span) {
   if (span.source != nullptr) add_once(spans, span);
 }
@@ -26,6 +27,8 @@ class Widening {
   Widening(const Policy& wide, const Policy& narrow, const DiffOptions& options, bool& truncated)
       : wide_(wide), narrow_(narrow), options_(options), truncated_(truncated) {}
 
+  /// Compares the policies on every selected system and in every layout and mode. `newer` is the later of the
+  /// two policies, whose names for modes are preferred in the result.
   std::vector<Change> run(const Policy& newer) {
     for (const Os os : kSystems) {
       if (!wide_.holds_on(os) || (options_.systems & only(os)).none()) continue;
@@ -43,12 +46,14 @@ class Widening {
     return std::move(changes_);
   }
 
+  /// Compares the rules of a single pair of effective policies.
   std::vector<Change> between(const EffectivePolicy& wide, const EffectivePolicy& narrow) {
     compare(wide, narrow, wide.mode().name);
     return std::move(changes_);
   }
 
  private:
+  /// The pairs of modes to compare, as indexes into `wide_` and `narrow_`, each with the name to report.
   [[nodiscard]] std::map<std::pair<std::size_t, std::size_t>, std::string> mode_pairs(
       const Policy& newer) const {
     std::map<std::pair<std::size_t, std::size_t>, std::string> pairs;
@@ -81,6 +86,8 @@ class Widening {
       record({std::string(kAcceptAxis), mode, wide.os(), witness, {acceptance->rule.span}});
   }
 
+  /// Records one change for each cause of a difference. It finds a witness, sets aside the subjects that have
+  /// the same cause, and repeats until nothing is left.
   void compare(const EffectivePolicy& wide, const EffectivePolicy& narrow, const std::string& mode) {
     const bool holds = narrow_.holds_on(wide.os());
     for (const Axis axis : kAxes) {
@@ -95,13 +102,15 @@ class Widening {
         Change change{name_of(axis), mode, wide.os(), wide.spell(axis, *witness)};
         explained.push_back(blame(wide, narrow, axis, *witness, change));
         record(std::move(change));
-        // On a system that the other policy leaves out, everything is new.
+        // If the other policy is not for this system, everything allowed here is new, and one
+        // example is enough.
         if (!holds) break;
       }
     }
   }
 
-  /// Fills in the statements responsible, and returns the subjects that have the same cause.
+  /// Adds to `change` the statements that allow `witness` in `wide` and those that withhold it in `narrow`.
+  /// Returns the subjects that differ for the same reason, which need no change of their own.
   Set blame(const EffectivePolicy& wide, const EffectivePolicy& narrow, Axis axis, const std::string& witness,
             Change& change) const {
     if (wide.mode().name != narrow.mode().name && wide.mode_index() == wide_.default_mode &&
@@ -135,6 +144,7 @@ class Widening {
     return narrow.covered_by(*restriction->item, domain_of(axis)) - narrow.excepted_by(*restriction->rule);
   }
 
+  /// Records each escalation that a person could approve under `wide_` and not under `narrow_`.
   void compare_escalations(Os os) {
     const auto spell = [](const Policy& policy, const Escalation& escalation) {
       return sformat("{} -> {}", policy.modes[escalation.from].name, policy.modes[escalation.to].name);
@@ -159,6 +169,7 @@ class Widening {
   std::vector<Change> changes_;
 };
 
+/// The statements whose effects a comparison of allowed subjects does not fully show.
 std::vector<Span> side_statements(const Policy& policy) {
   std::vector<Span> spans;
   for (const SecretValue& value : policy.secret_values) spans.push_back(value.span);
@@ -173,13 +184,15 @@ std::vector<Span> side_statements(const Policy& policy) {
   for (const Rule& rule : policy.rules) {
     if (rule.axis == Axis::kConnect && (!rule.allows || !rule.excepts.empty())) spans.push_back(rule.span);
   }
-  // It also lets a credential-shaped value through, which no proof about names can see.
+  // `expose env` also lets a variable through when its value looks like a credential, which a comparison of
+  // variables' names cannot show.
   for (const Rule& expose : policy.exposes) {
     if (expose.axis == Axis::kEnv) spans.push_back(expose.span);
   }
   return spans;
 }
 
+/// The side_statements() of `policy` whose text does not occur among those of `other`.
 std::vector<Span> only_in(const Policy& policy, const Policy& other) {
   std::set<std::string_view> known;
   for (const Span& span : side_statements(other)) known.insert(span.text());

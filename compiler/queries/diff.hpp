@@ -1,4 +1,4 @@
-// Comparing what two policies mean.
+// Compares two policies by what they allow rather than by their text.
 #pragma once
 
 #include "compiler/semantics/effective_policy.hpp"
@@ -15,20 +15,24 @@ struct Change {
   std::string mode;
   Os os;
   std::string witness;
-  /// The statements that allow it in the one policy, and those that keep it from the other.
+  /// The statements that allow the witness in the policy that allows it.
   std::vector<Span> allowing{};
+  /// The statements that withhold the witness in the other policy.
   std::vector<Span> forbidding{};
 };
 
+/// How the later policy compares with the earlier one. Incomparable means that it both gains and loses.
 enum class Relation { kEquivalent, kNarrower, kWider, kIncomparable };
 std::string_view name_of(Relation relation);
 
+/// The result of a comparison: `gained` is allowed only by the later policy, and `lost` only by the earlier.
 struct Difference {
   std::vector<Change> gained;
   std::vector<Change> lost;
-  /// Some axis had more causes than are listed.
+  /// Set if some axis had more causes of change than are listed.
   bool truncated = false;
-  /// Statements whose effect is, or goes, beyond what the relation covers, such as `setenv` and `accept`.
+  /// The added and removed statements that have effects which relation() does not fully account for, such as
+  /// `setenv` and `accept`. They are compared by their text.
   std::vector<Span> added_statements;
   std::vector<Span> removed_statements;
 
@@ -41,12 +45,12 @@ struct DiffOptions {
   std::optional<std::string> mode{};
 };
 
-/// Compares the default modes, and then each name that either policy has for a mode; in a policy that lacks
-/// the name, it means the default mode. Throws OutOfBudget.
+/// Compares the two default modes, and the modes of each name that either policy declares. A policy that has
+/// no mode of some name is represented by its default mode. Throws OutOfBudget.
 Difference diff(const Policy& before, const Policy& after, const DiffOptions& options);
 
-/// What `wider` allows and `narrower`, another mode in the same bound policy, does not; all of it is in
-/// `gained`.
+/// Compares two modes of the same bound policy in one direction: `gained` lists what `wider` allows and
+/// `narrower` does not, and `lost` is left empty.
 Difference diff_modes(const EffectivePolicy& narrower, const EffectivePolicy& wider);
 
 }  // namespace dshc

@@ -7,16 +7,19 @@
 namespace dshc {
 namespace {
 
+/// One distinct pattern of the policy, which becomes a node of the outline if it changes the rights.
 struct Row {
   Set set;
   const Item* item;
-  /// An exception to a deny, which belongs under the pattern that it is cut from.
+  /// If the pattern is an exception, the pattern that it is subtracted from; otherwise empty.
   Set cut_from{};
   std::vector<const Row*> children{};
 
   [[nodiscard]] const Pattern& pattern() const { return set.pattern(); }
 };
 
+/// Collects the patterns as rows, nests each under the row that contains it, and drops those
+/// that change nothing.
 class Outliner {
  public:
   explicit Outliner(const EffectivePolicy& effective) : effective_(effective), bound_(effective.bound()) {}
@@ -33,12 +36,13 @@ class Outliner {
     std::string key = pattern.folded_base();
     for (const Segment& segment : pattern.folded_tail()) key += "/" + segment.spelling();
     Row& row = rows_.try_emplace(key, Row{Set(pattern), item, cut_from}).first->second;
-    // The user's own words for a path are the ones to show.
+    // If several items have this pattern, prefer one that the user wrote to one from the standard library.
     if (item != nullptr &&
         (row.item == nullptr || (row.item->span.standard() && !item->span.standard() && item->paths)))
       row.item = item;
   }
 
+  /// Adds a row for the home directory, the workspace, and each pattern of a path rule or of its exceptions.
   void collect() {
     add(Pattern(bound_.directory("HOME").value(), {}, Reach::kBeneath, bound_.folding()), nullptr, {});
     add(Pattern(bound_.directory("WORKSPACE").value(), {}, Reach::kBeneath, bound_.folding()), nullptr, {});
@@ -56,6 +60,9 @@ class Outliner {
     }
   }
 
+  /// The row under which `row` is shown. An exception that lies strictly within the glob that it is
+  /// subtracted from goes under that glob. Any other row goes under the nearest literal row above it, or
+  /// else under `top`.
   Row& parent_of_row(const Row& row, Row& top) {
     if (!row.cut_from.is_nothing() && !row.cut_from.pattern().is_literal() && row.cut_from != row.set &&
         is_subset(row.set, row.cut_from) && !is_subset(row.cut_from, row.set)) {
@@ -69,6 +76,7 @@ class Outliner {
     }
   }
 
+  /// The rights at a sample path that the row's pattern matches, outside its children where possible.
   [[nodiscard]] Rights rights_of(const Row& row) const {
     const Set matches(row.pattern().exact());
     std::vector<Set> nested;
@@ -79,6 +87,9 @@ class Outliner {
     return {effective_, sample ? *sample : find_witness(matches).value_or(row.pattern().base_path())};
   }
 
+  /// Turns the children of `parent` into nodes, whose names leave out `prefix`. A row that only repeats the
+  /// `inherited` rights is replaced by its own children, except that the home directory and the workspace are
+  /// kept as headings if they have any.
   [[nodiscard]] std::vector<OutlineNode> children_of(const Row& parent, Rights inherited,
                                                      const std::string& prefix) const {
     std::vector<OutlineNode> nodes;

@@ -1,4 +1,4 @@
-// The path rules of a effective policy as a tree, for people to read.
+// Arranges the path rules of an effective policy as a tree, for people to read.
 #pragma once
 
 #include "compiler/files/view.hpp"
@@ -6,16 +6,17 @@
 namespace dshc {
 
 struct OutlineNode {
-  /// As the policy language writes it, from the node above if the pattern starts there.
+  /// The pattern in the syntax of the policy language, relative to the parent node if it starts at that path.
   std::string name;
-  /// Of the paths that the pattern matches and no node beneath it does.
+  /// The rights of the paths that the pattern matches and that no child node covers.
   Rights rights{};
-  /// The item that brought the pattern in; null for a directory that only holds other nodes.
+  /// The item that the pattern comes from, or null for a directory that is shown only to hold other nodes.
   const Item* item = nullptr;
   std::vector<OutlineNode> children{};
 };
 
-/// A node for each pattern at which rights change. Throws OutOfBudget.
+/// Returns the top-level nodes of a tree with a node for each pattern at which rights
+/// change. Throws OutOfBudget.
 std::vector<OutlineNode> outline(const EffectivePolicy& effective);
 
 }  // namespace dshc
