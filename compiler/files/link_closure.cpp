@@ -7,28 +7,34 @@
 namespace dshc {
 namespace {
 
-/// The standard library's write denies name directories such as /usr/bin, which are full of links.
-bool is_worth_a_look(const Term& term) {
+/// Whether to look for links directly inside the directories that `term` matches. Among the standard
+/// library's items this is done only for read denies, because its write denies name directories such as
+/// /usr/bin, which are full of links.
+bool should_look_inside(const Term& term) {
   return !term.item->span.standard() || (!term.rule->allows && term.rule->axis == Axis::kRead);
 }
 
 }  // namespace
 
-struct LinkClosure::Place {
+/// Refers to a term by index, because adding terms to its group invalidates pointers.
+struct LinkClosure::TermRef {
   Group* group;
   std::size_t index;
-  /// The term as the policy wrote it.
+  /// The index of the term, as the policy wrote it, from which this one was derived.
   std::size_t origin;
   [[nodiscard]] const Term& term() const { return (*group)[index]; }
 };
 
-/// Terms share patterns, and each is searched for once.
-struct LinkClosure::Distinct {
+/// Numbers the distinct patterns for one walk, so that a pattern which several terms share is
+/// searched for once.
+struct LinkClosure::PatternTable {
   Patterns patterns;
-  std::vector<std::vector<Place>> users;
+  /// For each pattern's number, the terms whose head is that pattern.
+  std::vector<std::vector<TermRef>> users;
   std::unordered_map<const Pattern*, std::size_t> numbers;
 
-  std::vector<Place>& add(const Pattern& pattern) {
+  /// Adds `pattern` if it is new, and returns its list of terms.
+  std::vector<TermRef>& add(const Pattern& pattern) {
     const auto [entry, fresh] = numbers.emplace(&pattern, patterns.size());
     if (fresh) {
       patterns.push_back(&pattern);
@@ -39,27 +45,28 @@ struct LinkClosure::Distinct {
 };
 
 void LinkClosure::run(const std::vector<Group*>& groups, bool exceptions, WalkResult& found) {
-  std::vector<Place> fresh;
+  std::vector<TermRef> fresh;
   for (Group* group : groups) {
     for (std::size_t index = 0; index < group->size(); ++index) fresh.push_back({group, index, index});
   }
+  // Each round walks the file system for the terms that the previous round added.
   while (!fresh.empty()) {
-    Distinct distinct;
+    PatternTable table;
     options_.look_inside.clear();
-    for (const Place& place : fresh) {
-      distinct.add(place.term().head.pattern()).push_back(place);
-      if (thorough_.contains(place.group) && is_worth_a_look(place.term())) {
-        options_.look_inside.insert(distinct.numbers.at(&place.term().head.pattern()));
+    for (const TermRef& place : fresh) {
+      table.add(place.term().head.pattern()).push_back(place);
+      if (look_inside_groups_.contains(place.group) && should_look_inside(place.term())) {
+        options_.look_inside.insert(table.numbers.at(&place.term().head.pattern()));
       }
-      if (exceptions) place.term().except.for_each_pattern([&](const Pattern& p, bool) { distinct.add(p); });
+      if (exceptions) place.term().except.for_each_pattern([&](const Pattern& p, bool) { table.add(p); });
     }
-    WalkResult round = walk_patterns(files_, distinct.patterns, options_);
+    WalkResult round = walk_patterns(files_, table.patterns, options_);
     fresh.clear();
     for (const auto& [link, numbers] : round.links) {
       const auto target = files_.resolve(link);
       if (!target) continue;
       for (const std::size_t number : numbers) {
-        for (const Place& place : distinct.users[number]) cross(place, link, *target, fresh);
+        for (const TermRef& place : table.users[number]) follow_link(place, link, *target, fresh);
       }
     }
     found.matches.merge(round.matches);
@@ -68,16 +75,19 @@ void LinkClosure::run(const std::vector<Group*>& groups, bool exceptions, WalkRe
   }
 }
 
-void LinkClosure::cross(const Place& place, const std::string& link, const FileSystem::Resolved& target,
-                        std::vector<Place>& fresh) {
+/// Moves the term at `place` from `link` to the link's target. Each resulting term that is new and that
+/// `follow_` permits is added to the group, and to `fresh` for the next round.
+void LinkClosure::follow_link(const TermRef& place, const std::string& link,
+                              const FileSystem::Resolved& target, std::vector<TermRef>& fresh) {
   const Term term = place.term();
   const Set written = (*place.group)[place.origin].set;
   std::vector<Set>& known = derived_[{place.group, place.origin}];
   const Set except = term.except.moved(link, target.path);
   for (Set& head : term.head.moved(link, target.path).members()) {
     Term moved(*term.rule, *term.item, std::move(head), except);
-    // Links within a tree that `**` covers anyway are common, and add nothing. A literal's link is
-    // still offered to `follow_`, which may want to recreate it.
+    // A moved term adds nothing if it was derived before or the original term covers it, as is common for a
+    // link within a tree that `**` covers. A literal term is passed to `follow_` even then, because the
+    // caller records such links in order to recreate or protect them.
     const bool adds = std::ranges::count(known, moved.set) == 0 && !is_subset(moved.set, written);
     if ((!adds && !moved.head.pattern().is_literal()) || !follow_(target, moved) || !adds) continue;
     known.push_back(moved.set);

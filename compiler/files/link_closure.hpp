@@ -1,3 +1,4 @@
+// Extends the terms of a policy through the symbolic links of a real file system.
 #pragma once
 
 #include "compiler/files/walk.hpp"
@@ -5,35 +6,44 @@
 
 namespace dshc {
 
-/// Adds to each group the terms that its own become beyond links, until no link adds anything.
+/// Computes the closure of groups of terms under symbolic links. If a term's pattern matches or passes
+/// through a link, a copy of the term that covers the link's target is added to the same group. The copies
+/// are searched for in turn, until no link adds a new term.
 class LinkClosure {
  public:
-  /// Terms that are followed through links together, and are afterwards handed back to where they came from.
+  /// A list of terms that the caller keeps together, such as the denies of one axis. run() extends
+  /// it in place.
   using Group = std::vector<Term>;
-  /// Says whether a term may be followed through a link.
+  /// Says whether a term may be followed through a link. `link` is the resolved link, and `moved` is the copy
+  /// of the term that covers the link's target.
   using Follow = std::function<bool(const FileSystem::Resolved& link, const Term& moved)>;
 
   LinkClosure(const FileSystem& files, WalkOptions options, Follow follow)
       : files_(files), options_(std::move(options)), follow_(std::move(follow)) {}
 
-  /// For this group, links to files directly inside a matched directory are followed too. Dotfile managers
-  /// make those, and listing one directory is no walk.
-  void look_inside(const Group* group) { thorough_.insert(group); }
+  /// For the terms of `group`, also follows the links to files that lie directly inside a matched directory.
+  /// Dotfile managers create such links, and finding them takes only one listing rather than a walk
+  /// of the tree.
+  void look_inside(const Group* group) { look_inside_groups_.insert(group); }
 
-  /// `found` gains the places where the terms' patterns match. With `exceptions`, their exceptions' too.
+  /// Extends each of `groups` to its closure, and adds to `found` the paths that the terms' patterns match.
+  /// If `exceptions` is set, the patterns of the terms' exceptions are searched for as well.
   void run(const std::vector<Group*>& groups, bool exceptions, WalkResult& found);
 
  private:
-  struct Place;
-  struct Distinct;
+  struct TermRef;
+  struct PatternTable;
 
-  void cross(const Place& place, const std::string& link, const FileSystem::Resolved& target,
-             std::vector<Place>& fresh);
+  void follow_link(const TermRef& place, const std::string& link, const FileSystem::Resolved& target,
+                   std::vector<TermRef>& fresh);
 
   const FileSystem& files_;
   WalkOptions options_;
   Follow follow_;
-  std::set<const Group*> thorough_;
+  /// The groups that were passed to look_inside().
+  std::set<const Group*> look_inside_groups_;
+  /// For each original term, identified by its group and index, the sets already derived from it. Remembering
+  /// them prevents duplicates, and ends the search on a cycle of links.
   std::map<std::pair<const Group*, std::size_t>, std::vector<Set>> derived_;
 };
 

@@ -7,12 +7,16 @@
 namespace dshc {
 namespace {
 
+/// Resolves the links in `path`, which starts at `base` if it is relative. A loop of links
+/// is left unresolved.
 std::string real_path(const FileSystem& files, const std::string& base, const std::string& path) {
   const std::string joined = path.starts_with('/') ? path : base + "/" + path;
   const auto resolved = files.resolve(joined);
   return resolved ? resolved->path : joined;
 }
 
+/// The nearest directory at or above `directory` that contains `.git`, or else `directory` itself. The home
+/// directory and `/` are never chosen, and the search stops when it reaches either.
 std::optional<std::string> find_workspace(const FileSystem& files, const std::string& directory,
                                           const std::string& home) {
   const auto too_wide = [&](std::string_view path) { return path == "/" || path == home; };
@@ -22,8 +26,9 @@ std::optional<std::string> find_workspace(const FileSystem& files, const std::st
   return too_wide(directory) ? std::nullopt : std::optional(directory);
 }
 
-/// The main repository of a linked worktree. An earlier run may have written the pointer file, so it is
-/// believed only if it leads out of the workspace to a repository that points back.
+/// If `workspace` is a linked Git worktree, returns the Git directory of its main repository. An earlier
+/// sandboxed command may have written the worktree's `.git` pointer file, so the pointer is trusted only if
+/// it leads out of the workspace to a repository that points back at this worktree.
 std::optional<std::string> main_repository(const FileSystem& files, const std::string& workspace) {
   constexpr std::string_view kKey = "gitdir: ";
   const std::string pointer = child_of(workspace, ".git");
@@ -62,11 +67,14 @@ Values machine_values(const Policy& policy, const Values& given, const ProcessCo
     if (value == values.end() || !parameter.in_path) continue;
     std::string& text = value->second;
     if (text.empty() || text.starts_with('~') || starts_with_drive(text)) continue;
-    // A relative value of the policy's own parameter is relative to the workspace, as its default would be.
+    // A relative value given for a parameter that the policy declares is left as it is: it starts at the
+    // workspace, as the parameter's default would. Any other relative value starts at the current directory.
     const bool from_here = !text.starts_with('/') && (built_in || !given.contains(name));
     if (from_here) text = sformat("{}/{}", directory, text);
     if (!text.starts_with('/')) continue;
-    // Links are left for the view to judge, which it cannot do for one that `..` steps back out of.
+    // Links in the value are not resolved here, because view_of() decides whether each is safe to follow.
+    // Removing a `..` that comes after a link would hide the link from that decision, so such a
+    // value is refused.
     const std::size_t last_up = (text + "/").rfind("/../");
     const auto crossed = last_up == std::string::npos ? std::nullopt : files.resolve(text.substr(0, last_up));
     if (crossed && !crossed->links.empty()) {

@@ -6,12 +6,15 @@
 
 namespace dshc {
 
-/// `given`, with relative paths made absolute, and a value from the machine for each other parameter that
-/// has one there. Those of the policy's ceilings are included.
+/// Returns the values in `given`, plus a value from the environment or the file system for each other
+/// parameter that has one there. The parameters of the policy's ceilings are included.
+///
+/// A relative path is made absolute from the current directory, unless it was given for a parameter that the
+/// policy declares. Throws Failure if a path has `..` after a symbolic link.
 Values machine_values(const Policy& policy, const Values& given, const ProcessContext& process,
                       const FileSystem& files);
 
-/// Throws Failure if a rule in force depends on a parameter that has no value.
+/// Throws Failure if a path rule of `effective` depends on a parameter that has no value.
 void require_values(const EffectivePolicy& effective);
 
 }  // namespace dshc

@@ -11,7 +11,8 @@ namespace {
 
 constexpr std::size_t kCursorBits = 64;
 
-bool leads_on(FileKind kind) { return kind == FileKind::kDirectory || kind == FileKind::kLink; }
+/// Whether an entry of this kind may have paths beneath it.
+bool may_have_children(FileKind kind) { return kind == FileKind::kDirectory || kind == FileKind::kLink; }
 
 /// The first or last byte of every name that `segment` matches, if they share it.
 std::optional<char> byte_at_end(const Segment& segment, bool last) {
@@ -23,7 +24,7 @@ std::optional<char> byte_at_end(const Segment& segment, bool last) {
 
 }  // namespace
 
-void Matcher::End::add(std::size_t cursor, std::optional<char> byte) {
+void Matcher::ByteFilter::add(std::size_t cursor, std::optional<char> byte) {
   (byte ? by_byte_[static_cast<unsigned char>(*byte)] : any_) |= std::uint64_t{1} << cursor % kCursorBits;
 }
 
@@ -55,23 +56,25 @@ void Matcher::for_each_match(std::string_view name, Visit visit) const {
 }
 
 bool Matcher::wants(std::string_view name, FileKind kind) const {
-  bool wanted = leads_on(kind) && !staying_.empty();
+  bool wanted = may_have_children(kind) && !staying_.empty();
   if (!wanted) for_each_match(name, [&](Cursor /*cursor*/) { wanted = true; });
   return wanted;
 }
 
-Lead Matcher::follow(const std::string& directory, const DirectoryEntry& entry) const {
-  Lead lead{child_of(directory, entry.name), entry.kind, {}, leads_on(entry.kind) ? staying_ : Cursors{}};
+EntryMatch Matcher::follow(const std::string& directory, const DirectoryEntry& entry) const {
+  EntryMatch match{
+      child_of(directory, entry.name), entry.kind, {}, may_have_children(entry.kind) ? staying_ : Cursors{}};
   for_each_match(entry.name, [&](Cursor cursor) {
     if (cursor.segment == &patterns_[cursor.pattern]->tail().back()) {
-      lead.matched.push_back(cursor.pattern);
-    } else if (leads_on(entry.kind)) {
-      lead.unfinished.push_back({cursor.pattern, cursor.segment + 1});
+      match.matched.push_back(cursor.pattern);
+    } else if (may_have_children(entry.kind)) {
+      match.unfinished.push_back({cursor.pattern, cursor.segment + 1});
     }
   });
-  for (const std::size_t number : lead.matched)
-    std::erase_if(lead.unfinished, [&](Cursor cursor) { return cursor.pattern == number; });
-  return lead;
+  // A pattern that matches the entry covers everything beneath it, so the walk need not continue for it.
+  for (const std::size_t number : match.matched)
+    std::erase_if(match.unfinished, [&](Cursor cursor) { return cursor.pattern == number; });
+  return match;
 }
 
 }  // namespace dshc

@@ -1,3 +1,5 @@
+// Chooses the directory trees that `run --live` serves. Access to a served tree is filtered while the command
+// runs, so the tree need not be searched for denied files beforehand.
 #pragma once
 
 #include "compiler/files/walk.hpp"
@@ -5,8 +7,9 @@
 
 namespace dshc {
 
-/// The topmost of the `granted` directories in which something has fewer rights than the directory itself.
-/// For `/` its subdirectories stand in, and the kernel's own file systems are never among them.
+/// Returns the topmost of the `granted` directories that can be read or written but may contain a path that
+/// cannot. If `/` is granted, its subdirectories are considered in its place. Nothing in /dev, /proc or /sys
+/// is ever returned.
 PathSet trees_to_serve(const EffectivePolicy& effective, const FileSystem& files, PathSet granted);
 
 }  // namespace dshc

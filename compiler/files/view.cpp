@@ -13,8 +13,8 @@ using Group = LinkClosure::Group;
 
 bool always(const FileSystem::Resolved& /*link*/, const Term& /*moved*/) { return true; }
 
-/// A glob that its exceptions cancel is not worth a walk.
-Group live_terms(const Terms& terms) {
+/// Copies `terms`, leaving out each glob that its exceptions cancel entirely, to avoid a needless walk.
+Group uncancelled_terms(const Terms& terms) {
   Group group;
   std::ranges::copy_if(terms, std::back_inserter(group), [](const Term& term) {
     return term.head.pattern().is_literal() || term.except.is_nothing() || !is_empty(term.set);
@@ -22,7 +22,8 @@ Group live_terms(const Terms& terms) {
   return group;
 }
 
-/// An allow's exceptions protect like denies, so they are followed like denies.
+/// Adds each exception of `allow` to `group` as a term of its own. An exception protects paths as a deny
+/// does, so it is followed through links in the same way.
 void add_exceptions(const Term& allow, Group& group) {
   for (const Set& member : allow.except.members()) {
     if (member.kind() == Set::Kind::kPattern) {
@@ -35,6 +36,8 @@ void add_exceptions(const Term& allow, Group& group) {
   }
 }
 
+/// Adds nodes for `path` and its ancestors to the tree, and returns the deepest node reached. It stops early
+/// at a missing path or an unreadable directory.
 FileNode& insert(FileNode& root, const std::string& path, const FileSystem& files) {
   FileNode* node = &root;
   for (const std::string_view name : components_of(path)) {
@@ -52,6 +55,7 @@ FileNode& insert(FileNode& root, const std::string& path, const FileSystem& file
   return *node;
 }
 
+/// Fills in the rights of `node` and its descendants, and prunes beneath unreadable and served directories.
 void decide(FileNode& node, const EffectivePolicy& effective, const PathSet& served) {
   if (node.unreadable) {
     node.children.clear();
@@ -66,6 +70,7 @@ void decide(FileNode& node, const EffectivePolicy& effective, const PathSet& ser
   for (FileNode& child : node.children) decide(child, effective, served);
 }
 
+/// Builds the tree of nodes from the paths that the walks found.
 FileNode build_tree(const WalkResult& found, const FileSystem& files, const EffectivePolicy& effective,
                     const PathSet& served) {
   FileNode root{"/"};
@@ -135,18 +140,19 @@ FileView view_of(const EffectivePolicy& textual, const FileSystem& files, bool l
   std::map<Axis, Group> denies;
   std::map<const Rule*, Group> exceptions;
   std::map<const Rule*, Group> assertions;
-  Group secrets = live_terms(textual.secrets(Domain::kPath));
+  Group secrets = uncancelled_terms(textual.secrets(Domain::kPath));
   std::vector<Group*> granting;
   std::vector<Group*> protecting{&secrets};
   for (const Axis axis : kPathAxes) {
-    granting.push_back(&(allows[axis] = live_terms(textual.allows(axis))));
-    protecting.push_back(&(denies[axis] = live_terms(textual.denies(axis))));
+    granting.push_back(&(allows[axis] = uncancelled_terms(textual.allows(axis))));
+    protecting.push_back(&(denies[axis] = uncancelled_terms(textual.denies(axis))));
   }
   for (const Rule& rule : textual.policy().assertions) {
     if (rule.allows || domain_of(rule.axis) != Domain::kPath) continue;
     protecting.push_back(&(assertions[&rule] = textual.terms_of(rule)));
   }
 
+  // First follow the allows, through only those links that the sandbox cannot replace.
   const Set& writable = view.possibly_writable = possibly_writable(textual, files);
   const auto if_safe = [&](const FileSystem::Resolved& target, const Term& moved) {
     if (const std::string* link = replaceable_link(target, writable)) {
@@ -158,7 +164,8 @@ FileView view_of(const EffectivePolicy& textual, const FileSystem& files, bool l
   };
   WalkResult found;
   LinkClosure(files, {{}, true}, if_safe).run(granting, false, found);
-  // Where an allow cannot look, it grants nothing; only a deny needs the directory closed.
+  // Forget the directories that could not be read while searching for allows: an allow simply finds nothing
+  // to grant in them. A directory has to be closed off only if it could hide a match of a deny.
   found.unreadable.clear();
   if (live) {
     for (const Axis axis : kPathAxes) view.effective.replace_rules(axis, true, allows[axis]);
@@ -166,6 +173,8 @@ FileView view_of(const EffectivePolicy& textual, const FileSystem& files, bool l
   }
   const Set served = view.served_paths();
 
+  // Then follow the denies, secrets, `assert deny` statements and exceptions, through every link. Their `**`
+  // patterns descend only into directories in or above an allowed tree.
   std::vector<std::string_view> granted;
   for (const Axis axis : {Axis::kRead, Axis::kWrite, Axis::kSocket}) {
     for (const Term& term : allows[axis]) granted.push_back(term.head.base());
@@ -173,9 +182,11 @@ FileView view_of(const EffectivePolicy& textual, const FileSystem& files, bool l
   const PathIndex grant_index(granted);
   std::string_view latest_grant;
   const auto worth_entering = [&](const std::string& directory) {
-    // The top of a served tree is still listed, for the links there.
+    // Do not descend below the top directory of a served tree. That directory itself is still listed, to find
+    // the links in it.
     if (served.contains(parent_of(directory))) return false;
-    // A walk stays within one grant for long.
+    // Try the most recently found allowed tree first, because consecutive directories are usually in
+    // the same one.
     if (!latest_grant.empty() && is_within(directory, latest_grant)) return true;
     const std::vector<std::size_t> related = grant_index.related(directory);
     if (!related.empty()) latest_grant = granted[related.back()].empty() ? "/" : granted[related.back()];
@@ -200,6 +211,7 @@ FileView view_of(const EffectivePolicy& textual, const FileSystem& files, bool l
   for (const auto& [rule, group] : exceptions) closure.look_inside(&group);
   closure.run(protecting, true, found);
 
+  // Finally, put the extended terms in place of the originals in the view's effective policy.
   std::map<const Rule*, Set> excepted;
   for (auto& [rule, group] : exceptions) excepted[rule] = Terms(std::move(group)).all();
   for (const Axis axis : kPathAxes) {

@@ -1,8 +1,9 @@
-// One mode of a policy on one real file system.
+// The view of a policy: one of its modes applied to one real file system, with symbolic links
+// taken into account.
 //
-// A deny covers what its links lead to; an allow follows only links that no confined mode can replace.
-// Both are settled by adding terms to the EffectivePolicy, so that it decides real paths as it does any
-// other.
+// A deny also covers the targets of the links that it matches. An allow extends through a link only if no
+// confined mode can replace that link. Both are implemented by adding terms to a copy of the EffectivePolicy,
+// which can then decide real paths without knowing about links.
 #pragma once
 
 #include <bitset>
@@ -16,8 +17,10 @@ namespace dshc {
 class Rights {
  public:
   Rights() = default;
+  /// The rights that `effective` gives at `path`.
   Rights(const EffectivePolicy& effective, std::string_view path);
-  /// Those that hold anywhere in `directory`; for `socket`, at the directory itself.
+  /// The rights that hold for at least one path in `directory`. The right `socket` is an exception: it is
+  /// taken from the directory itself.
   static Rights anywhere_in(const EffectivePolicy& effective, std::string_view directory);
 
   [[nodiscard]] bool has(Axis axis) const { return bits_[static_cast<std::size_t>(axis)]; }
@@ -28,7 +31,7 @@ class Rights {
   std::bitset<kPathAxes.size()> bits_;
 };
 
-/// A path at which rights can change, or a directory on the way to one. Whatever exists and is not a
+/// A path at which rights can change, or a directory on the way to such a path. An existing path that has no
 /// node has the rights of the nearest node above it.
 struct FileNode {
   std::string path;
@@ -38,45 +41,53 @@ struct FileNode {
   bool unreadable = false;
   /// In tree order.
   std::vector<FileNode> children{};
-  /// Paths that rules name and that do not exist, for which this is the nearest directory.
+  /// The paths that rules name but that do not exist, and whose nearest existing directory is this node.
   std::vector<std::string> missing{};
 
   /// Visits this node and all beneath it, parents first.
   void for_each(const std::function<void(const FileNode&)>& visit) const;
 };
 
-/// An allow that was not followed through a link.
+/// A link through which an allow was not followed, because the sandbox could replace the link.
 struct UnsafeLink {
   std::string link;
-  /// What it would have granted.
+  /// The term that following the link would have added.
   Term term;
 };
 
+/// The result of view_of().
 struct FileView {
   const FileSystem* files;
+  /// The effective policy, with the terms that following links has added.
   EffectivePolicy effective;
   FileNode root{};
   /// The links that allows were followed through.
   PathSet followed{};
   std::vector<UnsafeLink> unsafe{};
-  /// The links that a deny names or ends beyond, short of those that only a `**` passes through.
+  /// The links that a deny or another protecting pattern matches or passes through, where the pattern that
+  /// results at the link's target is literal. This excludes a link that a `**` merely passes through.
   PathSet protected_links{};
+  /// The result of possibly_writable() for this policy.
   Set possibly_writable{};
-  /// Trees that `run --live` filters as they are used. Each is a leaf, with the rights that hold anywhere in
-  /// it.
+  /// The trees that `run --live` filters while the command runs. Each is a leaf of `root`, and its node has
+  /// the rights that hold anywhere in the tree.
   PathSet served{};
 
+  /// Every path in one of the `served` trees.
   [[nodiscard]] Set served_paths() const;
 };
 
-/// Everything that some confined mode might be able to write, erring towards more.
+/// An over-approximation of the paths that any confined mode of the policy can write. It follows the write
+/// allows through every link, safe or not. `textual` is an effective policy whose links have
+/// not been followed.
 Set possibly_writable(const EffectivePolicy& textual, const FileSystem& files);
 
-/// The first link on the way to `path` that the sandbox could replace, or null.
+/// The first link followed in resolving `path` that a sandbox able to write `writable` could
+/// replace, or null.
 const std::string* replaceable_link(const FileSystem::Resolved& path, const Set& writable);
 
-/// `textual` must be a effective policy on Linux. With `live`, allowed trees that hold denies are served, not
-/// searched.
+/// Builds the view of `textual`, an effective policy for Linux whose links have not been followed. If `live`
+/// is set, the allowed trees that contain denied paths go into FileView::served instead of being searched.
 FileView view_of(const EffectivePolicy& textual, const FileSystem& files, bool live = false);
 
 }  // namespace dshc

@@ -1,5 +1,9 @@
-// A walk is nearly all the kernel's work, so a long one is shared among threads. They hold one lock, except
-// while they read a directory and match its names.
+// The walk keeps a queue of directories, each with the positions in the patterns (cursors) that have reached
+// it. Visiting a directory advances those cursors over its entries, and queues the subdirectories that
+// need a visit.
+//
+// Nearly all the time goes into system calls, so a long walk is shared among threads. One mutex guards all
+// shared state, and a thread releases it only to wait, or to read a directory and match its entries.
 #include "compiler/files/walk.hpp"
 
 #include <algorithm>
@@ -13,8 +17,8 @@
 namespace dshc {
 namespace {
 
-/// Most walks are over before another thread could start.
-constexpr std::size_t kDirectoriesAlone = 64;
+/// The number of directories to walk before starting more threads. Small trees finish sooner without them.
+constexpr std::size_t kDirectoriesBeforeThreads = 64;
 constexpr unsigned kMostThreads = 8;
 
 class Walk {
@@ -33,6 +37,8 @@ class Walk {
  private:
   using Lock = std::unique_lock<std::mutex>;
 
+  /// Looks up the literal prefix of a pattern one component at a time, stopping at a link or a missing path.
+  /// If the pattern has wildcards and its prefix is a directory, queues that directory.
   void descend_base(std::size_t number) {
     const Pattern& pattern = *patterns_[number];
     std::string path = "/";
@@ -52,8 +58,9 @@ class Walk {
       pending_[path].push_back({number, pattern.tail().data()});
   }
 
-  /// In tree order a directory comes before those beneath it. One that is beneath a directory being read has
-  /// to wait, so that cursors that meet are merged and nothing is walked twice.
+  /// The first queued directory that is not beneath one being read. Reading a directory may add cursors to
+  /// those beneath it, so they wait, and each is then visited once with all its cursors. The queue is in tree
+  /// order, which puts a directory before its descendants.
   auto next_free() {
     return std::ranges::find_if(pending_, [&](const auto& each) {
       return std::ranges::none_of(reading_,
@@ -61,6 +68,7 @@ class Walk {
     });
   }
 
+  /// The loop that every thread runs: visits queued directories until none is left or a visit has thrown.
   void work() {
     std::optional<Matcher> matcher;
     Lock lock(mutex_);
@@ -73,7 +81,7 @@ class Walk {
       auto task = pending_.extract(next);
       reading_.push_back(task.key());
       try {
-        if (progress_.count_directory() == kDirectoriesAlone) start_helpers();
+        if (progress_.count_directory() == kDirectoriesBeforeThreads) start_helpers();
         visit(task.key(), task.mapped(), matcher, lock);
       } catch (...) {
         if (!lock) lock.lock();
@@ -84,7 +92,8 @@ class Walk {
     }
   }
 
-  /// The lock is held for a microsecond, and sleeping for it takes many.
+  /// Takes the lock, spinning for a while before blocking. The lock is typically held for about a
+  /// microsecond, which is much less than it costs to put a thread to sleep and wake it.
   static void relock(Lock& lock) {
     constexpr int kTries = 2000;
     for (int tries = 0; tries < kTries; ++tries) {
@@ -99,10 +108,12 @@ class Walk {
            --threads)
         helpers_.emplace_back([this] { work(); });
     } catch (const std::system_error&) {
-      // Under a limit on processes, the walk only takes longer.
+      // A thread could not be started, for example under a limit on processes. Carry on with fewer threads.
     }
   }
 
+  /// Reads one directory and records its matches. `lock` is held on entry and on return, but not while
+  /// reading. `latest` is this thread's previous matcher, which is reused if it has the same cursors.
   void visit(const std::string& directory, const Cursors& cursors, std::optional<Matcher>& latest,
              Lock& lock) {
     const bool descends = !is_within(directory, "/proc") && !is_within(directory, "/sys") &&
@@ -115,35 +126,39 @@ class Walk {
     const EntryFilter wanted = [&](std::string_view name, FileKind kind) {
       return matcher.wants(name, kind);
     };
-    if (matcher.is_idle()) return relock(lock);
+    if (matcher.has_no_cursors()) return relock(lock);
     if (!listing) listing = files_.read(directory, options_.remember ? nullptr : wanted);
-    std::vector<Lead> leads;
+    std::vector<EntryMatch> matches;
     for (std::size_t i = 0; listing && i < listing->size(); ++i) {
       const DirectoryEntry& entry = (*listing)[i];
-      if (wanted(entry.name, entry.kind)) leads.push_back(matcher.follow(directory, entry));
+      if (wanted(entry.name, entry.kind)) matches.push_back(matcher.follow(directory, entry));
     }
     relock(lock);
 
     if (!listing) found_.unreadable.insert(directory);
     if (listing && options_.remember) files_.remember(directory, listing);
-    for (Lead& lead : leads) note(std::move(lead));
+    for (EntryMatch& match : matches) note(std::move(match));
   }
 
-  void note(Lead lead) {
-    if (!lead.matched.empty()) {
-      // A directory can be listable without being searchable.
-      const FileKind kind = files_.status(lead.path).kind;
-      if (kind == FileKind::kUnknown) found_.unreadable.emplace(parent_of(lead.path));
+  /// Records what one entry matched, and queues the entry if patterns continue inside it.
+  void note(EntryMatch match) {
+    if (!match.matched.empty()) {
+      // A directory may be listable but not searchable, and then its entries cannot be examined.
+      const FileKind kind = files_.status(match.path).kind;
+      if (kind == FileKind::kUnknown) found_.unreadable.emplace(parent_of(match.path));
       if (kind == FileKind::kUnknown || kind == FileKind::kMissing) return;
-      note_match(lead.path, lead.matched);
+      note_match(match.path, match.matched);
     }
-    if (lead.kind == FileKind::kLink) return note_link(lead.path, std::move(lead.matched), lead.unfinished);
-    if (lead.unfinished.empty()) return;
-    const auto [waiting, fresh] = pending_.try_emplace(std::move(lead.path));
-    if (!fresh) lead.unfinished.insert(lead.unfinished.end(), waiting->second.begin(), waiting->second.end());
-    waiting->second = std::move(lead.unfinished);
+    if (match.kind == FileKind::kLink)
+      return note_link(match.path, std::move(match.matched), match.unfinished);
+    if (match.unfinished.empty()) return;
+    const auto [waiting, fresh] = pending_.try_emplace(std::move(match.path));
+    if (!fresh)
+      match.unfinished.insert(match.unfinished.end(), waiting->second.begin(), waiting->second.end());
+    waiting->second = std::move(match.unfinished);
   }
 
+  /// Records that the patterns `numbers` match `path`, and applies WalkOptions::look_inside.
   void note_match(const std::string& path, std::vector<std::size_t> numbers) {
     found_.matches.insert(path);
     std::erase_if(numbers, [&](std::size_t number) { return !options_.look_inside.contains(number); });
@@ -158,6 +173,8 @@ class Walk {
     }
   }
 
+  /// Records a link with the patterns `numbers`. The patterns of the `unfinished` cursors are added only if
+  /// the link leads to a directory, since they need further components to match.
   void note_link(const std::string& path, std::vector<std::size_t> numbers, const Cursors& unfinished) {
     if (files_.status(path).kind == FileKind::kUnknown) found_.unreadable.emplace(parent_of(path));
     const auto target = files_.status(path).kind == FileKind::kLink ? files_.resolve(path) : std::nullopt;
@@ -174,12 +191,14 @@ class Walk {
   const FileSystem& files_;
   const Patterns& patterns_;
   const WalkOptions& options_;
+  /// The directories waiting for a visit, with the cursors that have reached each.
   std::map<std::string, Cursors, TreeOrder> pending_;
   WalkResult found_;
   Progress progress_{files_.observer(), "searching for the files that patterns match"};
 
   std::mutex mutex_;
   std::condition_variable changed_;
+  /// The directories that threads are visiting now.
   std::vector<std::string_view> reading_;
   std::vector<std::thread> helpers_;
   std::exception_ptr failure_;

@@ -1,4 +1,5 @@
-// Finds where patterns begin to match on a real file system. It follows no link; it reports those in the way.
+// Walks a real file system to find the topmost paths that patterns match. The walk never follows a symbolic
+// link; it reports the links that patterns reach, so that the caller can decide whether to follow them.
 #pragma once
 
 #include <functional>
@@ -12,11 +13,12 @@ namespace dshc {
 
 using PathSet = std::set<std::string, TreeOrder>;
 
+/// What a walk found. A pattern's number is its index in the list given to walk_patterns().
 struct WalkResult {
   /// Existing paths that a pattern matches, links included. What lies beneath a match is not visited for
   /// that pattern.
   PathSet matches;
-  /// Literal patterns that name nothing.
+  /// The paths of the literal patterns that do not exist.
   PathSet missing;
   /// Directories that a pattern reaches into and that cannot be read.
   PathSet unreadable;
@@ -25,15 +27,17 @@ struct WalkResult {
 };
 
 struct WalkOptions {
-  /// Whether `**` should descend into a directory. It never does in /proc and /sys.
+  /// Says whether `**` should descend into a directory; if unset, it descends into every directory. It never
+  /// descends in /proc or /sys.
   std::function<bool(const std::string&)> worth_entering;
-  /// Keep the listings for a later walk.
+  /// Whether to cache the listings in the FileSystem, for a later walk to reuse.
   bool remember = false;
-  /// The numbers of the patterns for which the links to files directly inside a matched directory count too.
+  /// The numbers of the patterns that get an extra step: when one matches a directory, the links to files
+  /// directly inside that directory are reported in WalkResult::links as well.
   std::set<std::size_t> look_inside{};
 };
 
-/// All patterns share one walk, and literal ones cause none.
+/// Searches for all of `patterns` in a single walk. A literal pattern is looked up directly, without a walk.
 WalkResult walk_patterns(const FileSystem& files, const Patterns& patterns, const WalkOptions& options);
 
 }  // namespace dshc
