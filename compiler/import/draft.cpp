@@ -9,7 +9,8 @@
 namespace dshc::import {
 namespace {
 
-/// Nothing from the file may end a string, or hide in one.
+/// Throws BadDocument if `text` has an invisible character or invalid UTF-8. Written into the policy, such a
+/// character could end a string early or be hidden from a reader.
 void require_visible(const std::string& text, const Span& span) {
   for (const char32_t c : decode(text)) {
     if (is_invisible(c) || is_stray_byte(c))
@@ -79,7 +80,7 @@ void Draft::refuse(const Span& span, const std::string& what) {
                     "remove it from a copy of the file, and review it by hand", Code::kUnsupportedSetting};
 }
 
-void Draft::know(const Node& map, std::string_view known, bool strict) {
+void Draft::check_keys(const Node& map, std::string_view known, bool strict) {
   const std::vector<std::string> names = split(known, ' ');
   for (const Node& member : map.members()) {
     if (std::ranges::count(names, member.key) != 0 || member.key.starts_with('$') ||

@@ -14,6 +14,8 @@
 namespace dshc::import {
 namespace {
 
+/// Tells Claude Code's settings from srt's by the file's name and top-level keys. Throws Failure
+/// for other JSON.
 Tool tool_of_json(const Input& input, const Source& source) {
   const auto has = [&](std::string_view key) {
     return source.text().find(sformat("\"{}\"", key)) != std::string::npos;
@@ -31,12 +33,13 @@ Tool tool_of_json(const Input& input, const Source& source) {
                     "if it is not, give `--from`");
     if (top.find("filesystem") != nullptr || top.find("network") != nullptr) return Tool::kSrt;
   } catch (const BadDocument&) {
-    // Either reader will say where it is malformed.
+    // The JSON is malformed, so guess from its text. The reader of either tool will report the syntax error.
     return has("sandbox") || has("permissions") || named_claude ? Tool::kClaude : Tool::kSrt;
   }
   throw Failure(sformat("cannot tell whose settings `{}` holds", input.name), "say so with `--from`");
 }
 
+/// Runs the tool's reader on the draft's original file. Errors in the file are thrown as BadDocument.
 void translate(Draft& draft, const FileRole& role) {
   const Source& source = draft.original();
   if (source.text().size() > limits::kFileBytes)
@@ -70,7 +73,8 @@ std::optional<Tool> detect(const Input& input) {
   if (name.ends_with(".yml") || name.ends_with(".yaml")) return Tool::kHarness;
   if (name.ends_with(".sb") || name.ends_with(".sbpl")) return Tool::kSbpl;
   const Source source(input.name, input.bytes);
-  // No statement of a policy starts in any of these ways.
+  // After blank space and `#` comments, look for an opening that no policy can have: `{` or `/` for JSON, `-`
+  // for YAML, `(` or a `;` comment for SBPL, and `[` or `key =` for TOML.
   std::string start;
   RE2::PartialMatch(source.text().substr(0, 65536),
                     R"(^(?:\s|#.*\n)*(;.*\n[^(]*\(version|[{(\[/-]|[\w.]+\s*=)?)", &start);
@@ -95,7 +99,7 @@ Policy load(const Input& input, const FileRole& role, Diagnostics& errors) {
   Policy policy = load_policy({input.name, "", "", translation}, nullptr, errors);
   policy.imported = {errors.size() == before ? draft.findings() : Diagnostics{}, draft.home(),
                      info_of(role.tool).remedies};
-  // They are hidden in what is quoted, but are no business of the sandbox's.
+  // Record the credentials in the original file, so that they are hidden wherever its lines are quoted.
   for (const std::string_view value : find_credentials(policy, draft.original().text())) {
     const auto begin = static_cast<std::size_t>(value.data() - draft.original().text().data());
     policy.credentials.push_back({&draft.original(), begin, begin + value.size()});

@@ -1,4 +1,5 @@
-// Other tools' sandbox settings as policies: what the tool enforces, which is not always what the file says.
+// Loads another tool's sandbox settings as a policy. The policy describes what the tool enforces, which is
+// not always what its file appears to say.
 #pragma once
 
 #include "compiler/host/input.hpp"
@@ -6,8 +7,8 @@
 
 namespace dshc::import {
 
-/// The tool whose file this is, judged by the file's name and then by its text; nothing for a policy. Throws
-/// Failure if the file is no policy, and its tool is unknown or cannot be read.
+/// Works out which tool `input` belongs to, from the file's name and then from its text. Returns nullopt for
+/// a dshc policy. Throws Failure if the file is not a policy and its tool is unknown or unsupported.
 std::optional<Tool> detect(const Input& input);
 
 /// Translates the file into the policy language, and loads that as load_policy does. The result has

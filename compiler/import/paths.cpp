@@ -9,8 +9,10 @@
 namespace dshc::import {
 namespace {
 
-constexpr std::string_view kStandIn = "/\U0010FFFD";
+constexpr std::string_view kPlaceholderPrefix = "/\U0010FFFD";
 
+/// Parses one component of a tool's glob. Rewrites `[^...]` as `[!...]`, and escapes the characters that are
+/// special only in the policy language.
 Segment glob_segment(const std::string& name) {
   std::string escaped;
   for (std::size_t at = 0; at < name.size(); ++at) {
@@ -28,26 +30,32 @@ Segment glob_segment(const std::string& name) {
 
 }  // namespace
 
-std::string stand_in(const std::string& parameter) { return std::string(kStandIn) + parameter; }
+std::string placeholder_for(const std::string& parameter) {
+  return std::string(kPlaceholderPrefix) + parameter;
+}
 
 std::string root_of(const Pattern& pattern) {
   const std::string& base = pattern.base();
-  return base.starts_with(kStandIn) ? base.substr(0, base.find('/', 1)).substr(kStandIn.size()) : "";
+  return base.starts_with(kPlaceholderPrefix)
+             ? base.substr(0, base.find('/', 1)).substr(kPlaceholderPrefix.size())
+             : "";
 }
 
 Pattern pattern_of(const std::string& text) {
   const PathPattern path = parse_path_pattern(text == "any" ? "/" : text, false).front();
-  return {path.parameter.empty() ? "" : stand_in(path.parameter), path.segments, Reach::kBeneath};
+  return {path.parameter.empty() ? "" : placeholder_for(path.parameter), path.segments, Reach::kBeneath};
 }
 
 std::string text_of(const Pattern& pattern) {
   const std::string root = root_of(pattern);
-  Segments segments = literal_segments(pattern.base().substr(root.empty() ? 0 : stand_in(root).size()));
+  Segments segments =
+      literal_segments(pattern.base().substr(root.empty() ? 0 : placeholder_for(root).size()));
   segments.insert(segments.end(), pattern.tail().begin(), pattern.tail().end());
   std::string rest;
   for (const Segment& segment : segments) rest += "/" + segment.spelling();
   if (root.empty()) return rest.empty() ? "any" : rest;
-  // These would read as a keyword, another root, or a mistake.
+  // A path in the workspace is written as a relative path, unless that would be read as the keyword `any`, as
+  // starting at `~` or a drive, or as an invalid `%NAME%`.
   const bool plain = !rest.empty() && rest != "/any" && rest[1] != '~' && rest[1] != '%' &&
                      !starts_with_drive(rest.substr(1) + "/");
   if (root == "WORKSPACE" && plain) return rest.substr(1);
@@ -61,7 +69,7 @@ Entry path_entry(const std::string& path, const Span& span, bool globs, const st
     Draft::refuse(span, "this is a path on Windows, where the tool works differently");
   const bool in_home = path == "~" || path.starts_with("~/");
   const Pattern start = pattern_of(in_home ? "~" : path.starts_with('/') ? "/" : base);
-  const std::string root = root_of(start).empty() ? "" : stand_in(root_of(start));
+  const std::string root = root_of(start).empty() ? "" : placeholder_for(root_of(start));
   Segments segments = literal_segments(start.base().substr(root.size()));
   try {
     for (const std::string_view part : components_of(std::string_view(path).substr(in_home ? 1 : 0))) {
@@ -73,7 +81,7 @@ Entry path_entry(const std::string& path, const Span& span, bool globs, const st
         segments.pop_back();
         continue;
       }
-      // `**.pem` is `**/*.pem`.
+      // A component such as `**.pem` is read as `**/*.pem`.
       if (globs && name.starts_with("**")) segments.push_back(Segment::deep());
       if (globs && name == "**") continue;
       segments.push_back(globs ? glob_segment(name.substr(name.starts_with("**") ? 1 : 0))
@@ -81,6 +89,7 @@ Entry path_entry(const std::string& path, const Span& span, bool globs, const st
     }
     while (!segments.empty() && segments.back().is_deep()) segments.pop_back();
     Entry entry{text_of(Pattern(root, segments, Reach::kBeneath)), span};
+    // Parse the text back, only to refuse an item that the policy language would reject.
     pattern_of(entry.text);
     return entry;
   } catch (const BadItem& bad) {
@@ -98,7 +107,8 @@ Entry host_entry(const std::string& host, const Span& span) {
 }
 
 bool lies_in(const Entry& inner, const Entry& outer) {
-  // Every pair of a file's paths is asked about, and most part ways before their first wildcard.
+  // A fast path, since this is called for every pair of a file's paths: most pairs have the same first
+  // component and then differ before any wildcard, so that neither can contain the other.
   const auto [mine, theirs] = std::ranges::mismatch(inner.text, outer.text);
   const auto is_plain = [](char c) { return c != '*' && c != '?' && c != '['; };
   if (mine != inner.text.end() && theirs != outer.text.end() &&

@@ -8,32 +8,37 @@ namespace {
 
 constexpr std::size_t kMostClauses = 1000;
 
-bool have_one_root(const Atom& a, const Atom& b) {
+/// Whether both atoms start at the same parameter, or both at none. Always true for atoms that are not paths.
+bool have_same_root(const Atom& a, const Atom& b) {
   return !a.is_path || import::root_of(a.set.pattern()) == import::root_of(b.set.pattern());
 }
 
-/// Whether a parameter's directory, wherever it turns out to be, could make the two meet.
-bool may_meet(const Atom& a, const Atom& b) {
+/// Whether the atoms overlap, or could overlap once the parameters have values. A parameter's directory is
+/// assumed not to overlap a system directory such as /usr.
+bool may_overlap(const Atom& a, const Atom& b) {
   if (overlap(a.set, b.set)) return true;
-  const auto is_systems = [](const Atom& atom) {
+  const auto is_system_path = [](const Atom& atom) {
     return std::ranges::any_of(
         std::array{"/usr", "/bin", "/sbin", "/System/Library", "/Library", "/dev", "/private/etc"},
         [&](const char* top) { return atom.entry.text.starts_with(top); });
   };
-  return !have_one_root(a, b) && !is_systems(a) && !is_systems(b);
+  return !have_same_root(a, b) && !is_system_path(a) && !is_system_path(b);
 }
 
+/// The intersection of two atoms, as a union of atoms. Throws BadDocument if no items can express it, as for
+/// two globs that partly overlap.
 std::vector<Atom> common(const Atom& a, const Atom& b) {
   if (a.entry.text == "any" || is_subset(b.set, a.set))
     return {b.entry.text == "any" && b.entry.span.source == nullptr ? a : b};
   if (is_subset(a.set, b.set)) return {a};
-  if (!have_one_root(a, b) && (import::lies_in(a.entry, b.entry) || import::lies_in(b.entry, a.entry)))
+  if (!have_same_root(a, b) && (import::lies_in(a.entry, b.entry) || import::lies_in(b.entry, a.entry)))
     return {import::lies_in(a.entry, b.entry) ? a : b};
   if (!overlap(a.set, b.set)) return {};
   if (!a.is_path || (!a.set.pattern().is_literal() && !b.set.pattern().is_literal()))
     import::Draft::refuse(b.entry.span, "a policy cannot name what this filter and another have in common");
   const Atom& tree = a.set.pattern().is_literal() ? a : b;
   const Atom& glob = a.set.pattern().is_literal() ? b : a;
+  // Moving the glob from the literal directory to that same directory restricts it to the paths in there.
   std::vector<Atom> parts;
   for (const Pattern& part :
        glob.set.pattern().moved(tree.set.pattern().base_path(), tree.set.pattern().base_path()))
@@ -41,13 +46,14 @@ std::vector<Atom> common(const Atom& a, const Atom& b) {
   return parts;
 }
 
-/// Adds `clause`, less `excepts`, unless nothing is left.
+/// Adds `clause` to `into` with `excepts` as further exceptions, leaving out those that cannot overlap its
+/// head. Adds nothing if one of the exceptions covers the whole head.
 void add(Clauses& into, Clause clause, const std::vector<Atom>& excepts) {
   const Atom& head = clause.head;
   for (const Atom& except : excepts) {
     if (is_subset(head.set, except.set)) return;
     const auto same = [&](const Atom& other) { return other.entry.text == except.entry.text; };
-    if (std::ranges::none_of(clause.excepts, same) && may_meet(head, except))
+    if (std::ranges::none_of(clause.excepts, same) && may_overlap(head, except))
       clause.excepts.push_back(except);
   }
   if (into.size() == kMostClauses)
@@ -89,8 +95,8 @@ Clauses difference(Clauses a, const Clauses& b) {
   for (const Clause& taken : b) {
     Clauses rest;
     for (Clause& clause : a) {
-      // What the clause being taken excepts stays.
-      for (const Atom& kept : may_meet(clause.head, taken.head) ? taken.excepts : std::vector<Atom>{}) {
+      // Subtracting (head - exceptions) removes the head but keeps whatever lies in the exceptions.
+      for (const Atom& kept : may_overlap(clause.head, taken.head) ? taken.excepts : std::vector<Atom>{}) {
         for (const Atom& head : common(clause.head, kept)) add(rest, {head}, clause.excepts);
       }
       add(rest, std::move(clause), {taken.head});
@@ -103,9 +109,10 @@ Clauses difference(Clauses a, const Clauses& b) {
 Clauses simplified(const Clauses& clauses) {
   Clauses kept;
   const auto covers = [](const Clause& large, const Clause& small) {
-    // An exception under another root may come to lie in the smaller one.
+    // An exception of `large` that starts at another root may turn out to lie in `small` once parameters have
+    // values. In that case `large` covers `small` only if `small` has the same exception.
     const auto harmless = [&](const Atom& except) {
-      return have_one_root(except, small.head) || !may_meet(except, small.head) ||
+      return have_same_root(except, small.head) || !may_overlap(except, small.head) ||
              std::ranges::any_of(small.excepts,
                                  [&](const Atom& own) { return own.entry.text == except.entry.text; });
     };

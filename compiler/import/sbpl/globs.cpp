@@ -1,5 +1,6 @@
-// A regular expression is expanded into alternatives without groups, each a glob in which kAnything stands
-// for `.*`. Only that can cross a slash, so it alone needs more than one pattern.
+// The conversion has two steps. First the regular expression is expanded into alternatives without groups,
+// each a glob in which a marker character stands for `.*`. Then each marker is replaced with wildcards. A
+// `.*` can match across slashes and a glob's `*` cannot, so one marker may need several globs.
 #include "compiler/import/sbpl/globs.hpp"
 
 #include <algorithm>
@@ -13,6 +14,7 @@ namespace {
 
 using Globs = std::vector<std::string>;
 
+/// The markers for `.*`, `^` and `$`. Expander refuses control characters as literals.
 constexpr char kAnything = '\1';
 constexpr char kStart = '\2';
 constexpr char kFinish = '\3';
@@ -23,6 +25,7 @@ struct NoGlob : Error {
   NoGlob() : Error("no globs match what the regular expression does") {}
 };
 
+/// Every concatenation of a glob from `left` with a glob from `right`.
 Globs product(const Globs& left, const Globs& right) {
   if (left.size() * right.size() > kMostGlobs) throw NoGlob{};
   Globs all;
@@ -32,6 +35,7 @@ Globs product(const Globs& left, const Globs& right) {
   return all;
 }
 
+/// A recursive-descent parser that expands a regular expression into globs with markers. Throws NoGlob.
 class Expander {
  public:
   explicit Expander(const std::string& regex) : text_(regex) {}
@@ -57,6 +61,7 @@ class Expander {
     return all;
   }
 
+  /// Parses one character, bracket expression or parenthesised group.
   Globs atom(unsigned depth) {
     char c = text_[at_++];
     if (c == '(') {
@@ -75,18 +80,22 @@ class Expander {
     return {glob_escaped(c, "*?[{}$\\")};
   }
 
+  /// Parses a bracket expression whose `[` has been consumed.
   std::string bracket() {
     const bool negated = take('^');
     const std::size_t end = text_.find(']', at_ + 1);
     if (end == std::string::npos) throw NoGlob{};
     std::string members = text_.substr(at_, end - at_);
     at_ = end + 1;
-    // A negated bracket without the slash could match one.
+    // A glob's bracket never matches a slash, so refuse a bracket that could: a negated one that does not
+    // list the slash, or a plain one that does.
     if ((std::erase(members, '/') != 0) != negated || members.find_first_of("[\\!") != std::string::npos)
       throw NoGlob{};
     return members.empty() ? "?" : (negated ? "[!" : "[") + members + "]";
   }
 
+  /// Applies a following `?`, `*` or `+` to the atom `one`. Only a few repetitions can be written as globs:
+  /// those of `.` and of `[^/]`, and those of a whole path component, such as `(/[^/]+)*`.
   Globs repeated(Globs one) {
     if (take('?')) one.emplace_back();
     const bool star = take('*');
@@ -107,7 +116,7 @@ void replace_all(std::string& text, const std::string& from, const std::string& 
   for (std::size_t at = 0; (at = text.find(from)) != std::string::npos;) text.replace(at, from.size(), to);
 }
 
-/// `a.*b` is `a*b` or `a*/**/*b`.
+/// Replaces each `.*` marker in `glob` with wildcards. For example, `a.*b` becomes `a*b` and `a*/**/*b`.
 Globs without_anything(std::string glob) {
   const std::string any(1, kAnything);
   for (const std::string& redundant : {any + any, any + "*", "*" + any}) replace_all(glob, redundant, any);
@@ -118,7 +127,7 @@ Globs without_anything(std::string glob) {
   for (std::size_t i = 1; i < parts.size(); ++i) {
     const bool after_slash = parts[i - 1].ends_with('/');
     const bool last = i + 1 == parts.size() && parts[i].empty();
-    // A pattern covers all that is beneath it anyway.
+    // A final `.*` needs only `*`, because a pattern also covers everything beneath what it matches.
     all = product(product(all, last          ? Globs{"*"}
                                : after_slash ? Globs{"**/*"}
                                              : Globs{"*", "*/**/*"}),
@@ -144,7 +153,8 @@ std::optional<Globs> globs_of(const std::string& regex, bool names) {
       } else {
         glob += kAnything;
       }
-      // These match no path, or for a name anything with a slash.
+      // Skip the alternatives that can match nothing: those with an anchor in the middle, names with a slash,
+      // and paths that are not absolute and canonical.
       if (glob.find_first_of(std::string{kStart, kFinish}) != std::string::npos ||
           (names && glob.find('/') != std::string::npos))
         continue;

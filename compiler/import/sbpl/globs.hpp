@@ -1,3 +1,4 @@
+// Converts the regular expressions of Seatbelt filters into globs of the policy language.
 #pragma once
 
 #include <optional>
@@ -6,9 +7,11 @@
 
 namespace dshc::sbpl {
 
-/// Globs in the policy language that together match what `regex` finds in a whole path, or with `names` in a
-/// name without slashes. One that ends in a newline matches nothing beneath itself. Nothing if dshc
-/// cannot find such globs.
+/// Returns globs that together match the paths in which `regex` finds a match, or nullopt if the expression
+/// cannot be converted. If `names` is set, the subjects are names without slashes instead of paths.
+///
+/// A path glob normally also covers everything beneath its matches. A newline is appended to a glob that must
+/// cover only the matches themselves.
 std::optional<std::vector<std::string>> globs_of(const std::string& regex, bool names);
 
 }  // namespace dshc::sbpl

@@ -5,15 +5,17 @@
 
 namespace dshc::sbpl {
 
+/// An action that a Seatbelt rule can allow or deny, such as `file-read-data`, or a wildcard for several.
 struct Operation {
   std::string_view name;
-  /// The wildcard that an operation without a rule defers to; empty for `default`.
+  /// The more general operation whose rules apply when no rule of this one decides. It is
+  /// empty for `default`.
   std::string_view parent;
-  /// Allowed unless a rule names it, whatever `default` says.
+  /// Whether the operation is allowed unless a rule names it, regardless of the rule for `default`.
   bool allowed_built_in = false;
 };
 
-/// Takes aliases too. Null for an unknown name.
+/// Looks up an operation by its name or an alias. Returns null for an unknown name.
 const Operation* find_operation(std::string_view name);
 
 }  // namespace dshc::sbpl

@@ -14,7 +14,7 @@ using Kind = Datum::Kind;
 
 constexpr std::size_t kMostExpansions = 20 * limits::kItems;
 
-/// Each filter, and the beginnings of the operations that it fits.
+/// Each known filter, with the prefixes of the names of the operations that it may be used with.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 24> kFilters{{
     {"literal", "file process-exec network"},
     {"subpath", "file process-exec network"},
@@ -42,11 +42,13 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 24> kFilters
     {"iokit-registry-entry-class", "iokit"},
 }};
 
+/// The symbol that a list starts with, such as "allow", or "" if `datum` is not such a list.
 std::string_view head_of(const Datum& datum) {
   const bool call = datum.kind == Kind::kList && !datum.items.empty() && datum.items[0].kind == Kind::kSymbol;
   return call ? std::string_view(datum.items[0].text) : "";
 }
 
+/// The cost of copying `datum`, in the units that are counted against kMostExpansions.
 std::size_t weight_of(const Datum& datum) {
   std::size_t weight = 1 + datum.text.size() / 64;
   for (const Datum& item : datum.items) weight += weight_of(item);
@@ -67,7 +69,9 @@ void check_arguments(const Filter& filter) {
   }
 }
 
-/// Such an operation is filed under another that no axis has. A misspelling of one that matters is not.
+/// Whether an unknown operation belongs to a family that no axis of a policy governs, and so can be
+/// tolerated. A probable misspelling of `mach-lookup`, which the `service` axis does govern,
+/// is not tolerated.
 bool is_of_no_axis(const std::string& operation) {
   constexpr std::array kFamilies{"ipc-",
                                  "sysctl-",
@@ -90,6 +94,7 @@ bool is_of_no_axis(const std::string& operation) {
          std::ranges::any_of(kFamilies, [&](const char* family) { return operation.starts_with(family); });
 }
 
+/// Evaluates the subset of Scheme that profiles use: definitions, simple conditionals and string expressions.
 class Interpreter {
  public:
   Interpreter(const std::map<std::string, std::string>& parameters, ParameterValue value_of)
@@ -109,18 +114,21 @@ class Interpreter {
   std::vector<Span> imports;
 
  private:
+  /// What a `define` has bound a name to.
   struct Definition {
-    /// Absent for a plain value.
+    /// The names of a function's arguments; absent if the definition is of a plain value.
     std::optional<std::vector<std::string>> arguments;
     Datum body;
   };
 
+  /// Counts `work` against the limit on expansion, and throws Invalid once the limit is reached.
   void spend(std::size_t work, const Span& span) const {
     if ((expansions_ += work) >= kMostExpansions)
       throw Invalid{span, "definitions expand past the limit here"};
   }
 
-  /// `form`, with what `define` has named written out at the place of its use.
+  /// Returns `form` with each use of a defined name or function replaced by its definition, as in macro
+  /// expansion. `bound` holds the arguments of the function whose body is being expanded.
   Datum expanded(const Datum& form, const std::map<std::string, Datum>& bound, unsigned depth) {
     const bool verbatim = head_of(form) == "define" || head_of(form) == "quote";
     spend(depth > 4 * limits::kDepth ? kMostExpansions
@@ -161,6 +169,7 @@ class Interpreter {
                                   std::move(definition));
   }
 
+  /// Executes one expanded form, appending the rules that it yields to `rules`.
   void run(const Datum& form, std::vector<Rule>& rules) {
     const std::string_view head = head_of(form);
     if (head == "allow" || head == "deny") {
@@ -173,19 +182,23 @@ class Interpreter {
       for (std::size_t i = head == "when" ? 2 : 1; i < form.items.size(); ++i) run(form.items[i], rules);
     } else if (head == "define") {
       define(form);
-    } else if (head == "import" && value_of_ && form.items.size() == 2 && is_apples(form.items[1].text)) {
+    } else if (head == "import" && value_of_ && form.items.size() == 2 &&
+               is_apple_profile(form.items[1].text)) {
       imports.push_back(form.span);
     } else if (head != "debug") {
       throw Invalid{form.span, "this form is not understood"};
     }
   }
 
-  static bool is_apples(std::string name) {
+  /// Whether `name` is one of the base profiles that Apple ships, and that a hand-written profile may import.
+  static bool is_apple_profile(std::string name) {
     const std::string_view directory = "/System/Library/Sandbox/Profiles/";
     if (name.starts_with(directory)) name.erase(0, directory.size());
     return name == "system.sb" || name == "bsd.sb" || name == "dyld-support.sb";
   }
 
+  /// Evaluates the condition of an `if` or `when`. Only `(param NAME)` and
+  /// `(defined? 'OPERATION)` are understood.
   [[nodiscard]] bool holds(const Datum& test) const {
     if (test.items.size() == 2 && head_of(test) == "param")
       return value_of_ || parameters_.contains(text(test.items[1]));
@@ -196,6 +209,7 @@ class Interpreter {
     return find_operation(test.items[1].items[1].text) != nullptr;
   }
 
+  /// Evaluates a string expression: a literal, or a call of `string-append`, `param` or `regex-quote`.
   [[nodiscard]] std::string text(const Datum& expression) const {
     if (expression.kind == Kind::kString) return expression.text;
     const std::string_view head = head_of(expression);
@@ -259,6 +273,7 @@ class Interpreter {
       } else if (const Operation* operation = find_operation(item.text)) {
         result.operations.push_back(operation);
       } else if (value_of_ && is_of_no_axis(item.text)) {
+        // Represent the unknown operation by `signal`, a known operation that no axis governs either.
         result.operations.push_back(find_operation("signal"));
       } else {
         throw Invalid{item.span, sformat("unknown operation `{}`", item.text)};
@@ -269,7 +284,7 @@ class Interpreter {
   }
 
   const std::map<std::string, std::string>& parameters_;
-  /// Set for a hand-written profile.
+  /// Set only for a hand-written profile. Whether it is set also selects the lenient checks.
   ParameterValue value_of_;
   std::map<std::string, Definition> definitions_;
   mutable std::size_t expansions_ = 0;

@@ -9,7 +9,8 @@
 namespace dshc::sbpl {
 namespace {
 
-/// Measured on macOS 26: one more byte fails the whole profile.
+/// The longest string that Apple's compiler accepts, as measured on macOS 26. A string that is one byte
+/// longer makes it reject the whole profile.
 constexpr std::size_t kLongestString = 1023;
 
 class Reader {
@@ -63,7 +64,7 @@ class Reader {
     return result;
   }
 
-  /// In `#"..."` a backslash is an ordinary character.
+  /// Reads a string literal. In the raw form `#"..."`, a backslash is an ordinary character.
   std::string string() {
     const std::size_t begin = at_;
     const bool raw = text_[at_] == '#';
@@ -77,7 +78,7 @@ class Reader {
     return value;
   }
 
-  /// An unknown escape just loses its backslash.
+  /// Decodes the escape after a backslash. An unknown escape stands for the character itself.
   char escape() {
     const char c = text_[at_++];
     const bool octal = c >= '0' && c <= '7';

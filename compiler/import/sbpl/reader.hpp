@@ -10,13 +10,14 @@
 
 namespace dshc::sbpl {
 
-/// Apple's compiler would reject the profile, or this one cannot tell what it means.
+/// Thrown for a profile that Apple's compiler would reject, or whose meaning dshc cannot determine.
 struct Invalid : Error {
   Invalid(const Span& where, std::string message) : Error(std::move(message)), span(where) {}
 
   Span span;
 };
 
+/// One S-expression: a symbol, a string or a list. A number is read as a symbol, and `'x` as `(quote x)`.
 struct Datum {
   enum class Kind { kSymbol, kString, kList };
   Kind kind;
@@ -26,7 +27,7 @@ struct Datum {
   std::vector<Datum> items{};
 };
 
-/// Throws Invalid.
+/// Parses the top-level forms of a profile. Throws Invalid.
 std::vector<Datum> read(const Source& source);
 
 }  // namespace dshc::sbpl

@@ -1,5 +1,9 @@
-// A hand-written profile as a policy. Each axis is one operation, whose rules are taken in the order in which
-// the kernel tries them: an allow keeps what no deny before it has matched.
+// Translates a hand-written Seatbelt profile into a policy.
+//
+// Each axis corresponds to one Seatbelt operation, or three for `write`. The operation's rules are taken in
+// the order in which the kernel tries them, and each allow contributes what it matches minus what the denies
+// before it match. The resulting policy therefore consists of allow rules with exceptions, and has
+// no deny rules.
 #include "compiler/import/paths.hpp"
 #include "compiler/import/sbpl/clauses.hpp"
 #include "compiler/import/sbpl/globs.hpp"
@@ -18,7 +22,9 @@ namespace {
 
 using import::Draft;
 
-/// Launchers have their own names for the directories that dshc has built in.
+/// The policy parameter for a profile's parameter `name`. The names that launchers commonly use for the home
+/// directory, the workspace and the temporary directory map to dshc's built-in parameters. Any other name is
+/// turned into a valid parameter name.
 std::string parameter_for(const std::string& name) {
   const std::map<std::string, std::string> usual{
       {"HOME_DIR", "HOME"},      {"_HOME", "HOME"},           {"USER_HOME", "HOME"},
@@ -33,7 +39,9 @@ std::string parameter_for(const std::string& name) {
   return is_parameter_name(upper) ? upper : "P" + upper;
 }
 
-/// A policy cannot tell a file from what would be beneath it, so for a name like a file's the two are one.
+/// Guesses from its last component whether `pattern` names a file rather than a directory. A policy's item
+/// also covers everything beneath its path, so an exact match normally needs an exception for the path's
+/// children. A file has no children, so for a file the exception is left out.
 bool is_named_like_a_file(const Pattern& pattern) {
   const std::string name =
       pattern.is_literal() ? std::string(name_of(pattern.base())) : pattern.tail().back().spelling();
@@ -56,7 +64,7 @@ class Translator {
         draft_.omit(span,
                     sformat("the name `{}`, which is taken to mean `${}`", abbreviated(name), parameter));
       if (declared.insert(parameter).second) draft_.statement("param " + parameter, span);
-      return import::stand_in(parameter);
+      return import::placeholder_for(parameter);
     };
     rules_ = read_hand_written(draft_.original(), value_of, imports_);
     for (const Span& span : imports_) draft_.omit(span, "what this profile of Apple's allows");
@@ -71,6 +79,8 @@ class Translator {
       write.insert(write.end(), part.begin(), part.end());
     }
     write = simplified(write);
+    // In a policy, allowing `write` also allows `read`, so only the paths that the profile lets be both
+    // written and read become writable.
     const Clauses both = simplified(intersection(write, read));
     for (const Clause& clause : write) {
       if (is_subset(set_of({clause}), set_of(both))) continue;
@@ -99,6 +109,7 @@ class Translator {
   }
 
  private:
+  /// Notes, as not carried over, each deny that names an operation on which no axis depends.
   void note_other_denies() {
     const auto has_axis = [](const Operation* operation) {
       return std::ranges::any_of(
@@ -116,6 +127,7 @@ class Translator {
     }
   }
 
+  /// Writes an allow rule on `axis` for each clause.
   void emit(const std::string& axis, const Clauses& clauses) {
     for (const Clause& clause : clauses) {
       import::Entries excepts;
@@ -124,6 +136,7 @@ class Translator {
     }
   }
 
+  /// Every subject of the current domain.
   [[nodiscard]] Clauses everything(const Span& span) const {
     if (domain_ == Domain::kPath) return {{path_atom(import::pattern_of("/"), span)}};
     return {{{{"any", span}, domain_ == Domain::kEndpoint ? any_endpoint() : name_set("*"), false}}};
@@ -133,8 +146,10 @@ class Translator {
     return Set(Pattern("", {parse_name_pattern(glob).front()}, Reach::kExact));
   }
 
-  /// The rules of the operation and of its wildcards, in the order in which they are tried, down to
-  /// `default`.
+  /// The rules for the operation `name`, in the order in which the kernel tries them: its own rules first,
+  /// then those of each more general operation, ending with `default`. For each operation the rules with
+  /// filters come first, latest first, followed by the last rule without filters. Each rule is paired with
+  /// its level, which is the number of steps from `name` to the operation that the rule names.
   [[nodiscard]] std::vector<std::pair<const Rule*, std::size_t>> ranked(const char* name) const {
     std::vector<std::pair<const Rule*, std::size_t>> order;
     std::size_t level = 0;
@@ -151,11 +166,14 @@ class Translator {
     return order;
   }
 
+  /// The subjects of `domain` for which the profile allows `operation`.
   Clauses allowed(const char* operation, Domain domain) {
     domain_ = domain;
     outbound_ = operation == std::string_view("network-outbound");
     Clauses denied;
     std::vector<std::tuple<const Rule*, std::size_t, Clauses>> granted;
+    // Set once a rule without filters has matched everything. The denies after that are examined only to warn
+    // that they have no effect.
     bool decided = false;
     for (const auto& [rule, level] : ranked(operation)) {
       if (decided && (rule->allows || rule->filters.empty())) continue;
@@ -171,11 +189,14 @@ class Translator {
     return simplified(all);
   }
 
+  /// Warns if an allow in `granted`, all of which take precedence over `deny`, overrides it in a way that the
+  /// author probably did not intend. `subjects` is what the deny matches.
   void warn_if_beaten(const Rule& deny, std::size_t level, const Set& subjects,
                       const std::vector<std::tuple<const Rule*, std::size_t, Clauses>>& granted) {
     for (const auto& [allow, its_level, clauses] : granted) {
       const Set beating = set_of(clauses);
-      // A later, narrower allow is an exception that the author meant.
+      // Warn if the allow cancels the whole deny, or wins although it is written earlier. A later allow that
+      // covers only part of the deny is taken to be a deliberate exception.
       const bool surprising =
           is_subset(subjects, beating) || (its_level < level && allow->span.begin < deny.span.begin);
       if (!surprising || !overlap(subjects, beating)) continue;
@@ -192,6 +213,7 @@ class Translator {
     return all;
   }
 
+  /// The subjects of the current domain that `filter` matches.
   Clauses matched_by(const Filter& filter) {
     const std::string& name = filter.name;
     if (name == "require-any") return any_of(filter.filters);
@@ -226,6 +248,7 @@ class Translator {
     return {};
   }
 
+  /// Translates a `local` or `remote` filter, which matches either Unix sockets or IP endpoints.
   Clauses endpoints(const Filter& filter) {
     const std::string& kind = filter.arguments.front();
     if (kind.starts_with("unix"))
@@ -244,7 +267,8 @@ class Translator {
     if (kind == "ip" && address == "*:*") return everything(filter.span);
     Clauses all;
     for (const std::string scheme : {"tcp", "udp"}) {
-      // A listener cannot be kept to the loopback interface.
+      // Seatbelt cannot restrict a listener to the loopback interface, so for incoming traffic only the
+      // port is kept.
       const std::string text =
           (scheme == "udp" ? "udp://" : "") + (outbound_ ? address : "*" + address.substr(address.find(':')));
       if (kind == "ip" || kind == scheme) all.push_back({{{text, filter.span}, parse_endpoint(text), false}});
@@ -258,6 +282,7 @@ class Translator {
     return *found;
   }
 
+  /// Translates a `global-name`, `global-name-prefix` or `global-name-regex` filter.
   [[nodiscard]] Clauses services(const Filter& filter) const {
     Clauses all;
     for (const std::string& argument :
@@ -271,6 +296,8 @@ class Translator {
     return all;
   }
 
+  /// Translates a `literal`, `subpath`, `prefix` or `regex` filter. As in globs_of(), a final newline marks a
+  /// glob that does not cover what lies beneath its matches.
   Clauses paths(const Filter& filter) {
     Clauses all;
     for (const std::string& argument : filter.arguments) {
@@ -287,6 +314,7 @@ class Translator {
            filter.name == "regex" ? globs(filter, argument, false) : std::vector{literal}) {
         const bool exact = glob.ends_with('\n');
         if (exact) glob.pop_back();
+        // On macOS, /tmp, /var and /etc are links into /private, so no real path lies beneath them.
         const bool through_link = std::ranges::any_of(
             std::array{"/tmp/", "/var/", "/etc/"},
             [&](const char* link) { return (glob + (exact ? "" : "/")).starts_with(link); });
@@ -310,9 +338,10 @@ class Translator {
     return all;
   }
 
-  /// A stand-in at the start becomes its parameter.
+  /// Replaces a parameter's placeholder directory at the start of `glob` with `$NAME`. Refuses a placeholder
+  /// anywhere else, because in a policy a parameter can only start a path.
   static std::string with_parameter(const std::string& glob, const Span& span) {
-    const std::string mark = import::stand_in("");
+    const std::string mark = import::placeholder_for("");
     const std::size_t at = glob.rfind(mark);
     if (at == std::string::npos) return glob;
     const std::string name = glob.substr(mark.size(), glob.find('/', 1) - mark.size());
@@ -324,6 +353,7 @@ class Translator {
   Draft& draft_;
   std::vector<Rule> rules_;
   std::vector<Span> imports_;
+  /// The domain and direction of the operation that allowed() is translating.
   Domain domain_ = Domain::kPath;
   bool outbound_ = false;
 };

@@ -1,4 +1,5 @@
-// Claude Code's settings, as they confine the commands that it runs. One file is one layer of several.
+// Translates Claude Code's settings.json, as far as it confines the commands that the agent runs. Claude Code
+// merges several layers of settings, but this reader sees only the one file that it is given.
 #include "compiler/import/tools/srt.hpp"
 #include "compiler/import/tools/tools.hpp"
 #include "grammar/support/text.hpp"
@@ -6,6 +7,8 @@
 namespace dshc::import {
 namespace {
 
+/// Translates one rule of `permissions.allow` or `permissions.deny`, such as "Edit(src/**)". Only rules for
+/// Read, Edit and WebFetch domains affect the sandbox. A path with one leading slash starts at `root`.
 void read_permission(Draft& draft, SrtRules& rules, const Node& rule, bool allows, const std::string& root) {
   const std::string& text = rule.string();
   const std::size_t open = text.find('(');
@@ -48,7 +51,8 @@ void read_permissions(Draft& draft, SrtRules& rules, const Node& permissions, co
   }
 }
 
-/// The newer lists, whose entries are a string or an object.
+/// Reads the newer `allow`, `deny` and `ask` lists of `filesystem` and `network`, in which an entry is either
+/// a string or an object.
 void read_ranked_lists(Draft& draft, SrtRules& rules, const Node& sandbox) {
   for (const bool allows : {true, false}) {
     for (const Node& entry : sandbox["filesystem"][allows ? "allow" : "deny"].elements()) {
@@ -72,6 +76,7 @@ void read_ranked_lists(Draft& draft, SrtRules& rules, const Node& sandbox) {
   if (const Node* covers = sandbox["network"].find("covers")) draft.omit(covers->key_span, "`covers`");
 }
 
+/// Warns of each setting, or default, that lets a command run outside the sandbox.
 void warn_of_fallbacks(Draft& draft, const Node& sandbox) {
   const auto place = [&](const char* key) {
     return sandbox.find(key) != nullptr ? sandbox[key].span : sandbox.key_span;
@@ -93,21 +98,22 @@ void warn_of_fallbacks(Draft& draft, const Node& sandbox) {
 void read_claude(Draft& draft, bool is_user_settings) {
   const Node top = read_json(draft.original(), true);
   const Node& sandbox = top["sandbox"];
-  draft.know(top, "sandbox permissions", false);
-  draft.know(top["permissions"], "allow ask deny additionalDirectories defaultMode", false);
-  draft.know(sandbox,
-             "enabled enabledPlatforms failIfUnavailable allowUnsandboxedCommands excludedCommands "
-             "autoAllowBashIfSandboxed limits filesystem network credentials ignoreViolations ripgrep "
-             "bwrapPath socatPath allowPty enableWeakerNestedSandbox enableWeakerNetworkIsolation "
-             "allowNestedUserNamespaces allowAppleEvents");
-  draft.know(sandbox["filesystem"],
-             "denyRead allowRead allowWrite denyWrite allow deny ask disabled allowGitConfig "
-             "allowManagedReadPathsOnly");
-  draft.know(sandbox["network"],
-             "allowedDomains deniedDomains allow ask deny strictAllowlist allowManagedDomainsOnly covers "
-             "allowUnixSockets allowAllUnixSockets allowLocalBinding allowLocalPorts allowMachLookup "
-             "httpProxyPort socksProxyPort deniedResolvedAddresses tlsTerminate");
-  draft.know(sandbox["credentials"], "preset files envVars allowPlaintextInject awsPairs sigv4");
+  draft.check_keys(top, "sandbox permissions", false);
+  draft.check_keys(top["permissions"], "allow ask deny additionalDirectories defaultMode", false);
+  draft.check_keys(sandbox,
+                   "enabled enabledPlatforms failIfUnavailable allowUnsandboxedCommands excludedCommands "
+                   "autoAllowBashIfSandboxed limits filesystem network credentials ignoreViolations ripgrep "
+                   "bwrapPath socatPath allowPty enableWeakerNestedSandbox enableWeakerNetworkIsolation "
+                   "allowNestedUserNamespaces allowAppleEvents");
+  draft.check_keys(sandbox["filesystem"],
+                   "denyRead allowRead allowWrite denyWrite allow deny ask disabled allowGitConfig "
+                   "allowManagedReadPathsOnly");
+  draft.check_keys(
+      sandbox["network"],
+      "allowedDomains deniedDomains allow ask deny strictAllowlist allowManagedDomainsOnly covers "
+      "allowUnixSockets allowAllUnixSockets allowLocalBinding allowLocalPorts allowMachLookup "
+      "httpProxyPort socksProxyPort deniedResolvedAddresses tlsTerminate");
+  draft.check_keys(sandbox["credentials"], "preset files envVars allowPlaintextInject awsPairs sigv4");
 
   if (!sandbox["enabled"].flag(false)) {
     allow_everything(draft, sandbox.find("enabled") != nullptr ? sandbox["enabled"].span : sandbox.key_span,

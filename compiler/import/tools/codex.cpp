@@ -1,4 +1,4 @@
-// Codex's config.toml. Checked against codex 0.177.3.
+// Translates the sandbox settings in Codex's config.toml. The behaviour was checked against Codex 0.177.3.
 
 #include "compiler/import/paths.hpp"
 #include "compiler/import/tools/tools.hpp"
@@ -10,16 +10,17 @@
 namespace dshc::import {
 namespace {
 
+/// Collects the settings from `sandbox_mode` or from a permission profile, and then writes them as rules.
 class CodexReader {
  public:
   explicit CodexReader(Draft& draft) : draft_(draft), top_(read_toml(draft.original())) {}
 
   void run() {
-    draft_.know(top_,
-                "sandbox_mode sandbox_workspace_write default_permissions permissions "
-                "shell_environment_policy approval_policy",
-                false);
-    draft_.know(top_["features"], "network_proxy", false);
+    draft_.check_keys(top_,
+                      "sandbox_mode sandbox_workspace_write default_permissions permissions "
+                      "shell_environment_policy approval_policy",
+                      false);
+    draft_.check_keys(top_["features"], "network_proxy", false);
     const Node& chosen =
         top_.find("profile") != nullptr ? top_["profiles"][top_["profile"].string()] : top_["profile"];
     const Node& mode = chosen.find("sandbox_mode") != nullptr ? chosen["sandbox_mode"] : top_["sandbox_mode"];
@@ -33,7 +34,7 @@ class CodexReader {
     if (mode.is_null() && !profile.is_null()) {
       read_profile(profile, 0);
     } else {
-      read_older(mode);
+      read_sandbox_mode(mode);
     }
     if (!unconfined_) {
       write_files();
@@ -43,13 +44,15 @@ class CodexReader {
   }
 
  private:
+  /// Gives `path` the access "read", "write" or "deny", replacing any earlier access for the same path.
   void set_access(const Entry& path, const std::string& access) {
     for (auto& [name, entries] : files_)
       std::erase_if(entries, [&](const Entry& earlier) { return earlier.text == path.text; });
     files_[access].push_back(path);
   }
 
-  /// Says whether `name` is one.
+  /// Applies the built-in permission profile `name`, such as ":workspace". Returns false if there is no
+  /// built-in profile of that name.
   bool built_in(const std::string& name, const Span& span) {
     if (name == ":danger-full-access") {
       unconfined_ = true;
@@ -65,13 +68,14 @@ class CodexReader {
     return name == ":read-only" || name == ":workspace" || unconfined_;
   }
 
-  void read_older(const Node& mode) {
+  /// Reads the older form of the settings: `sandbox_mode` and the `sandbox_workspace_write` table.
+  void read_sandbox_mode(const Node& mode) {
     const std::string name = mode.choice({"workspace-write", "read-only", "danger-full-access"});
     if (mode.is_null())
       draft_.omit({},
                   "the choice of a mode by the project's trust; the wider one, `workspace-write`, is taken");
     const Node& options = top_["sandbox_workspace_write"];
-    draft_.know(options, "writable_roots network_access exclude_tmpdir_env_var exclude_slash_tmp");
+    draft_.check_keys(options, "writable_roots network_access exclude_tmpdir_env_var exclude_slash_tmp");
     if (name != "workspace-write") {
       built_in(":" + name, mode.span);
       return;
@@ -87,6 +91,7 @@ class CodexReader {
     if (const Node* access = options.find("network_access")) network_["enabled"] = access;
   }
 
+  /// Converts a path in which Codex expands only `~`. A relative path starts at ~/.codex.
   Entry literal_path(const std::string& path, const Span& span) {
     if (path.starts_with('$') || path.find('*') != std::string::npos)
       draft_.warn(Code::kIgnoredRule, span, "the tool expands neither variables nor patterns here",
@@ -95,27 +100,31 @@ class CodexReader {
     return path_entry(path, span, false);
   }
 
+  /// Reads a permission profile. The profile that it extends is applied first, so that its own settings win.
   void read_profile(const Node& name, unsigned depth) {
     if (built_in(name.string(), name.span)) return;
     const Node* profile = top_["permissions"].find(name.text);
     if (profile == nullptr || depth > 16)
       name.refuse(sformat("there is no profile `{}`, or it extends itself", abbreviated(name.text)),
                   "declare it as `[permissions.NAME]`");
-    draft_.know(*profile, "description extends workspace_roots filesystem network");
+    draft_.check_keys(*profile, "description extends workspace_roots filesystem network");
     for (const Node& root : (*profile)["workspace_roots"].members()) {
       if (root.flag(false)) roots_.push_back(literal_path(root.key, root.key_span));
     }
     if (const Node* parent = profile->find("extends")) read_profile(*parent, depth + 1);
     for (const Node& entry : (*profile)["filesystem"].members()) read_path(entry);
     const Node& network = (*profile)["network"];
-    draft_.know(network,
-                "enabled domains unix_sockets allow_local_binding mode proxy_url socks_url enable_socks5 "
-                "enable_socks5_udp allow_upstream_proxy mitm dangerously_allow_non_loopback_proxy "
-                "dangerously_allow_all_unix_sockets");
+    draft_.check_keys(
+        network,
+        "enabled domains unix_sockets allow_local_binding mode proxy_url socks_url enable_socks5 "
+        "enable_socks5_udp allow_upstream_proxy mitm dangerously_allow_non_loopback_proxy "
+        "dangerously_allow_all_unix_sockets");
     for (const Node& setting : network.members()) network_[setting.key] = &setting;
     for (const Node& domain : network["domains"].members()) domains_[domain.key] = &domain;
   }
 
+  /// The paths that a key of a profile's `filesystem` table stands for. The key is a path, or a special name
+  /// such as `:workspace_roots`.
   Entries bases_of(const Node& entry) {
     const std::map<std::string, std::string> special{
         {":root", "any"},
@@ -135,6 +144,7 @@ class CodexReader {
     return bases;
   }
 
+  /// Reads one member of a `filesystem` table, whose value is an access or a table of relative paths.
   void read_path(const Node& entry) {
     if (entry.key == "glob_scan_max_depth")
       return draft_.warn(Code::kIgnoredRule, entry.key_span,
@@ -157,14 +167,15 @@ class CodexReader {
     }
   }
 
-  /// The deepest path wins, and a denied pattern beats them all.
+  /// Writes the rules on files. In Codex the entry with the deepest path wins, except that a denied glob
+  /// beats every other entry. In a policy a deny always wins, so the deeper entries become exceptions.
   void write_files() {
     draft_.section();
     draft_.rule("allow read", files_["read"]);
     for (const Entry& root : files_["write"])
       draft_.rule("allow write", {root}, lying_in(files_["read"], root, true));
     for (const Entry& root : files_["write"]) {
-      // The tool keeps these read-only in each writable root, unless they are named.
+      // Codex keeps these directories read-only in each writable root, unless they are made writable by name.
       for (const char* name : {".git", ".codex", ".agents"}) {
         const Entry kept = path_entry(name, {}, false, root.text);
         if (root.text != "$TMPDIR" && root.text != "/tmp" && root.text != "any" &&
@@ -189,6 +200,7 @@ class CodexReader {
     draft_.rule("allow read", {{"/proc"}}, {}, only(Os::kLinux));
   }
 
+  /// The network setting `name`, or a null node if it is not set.
   [[nodiscard]] const Node& setting(const std::string& name) const {
     return network_.contains(name) ? *network_.at(name) : top_[""];
   }
@@ -226,6 +238,7 @@ class CodexReader {
     }
   }
 
+  /// The items for a key of the `domains` table. The prefix `**.` stands for a domain and all its subdomains.
   Entries hosts_of(const Node& domain) {
     std::string host = domain.key;
     const std::size_t colon = host.rfind(':');
@@ -241,6 +254,8 @@ class CodexReader {
     return {host_entry(host.substr(3), domain.key_span), host_entry(host.substr(1), domain.key_span)};
   }
 
+  /// Converts a Codex pattern for the names of variables, in which only `*` and `?` are special,
+  /// into an item.
   static Entry variable(const std::string& pattern, const Span& span) {
     std::string text;
     for (const char c : pattern) text += glob_escaped(c, "[{}");
@@ -260,9 +275,10 @@ class CodexReader {
     }
   }
 
+  /// Translates the `shell_environment_policy` table into `env` rules and `setenv` statements.
   void write_environment(const Node& policy) {
-    draft_.know(policy,
-                "inherit ignore_default_excludes exclude set include_only filters experimental_use_profile");
+    draft_.check_keys(
+        policy, "inherit ignore_default_excludes exclude set include_only filters experimental_use_profile");
     draft_.section();
     Entries only_these;
     Entries excluded;
@@ -297,8 +313,9 @@ class CodexReader {
 
   Draft& draft_;
   Node top_;
+  /// The workspace roots, which the built-in profile `:workspace` makes writable.
   Entries roots_{{"$WORKSPACE"}};
-  /// By access; a later profile's word on a path replaces an earlier one's.
+  /// The paths for each access: "read", "write" or "deny". A path is in at most one of the lists.
   std::map<std::string, Entries> files_;
   std::map<std::string, const Node*> network_;
   std::map<std::string, const Node*> domains_;

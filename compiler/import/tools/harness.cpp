@@ -1,4 +1,7 @@
-// The rows of the dsh harness's YAML, as a patch over its shipped bundle. No expression is evaluated.
+// Translates the YAML configuration of the dsh harness. The file is a list of rows, each of which configures
+// the plug-in with its `id`, and it acts as a patch over the configuration that the harness ships with.
+// JavaScript expressions (`!!js`) are never evaluated: the stock ones are recognised by their text, and
+// others in the settings that are read here are refused.
 #include <re2/re2.h>
 
 #include "compiler/import/paths.hpp"
@@ -13,7 +16,9 @@ const std::vector<std::string>& harness_modes() {
   return modes;
 }
 
-/// Whether `node` is the expression `pattern`, spaces and the kind of quote aside. `word` gets its group.
+/// Whether `node` is a JavaScript expression that matches the regular expression `pattern`, after removing
+/// its spaces and turning double quotes into single ones. If `word` is given, it receives the
+/// first capture group.
 bool is_expression(const Node& node, const char* pattern, std::string* word = nullptr) {
   if (!node.tag.ends_with(":js")) return false;
   std::string text = node.string();
@@ -22,6 +27,7 @@ bool is_expression(const Node& node, const char* pattern, std::string* word = nu
   return word != nullptr ? RE2::FullMatch(text, pattern, word) : RE2::FullMatch(text, pattern);
 }
 
+/// Returns `node`, or throws BadDocument if it has a YAML tag, as a JavaScript expression does.
 const Node& plain(const Node& node) {
   if (!node.tag.empty())
     Draft::refuse(node.span, "this is not one of the harness's stock expressions, and none is evaluated");
@@ -42,7 +48,8 @@ class HarnessReader {
         config("sandbox", "runnerCommand runnerFailureSignatures probeTimeoutMs")["runnerCommand"];
     if (!runner.is_null()) Draft::refuse(runner.key_span, "another program enforces the sandbox");
 
-    // A row's config replaces the shipped one whole, and the schema's own default is the narrowest.
+    // A row's `config` replaces the shipped one entirely. So without such a config the mode is the shipped
+    // `workspace-write`, while a config that omits `mode` gets the schema's default, `read-only`.
     Entry mode{policy.is_null() ? "workspace-write" : "read-only", policy["mode"].span};
     if (is_expression(
             policy["mode"],
@@ -71,6 +78,8 @@ class HarnessReader {
   }
 
  private:
+  /// Records the `config` of each row that concerns the sandbox, including rows nested under `insert`.
+  /// Refuses a file that disables such a row or gives it to another plug-in.
   void collect(const Node& rows) {
     for (const Node& row : plain(rows).elements()) {
       if (const Node* inserted = row.find("insert")) collect(*inserted);
@@ -84,7 +93,7 @@ class HarnessReader {
                       sformat("did you mean `{}`?", *meant));
         continue;
       }
-      draft_.know(row, "id name config disabled inject");
+      draft_.check_keys(row, "id name config disabled inject");
       if (!is_expression(row["disabled"], R"(process\.platform==='win32')") &&
           plain(row["disabled"]).flag(false))
         Draft::refuse(row["disabled"].span,
@@ -95,13 +104,17 @@ class HarnessReader {
     }
   }
 
+  /// The `config` of the row `id`, with its keys checked against `keys`, or a null node if the
+  /// file gives none.
   const Node& config(const std::string& id, std::string_view keys) {
     static const Node kShipped;
     const Node& found = configs_.contains(id) ? *configs_.at(id) : kShipped;
-    draft_.know(found, keys);
+    draft_.check_keys(found, keys);
     return found;
   }
 
+  /// Writes the harness's three modes, with `mode` as the default. `asks` says whether escalations
+  /// can be approved.
   void write(const Entry& mode, const Entry& workspace, bool asks) {
     draft_.section("The harness confines writing, and nothing else.");
     draft_.rule("allow read, exec, socket, connect, listen, service", {{"any"}});

@@ -1,4 +1,6 @@
-// The requests that dshc writes for mxc 1.0, read back to find their gaps. The deepest path wins.
+// Translates a request for mxc 1.0 back into a policy. This is used only on requests that dshc itself has
+// written, to find their gaps. In mxc the entry with the deepest path wins, so deeper
+// entries become exceptions.
 #include "compiler/import/paths.hpp"
 #include "compiler/import/tools/tools.hpp"
 #include "compiler/items/endpoint.hpp"

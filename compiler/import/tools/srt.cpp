@@ -1,4 +1,4 @@
-// Checked against sandbox-runtime 0.0.84.
+// The behaviour of srt that this file models was checked against sandbox-runtime 0.0.84.
 #include "compiler/import/tools/srt.hpp"
 
 #include "compiler/import/paths.hpp"
@@ -9,6 +9,7 @@
 namespace dshc::import {
 namespace {
 
+/// The paths that srt protects from writing by default, as items relative to the workspace.
 constexpr std::array kSrtProtects{".{gitconfig,gitmodules,bashrc,bash_profile,zshrc,zprofile,profile}",
                                   ".{ripgreprc,mcp.json,vscode,idea}", ".claude/{commands,agents}",
                                   ".git/hooks"};
@@ -90,7 +91,8 @@ void SrtRules::read_network(const Node& network) {
 void SrtRules::read_credentials(const Node& credentials) {
   for (const char* kind : {"files", "envVars"}) {
     for (const Node& entry : credentials[kind].elements()) {
-      // A mask hides only what its `extract` matches.
+      // srt's `mask` mode hides only the part that its `extract` matches. A policy cannot express that, so
+      // the whole file or variable is denied.
       if (entry.required("mode").choice({"deny", "mask"}) == "mask")
         draft_.omit(entry.span, "masking; the policy denies all of this");
       const Node& subject = entry.required(kind == std::string_view("files") ? "path" : "name");
@@ -99,7 +101,7 @@ void SrtRules::read_credentials(const Node& credentials) {
         continue;
       }
       add_path(kDenyRead, subject);
-      sealed_.push_back(paths_[kDenyRead].back().entry);
+      credential_files_.push_back(paths_[kDenyRead].back().entry);
     }
   }
 }
@@ -124,8 +126,9 @@ Entries SrtRules::entries(List list, bool macos) const {
   return found;
 }
 
-/// An allow reopens a deny that it lies in, and a deny inside that allow stays. A grant of writing does so
-/// too.
+/// Writes the rules on reading. srt allows reading everywhere except in `denyRead`. A path in `allowRead` or
+/// `allowWrite` overrides a deny that it lies in, and so becomes an exception of that deny. A deny that lies
+/// deeper than such a path still holds.
 void SrtRules::write_reads() {
   const Entries own = Entries{{"$TMPDIR"}, {"/tmp/claude"}, {"/dev"}, {"/proc"}};
   const Entries on_macos_only = entries(kAllowRead, true);
@@ -133,13 +136,13 @@ void SrtRules::write_reads() {
   draft_.rule("allow read, exec", {{"any"}});
   for (const bool macos : {false, true}) {
     for (const Entry& deny : entries(kDenyRead, macos)) {
-      const bool sealed = std::ranges::count(sealed_, deny.span, &Entry::span) != 0;
+      const bool is_credential = std::ranges::count(credential_files_, deny.span, &Entry::span) != 0;
       const Entries excepts =
-          sealed ? Entries{} : lying_in(reopening, deny) + (deny.text == "any" ? own : Entries{});
+          is_credential ? Entries{} : lying_in(reopening, deny) + (deny.text == "any" ? own : Entries{});
       if (std::ranges::count(excepts, deny.text, &Entry::text) != 0)
         draft_.warn(Code::kIgnoredRule, deny.span,
                     sformat("an allow of `{}` itself cancels this deny", deny.text), "remove one of the two");
-      const Entries on_macos = sealed ? Entries{} : lying_in(on_macos_only, deny);
+      const Entries on_macos = is_credential ? Entries{} : lying_in(on_macos_only, deny);
       if (!macos && !on_macos.empty()) draft_.rule("deny read", {deny}, excepts, only(Os::kLinux));
       draft_.rule("deny read", {deny}, excepts + on_macos,
                   macos || !on_macos.empty() ? only(Os::kMacos) : kAllSystems);
@@ -147,6 +150,8 @@ void SrtRules::write_reads() {
   }
 }
 
+/// Writes the rules on writing: the lists from the settings, and then the paths that srt allows and
+/// protects by default.
 void SrtRules::write_writes() {
   draft_.rule("allow write",
               writable_anywhere_ ? Entries{{"any", *writable_anywhere_}} : entries(kAllowWrite, false));
@@ -165,7 +170,8 @@ void SrtRules::write_writes() {
   draft_.rule("deny write", names, {}, only(Os::kMacos));
 }
 
-/// In a denied directory the tool mounts the writable paths first, and the readable ones over them.
+/// Warns of writable paths that end up read-only on Linux. Inside a denied directory, srt mounts the writable
+/// paths first and the readable paths over them, so a readable parent hides a writable child.
 void SrtRules::warn_of_covered_writes() {
   const Entries writable = entries(kAllowWrite, false);
   const Entries denied = entries(kDenyRead, false);
@@ -205,27 +211,30 @@ void SrtRules::write() {
 
 void read_srt(Draft& draft) {
   const Node top = read_json(draft.original());
-  draft.know(top,
-             "default network filesystem credentials ignoreViolations enableWeakerNestedSandbox "
-             "allowNestedUserNamespaces enableWeakerNetworkIsolation allowAppleEvents ripgrep "
-             "mandatoryDenySearchDepth allowPty seccomp bwrapPath socatPath javaAgentJarPath windows git");
+  draft.check_keys(
+      top,
+      "default network filesystem credentials ignoreViolations enableWeakerNestedSandbox "
+      "allowNestedUserNamespaces enableWeakerNetworkIsolation allowAppleEvents ripgrep "
+      "mandatoryDenySearchDepth allowPty seccomp bwrapPath socatPath javaAgentJarPath windows git");
   const Node& filesystem = top["filesystem"];
   const Node& network = top["network"];
-  draft.know(filesystem, "default disabled denyRead allowRead allowWrite denyWrite allowGitConfig");
-  draft.know(network,
-             "default allowedDomains deniedDomains deniedDomainReasons allowRead allowWrite askRead askWrite "
-             "denyRead denyWrite strictAllowlist deniedResolvedAddresses allowUnixSockets "
-             "allowAllUnixSockets allowLocalBinding allowLocalPorts allowMachLookup httpProxyPort "
-             "socksProxyPort mitmProxy allowPlaintextHeaderSet stripResponseHeaders refuseOpaqueTunnels "
-             "requireHostMatch ambiguousRequestTarget tlsTerminate parentProxy");
-  draft.know(top["credentials"], "files envVars allowPlaintextInject awsPairs sigv4");
+  draft.check_keys(filesystem, "default disabled denyRead allowRead allowWrite denyWrite allowGitConfig");
+  draft.check_keys(
+      network,
+      "default allowedDomains deniedDomains deniedDomainReasons allowRead allowWrite askRead askWrite "
+      "denyRead denyWrite strictAllowlist deniedResolvedAddresses allowUnixSockets "
+      "allowAllUnixSockets allowLocalBinding allowLocalPorts allowMachLookup httpProxyPort "
+      "socksProxyPort mitmProxy allowPlaintextHeaderSet stripResponseHeaders refuseOpaqueTunnels "
+      "requireHostMatch ambiguousRequestTarget tlsTerminate parentProxy");
+  draft.check_keys(top["credentials"], "files envVars allowPlaintextInject awsPairs sigv4");
   if (top["default"].choice({"deny", "allow"}) == "allow")
     Draft::refuse(top["default"].span, "a default of `allow` works on macOS only, by rules of its own");
 
   SrtRules rules(draft, ".");
   const bool writes_all = filesystem["default"].choice({"deny", "allow"}) == "allow";
   if (writes_all) rules.write_anywhere(filesystem["default"].span);
-  // srt refuses to start without these. Where one is misspelt, say that instead.
+  // srt refuses to start without these keys, so a missing one is an error. If some key has been reported as
+  // misspelt, that warning is given instead.
   for (const auto& [section, key] : {std::pair{"network", "allowedDomains"},
                                      {"network", "deniedDomains"},
                                      {"filesystem", "denyRead"},

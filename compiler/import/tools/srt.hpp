@@ -1,11 +1,13 @@
-// The sandbox of sandbox-runtime, which Claude Code embeds.
+// The sandbox settings of sandbox-runtime (srt). Claude Code embeds srt, so the readers of both
+// tools share this.
 #pragma once
 
 #include "compiler/import/draft.hpp"
 
 namespace dshc::import {
 
-/// The lists of both tools, filled from either one's settings and then ranked as srt ranks them.
+/// Collects lists of paths and hosts from the settings of srt or Claude Code, and then writes rules that
+/// reproduce srt's precedence among those lists.
 class SrtRules {
  public:
   enum List { kDenyRead, kAllowRead, kAllowWrite, kDenyWrite, kLists };
@@ -13,31 +15,37 @@ class SrtRules {
   /// Relative paths start at the item `base`.
   SrtRules(Draft& draft, std::string base) : draft_(draft), base_(std::move(base)) {}
 
-  /// A string, or an object with a `path`.
+  /// Adds a path from the settings to `list`. `entry` is a string, or an object with the key `path`.
   void add_path(List list, const Node& entry);
   void add_path(List list, const std::string& path, const Span& span, const std::string& base,
                 bool globs = true);
   void add_host(bool allows, const std::string& host, const Span& span);
-  /// What the tool does without being told.
+  /// Adds paths that the tool puts in `list` by default. `items` is in the policy language,
+  /// separated by spaces.
   void add_implicit(List list, std::string_view items);
 
-  /// These take the keys that both tools have.
+  /// These four read the settings that srt and Claude Code have in common.
   void read_filesystem(const Node& filesystem);
   void read_network(const Node& network);
   void read_credentials(const Node& credentials);
+  /// Reads the switches that weaken the sandbox, such as `enableWeakerNestedSandbox`.
   void read_weakenings(const Node& settings);
 
-  /// Leaves out the built-in protections, as `default: allow` does.
+  /// Allows writing everywhere and leaves out srt's built-in write denies,
+  /// as `filesystem.default: allow` does.
   void write_anywhere(const Span& cause) { writable_anywhere_ = cause; }
+  /// Writes the rules for all that has been collected to the draft.
   void write();
 
  private:
-  /// An entry that holds on both systems, or on macOS alone.
+  /// An entry of a list. `macos_only` marks a glob that srt skips on Linux.
   struct Path {
     Entry entry;
     bool macos_only;
   };
 
+  /// The entries of `list` that hold only on macOS if `macos` is set, and otherwise those that hold
+  /// on both systems.
   [[nodiscard]] Entries entries(List list, bool macos) const;
   void write_reads();
   void write_writes();
@@ -46,11 +54,15 @@ class SrtRules {
   Draft& draft_;
   std::string base_;
   std::array<std::vector<Path>, kLists> paths_;
-  Entries sealed_, allowed_hosts_, denied_hosts_, denied_variables_;
-  /// Rules to add as they are: a heading, its items and its systems.
+  /// `credential_files_` holds the read denies from `credentials.files`, which no allow can override.
+  Entries credential_files_, allowed_hosts_, denied_hosts_, denied_variables_;
+  /// Further rules to write unchanged, each as its heading, items and systems.
   std::vector<std::tuple<std::string, Entries, Systems>> extras_;
+  /// The setting that allows writing everywhere, if there is one.
   std::optional<Span> writable_anywhere_;
+  /// The setting that turns off all rules on files, if there is one.
   std::optional<Span> files_unconfined_;
+  /// Whether `allowGitConfig` lifts the built-in protection of .git/config.
   bool git_config_ = false;
 };
 
