@@ -1,5 +1,6 @@
-// The stable codes of findings and gaps. The lists in codes/ give each one's enumerator, name and manual
-// entry; compiler/policy/catalogue.hpp reads the same lists for the names and the entries.
+// The enum of the stable codes that identify findings and gaps. It is generated from the lists in codes/,
+// which give each code's enumerator, name and manual entry. compiler/policy/catalogue.cpp reads the names and
+// the manual entries from the same lists.
 #pragma once
 
 namespace dshc {

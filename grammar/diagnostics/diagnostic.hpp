@@ -1,4 +1,5 @@
-// What dshc has to say about a policy, as data. Renderers live in cli/.
+// Diagnostics: the errors, warnings and notes that dshc reports about a policy. They are plain data, which
+// the code that renders them turns into text, JSON or other formats.
 #pragma once
 
 #include <algorithm>
@@ -14,12 +15,13 @@ namespace dshc {
 
 enum class Severity { kNote, kWarning, kError };
 
+/// A second place that helps to explain a diagnostic, with a message of its own.
 struct Related {
   Span span;
   std::string message;
 };
 
-/// Replacing `span` with `text` does what the help says.
+/// An edit that carries out a diagnostic's help: replace `span` with `text`.
 struct Fix {
   Span span;
   std::string text;
@@ -31,6 +33,7 @@ struct Diagnostic {
   std::string message;
   std::string help;
   Severity severity = Severity::kError;
+  /// A concrete example of the problem, such as a path that can be read, formatted for display.
   std::optional<std::string> witness{};
   std::vector<Related> related{};
   std::optional<Fix> fix{};
@@ -38,6 +41,7 @@ struct Diagnostic {
 
 using Diagnostics = std::vector<Diagnostic>;
 
+/// Whether any of the diagnostics is at least as severe as `severity`.
 inline bool reaches(const Diagnostics& diagnostics, Severity severity) {
   return std::ranges::any_of(diagnostics, [&](const Diagnostic& d) { return d.severity >= severity; });
 }

@@ -8,6 +8,8 @@
 namespace dshc {
 namespace {
 
+/// Converts UTF-16 to UTF-8. An unpaired surrogate or an odd final byte becomes the byte 0xFF, which is never
+/// valid UTF-8, so that it is later reported as an encoding error.
 std::string from_utf16(std::string_view bytes, bool big_endian) {
   const auto unit = [&](std::size_t at) -> char32_t {
     const auto first = static_cast<unsigned char>(bytes[at]);
@@ -43,6 +45,7 @@ std::string as_utf8(std::string_view bytes) {
 
 Source::Source(std::string name, std::string_view bytes, bool standard)
     : name_(std::move(name)), text_(as_utf8(bytes)), standard_(standard), line_starts_{0} {
+  // Convert "\r\n" and a lone "\r" to "\n", in place.
   std::size_t size = std::min(text_.find('\r'), text_.size());
   for (std::size_t at = size; at < text_.size(); ++at) {
     const bool is_return = text_[at] == '\r';

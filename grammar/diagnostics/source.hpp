@@ -1,4 +1,4 @@
-// Source files and places in them.
+// The text of source files, and positions and spans within them.
 #pragma once
 
 #include <cstddef>
@@ -9,40 +9,43 @@
 
 namespace dshc {
 
-/// One-based; columns count characters.
+/// A line and a column, both counted from 1. Columns count Unicode code points, not bytes.
 struct Position {
   std::size_t line = 1;
   std::size_t column = 1;
 };
 
-/// Where in another file the text from `from` on came from.
+/// One entry of the source map of a policy that was translated from another tool's file. The translated text
+/// from offset `from` up to the next entry came from bytes [begin, end) of the original file.
 struct Origin {
   std::size_t from;
   std::size_t begin;
   std::size_t end;
 };
 
-/// A file's text as UTF-8 with `\n` line ends and no byte-order mark, however it was saved. Bytes that
-/// do not decode are kept, for the parser to point at.
+/// A file's text, converted to UTF-8 with `\n` line ends and no byte-order mark, however it was saved.
+/// Invalid input stays invalid in the converted text, so that the parser can report its position.
 class Source {
  public:
   Source(std::string name, std::string_view bytes, bool standard = false);
 
-  /// A policy that was translated from `original`, whose name and positions it reports. `origins` ascend from
-  /// 0.
+  /// Makes the source of a policy that was translated from the file `original`. It reports the name of that
+  /// file and positions in it. `origins` must be sorted by Origin::from, and the first must start at 0.
   Source(std::string_view text, std::shared_ptr<const Source> original, std::vector<Origin> origins);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::string& text() const { return text_; }
   /// Whether this is a module of the standard library.
   [[nodiscard]] bool standard() const { return standard_; }
+  /// Converts a byte offset to a line and column. For a translation, they refer to the original file.
   [[nodiscard]] Position position(std::size_t offset) const;
-  /// The reverse; a position past the end is the end.
+  /// Converts a line and column of text() to a byte offset. A position past the end gives the text's size.
   [[nodiscard]] std::size_t offset(Position position) const;
-  /// Null unless this is a translation.
+  /// The file from which this source was translated, or null if it is not a translation.
   [[nodiscard]] const Source* original() const { return original_.get(); }
+  /// Returns the source map's entry for `offset`. This source must be a translation.
   [[nodiscard]] const Origin& origin_of(std::size_t offset) const;
-  /// The whole line around `offset`, without its end; a view into text().
+  /// Returns the line that contains `offset`, without its newline, as a view into text().
   [[nodiscard]] std::string_view line_at(std::size_t offset) const;
 
  private:
@@ -65,9 +68,10 @@ struct Span {
   }
   [[nodiscard]] Position position() const { return source->position(begin); }
   [[nodiscard]] bool standard() const { return source != nullptr && source->standard(); }
-  /// This, or in a translation the span that it came from.
+  /// For a span in a translation, returns the span of the original file that it came from. Any other span
+  /// is returned unchanged.
   [[nodiscard]] Span as_written() const;
-  /// "file:line".
+  /// Formats the start of the span as "file:line".
   [[nodiscard]] std::string place() const;
   auto operator<=>(const Span&) const = default;
 };

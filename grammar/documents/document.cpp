@@ -16,6 +16,8 @@ void expect(const Node& node, Node::Kind kind, std::string_view what) {
               sformat("write {} here", what));
 }
 
+/// Returns how much `node` and its descendants count towards limits::kItems. A long string counts as many
+/// values. A node that already has children, as the copy made for a YAML alias does, counts in full.
 std::size_t size_of(const Node& node) {
   std::size_t size = 1 + node.text.size() / limits::kPatternBytes * 64;
   for (const Node& child : node.children) size += size_of(child);
@@ -100,7 +102,7 @@ void NodeBuilder::add(Node node) {
   }
   node.key = key_ ? key_->text : "";
   node.key_span = key_ ? key_->span : node.span;
-  // A missing value has no text of its own.
+  // A null value may have no text of its own, as in YAML's `key:`, so point at its key instead.
   if (node.is_null()) node.span = node.key_span;
   key_.reset();
   (holds ? open_ : open_.back().children).push_back(std::move(node));

@@ -11,6 +11,7 @@ std::string compact(const Value& value, bool ascii) {
   return value.dump(-1, ' ', ascii, Value::error_handler_t::replace);
 }
 
+/// Implements Json::document() for a value that is nested `depth` levels deep.
 std::string laid_out(const Value& value, bool ascii, std::size_t depth) {
   const bool flat =
       std::all_of(value.begin(), value.end(), [](const Value& inner) { return inner.is_primitive(); });
@@ -40,7 +41,7 @@ Json::Json(std::vector<Json> elements) : value_(std::make_shared<Value>(Value::a
 Value Json::take() const { return value_.use_count() == 1 ? std::move(*value_) : Value(*value_); }
 
 Json Json::object(std::initializer_list<std::pair<std::string_view, Json>> members) {
-  // Growing an ordered object copies all that is in it.
+  // Reserve room for the members in advance, because an ordered object copies all its members when it grows.
   constexpr std::size_t kRoom = 12;
   Json result;
   *result.value_ = Value::object();

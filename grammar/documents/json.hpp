@@ -1,4 +1,5 @@
-// Writing JSON. A thin front for nlohmann/json, whose header is too slow to compile everywhere.
+// Builds and prints JSON. This is a thin wrapper around nlohmann/json, whose header is too slow to compile to
+// be included everywhere.
 #pragma once
 
 #include <initializer_list>
@@ -10,10 +11,10 @@
 
 namespace dshc {
 
-/// A handle: copies share one value.
+/// A JSON value. Copies share the underlying value, so set() on one copy changes them all.
 class Json {
  public:
-  // NOLINTBEGIN(google-explicit-constructor): values convert, so that a document reads like one.
+  // NOLINTBEGIN(google-explicit-constructor): implicit conversions let callers write plain values.
   Json();
   Json(std::string_view text);
   Json(const std::string& text) : Json(std::string_view(text)) {}
@@ -26,28 +27,33 @@ class Json {
   Json(const std::optional<std::string>& text) : Json(text ? Json(*text) : Json()) {}
   // NOLINTEND(google-explicit-constructor)
 
-  /// Members keep their order.
+  /// Makes an object. Its members are printed in the order in which they were added.
   static Json object(std::initializer_list<std::pair<std::string_view, Json>> members = {});
   Json& set(std::string_view key, Json value);
 
-  /// On one line. Bytes that are not UTF-8 become U+FFFD.
+  /// Prints the value on one line, without a newline. Bytes that are not UTF-8 become U+FFFD.
   [[nodiscard]] std::string line() const;
-  /// A line for each member and for each element of its lists, and a final newline.
+  /// Prints the value with a line for each top-level member, and a final newline. A member that itself
+  /// contains lists or objects gets a line for each of its elements. If `ascii` is set, all characters
+  /// outside ASCII are escaped.
   [[nodiscard]] std::string document(bool ascii = false) const;
 
-  /// A line for every value, as people keep their settings, and a final newline.
+  /// Prints the value fully indented, with a line for every value and a final newline, as is usual in
+  /// settings files that people edit.
   [[nodiscard]] std::string indented() const;
 
  private:
-  /// The value, moved out if no other handle shares it.
+  /// Returns the underlying value. It is moved out if no other Json shares it, and copied otherwise.
   [[nodiscard]] nlohmann::ordered_json take() const;
   std::shared_ptr<nlohmann::ordered_json> value_;
 };
 
-/// A flat array of strings, with a line for each option and its operands.
+/// Prints command-line arguments as one flat JSON array of strings. Each element of `options` is an option
+/// with its operands, and is printed on a line of its own.
 std::string json_arguments(const std::vector<std::vector<std::string>>& options);
 
-/// Json(text).line(), but quick for plain ASCII.
+/// Returns `text` as a quoted JSON string. The result equals Json(text).line(), but is faster to compute for
+/// ASCII text that needs no escapes.
 std::string json_string(std::string_view text);
 
 }  // namespace dshc

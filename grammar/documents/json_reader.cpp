@@ -1,3 +1,4 @@
+// Implements read_json() of document.hpp with the event (SAX) parser of nlohmann/json.
 #include <nlohmann/json.hpp>
 
 #include "grammar/documents/document.hpp"
@@ -6,7 +7,8 @@
 namespace dshc {
 namespace {
 
-/// nlohmann's events have no positions, so the input says how far it has been read.
+/// An input iterator that records in `*reached` how far the parser has read. The parser's events carry no
+/// positions, so the spans of nodes are worked out from this record.
 struct TrackedByte {
   using iterator_category = std::input_iterator_tag;
   using value_type = char;
@@ -25,13 +27,17 @@ struct TrackedByte {
   bool operator==(const TrackedByte& other) const { return at == other.at; }
 };
 
+/// The SAX handler, which passes each value to a NodeBuilder together with its span.
 struct JsonEvents {
   const Source& source;
   const char* reached = source.text().data();
+  /// The offset at which the previous token ended.
   std::size_t passed = 0;
   NodeBuilder builder{};
 
-  /// The token that was just read: what follows the one before, less separators and comments.
+  /// Returns the span of the token that the parser has just read: the text since the previous token, without
+  /// leading separators and comments. `looked_ahead` is set for a number, because the parser finds the end of
+  /// a number by reading one character past it.
   Span token(bool looked_ahead = false) {
     const std::string& text = source.text();
     auto end = static_cast<std::size_t>(reached - text.data());
@@ -70,7 +76,8 @@ struct JsonEvents {
   bool end_array() { return close(); }
 
   bool parse_error(std::size_t position, const std::string& /*token*/, const std::exception& error) {
-    // The library's message goes on to quote what it read last, which may be a credential.
+    // Keep only the cause from the library's message. The message goes on to quote the text that was read
+    // last, which may be a credential.
     std::string cause = error.what();
     cause.erase(0, cause.find(" - ") == std::string::npos ? cause.find("] ") + 2 : cause.find(" - ") + 3);
     const std::size_t at = std::min(position - std::min<std::size_t>(position, 1), source.text().size());
@@ -85,7 +92,7 @@ struct JsonEvents {
 Node read_json(const Source& source, bool comments) {
   JsonEvents events{source};
   const std::string& text = source.text();
-  // The library takes a NUL for the end.
+  // Reject NUL bytes here, because the library would treat the first as the end of the input.
   if (const std::size_t nul = text.find('\0'); nul != std::string::npos)
     throw BadDocument{{&source, nul, nul + 1}, "this is not JSON: it holds a NUL byte", "save it as UTF-8"};
   nlohmann::json::sax_parse(TrackedByte{text.data(), &events.reached},

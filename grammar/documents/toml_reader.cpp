@@ -1,10 +1,14 @@
-// toml++ asserts things that malformed input disproves, such as that a key follows `[`, and with NDEBUG
-// assumes them. Without either, it goes on to report the error.
+// Implements read_toml() of document.hpp with toml++.
+//
+// toml++ asserts conditions that malformed input can violate, such as that a key follows `[`. With NDEBUG it
+// tells the compiler to assume them instead. Both are turned off here, so that toml++ goes on to report
+// a parse error.
 #undef NDEBUG
 #define TOML_ASSERT(condition) static_cast<void>(0)
 #define TOML_HEADER_ONLY 1
 #define TOML_ENABLE_FORMATTERS 0
-// Its test for white space reaches "unreachable" with any of U+00A1 to U+0499, such as an accented letter.
+// toml++'s test for white space reaches TOML_UNREACHABLE for characters from U+00A1 to U+0499, such as
+// accented letters. Include the header with that test first, with the macro defined to return false.
 #include <cstdint>
 #include <cstdlib>
 #if __has_include(<toml++/impl/preprocessor.hpp>)
@@ -36,6 +40,8 @@ Span span_of(const Source& source, const toml::source_region& region) {
   return {&source, begin, std::max(begin, source.offset({region.end.line, region.end.column}))};
 }
 
+/// Adds `value` and everything inside it to `builder`. Any scalar that is neither a string nor a boolean,
+/// such as a date, becomes a number node.
 void convert(const Source& source, const toml::node& value, NodeBuilder& builder) {
   const Span span = span_of(source, value.source());
   if (const auto* text = value.as_string()) return builder.add({Node::Kind::kString, span, text->get()});
@@ -44,7 +50,7 @@ void convert(const Source& source, const toml::node& value, NodeBuilder& builder
         {value.is_boolean() ? Node::Kind::kBoolean : Node::Kind::kNumber, span, std::string(span.text())});
   builder.add({value.is_table() ? Node::Kind::kMap : Node::Kind::kList, span});
   if (const auto* table = value.as_table()) {
-    // The library sorts them by name.
+    // toml++ sorts a table's members by name. Restore the order in which they were written.
     std::vector<std::pair<const toml::key*, const toml::node*>> members;
     for (const auto& member : *table) members.emplace_back(&member.first, &member.second);
     std::ranges::stable_sort(members, [](const auto& a, const auto& b) {
@@ -63,8 +69,9 @@ void convert(const Source& source, const toml::node& value, NodeBuilder& builder
 }  // namespace
 
 Node read_toml(const Source& source) {
-  // The library follows dotted keys by recursion, without a limit; and finding a column takes the line's
-  // length.
+  // Limit the input before parsing it. toml++ recurses without a limit on each part of a dotted key, so many
+  // dots could overflow the stack. Long lines are slow, because converting a column to an offset takes time
+  // in proportion to the line's length.
   for (const std::string& line : split(source.text(), '\n')) {
     if (line.size() > 65536 || std::ranges::count(line, '.') > 1000 || source.text().size() > (1U << 20U))
       throw BadDocument{{&source},

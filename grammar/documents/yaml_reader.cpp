@@ -1,3 +1,4 @@
+// Implements read_yaml() of document.hpp with the event parser of yaml-cpp.
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
@@ -13,10 +14,13 @@
 namespace dshc {
 namespace {
 
+/// Passes the parser's events to a NodeBuilder, and replaces each alias with a copy of the anchored node.
 class YamlEvents : public YAML::EventHandler {
  public:
   explicit YamlEvents(const Source& source) : source_(source) {}
 
+  /// Returns the span of a value that starts at `mark`. yaml-cpp reports only where a value starts, so the
+  /// end is estimated from the value's length.
   [[nodiscard]] Span span_at(const YAML::Mark& mark, const std::string& value = "") const {
     const std::string& text = source_.text();
     const std::size_t begin = std::min(static_cast<std::size_t>(std::max(mark.pos, 0)), text.size());
@@ -26,7 +30,7 @@ class YamlEvents : public YAML::EventHandler {
   }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
-    // yaml-cpp finds empty documents without end in some malformed files.
+    // On some malformed files yaml-cpp reports empty documents for ever. Stop at the third document.
     if (++documents_ > 2)
       throw BadDocument{span_at(mark), "this is not one document of YAML", "keep one in a file"};
   }
@@ -46,6 +50,8 @@ class YamlEvents : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
     Node node{Node::Kind::kString, span_at(mark, value), value};
+    // Without an explicit tag, yaml-cpp reports "?" for a plain scalar and "!" for a quoted one. Only a plain
+    // scalar can be a number or a boolean.
     if (tag != "?" && tag != "!") node.tag = tag;
     if (tag == "?" && !value.empty() && value.find_first_not_of("0123456789") == std::string::npos)
       node.kind = Node::Kind::kNumber;
@@ -84,6 +90,7 @@ class YamlEvents : public YAML::EventHandler {
 
   const Source& source_;
   std::map<YAML::anchor_t, Node> anchored_;
+  /// The anchor of each open list or map, innermost last, or NullAnchor for those without one.
   std::vector<YAML::anchor_t> anchors_;
   unsigned documents_ = 0;
 };
@@ -91,8 +98,8 @@ class YamlEvents : public YAML::EventHandler {
 }  // namespace
 
 Node read_yaml(const Source& source) {
-  // The library queues the tokens of a whole flow collection, at some hundred bytes each, before its first
-  // event.
+  // Limit the file's size to bound memory. yaml-cpp queues all the tokens of a flow collection (`[...]` or
+  // `{...}`) before it reports the first event, and each token takes on the order of a hundred bytes.
   constexpr std::size_t kMostBytes = std::size_t{1} << 20U;
   if (source.text().size() > kMostBytes)
     throw BadDocument{

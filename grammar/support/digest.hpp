@@ -1,3 +1,4 @@
+// SHA-256 and Base64, as thin wrappers around libsodium.
 #pragma once
 
 #include <string>
@@ -5,7 +6,7 @@
 
 namespace dshc {
 
-/// SHA-256, in lower-case hexadecimal.
+/// Returns the SHA-256 hash of `bytes`, in lower-case hexadecimal.
 std::string digest(std::string_view bytes);
 std::string base64(std::string_view bytes);
 

@@ -24,15 +24,16 @@ class Error : public std::exception {
   std::string help_;
 };
 
-/// dshc cannot answer, through no fault of the policy: a bad option, an unreadable file. The message is
-/// shown to the user as it is.
+/// dshc cannot do what was asked, for a reason other than a mistake in the policy, such as a bad option or an
+/// unreadable file. The message is shown to the user as it is.
 class Failure : public Error {
  public:
   using Error::Error;
 };
 
-/// The operating system refused a call. The message is only the system's own words, such as "Permission
-/// denied", so whoever knows what was being tried catches this and throws a Failure.
+/// The operating system refused a call. The message is only the system's description of the error, such as
+/// "Permission denied". A caller that knows what was being attempted should catch this and throw a Failure
+/// that says so.
 struct SystemError : Error {
   explicit SystemError(int error) : Error(std::generic_category().message(error)), number(error) {}
 

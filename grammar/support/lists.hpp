@@ -1,3 +1,4 @@
+// A helper for using a short vector as a set that keeps its order of insertion.
 #pragma once
 
 #include <algorithm>
@@ -6,7 +7,7 @@
 
 namespace dshc {
 
-/// A set that keeps its order, for short lists.
+/// Appends `value` to `list` unless the list already contains it. This takes linear time.
 template <typename Value>
 void add_once(std::vector<Value>& list, const std::type_identity_t<Value>& value) {
   if (std::ranges::find(list, value) == list.end()) list.push_back(value);

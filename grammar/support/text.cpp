@@ -10,7 +10,8 @@
 namespace dshc {
 namespace {
 
-/// Edits from `a` to `b`, where swapping two neighbours is one edit.
+/// Returns the number of edits that turn `a` into `b`. An edit inserts, deletes or replaces a byte, or swaps
+/// two adjacent bytes (the optimal string alignment distance).
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::vector<std::size_t>> cost(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
   for (std::size_t i = 0; i <= a.size(); ++i) {
@@ -36,7 +37,9 @@ std::string format_arguments(fmt::string_view format, fmt::format_args arguments
 }
 
 std::string abbreviated(std::string_view text) {
-  // Long enough that a credential is either whole, and so recognised and hidden, or mostly cut.
+  // Credentials are removed from messages later, and one that has been cut short may not be recognised. The
+  // limit is generous so that a quoted credential either stays whole, and is hidden, or loses most
+  // of its text.
   constexpr std::size_t kMostBytes = 200;
   if (text.size() <= kMostBytes) return std::string(text);
   std::size_t at = 0;
@@ -79,6 +82,7 @@ std::optional<std::string> closest(std::string_view word, const std::vector<std:
   if (word.size() > kLongestWord) return std::nullopt;
   const std::string folded = fold_case(word);
   std::optional<std::string> best;
+  // Allow about one edit for every three characters, but at least one and at most three.
   std::size_t bound = std::clamp<std::size_t>((word.size() + 1) / 3, 1, 3) + 1;
   for (const std::string& candidate :
        std::span(candidates).first(std::min(candidates.size(), kMostCandidates))) {

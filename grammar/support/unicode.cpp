@@ -18,9 +18,11 @@ const utf8proc_uint8_t* bytes_of(std::string_view text) {
   return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
 }
 
-/// Lowers the ASCII letters, and says whether there are no other characters but those of plane 16, which have
-/// neither cases nor accents. Nearly all paths are so. Every other character starts with a byte from C2 to
-/// F3.
+/// The fast path of case folding. Converts the ASCII letters among `Size` bytes to lower case, and returns
+/// whether that was all the folding that the bytes need, as it is for nearly all paths.
+///
+/// It is enough if the only other characters are from plane 16, which has neither cases nor accents. Every
+/// other character outside ASCII starts with a byte from C2 to F3, so the function looks for those bytes.
 template <std::size_t Size>
 bool lower_block(char* bytes) {
   unsigned char others = 0;
@@ -32,7 +34,9 @@ bool lower_block(char* bytes) {
   return others == 0;
 }
 
-/// The same for a whole text, in blocks that vectorise; the last may overlap the one before.
+/// Applies lower_block() to the whole of `text`, and returns whether the text is now fully folded. It works
+/// in blocks of a fixed size so that the compiler can vectorise the loop. The last block may overlap the
+/// block before it.
 bool lower_if_plain(std::string& text) {
   constexpr std::size_t kBlock = 16;
   const std::size_t size = text.size();
@@ -60,6 +64,7 @@ std::string mapped(std::string_view text, char32_t (*change)(char32_t)) {
   return result;
 }
 
+/// Returns a description of a character that is hard to see or recognise, or "" for any other character.
 std::string_view kind_of(char32_t c) {
   if (c == '\t') return "tab";
   if (c == 0xA0 || c == 0x202F || c == 0x2007) return "no-break space";
@@ -124,7 +129,8 @@ bool is_letter(char32_t character) {
 
 bool is_invisible(char32_t character) {
   if (character < 0x80) return character < 0x20 || character == 0x7F;
-  // Plane 16 is private, and the compiler spells symbolic directories with it.
+  // Plane 16 is for private use. dshc uses it to name the placeholder directories of parameters without a
+  // value (compiler/semantics/bound_policy.cpp), so a policy must not contain it.
   if (character >= 0x100000) return true;
   // The ideographic space is wide enough to see, and common in Japanese file names.
   if (character == 0x3000) return false;
@@ -135,7 +141,8 @@ bool is_invisible(char32_t character) {
 
 char32_t fold_case(char32_t character) {
   if (character < 0x80) return character >= 'A' && character <= 'Z' ? character + ('a' - 'A') : character;
-  // The Turkish dotted and dotless i are letters of their own to file systems.
+  // File systems treat the Turkish dotted capital I and dotless small i as distinct from `I` and `i`, so do
+  // not fold them.
   if (character == 0x130 || character == 0x131) return character;
   return static_cast<char32_t>(utf8proc_tolower(utf8proc_toupper(code_of(character))));
 }

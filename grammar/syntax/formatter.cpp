@@ -1,4 +1,5 @@
-// Prints the tree, and puts each comment and blank line back before the first thing that followed it.
+// Formats a policy by printing its syntax tree. The tree has no comments or blank lines, so the printer looks
+// them up in the source text, and prints each before the statement or item that followed it there.
 #include "grammar/syntax/formatter.hpp"
 
 #include <algorithm>
@@ -18,7 +19,8 @@ using SyntaxItems = std::vector<syntax::Item>;
 
 constexpr std::size_t kLineWidth = 110;
 
-/// What the tree leaves out: the offsets of comments, and of `{`, `}`, `[`, `]` and `,`.
+/// The source offsets of what the syntax tree omits. `comments` has the offset of each comment's `#`. `marks`
+/// has the offset of each `{`, `}`, `[`, `]` and `,` outside strings and comments.
 struct Trivia {
   std::deque<std::size_t> comments;
   std::vector<std::size_t> marks;
@@ -40,6 +42,8 @@ std::string comment_at(const std::string& text, std::size_t at) {
   return line.substr(0, line.find_last_not_of(" \t") + 1);
 }
 
+/// Quotes `text` as a policy string. It uses double quotes, unless single quotes avoid having to
+/// escape a quote.
 std::string string_token(const std::string& text) {
   return text.find('"') != std::string::npos && text.find('\'') == std::string::npos ? "'" + text + "'"
                                                                                      : policy_string(text);
@@ -50,7 +54,8 @@ std::string item_token(const syntax::Item& item) {
   return item.kind == syntax::Item::Kind::kSet ? item.word.text : fold_case(item.word.text);
 }
 
-/// Axes, systems and qualifiers ignore case; the names of modes and targets are left alone.
+/// Joins the statement's `words` with commas. Axes, systems and the qualifiers `env` and `service` ignore
+/// case, and are printed in lower case. The names of modes and targets are printed as written.
 std::string words_of(const Statement& statement) {
   const bool names = statement.kind == Kind::kWhenMode || statement.kind == Kind::kEscalate ||
                      statement.kind == Kind::kAccept;
@@ -60,7 +65,7 @@ std::string words_of(const Statement& statement) {
   return join(words, ", ");
 }
 
-/// The statement up to its items.
+/// Returns the text of a statement up to, but not including, its items, reason or block.
 std::string heading_of(const Statement& s) {
   const std::string& name = s.name.text;
   const std::string value = s.value ? string_token(s.value->text) : "";
@@ -114,6 +119,8 @@ std::string heading_of(const Statement& s) {
   throw InternalError("a statement of no kind");
 }
 
+/// Prints statements into a list of lines. Comments are taken off the front of `trivia_.comments` as
+/// they are printed.
 class Printer {
  public:
   explicit Printer(const Source& source) : text_(source.text()), trivia_(text_) {}
@@ -125,13 +132,16 @@ class Printer {
   }
 
  private:
-  /// The first mark at or after `offset`, if it is `mark`.
+  /// Returns the offset of the first punctuation mark at or after `offset`, provided that this mark is
+  /// the character `mark`.
   [[nodiscard]] std::optional<std::size_t> mark_after(std::size_t offset, char mark) const {
     const auto next = std::ranges::lower_bound(trivia_.marks, offset);
     return next != trivia_.marks.end() && text_[*next] == mark ? std::optional(*next) : std::nullopt;
   }
 
-  /// The line ends in the white space before `offset`; the start of the file counts as one.
+  /// Counts the newlines in the white space that directly precedes `offset`. The start of the file counts as
+  /// a newline. A count of 0 means that other text precedes on the same line, and 2 or more means
+  /// a blank line.
   [[nodiscard]] std::size_t breaks_before(std::size_t offset) const {
     std::size_t breaks = 0;
     for (std::string_view before(text_.data(), offset); !before.empty();) {
@@ -145,6 +155,8 @@ class Printer {
     return breaks + 1;
   }
 
+  /// Starts a new line with `text`. `after_gap` asks for a blank line before it, which is omitted at the
+  /// start of a file, block or list.
   void line(const std::string& text, bool after_gap = false) {
     if (after_gap && !at_opening_) lines_.emplace_back();
     lines_.push_back(std::string(2 * depth_, ' ') + text);
@@ -152,6 +164,8 @@ class Printer {
     commented_ = text.starts_with('#');
   }
 
+  /// Prints the remaining comments that start before `offset`. A comment that followed code on its line is
+  /// appended to the last printed line, unless that line already has a comment or `own_lines` is set.
   void comments_before(std::size_t offset, bool own_lines = false) {
     for (; !trivia_.comments.empty() && trivia_.comments.front() < offset; trivia_.comments.pop_front()) {
       const std::size_t at = trivia_.comments.front();
@@ -182,7 +196,11 @@ class Printer {
     return text;
   }
 
-  /// A comma after the last item asks for a line each. `end` is where the list's comments stop.
+  /// Prints a list of items. The list stays on the current line unless it is too long, contains a comment, or
+  /// has a comma after its last item; then it is printed in brackets, with a line for each item.
+  ///
+  /// `end` is the source offset before which comments belong to this list. `room_after` is the number of
+  /// columns to leave free for what follows. `ambiguous` forces brackets even on a single line.
   void list(const SyntaxItems& items, std::size_t end, std::size_t room_after, bool ambiguous) {
     const bool commented = !trivia_.comments.empty() && trivia_.comments.front() < end;
     const auto comma = mark_after(items.back().word.span.end, ',');
@@ -200,13 +218,15 @@ class Printer {
     close(']', end);
   }
 
-  /// An empty list leaves only its brackets.
-  [[nodiscard]] bool takes_items(const Statement& s) const {
+  /// Whether the statement's source text has a `[`. An empty list, `[]`, leaves no items in the tree, so its
+  /// bracket is the only sign of it.
+  [[nodiscard]] bool has_brackets(const Statement& s) const {
     const auto first = std::ranges::lower_bound(trivia_.marks, s.span.begin);
     return std::any_of(first, std::ranges::lower_bound(trivia_.marks, s.span.end),
                        [&](std::size_t at) { return text_[at] == '['; });
   }
 
+  /// Prints the items of a statement, and then its exceptions.
   void lists(const Statement& s) {
     if (s.kind == Kind::kAccept && !s.items.empty()) lines_.back() += " for";
     const std::size_t end = s.excepts.empty() ? s.span.end : s.excepts.front().word.span.begin;
@@ -214,12 +234,13 @@ class Printer {
       const std::size_t last = s.items.back().word.span.end;
       const std::size_t next = mark_after(last, ',').value_or(last - 1) + 1;
       const std::size_t bracket = mark_after(next, ']').value_or(mark_after(next, '[').value_or(end));
-      // After `secret env`, a set that is named `for` would be read as a keyword.
+      // Keep brackets around a list that starts with a set named `for`, `except` or `because`. After
+      // `secret env`, for example, the bare name would be read as a keyword.
       const std::string first = fold_case(item_token(s.items.front()));
       const bool ambiguous = first == "for" || first == "except" || first == "because";
       list(s.items, s.excepts.empty() ? end : std::min(bracket, end),
            s.excepts.empty() ? 0 : std::string_view(" except [").size(), ambiguous);
-    } else if (takes_items(s)) {
+    } else if (has_brackets(s)) {
       lines_.back() += s.kind == Kind::kAccept ? " for []" : " []";
     }
     if (s.excepts.empty()) return;
@@ -229,7 +250,8 @@ class Printer {
 
   void statement(const Statement& s) {
     comments_before(s.span.begin);
-    // Comments inside a statement without a list move above it.
+    // A statement without items is printed with no place for comments inside it, so move any such comments
+    // above the statement.
     bool gap = breaks_before(s.span.begin) > 1;
     if (s.items.empty() && !trivia_.comments.empty() && trivia_.comments.front() < s.span.end) {
       if (std::exchange(gap, false) && !at_opening_) lines_.emplace_back();
@@ -245,32 +267,38 @@ class Printer {
       if (fits) lines_.back() += " " + reason;
       if (!fits) line("  " + reason);
     }
-    passed_ = s.span.end;
+    printed_end_ = s.span.end;
+    // Print the statement's block, if it has one. A mode's block is dropped if it has no
+    // statements or comments.
     const auto brace = mark_after(s.span.end, '{');
     if (!brace || text_.find_first_of("\n;#", s.span.end) < *brace) return;
-    passed_ = *brace + 1;
+    printed_end_ = *brace + 1;
     if (s.kind == Kind::kMode && s.body.empty() &&
-        (trivia_.comments.empty() || trivia_.comments.front() > *mark_after(passed_, '}'))) {
-      passed_ = *mark_after(passed_, '}') + 1;
+        (trivia_.comments.empty() || trivia_.comments.front() > *mark_after(printed_end_, '}'))) {
+      printed_end_ = *mark_after(printed_end_, '}') + 1;
       return;
     }
     open('{');
     for (const Statement& inner : s.body) statement(inner);
-    const std::size_t end = mark_after(passed_, '}').value();
+    const std::size_t end = mark_after(printed_end_, '}').value();
     close('}', end);
-    passed_ = end + 1;
+    printed_end_ = end + 1;
   }
 
   const std::string& text_;
   Trivia trivia_;
   std::vector<std::string> lines_;
   std::size_t depth_ = 0;
-  /// The end of the last statement or brace that was printed.
-  std::size_t passed_ = 0;
+  /// The source offset just after the last statement or brace that was printed.
+  std::size_t printed_end_ = 0;
+  /// Whether the next line is the first of the file, a block or a list, and so gets no blank line before it.
   bool at_opening_ = true;
+  /// Whether the last line cannot take a trailing comment, because it has a comment or there is no line yet.
   bool commented_ = true;
 };
 
+/// Whether two syntax trees are equal, apart from their spans and from differences of case that
+/// formatting may introduce.
 bool same_statements(const std::vector<Statement>& left, const std::vector<Statement>& right) {
   const auto same_items = [](const SyntaxItems& a, const SyntaxItems& b) {
     return std::ranges::equal(a, b, {}, item_token, item_token);

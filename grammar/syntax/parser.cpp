@@ -1,8 +1,9 @@
-// The PEG grammar, and the actions that build the tree.
+// The grammar of the policy language, as PEGTL rules, and the actions that build the syntax tree.
 //
-// A statement is committed to by its first keyword. From there `Need` either matches or records an error
-// and abandons the statement, so actions never have to be undone. `Recovering` is the only place that
-// catches, and the only thing it catches carries its own diagnostic: nothing can be skipped in silence.
+// Once a statement's first keyword has matched, the parser does not backtrack out of the statement. Each
+// required part after the keyword is wrapped in `Need`, which either matches or throws `Abandoned`, so an
+// action never has to be undone. `Recovering` catches that exception, reports the diagnostic that it carries,
+// and skips to the next statement. Input is therefore never skipped without an error.
 #include "grammar/syntax/parser.hpp"
 
 #include <tao/pegtl.hpp>
@@ -19,7 +20,7 @@ namespace peg = tao::pegtl;
 using peg::at, peg::not_at, peg::one, peg::opt, peg::seq, peg::sor, peg::star;
 using syntax::Kind, syntax::Statement, syntax::Word;
 
-/// Thrown to give up on a statement, or with `fatal` on the file.
+/// Thrown to stop parsing the current statement or, if `fatal` is set, the whole file.
 struct Abandoned : Error {
   explicit Abandoned(Diagnostic cause, bool ends_file = false)
       : Error(cause.message, cause.help), error(std::move(cause)), fatal(ends_file) {}
@@ -28,11 +29,14 @@ struct Abandoned : Error {
   bool fatal;
 };
 
+/// The state that the grammar's actions share: the tree built so far, and the counts for enforcing limits.
 struct Builder {
   const Source& source;
   Diagnostics& diagnostics;
-  /// The file, the blocks that are open in it, and last the statement being read.
+  /// The stack of unfinished statements. The first is a dummy whose body is the file's statements, then come
+  /// the statements whose blocks are open, and the last is the statement being read.
   std::vector<Statement> open{1};
+  /// The `{` of each open block, for reporting a block that is not closed.
   std::vector<Span> braces{};
   std::size_t items = 0;
   std::size_t statements = 0;
@@ -64,6 +68,8 @@ struct Builder {
            "replace lists of files with their directory or a pattern");
   }
 
+  /// Makes a Word from a name or a string token. A string loses its enclosing quotes, and each doubled quote
+  /// inside it becomes one.
   Word word(std::string_view token) {
     if (token.front() != '"' && token.front() != '\'') return {std::string(token), span(token)};
     if (auto error = string_error(span(token))) report(std::move(*error));
@@ -87,9 +93,9 @@ struct Builder {
   }
 };
 
-// Rules with behaviour of their own.
+// Rules that have their own match() function.
 
-/// Matches `Rule`, then hands the text to `Then`.
+/// Matches `Rule`, and then calls `Then` with the matched text. `Then` is not called during lookahead.
 template <typename Rule, void (*Then)(Builder&, std::string_view)>
 struct Act {
   template <peg::apply_mode A, peg::rewind_mode M, template <typename...> class Action,
@@ -102,6 +108,7 @@ struct Act {
   }
 };
 
+/// Abandons the statement with a syntax error which says that `What` was expected at this position.
 template <Expected What>
 struct Fail {
   template <peg::apply_mode, peg::rewind_mode, template <typename...> class, template <typename...> class,
@@ -111,7 +118,8 @@ struct Fail {
   }
 };
 
-/// Reads one statement into the innermost open block; after a mistake, reports it and runs `Skip`.
+/// Matches one statement with `Rule`, and adds it to the innermost open block. If the statement is abandoned,
+/// reports the error and matches `Skip` to pass over the rest of the statement.
 template <typename Rule, typename Skip>
 struct Recovering {
   template <peg::apply_mode A, peg::rewind_mode M, template <typename...> class Action,
@@ -131,7 +139,8 @@ struct Recovering {
       builder.open[builder.open.size() - 2].body.push_back(std::move(builder.current()));
     } catch (Abandoned& abandoned) {
       if (abandoned.fatal) throw;
-      // Unwinding may have rewound the input; skipping starts at the mistake.
+      // PEGTL may have rewound the input while the exception propagated. Move forward to the error again, so
+      // that skipping starts there.
       const std::size_t mistake = abandoned.error.span.begin;
       in.bump(mistake - std::min(mistake, builder.offset(in.current())));
       builder.report(std::move(abandoned.error));
@@ -142,6 +151,7 @@ struct Recovering {
   }
 };
 
+/// Matches one letter of any script.
 struct Letter {
   template <typename Input>
   static bool match(Input& in) {
@@ -176,7 +186,8 @@ void add_word(Builder& b, std::string_view token) {
 }
 void check_comment(Builder& b, std::string_view token) {
   auto error = comment_error(b.span(token));
-  // Looking ahead for a continuation reads a comment twice.
+  // A comment is read twice if the parser looks past it for `except`, `for` or `because` and finds none.
+  // Report its error only once.
   const auto same = [&](const Diagnostic& earlier) { return earlier.span == error->span; };
   if (error && std::ranges::none_of(b.diagnostics, same)) b.report(std::move(*error));
 }
@@ -196,7 +207,9 @@ void close_block(Builder& b, std::string_view token) {
 
 struct Space : star<sor<one<' ', '\t'>, peg::utf8::one<0xA0, 0x2007, 0x202F>>> {};
 struct Comment : Act<seq<one<'#'>, star<peg::not_one<'\n'>>>, check_comment> {};
+/// Any run of spaces, comments and newlines.
 struct Lines : seq<Space, star<sor<Comment, one<'\n'>>, Space>> {};
+/// A character of a name after the first. The `-` of `->` is not part of a name.
 struct NameRest : sor<peg::alnum, one<'_'>, seq<one<'-'>, not_at<one<'>'>>>, Letter> {};
 struct Name : seq<Letter, star<NameRest>> {};
 template <char Q>
@@ -204,10 +217,13 @@ struct Quoted : seq<one<Q>, star<sor<peg::two<Q>, peg::not_one<Q, '\n'>>>, one<Q
 struct String : sor<Quoted<'"'>, Quoted<'\''>> {};
 struct ItemToken : sor<String, Name> {};
 struct Ending : sor<one<'\n', ';', '}', '#'>, peg::eof> {};
+/// The keywords that continue the previous line's statement when they start a line.
 struct Continuation : sor<KEYWORD("except"), KEYWORD("for"), KEYWORD("because")> {};
 
 // Phrases.
 
+/// Skips spaces, and then either matches `Rule` or abandons the statement with the error that
+/// `What` was expected.
 template <typename Rule, Expected What>
 struct Need : seq<Space, sor<Rule, Fail<What>>> {};
 template <typename Rule, Expected What>
@@ -231,7 +247,8 @@ struct Equals : Need<one<'='>, Expected::kEquals> {};
 struct Because : seq<Need<seq<Lines, KEYWORD("because")>, Expected::kBecause>,
                      Need<Act<String, set_reason>, Expected::kString>> {};
 struct RuleBody : seq<List<Act<Name, add_word>, Expected::kAxis>, Items, Except> {};
-/// `env` or `service` before items; with no item after it, the word is a set's name.
+/// The optional `env` or `service` after `secret` and `expose`. The word is a qualifier only if an item
+/// follows it. Otherwise it is itself the item: the name of a set.
 struct Qualifier : opt<Space,
                        at<sor<KEYWORD("env"), KEYWORD("service")>, Space,
                           sor<one<'"', '\'', '['>, seq<not_at<Continuation>, Name>>>,
@@ -240,6 +257,7 @@ struct Variable : seq<sor<peg::alpha, one<'_'>>, star<sor<peg::alnum, one<'_'>>>
 
 // Statements.
 
+/// One form of statement. Matching `Start` sets the statement's kind to `K`, and `Rest` must follow.
 template <Kind K, typename Start, typename... Rest>
 struct Form : seq<Act<Start, set_kind<K>>, Rest...> {};
 
@@ -286,8 +304,9 @@ struct AnyStatement
               Fail<Expected::kStatement>>,
           Need<at<Ending>, Expected::kEnd>> {};
 
-/// What is left of a broken statement: the rest of its line, with a block on it still read for its own
-/// errors, and the following lines that could only belong to it.
+/// Error recovery. `Skip` passes over the rest of the line on which a statement failed, and over following
+/// lines that cannot start a statement and so must belong to the failed one (`Leftover`). A block on those
+/// lines is still parsed, so that the errors inside it are reported.
 struct RestOfLine : star<sor<String, Block, seq<not_at<Ending>, peg::any>>> {};
 struct Leftover : sor<one<'"', '\'', ']', '[', '{'>, Continuation, seq<Name, Space, one<',', ']'>>> {};
 struct Skip : seq<RestOfLine, star<Lines, at<Leftover>, RestOfLine>> {};

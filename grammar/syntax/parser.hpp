@@ -1,3 +1,4 @@
+// The parser of the policy language, which turns the text of one file into a syntax tree.
 #pragma once
 
 #include <vector>
@@ -7,8 +8,8 @@
 
 namespace dshc {
 
-/// Parses a whole file, going on after a mistake. Every statement is either in the result or has an
-/// error in `diagnostics`.
+/// Parses a whole file, and appends any errors to `diagnostics`. After a syntax error, parsing resumes at the
+/// next statement. No statement is left out of the result unless an error has been reported.
 std::vector<syntax::Statement> parse(const Source& source, Diagnostics& diagnostics);
 
 }  // namespace dshc

@@ -1,5 +1,5 @@
-// The syntax tree of one file. Words are not looked up here: axes, systems, modes and sets are the
-// resolver's business.
+// The syntax tree of one policy file. Names are kept as plain text: the resolver (compiler/resolve/) later
+// looks up the axes, systems, modes and sets that they refer to.
 #pragma once
 
 #include <optional>
@@ -16,6 +16,7 @@ struct Word {
   Span span;
 };
 
+/// One element of a list of items: a quoted string, the name of a set, or `any`, `none` or `secrets`.
 struct Item {
   enum class Kind { kString, kSet, kAny, kNone, kSecrets };
   Kind kind;
@@ -47,26 +48,29 @@ enum class Kind {
   kAccept,
 };
 
-/// Each kind fills the fields that its form has.
+/// A statement of any kind. The fields that its kind has no use for are left empty.
 struct Statement {
   Kind kind = Kind::kVersion;
   /// From the keyword to the last token, or to the end of the heading if a block follows.
   Span span;
-  /// What is declared or referred to: a set, parameter, variable, mode, code, version or approval.
+  /// The single name that the statement declares or refers to: a set, parameter, variable, mode or code. For
+  /// `dsh` it is the version number, and for `approval` the word that follows.
   Word name;
-  /// The lone string of `use`, `ceiling`, `param`, `setenv` and `secret value`.
+  /// The string operand of `use`, `ceiling`, `param`, `setenv` and `secret value`.
   std::optional<Word> value;
-  /// A list of axes, systems, modes or targets; for `secret` and `expose`, `env` or `service`.
+  /// A list of axes, systems, modes or targets. For `secret` and `expose`, it holds the qualifier `env` or
+  /// `service`, if there is one.
   std::vector<Word> words;
   std::vector<Item> items;
   std::vector<Item> excepts;
-  /// After `because`. A mode has one exactly if it is unconfined.
+  /// The string after `because`. A `mode` statement has a reason if and only if the mode is unconfined.
   std::optional<Word> reason;
   bool from_env = false;
   std::vector<Statement> body;
 };
 
-/// A later version may have syntax that this one cannot read; its errors would only mislead.
+/// Whether the file starts with a `dsh` statement that names a version other than 1. Such a file may use
+/// syntax that this parser does not know, so reporting its syntax errors would only mislead.
 inline bool is_from_the_future(const std::vector<Statement>& statements) {
   return !statements.empty() && statements.front().kind == Kind::kVersion &&
          statements.front().name.text != "1";

@@ -6,10 +6,11 @@
 namespace dshc {
 namespace {
 
+/// The words of an "expected ..., found ..." error. `what` names the thing that was expected.
 struct Wording {
   std::string_view what;
   std::string_view help;
-  /// Keywords that the word found may be a misspelling of.
+  /// The keywords to suggest if the word that was found looks like a misspelling of one of them.
   std::vector<std::string> keywords{};
 };
 
@@ -61,6 +62,7 @@ std::size_t end_of_word(std::string_view text, std::size_t end) {
   return end;
 }
 
+/// Returns the span and the value of the first character in `within` that satisfies `wanted`.
 template <typename Predicate>
 std::optional<std::pair<Span, char32_t>> find_character(const Span& within, Predicate wanted) {
   const std::string_view text = within.source->text();

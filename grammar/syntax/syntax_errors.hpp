@@ -1,4 +1,5 @@
-// The wording of syntax errors, apart from the grammar that detects them.
+// Builds the diagnostics for syntax errors and invalid characters. Their wording is kept here, separate from
+// the grammar in parser.cpp.
 #pragma once
 
 #include <optional>
@@ -26,12 +27,15 @@ enum class Expected {
   kListEnd,
 };
 
+/// Returns the diagnostic for a statement in which `expected` is missing at `offset`. It describes what was
+/// found there instead, and offers a fix for a misspelt keyword.
 Diagnostic syntax_error(const Source& source, std::size_t offset, Expected expected);
-/// The first thing that makes `source` something other than text.
+/// Returns an error if `source` contains a NUL byte or is not valid UTF-8.
 std::optional<Diagnostic> encoding_error(const Source& source);
-/// The first character of a string token that a reader could not see.
+/// Returns an error for the first invisible character in a string token, if there is one.
 std::optional<Diagnostic> string_error(const Span& token);
-/// A character that editors show as a line end, so that what follows it looks like a live statement.
+/// Returns an error if the comment contains a Unicode line separator. An editor may show that character as a
+/// line break, so that the rest of the comment would look like a statement that is in force.
 std::optional<Diagnostic> comment_error(const Span& comment);
 
 }  // namespace dshc

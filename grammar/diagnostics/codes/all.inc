@@ -1,4 +1,4 @@
-// Every code, in the order of the manual. Whoever includes this file defines
+// Every diagnostic code, in the order of the manual. Before including this file, define the macro
 //
 //   DSHC_CODE(FAMILY, ENUMERATOR, NAME, ...)
 //

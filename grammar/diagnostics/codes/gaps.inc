@@ -1,5 +1,5 @@
-// What targets refuse, and their enforcement gaps. all.inc describes the form of an entry.
-// An example is meant for the first target listed.
+// The codes that targets report: refusals to compile a policy, and gaps in how a target enforces one.
+// all.inc describes the form of an entry. An entry's example is written for the first target that it lists.
 DSHC_CODE(refusal, kWrongSystem, "wrong-system", {kWindows, kSeatbelt, kLandlock, kBwrap, kLinux, kSrt, kClaude, kCodex, kMxc},
     "the policy is not meant for the target's system",
     "Nothing has been proved about a system that `systems` leaves out.",
