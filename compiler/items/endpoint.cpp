@@ -13,15 +13,18 @@
 namespace dshc {
 namespace {
 
-/// Bytes and ports are spelled from here up, clear of `/`, `.` and the surrogates.
+/// An address byte or a port with the value n is encoded as the character kZero + n. Starting this high keeps
+/// the characters clear of `/`, `.` and the UTF-16 surrogates.
 constexpr char32_t kZero = 0x10000;
 
+/// A list of host patterns. Each is the segments of an endpoint's path without the final <service> component.
 using Hosts = std::vector<Segments>;
 
 [[noreturn]] void refuse(std::string message, std::string help) {
   throw BadItem{std::move(message), std::move(help), Code::kInvalidEndpoint};
 }
 
+/// Returns the glob piece that matches the encoding of any number from `first` to `last`.
 Piece numbers(unsigned first, unsigned last) {
   return first == last ? Piece{Piece::Kind::kCharacter, kZero + first}
                        : Piece::between(kZero + first, kZero + last);
@@ -34,19 +37,22 @@ std::optional<unsigned> parse_number(std::string_view text, unsigned most) {
   return value;
 }
 
-/// The bits of byte `index` that a prefix of `bits` leaves open.
-unsigned open_bits(std::size_t index, std::size_t bits) {
+/// Returns a mask of the bits of byte `index` that lie beyond a network prefix of length `bits`.
+unsigned host_bits(std::size_t index, std::size_t bits) {
   return 0xFFU >> std::min<std::size_t>(8, bits - std::min(bits, index * 8));
 }
 
+/// Returns the host pattern for the CIDR block `address`/`bits`.
 Segments block(const IpAddress& address, std::size_t bits) {
   std::vector<Piece> bytes;
   for (std::size_t i = 0; i < address.size(); ++i) {
-    bytes.push_back(numbers(address[i], address[i] | open_bits(i, bits)));
+    bytes.push_back(numbers(address[i], address[i] | host_bits(i, bits)));
   }
   return {Segment::literal(address.size() == 4 ? "4" : "6"), Segment::glob(std::move(bytes))};
 }
 
+/// Extends the host pattern of a name so that it matches the name's subdomains, at any depth, but not
+/// the name itself.
 Segments names_below(Segments name) {
   name.insert(name.end(), {Segment::glob({Piece::star()}), Segment::deep()});
   return name;
@@ -62,6 +68,7 @@ Hosts loopback_hosts() {
   return {block({127, 0, 0, 0}, 8), block(one, 128)};
 }
 
+/// Parses an IP address, with an optional `/length`, into a host pattern.
 Segments parse_block(std::string_view text, bool v6) {
   const std::size_t slash = text.find('/');
   const auto parsed = v6 ? parse_ipv6(text.substr(0, slash)) : parse_ipv4(text.substr(0, slash));
@@ -78,13 +85,14 @@ Segments parse_block(std::string_view text, bool v6) {
   }
   IpAddress network = address;
   for (std::size_t i = 0; i < network.size(); ++i)
-    network[i] &= static_cast<unsigned char>(~open_bits(i, *bits));
+    network[i] &= static_cast<unsigned char>(~host_bits(i, *bits));
   if (network != address) {
     refuse(sformat("`{}` has bits set beyond its prefix", text),
            sformat("write the block as `{}/{}`, or drop the length for one host",
                    v6 ? "[" + spell_address(network) + "]" : spell_address(network), *bits));
   }
-  // An IPv4-mapped address reaches the IPv4 host, so it must not be a way round a rule on that.
+  // Treat an IPv4-mapped IPv6 address as the IPv4 address. Both reach the same host, so the mapped form must
+  // not get around a rule about the IPv4 address.
   const IpAddress mapped{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xFF, 0xFF};
   if (v6 && *bits >= 96 && std::equal(mapped.begin(), mapped.end(), address.begin())) {
     return block({address.begin() + 12, address.end()}, *bits - 96);
@@ -124,7 +132,8 @@ Hosts parse_host(std::string_view text) {
     }
     return {parse_block(host.erase(close, 1).substr(1), true)};
   }
-  // Resolvers read a name that ends in a number as an address: "127.1", "0x7f000001".
+  // Resolvers read a host that ends in a number, such as "127.1" or "0x7f000001", as an address. So parse
+  // such a host as an IPv4 address, which rejects all but the usual dotted form.
   const std::string bare = host.substr(0, host.find('/'));
   const std::string last = bare.substr(bare.rfind('.') + 1);
   if (last.starts_with("0x") ||
@@ -149,6 +158,8 @@ PortRange parse_ports(std::string_view text) {
   return {*first, *last};
 }
 
+/// Returns the set of endpoints with one of `hosts`, a protocol that `protocol` matches, and a
+/// port in `ports`.
 Set traffic(const Hosts& hosts, const Piece& protocol, PortRange ports, Span origin) {
   std::vector<Set> patterns;
   for (Segments segments : hosts) {

@@ -10,11 +10,13 @@
 namespace dshc {
 namespace {
 
+/// A recursive-descent parser that expands `{a,b}` groups as it reads them.
 class BraceExpander {
  public:
   explicit BraceExpander(std::string_view text) : text_(text) {}
 
-  /// Reads up to the end, or inside braces up to the next `,` or `}`.
+  /// Reads to the end of the text or, inside braces, to the next `,` or `}`, and returns the expansions of
+  /// what it read. `depth` is the number of enclosing braces.
   std::vector<std::string> sequence(std::size_t depth) {
     std::vector<std::string> results{""};
     while (at_ < text_.size() && (depth == 0 || (text_[at_] != ',' && text_[at_] != '}'))) {
@@ -36,6 +38,8 @@ class BraceExpander {
   }
 
  private:
+  /// Consumes and returns text that needs no expansion: a bracket expression, a `${NAME}`, or a run
+  /// of other characters.
   std::string_view take_plain() {
     std::size_t last = at_;
     const auto is_ordinary = [](char c) { return c != '{' && c != '}' && c != ',' && c != '[' && c != '$'; };
@@ -47,6 +51,7 @@ class BraceExpander {
     return plain;
   }
 
+  /// Reads from a `{` to its `}`, and returns the expansions of all the alternatives between them.
   std::vector<std::string> group(std::size_t depth) {
     if (depth > limits::kDepth) {
       throw BadItem{sformat("braces nest deeper than the limit of {}", limits::kDepth),
@@ -78,6 +83,8 @@ class BraceExpander {
   std::size_t at_ = 0;
 };
 
+/// Parses the text between `[` and `]`. A bracket with a single member, such as the escape `[*]`, becomes
+/// that literal character.
 Piece parse_bracket(std::string_view inside) {
   if (inside.starts_with("[:") || (inside.size() > 1 && inside.starts_with('^'))) {
     throw BadItem{sformat("`[{}]` is not a bracket of this language", inside),
@@ -109,7 +116,7 @@ std::vector<std::string> expand_braces(std::string_view text) {
 }
 
 std::size_t bracket_end(std::string_view text, std::size_t open) {
-  // A `]` in first place is a member.
+  // A `]` directly after `[` or `[!` is a member of the bracket, and does not close it.
   const std::size_t first = open + (text.substr(open).starts_with("[!") ? 2 : 1);
   const std::size_t close = text.find(']', first + 1);
   if (close == std::string_view::npos || text.find('/', open) < close) {
@@ -171,7 +178,8 @@ std::vector<Segment> parse_name_pattern(std::string_view text) {
 }
 
 std::string name_subject(std::string_view name) {
-  // No pattern names either character, so every pattern treats the two alike.
+  // A slash in the name would start a second component, so replace it with U+0001. Neither character can be
+  // written in a name pattern, so wildcards match the replacement in place of the slash.
   std::string subject = "/" + std::string(name);
   std::replace(subject.begin() + 1, subject.end(), '/', '\1');
   return subject;

@@ -1,4 +1,5 @@
-// The wildcards that paths and names share.
+// Parses the wildcard syntax that path items and name items (`env` and `service`) share: `*`, `?`, `[a-z]`
+// and `{a,b}`. Also encodes names as subjects.
 #pragma once
 
 #include <string>
@@ -11,7 +12,8 @@
 
 namespace dshc {
 
-/// Thrown for an item that cannot be read. The caller knows where the item stands.
+/// Thrown for a malformed item. It has no span: the caller, which knows the item's place in the policy, turns
+/// it into a diagnostic.
 struct BadItem : Error {
   BadItem(std::string message, std::string help, Code kind = Code::kInvalidPattern)
       : Error(std::move(message), std::move(help)), code(kind) {}
@@ -19,22 +21,26 @@ struct BadItem : Error {
   Code code;
 };
 
-/// Every alternative of `{a,b}`, in order. Brackets and `${NAME}` are left as they are.
+/// Expands `{a,b}` groups, which may nest, and returns every resulting text in order. Bracket expressions and
+/// `${NAME}` are copied unchanged. Throws BadItem if the text is malformed or exceeds a limit.
 std::vector<std::string> expand_braces(std::string_view text);
 
-/// Where the bracket that opens at `open` closes.
+/// Returns the index of the `]` that closes the `[` at index `open`. Throws BadItem if the bracket is not
+/// closed within its path component.
 std::size_t bracket_end(std::string_view text, std::size_t open);
 
-/// `c` as a glob that matches it, if it is among `specials`; else as it is.
+/// Escapes `c` for use in a glob: returns `[c]` if `c` is one of `specials`, and otherwise just `c`.
 std::string glob_escaped(char c, std::string_view specials);
 
-/// One component with `*`, `?` and brackets.
+/// Parses one path component or name, which may contain `*`, `?` and bracket expressions. Braces must have
+/// been expanded already. Throws BadItem.
 Segment parse_glob(std::string_view text);
 
-/// The alternatives of an `env` or `service` item, each one component.
+/// Parses an `env` or `service` item into one segment for each alternative of its braces. Throws BadItem.
 std::vector<Segment> parse_name_pattern(std::string_view text);
 
-/// A name as the set algebra spells it, and back.
+/// name_subject() encodes the name of a variable or service as a subject, which is a path of one component:
+/// `HOME` becomes `/HOME`. spell_name() removes the leading slash again.
 std::string name_subject(std::string_view name);
 std::string spell_name(std::string_view subject);
 

@@ -10,7 +10,8 @@ namespace {
 
 constexpr std::size_t kIpv6Bytes = 16;
 
-/// The number that the whole of `text` spells in at most `digits` digits.
+/// Parses the whole of `text` as a number in `base`. Returns nullopt if it is not a number, or has more
+/// than `digits` digits.
 std::optional<unsigned> number_in(std::string_view text, int base, std::size_t digits) {
   unsigned value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base);
@@ -18,8 +19,8 @@ std::optional<unsigned> number_in(std::string_view text, int base, std::size_t d
   return value;
 }
 
-/// The bytes of hexadecimal groups with colons between them. If the groups are the `last` part of an
-/// address, they may end in an IPv4 address.
+/// Parses hexadecimal groups with colons between them into bytes. `last` says that the groups are the end of
+/// an address, in which case the final group may be an IPv4 address.
 std::optional<IpAddress> bytes_of_groups(std::string_view text, bool last) {
   IpAddress bytes;
   if (text.empty()) return bytes;

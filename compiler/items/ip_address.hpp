@@ -11,13 +11,13 @@ namespace dshc {
 /// Four or sixteen bytes, the most significant first.
 using IpAddress = std::vector<unsigned char>;
 
-/// Four decimal numbers with dots between them. A leading zero is refused, since some programs read it as
-/// octal.
+/// Parses four decimal numbers with dots between them. A leading zero is refused, since some programs read
+/// it as octal.
 std::optional<IpAddress> parse_ipv4(std::string_view text);
-/// Any of the forms of RFC 4291, without brackets or a zone.
+/// Parses any of the text forms of RFC 4291, without brackets or a zone.
 std::optional<IpAddress> parse_ipv6(std::string_view text);
 
-/// The shortest form, as RFC 5952 defines it for IPv6.
+/// Formats an IPv4 address in dotted decimal, and an IPv6 address in the short form of RFC 5952.
 std::string spell_address(const IpAddress& address);
 
 }  // namespace dshc

@@ -10,6 +10,7 @@
 namespace dshc {
 namespace {
 
+/// The 52 letters must come first, because has_drive_letter() recognises a letter by its index.
 constexpr std::string_view kWordCharacters =
     "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
 
@@ -17,7 +18,7 @@ bool has_drive_letter(std::string_view text) {
   return text.size() >= 2 && text[1] == ':' && kWordCharacters.find(text[0]) < 52;
 }
 
-/// Outside brackets, `\` becomes `/`.
+/// Replaces each backslash with a slash, except inside bracket expressions.
 std::string with_slashes(std::string text) {
   for (std::size_t at = 0; at < text.size(); ++at) {
     if (text[at] == '[') at = bracket_end(text, at);
@@ -26,6 +27,7 @@ std::string with_slashes(std::string text) {
   return text;
 }
 
+/// Throws BadItem if `text` contains `%NAME%`, which looks like a Windows variable but would not be expanded.
 void refuse_windows_variable(std::string_view text) {
   for (std::size_t open = text.find('%'); open != std::string_view::npos; open = text.find('%', open + 1)) {
     const std::size_t close = text.find('%', open + 1);
@@ -39,6 +41,7 @@ void refuse_windows_variable(std::string_view text) {
   }
 }
 
+/// Throws BadItem for forms of path that the language does not support, such as UNC paths and URLs.
 void refuse_foreign_forms(std::string_view text, bool windows_only) {
   if (text.empty()) throw BadItem{"a path cannot be empty", "write \".\" for the workspace, or `none`"};
   if (text.starts_with("\\\\") || (windows_only && text.starts_with("//"))) {
@@ -58,7 +61,8 @@ void refuse_foreign_forms(std::string_view text, bool windows_only) {
   refuse_windows_variable(text);
 }
 
-/// Takes the root off `rest`.
+/// Removes the leading drive, `~` or parameter from `rest`, and returns a pattern that starts there. A
+/// relative path starts at the workspace.
 PathPattern parse_root(std::string_view& rest) {
   PathPattern pattern;
   if (starts_with_drive(rest)) {
@@ -102,6 +106,7 @@ PathPattern parse_alternative(std::string text, bool windows_only) {
     }
     if (!segment.is_literal() || segment.text() != ".") pattern.segments.push_back(std::move(segment));
   }
+  // A path item covers everything beneath its matches anyway, so a final `**` adds nothing.
   while (!pattern.segments.empty() && pattern.segments.back().is_deep()) pattern.segments.pop_back();
   return pattern;
 }

@@ -1,5 +1,8 @@
-// Canonical absolute paths: "/" or "/a/b", with no empty, "." or ".." component. A Windows path is
-// "/C:/a/b". Endpoints and names are spelled as paths too (compiler/items/), so one algebra serves all.
+// Helpers for canonical absolute paths. A canonical path is "/" or has the form "/a/b", with no empty, "." or
+// ".." component. A Windows path is written "/C:/a/b".
+//
+// Network endpoints and names are encoded as such paths too (see compiler/items/), so that the same set
+// operations work for every axis.
 #pragma once
 
 #include <algorithm>
@@ -15,16 +18,18 @@ inline bool is_within(std::string_view path, std::string_view directory) {
   if (directory.size() <= 1) return true;
   const bool boundary =
       path.size() == directory.size() || (path.size() > directory.size() && path[directory.size()] == '/');
-  // Paths that differ mostly do so at the end.
+  // Compare the last character of `directory` first. Paths that differ usually differ at the end, so this
+  // avoids most full comparisons.
   return boundary && path[directory.size() - 1] == directory.back() && path.starts_with(directory);
 }
 
-/// The root is its own parent.
+/// Returns the directory that contains `path`. The root is its own parent.
 inline std::string_view parent_of(std::string_view path) {
   const std::size_t slash = path.rfind('/');
   return slash == 0 || slash == std::string_view::npos ? "/" : path.substr(0, slash);
 }
 
+/// Returns the last component of `path`.
 inline std::string_view name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 inline std::string child_of(std::string_view directory, std::string_view name) {
@@ -36,7 +41,7 @@ inline std::string child_of(std::string_view directory, std::string_view name) {
   return path;
 }
 
-/// The pieces between slashes, without empty ones and ".".
+/// Splits `path` at its slashes, and drops components that are empty or ".".
 inline std::vector<std::string_view> components_of(std::string_view path) {
   std::vector<std::string_view> components;
   components.reserve(8);
@@ -48,11 +53,13 @@ inline std::vector<std::string_view> components_of(std::string_view path) {
   return components;
 }
 
-/// Orders paths so that a directory is followed at once by everything beneath it.
+/// Orders paths as a depth-first walk visits them: a directory is followed immediately by everything beneath
+/// it. This is byte order, except that `/` sorts before every other byte.
 struct TreeOrder {
   using is_transparent = void;
   bool operator()(std::string_view a, std::string_view b) const {
-    // Paths that are compared mostly share a long beginning.
+    // Skip the common prefix eight bytes at a time, because the paths being compared usually share
+    // a long one.
     constexpr std::size_t kWord = 8;
     while (a.size() >= kWord && b.size() >= kWord && std::memcmp(a.data(), b.data(), kWord) == 0) {
       a.remove_prefix(kWord);

@@ -1,3 +1,4 @@
+// An index for finding the ancestors and descendants of a path in a list of paths.
 #pragma once
 
 #include <cstddef>
@@ -6,31 +7,37 @@
 
 namespace dshc {
 
-/// Finds, among many literal paths, those above or beneath a given one. Results are the paths' numbers,
-/// ascending. The paths must outlive the index.
+/// Finds, in a list of literal paths, the paths that lie above or beneath a given path. A query returns
+/// positions in the list that was passed to the constructor, in ascending order.
+///
+/// The index keeps views of the paths, so they must outlive it. Queries update the index, so threads
+/// cannot share it.
 class PathIndex {
  public:
   PathIndex() = default;
   explicit PathIndex(const std::vector<std::string_view>& paths);
 
-  /// `path` itself and its ancestors.
+  /// Returns the positions of the entries that equal `path` or are its ancestors.
   [[nodiscard]] std::vector<std::size_t> above(std::string_view path) const;
-  /// `path` itself, its ancestors and everything beneath it.
+  /// Returns the positions of the entries that equal `path`, are its ancestors, or lie beneath it.
   [[nodiscard]] std::vector<std::size_t> related(std::string_view path) const;
 
  private:
   static constexpr std::size_t kNone = ~std::size_t{0};
   struct Entry {
     std::string_view path;
+    /// The position of `path` in the list that was passed to the constructor.
     std::size_t number;
-    /// The nearest earlier entry that `path` is within.
+    /// The index in `entries_` of the nearest earlier entry that is `path` or an ancestor of it, or kNone if
+    /// there is no such entry. sort() fills this in.
     std::size_t parent = kNone;
   };
 
+  /// Implements above() and, if `beneath` is true, related().
   [[nodiscard]] std::vector<std::size_t> collect(std::string_view path, bool beneath) const;
   void sort() const;
 
-  /// In tree order once sort() has run.
+  /// In the caller's order at first, and in TreeOrder once sort() has run.
   mutable std::vector<Entry> entries_;
   mutable std::size_t queries_ = 0;
 };

@@ -7,14 +7,15 @@
 namespace dshc {
 namespace {
 
-/// Takes the first component off "/a/b".
+/// Removes the first component from `path` and returns it: given "/a/b", returns "a" and leaves "/b".
 std::string_view take_component(std::string_view& path) {
   const std::string_view name = path.substr(1, path.find('/', 1) - 1);
   path.remove_prefix(name.size() + 1);
   return name;
 }
 
-/// Where in `tail` a match can stand after `path`'s components.
+/// Matches the components of `path` against the start of `tail`, and returns every index in `tail` from which
+/// matching could continue. The result is empty if no path that starts with `path` can match.
 std::set<std::size_t> positions_after(const Segments& tail, std::string_view path, Reach reach) {
   std::set<std::size_t> positions{0};
   while (!path.empty()) {
@@ -62,7 +63,9 @@ bool Pattern::matches(std::string_view path) const {
   const Segments& tail = folded_tail();
   if (!tail.empty() && path.find(tail.back().text()) == std::string_view::npos) return false;
 
-  // As with a glob's stars, only the latest `**` ever needs to take more.
+  // Match greedily and backtrack, as is usual for `*` in a glob. After a mismatch it is enough to let the
+  // most recent `**` consume one more component. `after_deep` is the index of the segment after that `**`,
+  // and `deep_end` is the part of the path that the `**` has not consumed.
   std::size_t at = 0;
   std::size_t after_deep = 0;
   std::string_view deep_end;

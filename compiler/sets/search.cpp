@@ -1,9 +1,14 @@
 // Breadth-first search over the product of character-level automata.
 //
-// A state holds one position for each `in` pattern (these stay nondeterministic) and the set of all
-// positions that the `out` patterns can be in. It is dropped if an `out` pattern will accept whatever
-// follows, or if an earlier state had the same `in` positions and only some of its `out` positions. The
-// number of states can be exponential in a pattern's length, hence the budget.
+// Each pattern is compiled to a nondeterministic automaton whose states are positions in a list of
+// instructions. A search state holds one position for each `in` pattern, because a single accepting run shows
+// that a pattern matches. It holds the set of all positions that the `out` patterns can be in (the subset
+// construction), because every run of those patterns must fail.
+//
+// A state is dropped if an `out` pattern will accept whatever follows. It is also dropped if an earlier state
+// had the same `in` positions and a subset of its `out` positions, because the earlier state accepts every
+// continuation that the new state would. The number of states can still be exponential in a pattern's length,
+// which is why the search has a budget.
 #include "compiler/sets/search.hpp"
 
 #include <algorithm>
@@ -19,14 +24,18 @@ namespace dshc {
 namespace {
 
 constexpr char32_t kLastCharacter = 0x10FFFF;
-/// Witnesses are spelled with the earliest of these that will do.
+/// Characters in order of preference. Where several characters would do, the search picks the earliest in
+/// this list, so that witnesses are easy to read.
 constexpr std::u32string_view kPreferred =
     U"abcdefghijklmnopqrstuvwxyz0123456789_-ABCDEFGHIJKLMNOPQRSTUVWXYZ+=@%,:~!#^&();<>|'`\"$*?[]{}\\ ./";
 
-/// Positions in the program. A string, because strings hash and short ones need no allocation.
+/// Indexes into Search::program_. They are kept in a string because strings can be hashed, and short strings
+/// need no allocation.
 using Positions = std::u32string;
 
-/// `**` is kDeep (take a slash, or skip both steps) followed by kInside (take anything, or move on).
+/// The kind of an instruction. kCharacter, kBracket and kStar match as the Piece of that kind does, and kEnd
+/// accepts. `**` compiles to two instructions: kDeep, which either consumes a slash or skips both
+/// instructions, and then kInside, which consumes any number of characters, slashes included.
 enum class Step : std::uint8_t { kCharacter, kBracket, kStar, kDeep, kInside, kEnd };
 
 struct Instruction {
@@ -35,16 +44,21 @@ struct Instruction {
   const Piece* bracket = nullptr;
 };
 
-/// How much of a component has been read: it may not be empty, "." or "..".
-enum Shape : char32_t { kBetween, kEmpty, kDot, kDotDot, kWhole };
+/// The state of a small automaton that keeps the path canonical, by rejecting components that are empty, "."
+/// or "..". kAtStart is the initial state, from which only a slash may follow. The other states say what has
+/// been read since the last slash: nothing, ".", "..", or a valid name.
+enum ComponentState : char32_t { kAtStart, kEmpty, kDot, kDotDot, kValidName };
 
-std::optional<Shape> after(Shape shape, char32_t c) {
-  if (c == '/') return shape == kBetween || shape == kWhole ? std::optional(kEmpty) : std::nullopt;
-  if (shape == kBetween) return std::nullopt;
-  if (c != '.') return kWhole;
-  return shape == kWhole ? kWhole : static_cast<Shape>(shape + 1);
+/// Returns the state after reading `c`, or nullopt if a canonical path cannot continue with `c`.
+std::optional<ComponentState> next_component_state(ComponentState component, char32_t c) {
+  if (c == '/')
+    return component == kAtStart || component == kValidName ? std::optional(kEmpty) : std::nullopt;
+  if (component == kAtStart) return std::nullopt;
+  if (c != '.') return kValidName;
+  return component == kValidName ? kValidName : static_cast<ComponentState>(component + 1);
 }
 
+/// The sort key of a character: its index in kPreferred, with all other characters after those.
 std::size_t rank(char32_t c) {
   static constexpr auto kRanks = [] {
     std::array<std::size_t, 128> ranks{};
@@ -55,13 +69,17 @@ std::size_t rank(char32_t c) {
   return c < kRanks.size() ? kRanks[c] : kPreferred.size() + c;
 }
 
-/// The first of a pattern's shortest matches, as the search would spell it, where that is plain to see. A
-/// leading `**` takes the way down to `within`.
-std::optional<std::string> plainest_match(const Pattern& pattern, const std::string& within) {
+/// Builds, without searching, the shortest match of `pattern` that the search would find first. Returns
+/// nullopt for the harder cases: a pattern with a bracket, or a component that would come out as "." or "..".
+///
+/// `within` is a directory in which the match is wanted. If the pattern's tail starts with `**`, the `**` is
+/// used to descend to that directory.
+std::optional<std::string> simple_shortest_match(const Pattern& pattern, const std::string& within) {
   std::string path = pattern.folded_base();
   const Segments& tail = pattern.folded_tail();
   if (!tail.empty() && tail.front().is_deep() && within.size() > path.size()) {
-    // If the rest could begin on that way, a shorter match might end sooner.
+    // Do not descend if the segment after `**` matches a directory on the way to `within`, because a shorter
+    // match might then start at that directory.
     const auto way = components_of(std::string_view(within).substr(path.size()));
     if (std::ranges::none_of(way, [&](std::string_view name) { return tail[1].matches(name); }))
       path = within;
@@ -79,6 +97,8 @@ std::optional<std::string> plainest_match(const Pattern& pattern, const std::str
   return path.empty() ? "/" : path;
 }
 
+/// One run of the search that the top of this file describes. `states_` is both the queue and the record from
+/// which the resulting path is reconstructed.
 class Search {
  public:
   Search(const Patterns& in, const Patterns& out, std::size_t& budget) : in_(in), out_(out), budget_(budget) {
@@ -90,7 +110,7 @@ class Search {
       }
     }
     if (prefix_ == "/") prefix_ = "";
-    State start{{kBetween}, {}, 0, 0};
+    State start{{kAtStart}, {}, 0, 0};
     for (const Pattern* pattern : in) start.in += compile(*pattern);
     for (const Pattern* pattern : out) start.out += compile(*pattern);
     states_.push_back(std::move(start));
@@ -106,13 +126,17 @@ class Search {
 
  private:
   struct State {
-    /// The shape, then a position for each `in` pattern.
+    /// Element 0 is the ComponentState. It is followed by one position for each `in` pattern.
     Positions in;
+    /// Every position that an `out` pattern can be in, sorted and without duplicates.
     Positions out;
+    /// The index of the preceding state, and the character that led from that state to this one.
     std::size_t parent;
     char32_t via;
   };
 
+  /// Appends the instructions for the part of `pattern` after `prefix_`, and returns the
+  /// first one's position.
   char32_t compile(const Pattern& pattern) {
     const auto start = static_cast<char32_t>(program_.size());
     const auto text = [&](std::string_view literal) {
@@ -139,7 +163,8 @@ class Search {
     return start;
   }
 
-  /// Calls `visit` for `at` and for each position that can be reached from it without reading.
+  /// Calls `visit` for the epsilon closure of `at`: `at` itself, and each position that can be reached from
+  /// there without consuming a character.
   template <typename Visit>
   void closure(char32_t at, Visit visit) const {
     for (;; at += program_[at].step == Step::kDeep ? 2U : 1U) {
@@ -149,6 +174,7 @@ class Search {
     }
   }
 
+  /// Appends to `into` each position that can be reached from `from` by consuming `c`.
   void successors(char32_t from, char32_t c, Positions& into) const {
     closure(from, [&](char32_t at, const Instruction& instruction) {
       const Step step = instruction.step;
@@ -162,20 +188,25 @@ class Search {
     });
   }
 
+  /// Whether the path that leads to `state` is an answer: it is canonical, every `in` pattern matches it, and
+  /// no `out` pattern does.
   [[nodiscard]] bool accepts(const State& state) const {
     const auto at_end = [&](char32_t from) {
       bool end = false;
       closure(from, [&](char32_t, const Instruction& instruction) { end = instruction.step == Step::kEnd; });
       return end;
     };
-    return (state.in[0] == kBetween || state.in[0] == kWhole) &&
+    return (state.in[0] == kAtStart || state.in[0] == kValidName) &&
            std::all_of(state.in.begin() + 1, state.in.end(), at_end) &&
            std::ranges::none_of(state.out, at_end);
   }
 
-  /// One character for each way in which `state` can go on, in order of preference.
+  /// Returns the characters to try from `state`, in order of preference. Characters that the current
+  /// instructions cannot tell apart lead to the same state, so one representative of each such class is
+  /// enough. The classes are each character that an instruction names, and the rest of each interval between
+  /// the ends of bracket ranges.
   [[nodiscard]] std::u32string alphabet(const State& state) const {
-    if (state.in[0] == kBetween) return U"/";
+    if (state.in[0] == kAtStart) return U"/";
     const std::u32string_view in = std::u32string_view(state.in).substr(1);
     for (const char32_t at : in) {
       if (program_[at].step == Step::kCharacter) return {program_[at].character};
@@ -199,7 +230,9 @@ class Search {
     return letters;
   }
 
-  /// A character of [first, end) that stands for all those which no instruction names.
+  /// Returns a character of [first, end) that is not in `named`, to represent all such characters, or nullopt
+  /// if there is none. Readable characters are preferred. Surrogates are skipped, and so are characters that
+  /// cannot occur in a folded path if the patterns fold.
   [[nodiscard]] std::optional<char32_t> unnamed_character(char32_t first, char32_t end,
                                                           std::u32string_view named) const {
     const bool folds = in_.front()->folding() != Folding::kNone;
@@ -217,10 +250,11 @@ class Search {
     return std::nullopt;
   }
 
+  /// Queues the states that follow state `index` on the character `c`.
   void advance(std::size_t index, char32_t c) {
-    const auto shape = after(static_cast<Shape>(states_[index].in[0]), c);
-    if (!shape) return;
-    State next{{*shape}, {}, index, c};
+    const auto component = next_component_state(static_cast<ComponentState>(states_[index].in[0]), c);
+    if (!component) return;
+    State next{{*component}, {}, index, c};
     for (const char32_t at : states_[index].out) successors(at, c, next.out);
     spend(1 + next.out.size() / 8);
     const auto takes_all = [&](char32_t at) {
@@ -232,7 +266,8 @@ class Search {
     choose(next);
   }
 
-  /// Completes `next.in` in every way that the `in` patterns allow.
+  /// Fills in the remaining positions of `next.in` recursively, and queues a state for each combination of
+  /// successor positions of the `in` patterns.
   void choose(State& next) {
     const std::size_t pattern = next.in.size();
     if (pattern > in_.size()) return add(next);
@@ -246,8 +281,10 @@ class Search {
     }
   }
 
+  /// Queues `state`, unless an earlier state makes it redundant.
   void add(const State& state) {
-    // Comparing with every earlier state would be quadratic; past a few, only repeats are dropped.
+    // Testing every earlier state for subsumption would take quadratic time. So test only the first few that
+    // have the same `in` positions, and beyond those drop only exact duplicates.
     constexpr std::size_t kCompared = 16;
     std::vector<std::size_t>& peers = peers_[state.in];
     const auto subsumes = [&](std::size_t peer) {
@@ -268,6 +305,7 @@ class Search {
     budget_ -= work;
   }
 
+  /// Reconstructs the path that leads to state `index`.
   [[nodiscard]] std::string spell(std::size_t index) const {
     std::u32string reversed;
     for (; index != 0; index = states_[index].parent) reversed += states_[index].via;
@@ -283,7 +321,9 @@ class Search {
   std::string_view prefix_;
   std::vector<Instruction> program_;
   std::vector<State> states_;
+  /// For each value of State::in, the indexes of the first few states that have that value. See add().
   std::unordered_map<Positions, std::vector<std::size_t>> peers_;
+  /// The `in` and `out` positions, concatenated, of the states for which `peers_` had no room.
   std::unordered_set<Positions> seen_;
 };
 
@@ -291,11 +331,12 @@ class Search {
 
 std::optional<std::string> shortest_path(const Patterns& in, const Patterns& out, std::size_t& budget) {
   if (in.empty()) throw InternalError("a search needs a pattern to stay within");
-  // Most questions are settled by one pattern's shortest match, than which no answer can be shorter.
+  // First try the shortest match of each `in` pattern, which settles most questions without a search. An
+  // answer must match that pattern, so no answer can be shorter.
   const Pattern* deepest =
       *std::ranges::max_element(in, {}, [](const Pattern* each) { return each->folded_base().size(); });
   for (const Pattern* pattern : in) {
-    auto path = plainest_match(*pattern, deepest->folded_base());
+    auto path = simple_shortest_match(*pattern, deepest->folded_base());
     const auto covers = [&](const Pattern* other) { return other->matches(path.value()); };
     if (path && std::ranges::all_of(in, covers) && std::ranges::none_of(out, covers)) return path;
   }

@@ -1,4 +1,5 @@
-// The one primitive of the checker.
+// The search for a path that some patterns cover and others do not. The solver (solver.hpp) reduces every
+// question about sets to searches of this kind.
 #pragma once
 
 #include <cstddef>
@@ -11,10 +12,12 @@
 
 namespace dshc {
 
-/// The answer "unknown". It is thrown, so that no caller can take it for "proved".
+/// Thrown when a search or the solver reaches its work limit, so that the answer is unknown. This is an
+/// exception rather than a return value so that no caller can mistake it for a proof that a set is empty.
 class OutOfBudget : public Error {
  public:
-  /// `culprit` is the most intricate pattern involved; it may have no source.
+  /// `culprit` is the origin of the most complex pattern involved. Its `source` is null if none of the
+  /// patterns comes from a file.
   explicit OutOfBudget(Span culprit) : Error("an analysis ran out of budget"), culprit_(culprit) {}
   [[nodiscard]] const Span& culprit() const { return culprit_; }
 
@@ -22,16 +25,21 @@ class OutOfBudget : public Error {
   Span culprit_;
 };
 
-/// Budgets count states, not seconds, so that a verdict is the same on every machine.
+/// The most automaton states that one search may create. Budgets count work rather than time, so that the
+/// result is the same on every machine.
 inline constexpr std::size_t kStatesPerSearch = 100'000;
 
 using Patterns = std::vector<const Pattern*>;
 
-/// The shortest canonical path, folded, that all of `in` cover and none of `out`. Takes the work done
-/// off `budget`, and throws OutOfBudget when that or kStatesPerSearch is spent.
+/// Returns the shortest canonical path that every pattern of `in` covers and no pattern of `out` covers, or
+/// nullopt if there is no such path. The path is folded. `in` must not be empty.
+///
+/// Subtracts the work done from `budget`. Throws OutOfBudget if `budget` runs out, or if the search needs
+/// more than kStatesPerSearch states.
 std::optional<std::string> shortest_path(const Patterns& in, const Patterns& out, std::size_t& budget);
 
-/// The exception for a question about these patterns.
+/// Makes the exception for a question about these patterns that ran out of budget. It blames the most complex
+/// pattern, and prefers the user's patterns to those of the standard library.
 OutOfBudget out_of_budget(const Patterns& in, const Patterns& out);
 
 }  // namespace dshc

@@ -12,6 +12,7 @@ bool in_ranges(const std::vector<CharRange>& ranges, char32_t c) {
   return std::ranges::any_of(ranges, [c](CharRange range) { return range.first <= c && c <= range.last; });
 }
 
+/// Returns the characters up to `last` that case folding changes, in ascending order.
 std::u32string changed_by_folding(char32_t last) {
   std::u32string letters;
   for (char32_t c = 'A'; c <= last; ++c) letters.append(fold_case(c) != c ? 1 : 0, c);
@@ -24,7 +25,8 @@ const std::u32string& all_changed_by_folding() {
   return letters;
 }
 
-/// Subjects are folded before they are matched, so a bracket needs its members' folded spellings.
+/// Adds to `bracket` the case-folded form of each of its members. Subjects are folded before they are
+/// matched, so `[A-Z]` would otherwise match nothing.
 Piece with_folded_members(Piece bracket) {
   static const std::u32string ascii = changed_by_folding('Z');
   std::vector<CharRange> added;
@@ -95,7 +97,8 @@ Segment Segment::glob(std::vector<Piece> pieces) {
 bool Segment::matches(std::string_view name) const {
   if (kind_ != Kind::kGlob) return is_deep() || name == text_;
   const std::vector<Piece>& glob = *pieces_;
-  // Nearly every name of a walk fails at one of its ends.
+  // Reject quickly by the first and last characters. When a directory tree is searched, nearly every name
+  // fails one of these two tests.
   const auto refuses = [](const Piece& piece, char c) {
     return piece.kind == Piece::Kind::kCharacter && piece.character < 0x80 &&
            piece.character != static_cast<char32_t>(c);
@@ -103,7 +106,9 @@ bool Segment::matches(std::string_view name) const {
   if (!name.empty() && (refuses(glob.front(), name.front()) || refuses(glob.back(), name.back())))
     return false;
   if (name.find(text_) == std::string_view::npos) return false;
-  // Only the latest star ever needs to take more: O(pieces * characters).
+  // Match greedily and backtrack. After a mismatch it is enough to let the most recent `*` consume one more
+  // character, so this takes O(pieces * characters) time. `after_star` is the index of the piece after that
+  // `*`, and `star_end` is the offset in `name` at which the match of the `*` ends.
   std::size_t piece = 0;
   std::size_t after_star = 0;
   std::size_t star_end = 0;

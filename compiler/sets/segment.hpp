@@ -1,4 +1,5 @@
-// One component of a pattern.
+// Segments, of which patterns are made. A segment is a literal name or a glob, either of which matches one
+// path component, or `**`, which matches any number of components.
 #pragma once
 
 #include <memory>
@@ -8,18 +9,22 @@
 
 namespace dshc {
 
-/// Which spellings of a name are the same name.
+/// Which differences are ignored when names are compared: none (as on Linux), case (as on Windows), or case
+/// and Unicode normalization form (as on macOS).
 enum class Folding { kNone, kCase, kCaseAndForm };
 
+/// Returns the one spelling that `text` shares with every text that is equal to it under `folding`.
 std::string fold(std::string_view text, Folding folding);
 
+/// A range of code points that includes both ends.
 struct CharRange {
   char32_t first;
   char32_t last;
   auto operator<=>(const CharRange&) const = default;
 };
 
-/// One step of a glob: a character, a bracket (`?` is a negated empty one), or `*`.
+/// One element of a glob: a literal character, a bracket expression such as `[a-z]`, or `*`. A `?` is stored
+/// as a negated bracket with no ranges.
 struct Piece {
   enum class Kind { kCharacter, kBracket, kStar };
   Kind kind = Kind::kCharacter;
@@ -36,23 +41,24 @@ struct Piece {
 class Segment {
  public:
   static Segment literal(std::string_view name);
-  /// A glob without wildcards becomes a literal.
+  /// Makes a glob segment, or a literal segment if `pieces` has no wildcard.
   static Segment glob(std::vector<Piece> pieces);
-  /// `**`: any number of whole components.
+  /// Makes the segment `**`, which matches any number of whole components.
   static Segment deep();
 
   [[nodiscard]] bool is_literal() const { return kind_ == Kind::kLiteral; }
   [[nodiscard]] bool is_deep() const { return kind_ == Kind::kDeep; }
-  /// A literal's name; for a glob, the longest text that every match contains.
+  /// For a literal, the name. For a glob, its longest run of literal characters, which every match contains.
   [[nodiscard]] const std::string& text() const { return text_; }
   /// Empty unless this is a glob.
   [[nodiscard]] const std::vector<Piece>& pieces() const { return pieces_ ? *pieces_ : kNoPieces; }
 
-  /// Whether one component matches, comparing characters as they are.
+  /// Whether the single component `name` matches. Characters are compared exactly, without folding.
   [[nodiscard]] bool matches(std::string_view name) const;
-  /// The segment that matches the folded spelling of every name that this one matches in any spelling.
+  /// Returns the segment to use for matching folded names. It matches the folded spelling of every name that
+  /// this segment matches in any spelling.
   [[nodiscard]] Segment folded(Folding folding) const;
-  /// As the policy language writes it.
+  /// Returns the segment in the syntax of the policy language, with special characters escaped.
   [[nodiscard]] std::string spelling() const;
   bool operator==(const Segment& other) const {
     return kind_ == other.kind_ && text_ == other.text_ && pieces() == other.pieces();
@@ -66,13 +72,14 @@ class Segment {
 
   Kind kind_;
   std::string text_;
-  /// Shared, since every bound policy has a copy of every pattern.
+  /// Null unless this is a glob. Copies of a segment share the pieces, because every bound policy has its own
+  /// copy of every pattern.
   std::shared_ptr<const std::vector<Piece>> pieces_;
 };
 
 using Segments = std::vector<Segment>;
 
-/// A literal segment for each component of `path`.
+/// Returns a literal segment for each component of `path`.
 Segments literal_segments(std::string_view path);
 
 }  // namespace dshc

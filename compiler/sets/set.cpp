@@ -9,25 +9,27 @@ namespace dshc {
 
 namespace {
 
-std::size_t mixed(std::size_t hash, std::uint64_t value) {
+std::size_t hash_combine(std::size_t hash, std::uint64_t value) {
   const std::uint64_t product = (hash ^ value) * 0x9E3779B97F4A7C15;
   return product ^ (product >> 32U);
 }
 
-/// A third of the work of std::hash, on long paths.
-std::size_t mixed(std::size_t hash, std::string_view text) {
+/// Mixes `text` into `hash`, eight bytes at a time. On long paths this takes a third of the
+/// work of std::hash.
+std::size_t hash_combine(std::size_t hash, std::string_view text) {
   std::uint64_t word = 0;
   for (; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
     std::memcpy(&word, text.data(), sizeof word);
-    hash = mixed(hash, word);
+    hash = hash_combine(hash, word);
   }
   for (const char c : text) word = word << 8U | static_cast<unsigned char>(c);
-  return mixed(hash + 1, word);
+  return hash_combine(hash + 1, word);
 }
 
 }  // namespace
 
-/// The look-up tables are built on first use; many unions are never asked.
+/// A union, with two tables for looking up its members: `by_base` for index(), and `by_hash` for
+/// has_member(). Each is built on first use, because many unions are never queried.
 struct Set::UnionNode : Node {
   mutable std::optional<PathIndex> by_base;
   mutable std::vector<const Set*> by_hash;
@@ -56,10 +58,10 @@ const PathIndex& Set::index() const {
 std::size_t Set::hash() const {
   std::size_t& hash = node_->hash;
   if (hash != 0) return hash;
-  for (const Set& operand : operands()) hash = mixed(hash, operand.hash());
+  for (const Set& operand : operands()) hash = hash_combine(hash, operand.hash());
   if (kind() != Kind::kPattern) return hash;
-  hash = mixed(hash, base());
-  for (const Segment& segment : pattern().folded_tail()) hash = mixed(hash, segment.text());
+  hash = hash_combine(hash, base());
+  for (const Segment& segment : pattern().folded_tail()) hash = hash_combine(hash, segment.text());
   return hash;
 }
 
@@ -146,7 +148,7 @@ bool Set::contains_folded(std::string_view subject) const {
   return false;
 }
 
-std::vector<const Set*> Set::numbered(const std::vector<std::size_t>& numbers) const {
+std::vector<const Set*> Set::members_at(const std::vector<std::size_t>& numbers) const {
   std::vector<const Set*> result;
   result.reserve(numbers.size());
   for (const std::size_t number : numbers) result.push_back(&operands()[number]);
@@ -154,16 +156,17 @@ std::vector<const Set*> Set::numbered(const std::vector<std::size_t>& numbers) c
 }
 
 std::vector<const Set*> Set::members_above(std::string_view subject) const {
-  return numbered(index().above(subject));
+  return members_at(index().above(subject));
 }
 
 std::vector<const Set*> Set::members_overlapping(std::string_view base) const {
-  return numbered(index().related(base));
+  return members_at(index().related(base));
 }
 
 bool Set::has_member(const Set& set) const {
   std::vector<const Set*>& table = static_cast<const UnionNode&>(*node_).by_hash;
-  // Open addressing, with most of the places free.
+  // The hash table uses open addressing with linear probing. It is at most a third full, so a probe soon
+  // reaches a free slot.
   const auto place_of = [&](const Set& wanted) -> const Set*& {
     const std::size_t hash = wanted.hash();
     for (std::size_t at = hash;; ++at) {

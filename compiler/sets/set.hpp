@@ -1,4 +1,5 @@
-// Sets of subjects, as expressions over patterns.
+// Sets of subjects (paths, endpoints or names), represented as expression trees. The leaves are patterns, and
+// the inner nodes are unions, intersections and differences. solver.hpp decides whether a set is empty.
 #pragma once
 
 #include <functional>
@@ -12,8 +13,12 @@
 
 namespace dshc {
 
-/// Immutable, and cheap to copy. The operators drop empty operands and flatten unions, and simplify
-/// nothing else: an expression stays right if its symbolic directories later turn out to overlap.
+/// A set is immutable and cheap to copy, because copies share their nodes. The nodes hold caches that are
+/// filled without locking, so threads cannot share a set.
+///
+/// The operators drop empty operands and flatten nested unions, but simplify nothing else. In particular they
+/// do not assume that different directories are disjoint: a directory may be the placeholder for a parameter
+/// without a value, and the expression must stay correct if the real directories overlap.
 class Set {
  public:
   enum class Kind { kEmpty, kPattern, kUnion, kIntersection, kDifference };
@@ -21,8 +26,9 @@ class Set {
   Set() = default;
   explicit Set(Pattern&& pattern);
   explicit Set(const Pattern& pattern) : Set(Pattern(pattern)) {}
+  /// Returns the union of `members`.
   static Set of(const std::vector<Set>& members);
-  /// The path and everything beneath it.
+  /// Returns the set of `path` and everything beneath it.
   static Set beneath(std::string_view path, Folding folding = Folding::kNone);
   static Set exactly(std::string_view path, Folding folding = Folding::kNone);
 
@@ -33,36 +39,47 @@ class Set {
   friend Set operator-(const Set& a, const Set& b);
 
   [[nodiscard]] Kind kind() const;
-  /// True only of the empty expression; whether another one is empty is a question for the Solver.
+  /// Whether this is the empty expression, Set(). Other expressions, such as `a - a`, can be empty too; use
+  /// is_empty() from solver.hpp to decide that.
   [[nodiscard]] bool is_nothing() const { return node_ == nullptr; }
+  /// Throws InternalError unless kind() is kPattern.
   [[nodiscard]] const Pattern& pattern() const;
-  /// A union's members, or the two sides of an intersection or difference.
+  /// The members of a union, or the two sides of an intersection or difference. Must not be called on
+  /// the empty expression.
   [[nodiscard]] const std::vector<Set>& operands() const;
-  /// A union's members; any other set is its own only member, and the empty one has none.
+  /// Returns the members of a union. For the empty expression the list is empty, and for any other set it
+  /// holds just that set.
   [[nodiscard]] std::vector<Set> members() const;
-  /// The same, with `a - x` and `b - x` joined into `(a | b) - x`, for writing exceptions out only once.
+  /// Like members(), but joins `a - x` and `b - x` into `(a | b) - x`, so that a back end needs to write the
+  /// shared exceptions only once.
   [[nodiscard]] std::vector<Set> grouped_members() const;
-  /// A folded path that everything in the set is within; "" for the root.
+  /// A folded path such that every subject of the set is that path or lies beneath it. The root is "".
   [[nodiscard]] std::string_view base() const;
   [[nodiscard]] Folding folding() const;
 
-  /// The plain matcher.
+  /// Whether `subject` is in the set. This evaluates the expression with Pattern::matches, and does not
+  /// involve the solver. contains_folded() is for a subject that is already folded.
   [[nodiscard]] bool contains(std::string_view subject) const;
   [[nodiscard]] bool contains_folded(std::string_view subject) const;
 
-  /// The members of a union that may hold `subject`, which is folded.
+  /// Returns the members whose base() is `subject` or an ancestor of it, which are the only members that can
+  /// contain `subject`. This set must be a union, and `subject` must be folded.
   [[nodiscard]] std::vector<const Set*> members_above(std::string_view subject) const;
-  /// The members of a union that may hold something within `base`.
+  /// Returns the members whose base() is at, above or beneath `base`, which are the only members that can
+  /// contain a subject within `base`. This set must be a union.
   [[nodiscard]] std::vector<const Set*> members_overlapping(std::string_view base) const;
-  /// Whether a union has a member equal to `set`.
+  /// Whether one of the members equals `set`. This set must be a union.
   [[nodiscard]] bool has_member(const Set& set) const;
 
-  /// Visits each pattern; `adds` is false for one that is subtracted an odd number of times.
+  /// Calls `visit` for each pattern in the expression. `adds` is false for a pattern that lies on the right
+  /// of an odd number of differences, and so can only remove subjects from the set.
   void for_each_pattern(const std::function<void(const Pattern&, bool adds)>& visit, bool adds = true) const;
-  /// The set that holds `to` + x exactly where this one holds `from` + x.
+  /// Moves the part of this set that lies within the directory `from` to the directory `to`. For every suffix
+  /// x, the result contains `to` + x exactly if this set contains `from` + x.
   [[nodiscard]] Set moved(std::string_view from, std::string_view to) const;
 
-  /// Compares expressions: equal ones are the same set, but not the other way round.
+  /// Compares the structure of the expressions. Equal expressions denote the same set, but unequal
+  /// expressions may do so too.
   bool operator==(const Set& other) const;
 
  private:
@@ -71,23 +88,25 @@ class Set {
   struct UnionNode;
 
   Set(Kind kind, std::vector<Set> operands, std::string_view base);
+  /// Implements the public moved(). `folded` is `from` after folding.
   [[nodiscard]] Set moved(std::string_view folded, std::string_view from, std::string_view to) const;
-  /// Of a union's members.
+  /// An index of the members' bases, built on first use. This set must be a union.
   [[nodiscard]] const PathIndex& index() const;
   [[nodiscard]] std::size_t hash() const;
-  [[nodiscard]] std::vector<const Set*> numbered(const std::vector<std::size_t>& numbers) const;
+  [[nodiscard]] std::vector<const Set*> members_at(const std::vector<std::size_t>& numbers) const;
 
   std::shared_ptr<const Node> node_;
 };
 
-/// Nodes are many, so a pattern and a union each have a type of their own for what only they need.
+/// A node of the expression tree. A policy has many nodes, so to keep them small, the fields that only a
+/// pattern or only a union needs are in the derived types PatternNode and UnionNode.
 struct Set::Node {
   Kind kind;
   Folding folding;
-  /// Points into a pattern that this node keeps alive.
+  /// The value of Set::base(). It is a view into a pattern that this node or one of its descendants owns.
   std::string_view base;
   std::vector<Set> operands{};
-  /// 0 until it is needed.
+  /// The cached value of Set::hash(), or 0 if that has not been computed.
   mutable std::size_t hash = 0;
 };
 

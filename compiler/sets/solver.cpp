@@ -1,10 +1,14 @@
-// Reduces a question about an expression to small searches over a few patterns each.
+// Reduces a question about a set expression to small searches (search.hpp) over a few patterns each.
 //
-// A branch holds patterns that the subject is in, patterns that it is not in, and goals not yet taken
-// apart. It searches with the patterns alone and tries the candidate on the goals. Only a goal that the
-// candidate fails is expanded: "not in this union" contributes the one member that refutes the candidate,
-// and "in this union" splits into a branch for each member that could apply. So a proof touches only the
-// rules that it depends on, and no automaton is ever built for a whole policy.
+// The solver explores cases, called branches, depth first. A branch holds patterns that the subject must be
+// in, patterns that it must not be in, and goals: constraints on compound expressions that have not been
+// broken down into patterns yet. The solver searches with the patterns alone, and tests the resulting
+// candidate against the goals. If the candidate meets every goal, it is the witness.
+//
+// Only a goal that the candidate fails is expanded. "Not in this union" adds the one member that contains the
+// candidate to the constraints, and the search is repeated. "In this union" splits the branch into one branch
+// for each member that could apply. So a proof touches only the rules that it depends on, and no automaton is
+// ever built for a whole policy.
 #include "compiler/sets/solver.hpp"
 
 #include <algorithm>
@@ -14,6 +18,7 @@
 namespace dshc {
 namespace {
 
+/// The constraint that the subject is in `set` or, if `in` is false, is not in `set`.
 struct Goal {
   const Set* set;
   bool in;
@@ -23,16 +28,18 @@ struct Branch {
   Patterns in;
   Patterns out;
   std::vector<Goal> goals;
-  /// Compound members of unions that have been made goals of their own.
+  /// The members of unions that refuted a candidate and, not being patterns, were added as goals of their
+  /// own. They are recorded so that none is added twice.
   std::vector<const Set*> expanded;
   /// Every subject of this branch is within this path.
   std::string_view base;
   /// The shortest subject that `in` and `out` allow, once known.
   std::optional<std::string> candidate;
-  /// One of `in` is a single subject, so there is no other candidate.
-  bool pinned = false;
+  /// Whether a pattern of `in` covers just one subject. If that subject fails, the branch has no other.
+  bool single_subject = false;
 
-  /// Returns false if that plainly leaves nothing.
+  /// Adds the constraint that the subject is in `set` or, if `inside` is false, is not in `set`. Returns
+  /// false if it is clear without a search that no subject can meet the branch's constraints.
   bool assume(const Set& set, bool inside) {
     if (set.is_nothing()) return !inside;
     if (!is_within(base, set.base())) {
@@ -45,7 +52,7 @@ struct Branch {
         return each->reach() == Reach::kBeneath && each->matches(base);
       };
       if (inside ? std::ranges::any_of(out, takes_all) : takes_all(&pattern)) return false;
-      pinned |= inside && pattern.is_literal() && pattern.reach() == Reach::kExact;
+      single_subject |= inside && pattern.is_literal() && pattern.reach() == Reach::kExact;
       (inside ? in : out).push_back(&pattern);
       if (candidate && pattern.matches(*candidate) != inside) candidate.reset();
       return true;
@@ -58,7 +65,8 @@ struct Branch {
     return true;
   }
 
-  /// Whether the subject is already known to be outside `member`, going by its expression alone.
+  /// Whether the branch already requires the subject to be outside `member`. This only compares expressions,
+  /// so it can miss an exclusion that follows from what the patterns mean.
   [[nodiscard]] bool excludes(const Set& member) const {
     if (member.kind() == Set::Kind::kPattern &&
         std::ranges::any_of(out, [&](const Pattern* pattern) { return *pattern == member.pattern(); })) {
@@ -70,7 +78,8 @@ struct Branch {
     });
   }
 
-  /// The candidate with its components in the case that the patterns spell them in.
+  /// Returns the candidate, which is folded, with each component restored to the spelling that an `in`
+  /// pattern uses for it. A witness then shows names in the case in which the policy wrote them.
   [[nodiscard]] std::string respelled() const {
     if (in.empty() || in.front()->folding() == Folding::kNone || candidate == "/") return candidate.value();
     std::vector<std::string_view> spellings;
@@ -90,16 +99,18 @@ struct Branch {
   }
 };
 
+/// One call of find_witness(), with the budget that all its branches share.
 class Question {
  public:
+  /// Returns a subject that meets all the constraints of `branch`, or nullopt if there is none.
   std::optional<std::string> solve(Branch branch, std::size_t depth) {
-    // Branches recurse, and a stack is a budget too.
+    // Each split recurses, so limit the depth to avoid overflowing the stack.
     constexpr std::size_t kDeepest = 2000;
     if (depth > kDeepest) throw out_of_budget(branch.in, branch.out);
     for (;;) {
       spend(branch, 1 + (branch.out.size() + branch.goals.size()) / 8);
       if (!branch.candidate && !search(branch)) return std::nullopt;
-      const Set* refuter = find_refuter(branch);
+      const Set* refuter = find_refuting_member(branch);
       if (refuter == nullptr) return split(std::move(branch), depth);
       if (refuter->kind() != Set::Kind::kPattern) branch.expanded.push_back(refuter);
       if (!branch.assume(*refuter, false)) return std::nullopt;
@@ -107,21 +118,26 @@ class Question {
   }
 
  private:
+  /// Finds a candidate that satisfies the branch's patterns, ignoring its goals. Returns false if
+  /// there is none.
   bool search(Branch& branch) {
     const auto covers_base = [&](const Pattern* pattern) { return pattern->matches(branch.base); };
-    // With no pattern to be in, the branch is about to be split, and any candidate will do.
+    // Use the branch's base as the candidate if it satisfies the patterns. Use it also if there is no `in`
+    // pattern yet: such a branch is about to be split, so its candidate does not matter.
     if (branch.in.empty() ||
         (std::ranges::all_of(branch.in, covers_base) && std::ranges::none_of(branch.out, covers_base))) {
       branch.candidate = branch.base.empty() ? "/" : branch.base;
-    } else if (!branch.pinned) {
+    } else if (!branch.single_subject) {
       branch.candidate = shortest_path(branch.in, branch.out, budget_);
     }
     return branch.candidate.has_value();
   }
 
-  /// A member that holds the candidate, of a union that the subject must stay out of.
-  const Set* find_refuter(const Branch& branch) {
-    // A candidate outside the base fails a goal that has to be split first.
+  /// Looks through the unions that the subject must stay out of for a member that contains the candidate, and
+  /// so refutes it. Prefers a pattern to a compound member. Returns null if it finds no member to add.
+  const Set* find_refuting_member(const Branch& branch) {
+    // A candidate outside the branch's base fails an "in this union" goal. Leave it to split() to expand
+    // that goal first.
     if (branch.in.empty() || !is_within(branch.candidate.value(), branch.base)) return nullptr;
     const Set* compound = nullptr;
     for (const Goal& goal : branch.goals) {
@@ -137,7 +153,9 @@ class Question {
     return compound;
   }
 
-  /// The ways to meet a goal.
+  /// Returns the alternative constraints, any one of which meets `goal`. A subject is outside `a & b` if it
+  /// is outside `a` or outside `b`. It is outside `a - b` if it is outside `a` or in `b`. It is in a union if
+  /// it is in a member, and members that the branch already rules out are skipped.
   static std::vector<Goal> options(const Branch& branch, const Goal& goal) {
     const std::vector<Set>& sides = goal.set->operands();
     if (!goal.in)
@@ -151,14 +169,16 @@ class Question {
     return members;
   }
 
-  /// Tries each way to meet the failed goal that has the fewest.
+  /// Among the goals that the candidate fails, picks the goal with the fewest alternatives, and solves a
+  /// branch for each alternative until one has a witness. If the candidate fails no goal, returns the
+  /// candidate. Goals of the form "not in this union" are left to find_refuting_member().
   std::optional<std::string> split(Branch branch, std::size_t depth) {
     auto chosen = branch.goals.end();
     std::vector<Goal> ways;
     for (auto goal = branch.goals.begin(); goal != branch.goals.end(); ++goal) {
       if (!goal->in && goal->set->kind() == Set::Kind::kUnion) continue;
       if (!branch.in.empty() && goal->set->contains_folded(branch.candidate.value()) == goal->in) continue;
-      if (branch.pinned) return std::nullopt;
+      if (branch.single_subject) return std::nullopt;
       std::vector<Goal> these = options(branch, *goal);
       spend(branch, these.size() / 8);
       if (chosen != branch.goals.end() && these.size() >= ways.size()) continue;

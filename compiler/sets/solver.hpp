@@ -1,4 +1,5 @@
-// Questions about sets. An answer is a proof, a witness, or the exception OutOfBudget.
+// Decides whether a set is empty, and with that whether sets overlap or contain one another. Each function
+// either proves that a set is empty, finds a subject in it (a witness), or throws OutOfBudget.
 #pragma once
 
 #include <optional>
@@ -9,10 +10,12 @@
 
 namespace dshc {
 
+/// The budget of one call of find_witness(), which all of the call's searches share.
 inline constexpr std::size_t kStepsPerQuestion = 5'000'000;
 
-/// A subject in `set`, or nothing if the set is provably empty. The subject is the shortest in the
-/// combination of patterns that it was found in, and has been replayed through the plain matcher.
+/// Returns a subject in `set`, or nullopt if the set is proved empty. The subject is the shortest for the
+/// combination of patterns in which it was found, but not always the shortest in the whole set. It is checked
+/// with Set::contains before it is returned.
 std::optional<std::string> find_witness(const Set& set);
 
 inline bool is_empty(const Set& set) { return !find_witness(set); }
