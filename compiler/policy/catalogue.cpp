@@ -9,7 +9,8 @@ namespace {
 
 using Words = std::string_view;
 
-// A function for each family of codes. The lists in grammar/diagnostics/codes/ supply their arguments.
+// Each of these functions builds the entry for one family of codes. catalogue() expands every line of the
+// lists in grammar/diagnostics/codes/ into a call of one of them.
 
 CodeInfo reading(Code code, Words name, Words summary, Words explanation, Words wrong = "",
                  Words corrected = "") {
@@ -39,7 +40,7 @@ CodeInfo gap(Code code, Words name, Verdict verdict, TargetIds targets, Words su
 std::span<const CodeInfo> catalogue() {
   using enum Severity;
   using enum TargetId;
-  // In the order of Code's enumerators, which come from the same lists.
+  // The enum Code is generated from the same lists, so a code's value is its index in this vector.
   static const std::vector<CodeInfo> codes{
 #define DSHC_CODE(family, enumerator, ...) family(Code::enumerator, __VA_ARGS__),
 #include "grammar/diagnostics/codes/all.inc"

@@ -21,7 +21,8 @@ std::string scrubbed(const Policy& policy, std::string_view text, const std::vec
   };
   for (const std::string_view part : find_credentials(policy, text)) {
     const auto begin = static_cast<std::size_t>(part.data() - text.data());
-    // A pattern recognises a key by its first line, and what follows that is the secret.
+    // A pattern matches only the `-----BEGIN` line of a PEM key, but the secret is in the lines after it. So
+    // hide everything up to `-----END`, or to the end of the text if that marker is missing.
     hide(begin, part.find("-----BEGIN") != std::string_view::npos ? text.find("-----END", begin)
                                                                   : begin + part.size());
   }
@@ -41,7 +42,7 @@ Diagnostics credential_findings(const Policy& policy) {
   Diagnostics findings;
   for (const Span& value : policy.credentials) {
     if (value.source == policy.source().original()) continue;
-    // Several patterns can match parts of one value.
+    // Several patterns can match overlapping parts of one value. Report the value only once.
     if (!findings.empty() && value.source == findings.back().span.source &&
         value.begin < findings.back().span.end)
       continue;

@@ -1,4 +1,5 @@
-// Credential-shaped values: finding them, and keeping them out of output.
+// Finds credentials, which are values that match one of a policy's `secret value` patterns, and removes them
+// from text before dshc prints it.
 #pragma once
 
 #include <memory>
@@ -11,16 +12,20 @@
 
 namespace dshc {
 
-/// The parts of `text` that a `secret value` of the policy matches.
+/// Returns the parts of `text` that a `secret value` pattern of the policy matches, as views into `text`.
 std::vector<std::string_view> find_credentials(const Policy& policy, std::string_view text);
 
-/// `text` with each of those parts, and each of the `known` values, replaced by `[removed]`.
+/// Returns `text` with `[removed]` in place of each credential that find_credentials() finds, and of each
+/// occurrence of a `known` value.
 std::string scrubbed(const Policy& policy, std::string_view text, const std::vector<std::string>& known = {});
 
-/// A `literal-credential` for each of the first credentials of the policy's own files.
+/// Returns a `literal-credential` error for each credential that is written in the policy's own files, up to
+/// limits::kErrors of them.
 Diagnostics credential_findings(const Policy& policy);
 
-/// `text` with each credential of the policy's own files, in any case, replaced by as many asterisks.
+/// Returns `text` with asterisks over each credential that is written in the files of the policy or of its
+/// ceilings. The comparison ignores ASCII case, and the text keeps its length. Unlike scrubbed(), this looks
+/// only for the values in Policy::credentials, and does not run the patterns.
 std::string redacted(const Policy& policy, std::string text);
 
 }  // namespace dshc

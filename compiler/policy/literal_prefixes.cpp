@@ -8,16 +8,20 @@ namespace {
 
 using Prefixes = std::vector<std::string>;
 
+/// Whether `c` is known to be a literal character in a regular expression. The list is deliberately
+/// incomplete: any other character just ends the prefix.
 bool stands_for_itself(char c) {
   return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
          std::string_view("_-:/ ").find(c) != std::string_view::npos;
 }
 
+/// A recursive-descent parser for the part of RE2's syntax that is needed to find literal prefixes.
 class PrefixReader {
  public:
   explicit PrefixReader(std::string_view regex) : rest_(regex) {}
 
-  /// Reads up to the `)` that ends this group.
+  /// Reads `|`-separated branches up to the `)` that ends the current group, or to the end of the expression,
+  /// and returns the prefixes of all the branches.
   Prefixes alternatives() {
     Prefixes all;
     do {
@@ -34,7 +38,9 @@ class PrefixReader {
     return true;
   }
 
-  /// Known characters lengthen the openings, until something comes whose end is not known.
+  /// Reads one branch of an alternation and returns its prefixes. Each atom extends the prefixes, until an
+  /// atom is not literal, has a repetition operator, or would make too many prefixes. They also stop growing
+  /// after a group, because the group's prefixes may not cover all that the group matches.
   Prefixes branch() {
     constexpr std::size_t kMost = 64;
     Prefixes prefixes{""};
@@ -54,7 +60,8 @@ class PrefixReader {
     return prefixes;
   }
 
-  /// None if they are not known.
+  /// Reads one character, escape, character class or group, and returns its prefixes. Returns an empty list
+  /// if they are not known.
   Prefixes atom() {
     if (take("\\b")) return {""};
     if (take("(")) {
@@ -69,8 +76,10 @@ class PrefixReader {
     return !escaped && stands_for_itself(c) ? Prefixes{{c}} : Prefixes{};
   }
 
+  /// Reads a character class after its `[`, and returns one prefix for each member. Returns an empty list
+  /// unless the class is a plain list of literal characters.
   Prefixes bracket() {
-    // A `]` in first place is a member.
+    // A `]` directly after `[` or `[^` is a member of the class, and does not close it.
     std::size_t end = rest_.starts_with('^') ? 1 : 0;
     for (const std::size_t first = end; end == first || rest_[end] != ']';)
       end += rest_[end] == '\\' ? 2U : 1U;
@@ -90,7 +99,8 @@ class PrefixReader {
 }  // namespace
 
 std::vector<std::string> literal_prefixes(std::string_view regex) {
-  // Flags, quoted text and named classes change how the rest reads.
+  // Give up on flags, quoted text and named classes. They change how the rest of the expression is parsed,
+  // and PrefixReader does not support them.
   for (const std::string_view unknown : {"(?", "\\Q", "[:"}) {
     if (regex.find(unknown) != std::string_view::npos) return {""};
   }

@@ -1,5 +1,6 @@
-// A resolved policy: its files joined, sets expanded and every word looked up. Parameters have no values
-// yet; BoundPolicy and EffectivePolicy give it those.
+// The data model of a resolved policy, in which the files have been merged, named sets expanded, and every
+// name looked up. Parameters have no values yet. BoundPolicy gives them values for one system, and
+// EffectivePolicy then works out what one mode allows.
 #pragma once
 
 #include <algorithm>
@@ -19,26 +20,29 @@
 
 namespace dshc {
 
+/// A kind of access that rules govern. docs/language.md describes each axis.
 enum class Axis { kRead, kWrite, kExec, kSocket, kConnect, kListen, kEnv, kService };
 inline constexpr std::array kAxes{Axis::kRead,    Axis::kWrite,  Axis::kExec, Axis::kSocket,
                                   Axis::kConnect, Axis::kListen, Axis::kEnv,  Axis::kService};
+/// The axes that govern ordinary files.
 inline constexpr std::array kFileAxes{Axis::kRead, Axis::kWrite, Axis::kExec};
+/// The axes whose items are paths: the file axes, and `socket`.
 inline constexpr std::array kPathAxes{Axis::kRead, Axis::kWrite, Axis::kExec, Axis::kSocket};
 
-/// What the items of an axis are.
+/// The kind of thing that the items of an axis name.
 enum class Domain { kPath, kEndpoint, kVariable, kService };
 Domain domain_of(Axis axis);
 
 const std::vector<std::string>& axis_names();
 
 const std::string& name_of(Axis axis);
-/// Ignores case.
+/// Looks an axis up by its name, ignoring case.
 std::optional<Axis> find_axis(std::string_view name);
 
 /// The systems and modes in which a statement holds.
 struct Scope {
   Systems systems = kAllSystems;
-  /// Indexes into Policy::modes; absent for every mode.
+  /// Indexes into Policy::modes, or nullopt if the statement holds in every mode.
   std::optional<std::set<std::size_t>> modes{};
 
   [[nodiscard]] bool has(Os os) const { return (systems & only(os)).any(); }
@@ -48,20 +52,27 @@ struct Scope {
   [[nodiscard]] Scope operator&(const Scope& other) const;
 };
 
+/// One item of a statement, after named sets have been replaced by their members.
 struct Item {
+  /// kPatterns is a quoted string. kAny and kSecrets are the keywords `any` and `secrets`.
   enum class Kind { kPatterns, kAny, kSecrets };
   Kind kind = Kind::kPatterns;
-  /// Where the item is written, and where the statement mentions it: these differ for a set's member.
+  /// `span` is where the item is written, and `mention` is where the statement refers to it. They differ for
+  /// a member of a named set: `span` is then in the set's declaration, and `mention` is the set's name
+  /// in the statement.
   Span span;
   Span mention;
   Scope scope;
-  /// A path item's alternatives, shared by all its uses.
+  /// For a path item, one pattern for each alternative of its braces; otherwise null. All uses of the item
+  /// share the list.
   std::shared_ptr<const std::vector<PathPattern>> paths{};
-  /// An endpoint's or a name's patterns, which no parameter affects.
+  /// For an endpoint or name item, the subjects that it covers. These do not depend on any parameter, so they
+  /// can be computed before the policy is bound.
   Set subjects{};
 };
 
-/// Items less exceptions on one axis: the body of a rule, and of the other statements that take items.
+/// A list of items and a list of exceptions on one axis. This represents an `allow` or `deny` rule, and also
+/// the other statements that take items, such as `assert`, `secret` and `expose`.
 struct Rule {
   Span span;
   Scope scope;
@@ -71,7 +82,8 @@ struct Rule {
   std::vector<Item> excepts{};
 };
 
-/// Text with parameters in it.
+/// One part of a string that may refer to parameters, such as the value of a `setenv`. `text` is literal text
+/// or, if `is_parameter` is set, the name of a parameter.
 struct TextPart {
   std::string text;
   bool is_parameter = false;
@@ -80,12 +92,15 @@ struct TextPart {
 using Text = std::vector<TextPart>;
 
 struct Parameter {
-  /// No source if built in.
+  /// The `param` statement. For a built-in parameter such as HOME, the span's `source` is null.
   Span span;
   bool from_env = false;
+  /// Whether the parameter is used at the start of a path. Always true of a built-in parameter.
   bool in_path = false;
+  /// Whether the parameter is used inside a Text.
   bool in_text = false;
-  /// The default, read in each way that the parameter is used.
+  /// The default value, if there is one. It is parsed as a path if `in_path` is set, and as text if
+  /// `in_text` is set.
   std::optional<PathPattern> default_path{};
   std::optional<Text> default_text{};
 };
@@ -96,6 +111,7 @@ struct Mode {
   bool unconfined = false;
 };
 
+/// A change of mode that a person may approve. `from` and `to` are indexes into Policy::modes.
 struct Escalation {
   Span span;
   std::size_t from;
@@ -131,13 +147,15 @@ struct Acceptance {
 };
 
 struct Policy;
+/// A `ceiling` statement, and the policy that it names.
 struct Ceiling {
   Span span;
   std::shared_ptr<const Policy> policy;
 };
 
-/// Help in another tool's own terms: where its user denies reading a path, writing a path, and passing a
-/// variable. An empty one means that the tool has no say in the matter.
+/// Help texts for findings in a policy imported from another tool. They tell the user how, in that tool's own
+/// settings, to deny reading a path, writing a path, and passing a variable. An empty text means that the
+/// tool has no such setting.
 struct Remedies {
   std::string_view read;
   std::string_view write;
@@ -146,17 +164,20 @@ struct Remedies {
 
 /// What is known about a policy that was translated from another tool's file.
 struct Imported {
-  /// Its traps, and what was not carried over.
+  /// Findings from the translation: pitfalls in the file's settings, and settings that could
+  /// not be translated.
   Diagnostics findings;
-  /// The home directory that it spells out.
+  /// The home directory that the imported file's absolute paths lie in, if they name exactly one.
   std::optional<std::string> home;
   Remedies remedies;
 };
 
 struct Policy {
-  /// The user's files, the policy's own first. Every span points into one, or into the standard library.
+  /// The user's source files, with the policy's main file first. Every span in the policy points into one of
+  /// these files or into the standard library.
   std::vector<std::shared_ptr<const Source>> files;
-  /// Where those that are on disk are, as named and as real paths.
+  /// The absolute paths of those `files` that are on disk. A file is listed by its real path, and also by the
+  /// path that it was named by if that differs.
   std::vector<std::string> paths;
   /// The real path of the policy's own file, if it is on disk.
   std::string identity;
@@ -171,47 +192,52 @@ struct Policy {
   std::size_t default_mode = 0;
   Span default_mode_span;
   std::vector<Escalation> escalations;
-  /// Where `approval never` stands, if anywhere.
+  /// The place of an `approval never` statement, or nullopt if no file has one.
   std::optional<Span> approval_never;
-  /// Those of every used file, and theirs in turn.
+  /// The ceilings that any of the policy's files names, and the ceilings of those ceilings.
   std::vector<Ceiling> ceilings;
 
-  /// A statement that names several axes is a rule for each, with one span.
+  /// The `allow` and `deny` rules. A statement that names several axes gives one rule for each axis, and
+  /// those rules have the same span.
   std::vector<Rule> rules;
   std::vector<Rule> assertions;
-  /// On the axes `read` (for paths), `env` and `service`.
+  /// The `secret` and `expose` statements. Their axis is `read` for paths, and otherwise `env` or `service`.
   std::vector<Rule> secrets;
   std::vector<Rule> exposes;
   std::vector<Rule> creates;
-  /// Overridden ones are left out.
+  /// The `setenv` statements, except those that another file overrides.
   std::vector<Setenv> setenvs;
   std::vector<Acceptance> acceptances;
   std::vector<SecretValue> secret_values;
 
-  /// The standard library's sets, which checks refer to.
+  /// The standard library's sets `personal` and `host-code`, for the checks that warn when the first can be
+  /// read or the second written.
   Rule personal;
   Rule host_code;
-  /// Holds in a linked worktree only: its `.git` pointer file cannot be written.
+  /// A built-in rule that denies writing the `.git` pointer file. It applies only in a linked Git worktree.
   Rule worktree_pointer;
-  /// Stands for the deny on `paths` that `run` adds.
+  /// `dshc run` adds terms that deny writing the policy's own files (`paths`). Every term must belong to a
+  /// rule, and those terms belong to this built-in rule.
   Rule own_files;
 
+  /// The named sets that nothing refers to, each with the span of its declaration.
   std::map<std::string, Span> unused_sets;
-  /// Credential-shaped values in the text of the files.
+  /// The places in the policy's files where a `secret value` pattern matches.
   std::vector<Span> credentials;
   std::optional<Imported> imported;
 
   [[nodiscard]] const Source& source() const { return *files.front(); }
-  /// The first character of the policy's own file, for findings about the whole.
+  /// An empty span at the start of the policy's main file, for findings about the policy as a whole.
   [[nodiscard]] Span start() const { return {&source(), 0, 0}; }
   [[nodiscard]] bool holds_on(Os os) const { return (systems & only(os)).any(); }
-  /// The `use` statements that brought a span's file in, innermost first.
+  /// Returns the chain of `use` statements through which the file of `span` was included, starting with the
+  /// statement that names that file.
   [[nodiscard]] std::vector<Span> use_chain(const Span& span) const;
   /// This policy, and then each of its ceilings.
   [[nodiscard]] std::vector<const Policy*> with_ceilings() const;
   [[nodiscard]] std::vector<std::string> mode_names() const;
   [[nodiscard]] std::optional<std::size_t> find_mode(std::string_view name) const;
-  /// The mode of that name, else the default one.
+  /// Returns the index of the mode called `name`, or of the default mode if there is no such mode.
   [[nodiscard]] std::size_t mode_or_default(std::string_view name) const {
     return find_mode(name).value_or(default_mode);
   }

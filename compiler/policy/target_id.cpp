@@ -13,7 +13,7 @@ struct TargetEntry {
   std::vector<Os> systems;
 };
 
-/// In the order of the enumerators.
+/// The entries are in the order of TargetId's enumerators, so an id is also an index.
 const std::vector<TargetEntry>& target_entries() {
 #define DSHC_ENTRY(enumerator, name, ...) {TargetId::enumerator, name, {__VA_ARGS__}},
   static const std::vector<TargetEntry> entries{DSHC_TARGETS(DSHC_ENTRY)};

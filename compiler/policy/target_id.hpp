@@ -1,5 +1,5 @@
-// The one list of targets: the back ends that `--target` and `accept ... on` can name. How each is lowered is
-// in targets/target.cpp.
+// The list of targets, which are the back ends that `--target` and `accept ... on` can name. This file gives
+// only their names and systems; targets/target.cpp says how a policy is lowered for each.
 #pragma once
 
 #include <array>
@@ -11,7 +11,8 @@
 
 namespace dshc {
 
-/// X(ENUMERATOR, NAME, SYSTEM...). The first system is the target's default, and `--os` can choose another.
+/// Calls X(ENUMERATOR, NAME, SYSTEM...) for each target. The first system is the target's default, and `--os`
+/// can choose another.
 #define DSHC_TARGETS(X)                        \
   X(kSeatbelt, "seatbelt", Os::kMacos)         \
   X(kLandlock, "landlock", Os::kLinux)         \
@@ -35,7 +36,7 @@ const std::string& name_of(TargetId target);
 std::vector<std::string> names_of(const TargetIds& targets);
 std::vector<std::string> target_names();
 
-/// Ignores case.
+/// Looks a target up by its name, ignoring case.
 std::optional<TargetId> find_target(std::string_view name);
 
 /// The systems on which the target can confine a program, its default first.

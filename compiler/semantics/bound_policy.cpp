@@ -10,26 +10,28 @@
 namespace dshc {
 namespace {
 
-/// A parameter without a value stands for a directory whose name is the parameter's, spelled in private
-/// characters that no policy can hold. Wildcards match it and no literal does. The padding keeps a short
-/// run of `?` from matching it, as it would not match most real names.
+/// The name of a placeholder directory is the parameter's name with kPrivate added to each character. That
+/// moves the characters into a private-use plane that no policy may contain, so wildcards match the name but
+/// no literal does. The name is padded to kPlaceholderLength characters so that a short run of `?` does not
+/// match it, just as such a run would not match most real names.
 constexpr char32_t kPrivate = 0x100000;
-constexpr std::size_t kFreshLength = 12;
-/// A slash, and all but the last two bytes of each of those characters.
-constexpr std::string_view kFreshStart = "/\xF4\x80";
+constexpr std::size_t kPlaceholderLength = 12;
+/// The bytes with which a placeholder component starts: a slash, and the first two of the four UTF-8 bytes of
+/// a character. Those two bytes are the same for every character of a placeholder.
+constexpr std::string_view kPlaceholderStart = "/\xF4\x80";
 
-std::string fresh_name(const std::string& parameter) {
+std::string placeholder_name(const std::string& parameter) {
   std::string name;
   for (const char c : parameter) append(name, kPrivate + static_cast<char32_t>(c));
-  for (std::size_t i = parameter.size(); i < kFreshLength; ++i) append(name, kPrivate);
+  for (std::size_t i = parameter.size(); i < kPlaceholderLength; ++i) append(name, kPrivate);
   return name;
 }
 
-/// The parameter whose fresh name this is, or "".
+/// The inverse of placeholder_name(). Returns "" if `name` is not a placeholder.
 std::string parameter_of(std::string_view name) {
   std::string parameter;
-  for (std::size_t at = 0; name.size() >= 4 * kFreshLength && at + 4 <= name.size(); at += 4) {
-    if (name[at] != kFreshStart[1] || name[at + 1] != kFreshStart[2]) return "";
+  for (std::size_t at = 0; name.size() >= 4 * kPlaceholderLength && at + 4 <= name.size(); at += 4) {
+    if (name[at] != kPlaceholderStart[1] || name[at + 1] != kPlaceholderStart[2]) return "";
     const auto c = static_cast<char>((name[at + 2] & 0x3F) << 6 | (name[at + 3] & 0x3F));
     if (c == '\0') break;
     parameter += c;
@@ -37,7 +39,8 @@ std::string parameter_of(std::string_view name) {
   return parameter;
 }
 
-/// macOS matches rules against resolved paths, and these links are the same on every Mac. They are folded.
+/// The links that every Mac has, each with its target. macOS matches sandbox rules against resolved paths, so
+/// a pattern must name the target instead of the link. The links are written here in folded (lower) case.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kMacLinks{
     {{"/system/volumes/data", ""},
      {"/tmp", "/private/tmp"},
@@ -51,6 +54,7 @@ std::string without_mac_links(std::string path) {
   return path.empty() ? "/" : path;
 }
 
+/// Returns a segment that matches any Windows drive, such as `c:`, in a folded path.
 Segment any_drive() { return Segment::glob({Piece::between('a', 'z'), {Piece::Kind::kCharacter, ':'}}); }
 
 bool is_absolute(std::string_view value) { return value.starts_with('/') || starts_with_drive(value); }
@@ -146,7 +150,8 @@ std::optional<std::string> BoundPolicy::locate(const std::string& parameter) con
   };
   if (const auto value = values_.find(parameter); value != values_.end()) {
     if (auto path = canonical_path(value->second, os_)) return path;
-    // A path of another system says nothing about this one.
+    // A relative value is taken from the workspace. An absolute path of another system says nothing about
+    // this system, so such a value is ignored.
     if (!is_absolute(value->second)) {
       const std::string joined = under("WORKSPACE", value->second);
       return canonical_path(std::string_view(joined).substr(os_ == Os::kWindows ? 1 : 0), os_);
@@ -155,17 +160,18 @@ std::optional<std::string> BoundPolicy::locate(const std::string& parameter) con
   if (const auto& fallback = policy_.parameters.at(parameter).default_path) {
     std::vector<Set> path;
     add_patterns(*fallback, {}, path);
-    // On Windows `/` means every drive, which is no directory.
+    // The default names no directory if it is a path of another system, or if it is `/` on Windows, where
+    // that stands for every drive.
     if (path.empty() || !path.front().pattern().is_literal()) return std::nullopt;
     return path.front().pattern().base_path();
   }
   if (parameter == "GIT_DIR") return under("WORKSPACE", ".git");
   const std::string root = os_ == Os::kWindows ? "/C:" : "";
   if (layout_ == Layout::kNested && parameter == "HOME") {
-    return child_of(root + (os_ == Os::kLinux ? "/home" : "/Users"), fresh_name(parameter));
+    return child_of(root + (os_ == Os::kLinux ? "/home" : "/Users"), placeholder_name(parameter));
   }
   const bool in_home = layout_ == Layout::kNested && (parameter == "WORKSPACE" || parameter == "TMPDIR");
-  return in_home ? under("HOME", fresh_name(parameter)) : child_of(root, fresh_name(parameter));
+  return in_home ? under("HOME", placeholder_name(parameter)) : child_of(root, placeholder_name(parameter));
 }
 
 bool BoundPolicy::is_linked_worktree() const {
@@ -180,12 +186,14 @@ void BoundPolicy::add_patterns(const PathPattern& path, Span origin, std::vector
   const std::optional<std::string>& base = path.parameter.empty() ? root : directory(path.parameter);
   if (!base || (path.has_drive && os_ != Os::kWindows)) return;
   if (os_ == Os::kWindows && path.parameter.empty() && !path.has_drive) {
+    // Of the paths that start with a slash, only `/` and `/**/...` apply on Windows. They cover every drive.
     if (!path.segments.empty() && !path.segments.front().is_deep()) return;
     Segments on_any_drive = path.segments;
     on_any_drive.insert(on_any_drive.begin(), any_drive());
     into.emplace_back(make("", on_any_drive));
     return;
   }
+  // On macOS, a pattern that starts at one of kMacLinks is rewritten to start at the link's target.
   Pattern written = make(*base, path.segments);
   const auto starts_at = [&](const auto& link) { return is_within(written.folded_base(), link.first); };
   const bool from_root = os_ == Os::kMacos && base->size() <= 1;
@@ -196,14 +204,16 @@ void BoundPolicy::add_patterns(const PathPattern& path, Span origin, std::vector
   if (!from_root || linked || !added.base().empty() || added.is_literal() || added.tail().front().is_deep())
     return;
   for (const auto& [link, target] : kMacLinks) {
+    // The pattern's first component is a glob, as in `/t*/x`, and may match the link. Cover the corresponding
+    // paths under the link's target too.
     for (Pattern& part : target.empty() ? std::vector<Pattern>{} : added.moved(link, target))
       into.emplace_back(std::move(part));
   }
 }
 
 const std::vector<Set>& BoundPolicy::bind(const Item& item) const {
-  const auto [entry, fresh] = patterns_.try_emplace(item.paths.get());
-  if (!fresh) return entry->second;
+  const auto [entry, inserted] = patterns_.try_emplace(item.paths.get());
+  if (!inserted) return entry->second;
   entry->second.reserve(item.paths->size());
   for (const PathPattern& path : *item.paths) add_patterns(path, item.span, entry->second);
   return entry->second;
@@ -221,7 +231,7 @@ Set BoundPolicy::everything(Domain domain, Span origin) const {
 BoundPolicy::Rooted BoundPolicy::split(std::string_view path) const {
   Rooted rooted;
   std::size_t rest = path == "/" ? 1 : 0;
-  for (std::size_t at = 0, end = 0; (at = path.find(kFreshStart, end)) != std::string_view::npos;) {
+  for (std::size_t at = 0, end = 0; (at = path.find(kPlaceholderStart, end)) != std::string_view::npos;) {
     end = std::min(path.find('/', at + 1), path.size());
     std::string parameter = parameter_of(path.substr(at + 1, end - at - 1));
     if (parameter.empty()) continue;

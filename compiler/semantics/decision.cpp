@@ -9,7 +9,7 @@ namespace {
 
 using Role = Citation::Role;
 
-/// The item that puts `subject` in `set`.
+/// Returns the span of the item whose pattern puts `subject` in `set`. The set must contain the subject.
 Span item_holding(const Set& set, std::string_view subject) {
   if (set.kind() == Set::Kind::kPattern) return set.pattern().origin();
   for (const Set& operand : set.operands()) {
@@ -18,7 +18,9 @@ Span item_holding(const Set& set, std::string_view subject) {
   return {};
 }
 
-/// Terms that hold `subject` are cited in `role`, or left out if that is kExcepted.
+/// Adds to `decision` citations for the terms whose head matches `subject`, without repeating a statement. A
+/// term that excepts the subject is cited as kExcepted, and any other term in `role`. If `role` is itself
+/// kExcepted, only the terms that except the subject are cited.
 void cite(const Terms& terms, std::string_view subject, Role role, Decision& decision) {
   for (const Term* term : terms.matching(subject)) {
     const bool excepted = term->except.contains(subject);
@@ -42,7 +44,7 @@ Decision decide(const EffectivePolicy& effective, Axis axis, std::string_view su
   const bool overruled = std::ranges::count(decision.citations, Role::kDecides, &Citation::role) != 0;
   const auto role = decision.allowed ? Role::kDecides : overruled ? Role::kBeaten : Role::kExcepted;
   std::vector<Axis> granting = granting_axes(axis);
-  // Running a file takes reading it.
+  // Executing a file also requires permission to read it, so cite the rules that grant reading too.
   if (axis == Axis::kExec) granting.insert(granting.end(), {Axis::kRead, Axis::kWrite});
   for (const Axis each : granting) cite(effective.allows(each), subject, role, decision);
   std::ranges::stable_sort(decision.citations, {}, &Citation::role);

@@ -9,6 +9,7 @@ void append_terms(std::vector<Term>& terms, std::vector<Term> more) {
   terms.insert(terms.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
 }
 
+/// The index in EffectivePolicy::rules_ of an axis's allow terms or deny terms.
 std::size_t slot(Axis axis, bool allows) { return 2 * static_cast<std::size_t>(axis) + (allows ? 1 : 0); }
 
 }  // namespace

@@ -1,4 +1,6 @@
-// What one mode of a policy allows in one bound policy. Precedence is settled here and nowhere else.
+// Works out what one mode of a bound policy allows on each axis. This is the only place that applies the
+// precedence of rules: a deny beats every allow, and `write` implies `read`. docs/language.md gives the
+// formulas under "Axes".
 #pragma once
 
 #include <array>
@@ -10,21 +12,23 @@
 
 namespace dshc {
 
-/// One pattern of a rule, less the rule's exceptions.
+/// One pattern of a rule, minus the rule's exceptions. A rule covers the union of its terms.
 struct Term {
   const Rule* rule;
   const Item* item;
-  /// A single pattern.
+  /// The pattern, as a set of the kind Set::Kind::kPattern.
   Set head;
+  /// The union of the rule's exceptions. For a secret, this includes whatever is exposed.
   Set except;
-  /// head - except.
+  /// The subjects that the term covers: `head - except`.
   Set set;
 
   Term(const Rule& of, const Item& from, Set pattern, Set less)
       : rule(&of), item(&from), head(std::move(pattern)), except(std::move(less)), set(head - except) {}
 };
 
-/// Terms, with their union and an index; both are built on first use.
+/// A list of terms, in the policy's order, that can be searched by subject. The union of the terms and the
+/// index for searching are both built on first use.
 class Terms {
  public:
   Terms() = default;
@@ -33,12 +37,14 @@ class Terms {
   [[nodiscard]] auto begin() const { return terms_.begin(); }
   [[nodiscard]] auto end() const { return terms_.end(); }
   [[nodiscard]] bool empty() const { return terms_.empty(); }
+  /// The union of what the terms cover.
   [[nodiscard]] const Set& all() const;
-  /// The terms whose head matches `subject`, whether or not it is excepted, in the policy's order.
+  /// Returns the terms whose head matches `subject`, in order, including those that except the subject.
   [[nodiscard]] std::vector<const Term*> matching(std::string_view subject) const;
-  /// The first term that holds `subject`, or null.
+  /// Returns the first term whose head matches `subject` and whose exceptions do not, or null.
   [[nodiscard]] const Term* holding(std::string_view subject) const;
-  /// The terms that may overlap `set`.
+  /// Returns the terms that may overlap `set`. This compares only Set::base(), so the result has every term
+  /// that does overlap, and possibly others.
   [[nodiscard]] std::vector<const Term*> overlapping(const Set& set) const;
 
  private:
@@ -49,11 +55,14 @@ class Terms {
   mutable std::optional<PathIndex> index_;
 };
 
-/// The axes whose allow rules grant `axis`: `write` implies `read`.
+/// Returns the axes whose allow rules grant `axis`. These are `axis` itself and, for `read`, also `write`.
 std::vector<Axis> granting_axes(Axis axis);
-/// The axes whose deny rules take `axis` away: what cannot be read cannot be written, run or reached.
+/// Returns the axes whose deny rules apply to `axis`. These are `axis` itself and, for the other path axes,
+/// also `read`: a path that is denied for reading cannot be written, executed or connected to either.
 std::vector<Axis> denying_axes(Axis axis);
 
+/// The rules of a bound policy that are in scope in one mode, as terms and sets. Results are computed on
+/// first use and cached.
 class EffectivePolicy {
  public:
   EffectivePolicy(std::shared_ptr<const BoundPolicy> bound, std::size_t mode);
@@ -65,18 +74,22 @@ class EffectivePolicy {
   [[nodiscard]] std::size_t mode_index() const { return mode_; }
   [[nodiscard]] const Mode& mode() const { return policy().modes[mode_]; }
   [[nodiscard]] bool in_scope(const Scope& scope) const { return scope.has(os(), mode_); }
-  /// False where the mode is unconfined, and for `service` on a system that has none.
+  /// Whether the policy restricts `axis` at all. An unconfined mode restricts only `env`, and `service` is
+  /// restricted only on macOS.
   [[nodiscard]] bool confines(Axis axis) const;
 
-  /// The same mode and values, in Layout::kNested.
+  /// Returns the effective policy for the same system, mode and values in Layout::kNested. Terms that were
+  /// replaced in this object are not carried over.
   [[nodiscard]] EffectivePolicy nested() const;
 
-  /// The terms of the rules that name `axis`.
+  /// The terms of the allow rules, and of the deny rules, that name `axis` itself. Rules that affect `axis`
+  /// by implication, as `allow write` affects `read`, are not included.
   [[nodiscard]] const Terms& allows(Axis axis) const { return rules(axis, true); }
   [[nodiscard]] const Terms& denies(Axis axis) const { return rules(axis, false); }
-  /// Every `secret` less every `expose`.
+  /// The terms of the `secret` statements, with everything that is exposed added to their exceptions.
   [[nodiscard]] const Terms& secrets(Domain domain) const;
 
+  /// Everything in `domain` that `expose` statements cover.
   [[nodiscard]] Set exposed(Domain domain) const;
 
   /// Everything that the program may do on `axis`.
@@ -88,20 +101,25 @@ class EffectivePolicy {
     return bound_->spell(domain_of(axis), subject);
   }
 
-  /// The allow that grants `subject` and the deny that takes it away; null if there is none.
+  /// granting() returns the first allow term that covers `subject`, and denying() the first deny term. Both
+  /// also look at the axes that imply `axis`, and return null if there is no such term.
   [[nodiscard]] const Term* granting(Axis axis, std::string_view subject) const;
   [[nodiscard]] const Term* denying(Axis axis, std::string_view subject) const;
-  /// The deny, or the allow with an exception, that keeps `subject` from being allowed; null if simply
-  /// nothing allows it.
+  /// Returns the term that keeps `subject` from being allowed: a deny that covers it, or an allow that
+  /// excepts it. Returns null if the subject is allowed, and also if it is denied only because no
+  /// rule matches it.
   [[nodiscard]] const Term* restricting(Axis axis, std::string_view subject) const;
 
-  /// What a statement's items cover here; nothing if it is out of scope.
+  /// Returns the terms of a statement, or an empty list if the statement is out of scope for this
+  /// system and mode.
   [[nodiscard]] std::vector<Term> terms_of(const Rule& rule) const;
   [[nodiscard]] Set covered_by(const Rule& rule) const { return Terms(terms_of(rule)).all(); }
   [[nodiscard]] Set covered_by(const Item& item, Domain domain) const;
   [[nodiscard]] Set excepted_by(const Rule& rule) const;
 
-  /// For the file-system view, which knows more paths that a rule covers.
+  /// These functions replace the terms that were computed from the policy's text. The view of the file system
+  /// uses them to add the paths that a rule covers through symbolic links. `run` and some targets also use
+  /// replace_rules() to adjust the rules that they enforce.
   void replace_rules(Axis axis, bool allows, std::vector<Term> terms);
   void replace_terms(const Rule& rule, std::vector<Term> terms) { replaced_[&rule] = std::move(terms); }
   void replace_secret_paths(std::vector<Term> terms) { secrets_[0] = Terms(std::move(terms)); }
@@ -113,8 +131,10 @@ class EffectivePolicy {
 
   std::shared_ptr<const BoundPolicy> bound_;
   std::size_t mode_;
+  /// The terms that replace_terms() has set, which terms_of() returns instead of computing them.
   std::map<const Rule*, std::vector<Term>> replaced_;
-  /// All filled on first use.
+  /// Caches, filled on first use. `rules_` is indexed by axis and by allow or deny, `secrets_` by Domain, and
+  /// `allowed_` by Axis.
   mutable std::array<std::optional<Terms>, 2 * kAxes.size()> rules_;
   mutable std::array<std::optional<Terms>, 4> secrets_;
   mutable std::array<std::optional<Set>, kAxes.size()> allowed_;

@@ -40,10 +40,11 @@ Environment filtered_environment(const EffectivePolicy& effective, const Environ
       if (part.is_parameter) fail_for_lack_of(part.text, setenv.span.place());
       value += part.text;
     }
-    const auto vouches = [&](const TextPart& part) {
+    // A `setenv` may pass on a credential if its value uses a parameter whose name is exposed as a variable.
+    const auto is_exposed_parameter = [&](const TextPart& part) {
       return part.is_parameter && exposed.contains(name_subject(part.text));
     };
-    if (withheld(setenv.variable, value) && std::ranges::none_of(setenv.value, vouches)) {
+    if (withheld(setenv.variable, value) && std::ranges::none_of(setenv.value, is_exposed_parameter)) {
       throw Failure(
           sformat("{} would set `{}` to what looks like a credential", setenv.span.place(), setenv.variable),
           sformat("if the program needs it: expose env \"{}\" because \"...\"", setenv.variable));

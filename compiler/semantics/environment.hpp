@@ -1,4 +1,4 @@
-// The variables that a confined program starts with.
+// Computes the environment variables that a confined program starts with.
 #pragma once
 
 #include "compiler/host/host.hpp"
@@ -6,11 +6,16 @@
 
 namespace dshc {
 
-/// `text` with its parameters replaced; those that have no value remain.
+/// Returns `text` with each parameter replaced by its value, or else by its default. A parameter that has
+/// neither stays in the result as a parameter.
 Text with_values(const Text& text, const BoundPolicy& bound);
 
-/// The variables that the policy passes, less those with a credential-shaped value that it does not expose,
-/// and then its `setenv`s. Throws Failure if one of those lacks a value, or would carry a credential.
+/// Returns the confined program's environment. It keeps the variables of `caller` that the `env` rules allow,
+/// except those whose value looks like a credential and whose name is not exposed. It then applies the
+/// policy's `setenv` statements.
+///
+/// Throws Failure if a `setenv` uses a parameter that has no value, or would pass on a credential that
+/// is not exposed.
 Environment filtered_environment(const EffectivePolicy& effective, const Environment& caller);
 
 }  // namespace dshc
