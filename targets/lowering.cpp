@@ -21,6 +21,8 @@ Lowered lower(const Target& target, const Request& request, Diagnostics& finding
     }
     if (!request.proxy_port) return target.lower(request, gaps);
     const EffectivePolicy proxied = through_proxy(effective, *request.proxy_port, gaps);
+    // through_proxy records a gap for each rule that needs the proxy. If it recorded none, the artifact
+    // should not mention the proxy.
     const auto port = gaps.all().empty() ? std::nullopt : request.proxy_port;
     return target.lower({proxied, request.view, request.format, request.abi, port}, gaps);
   });

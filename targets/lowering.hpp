@@ -1,4 +1,4 @@
-// Lowering one mode, with everything that can go wrong turned into diagnostics.
+// Runs a target on one mode of a policy, and turns its refusals and gaps into diagnostics and reports.
 #pragma once
 
 #include "grammar/documents/json.hpp"
@@ -6,24 +6,31 @@
 
 namespace dshc {
 
+/// The result of lowering. The artifact must not be used if lowering added an error to the findings.
 struct Lowered {
   std::string artifact;
-  /// Every place, and one for each code; see Gaps.
+  /// Every gap that was recorded, as Gaps::all returns them.
   std::vector<Gap> gaps;
+  /// The gaps combined by code, as Gaps::merged returns them.
   std::vector<Gap> merged;
-  /// False if the target refused, or a question ran out of budget, before every rule had a verdict.
+  /// False if lowering stopped before every rule had a verdict, because the target threw Refusal or a search
+  /// ran out of budget.
   bool complete = false;
 };
 
-/// Adds refusals and the gaps that the policy has not accepted to `findings`.
+/// Lowers `request` for `target`. A refusal, and each gap that the policy does not accept, is
+/// added to `findings`.
 Lowered lower(const Target& target, const Request& request, Diagnostics& findings);
 
-/// The same for a plan that `steps` makes, of a confined mode.
+/// Like the overload above, but calls `steps` to do the lowering and return the artifact. This serves callers
+/// that plan a sandbox without a Target. The mode of `effective` must be a confined one.
 Lowered lower(TargetId target, const EffectivePolicy& effective, Diagnostics& findings,
               const std::function<std::string(Gaps&)>& steps);
 
-/// The report's `rules` and `gaps`.
+/// The `rules` array of the JSON report: the worst verdict and the gap codes of each rule that is in scope.
+/// It is empty if lowering did not complete.
 std::vector<Json> json_verdicts(const EffectivePolicy& effective, const Lowered& lowered);
+/// The `gaps` array of the JSON report, with one element for each merged gap.
 std::vector<Json> json_gaps(const Lowered& lowered);
 
 }  // namespace dshc

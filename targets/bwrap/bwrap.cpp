@@ -9,9 +9,10 @@
 namespace dshc::bwrap {
 namespace {
 
-/// bwrap takes 9,000 arguments, the command's included.
+/// bwrap accepts at most 9,000 arguments, including the command's. This limit leaves 1,000 for the command.
 constexpr std::size_t kMostArguments = 8000;
 
+/// Writes the `sh` format: a script that filters the environment and then runs its arguments under bwrap.
 std::string write_script(const Request& request, const Options& options, const Gaps& gaps) {
   std::vector<std::string> comments{"Usage: sh THIS COMMAND...",
                                     "It is right only for the file system as it was when it was made."};
@@ -63,7 +64,8 @@ void require_few_arguments(const Policy& policy, const Options& options) {
 }
 
 std::optional<std::string> slow_start(const Options& options) {
-  // bwrap reads the whole mount table again for each bind. This many take about a quarter of a second.
+  // bwrap rereads the whole mount table for each bind mount, so the time is quadratic. 300 of them take about
+  // a quarter of a second.
   constexpr std::ptrdiff_t kManyBinds = 300;
   const auto binds =
       std::ranges::count_if(options, [](const Option& option) { return option.front().ends_with("bind"); });
@@ -80,8 +82,9 @@ std::string lower(const Request& request, Gaps& gaps) {
   add_gaps(effective, request.view, {}, gaps);
   if (request.view == nullptr) return "";
   Options options = isolation(!shares_network(effective));
-  // Without the first a nested namespace can shed the mounts that pin directories. Without the second the
-  // program can type into the caller's terminal.
+  // --disable-userns stops the program from entering a nested user namespace, where it could drop the mounts
+  // that keep directories from being renamed. --new-session stops it from injecting input into the caller's
+  // terminal with TIOCSTI.
   options.insert(options.end(), {{"--disable-userns"}, {"--new-session"}});
   std::ranges::move(plan_mounts(*request.view), std::back_inserter(options));
   require_few_arguments(effective.policy(), options);

@@ -1,52 +1,62 @@
+// The `bwrap` target, which lowers a policy to command-line options for bubblewrap. `dshc run` builds its
+// outer layer from the same functions.
 #pragma once
 
 #include "targets/target.hpp"
 
 namespace dshc::bwrap {
 
-/// One option with its operands.
+/// One bwrap option with its operands, such as {"--ro-bind", "/usr", "/usr"}.
 using Option = std::vector<std::string>;
 using Options = std::vector<Option>;
 
-/// Where Launch::helper appears.
+/// The path inside the sandbox at which Launch::helper is mounted.
 inline constexpr const char* kHelperPath = "/proc/.dshc";
 
-/// What a launcher needs beside what the policy allows. Either may be empty.
+/// What a launcher needs inside the sandbox beyond what the policy allows. Either field may be empty.
 struct Launch {
-  /// Made, empty, if it would not exist.
+  /// The command's working directory. If the mounts would hide it, an empty directory is created
+  /// in its place.
   std::string directory{};
-  /// A program to bind at kHelperPath, if /proc is not readable.
+  /// A program to mount at kHelperPath. The launcher sets this when the policy hides /proc, because it then
+  /// cannot start that program through /proc/self/fd.
   std::string helper{};
 };
 
-/// The holes that a launcher closes inside bwrap.
-struct Closed {
-  /// Landlock decides exec, devices, pipes and ports.
+/// The gaps of bwrap that a launcher covers by other means, and that add_gaps therefore does not report.
+struct CoveredGaps {
+  /// A Landlock layer inside bwrap controls exec, devices, named pipes and ports.
   bool by_landlock = false;
+  /// Landlock or seccomp controls connections to Unix socket files.
   bool socket_files = false;
+  /// Landlock or seccomp blocks connections to the host's abstract Unix sockets.
   bool abstract_sockets = false;
-  /// The network is private, whatever the rules allow.
+  /// The sandbox has a private network, even if the policy allows connections, and a proxy relays them.
   bool by_proxy = false;
 };
 
-/// A network namespace is all or nothing.
+/// Whether the sandbox must share the host's network. A network namespace cannot filter traffic, so this is
+/// true as soon as the policy allows any `connect` or `listen`.
 bool shares_network(const EffectivePolicy& effective);
-/// Namespaces and capabilities.
+/// The options that unshare namespaces, drop all capabilities and end the sandbox when its parent dies.
 Options isolation(bool private_network);
 /// The mounts that give each of the view's nodes its rights, in the order bwrap needs them.
 Options plan_mounts(const FileView& view, const Launch& launch = {});
-/// The devices that can be opened under those mounts.
+/// The readable devices that can be opened under `mounts`: those that `--dev` provides and those that are
+/// bound with `--dev-bind`.
 Set usable_devices(const EffectivePolicy& effective, const Options& mounts);
 
-/// All but `environment`. Without a view, those that need no machine.
-void add_gaps(const EffectivePolicy& effective, const FileView* view, const Closed& closed, Gaps& gaps);
-/// For `--args`.
+/// Records every gap of bwrap except `environment`, which depends on the output format. If `view` is null,
+/// only the gaps that can be found without a file system are recorded.
+void add_gaps(const EffectivePolicy& effective, const FileView* view, const CoveredGaps& covered, Gaps& gaps);
+/// The options in the form that `bwrap --args` reads, with a NUL after each word.
 std::string as_args(const Options& options);
-/// Why bwrap will be slow to start with these, if it will.
+/// Returns a warning if `options` hold so many bind mounts that bwrap will be slow to start.
 std::optional<std::string> slow_start(const Options& options);
-/// Throws Refusal if bwrap would not take them all.
+/// Throws Refusal if `options` would leave too little of bwrap's argument limit for the command.
 void require_few_arguments(const Policy& policy, const Options& options);
 
+/// Implements Target::lower for the formats `json`, `args` and `sh`.
 std::string lower(const Request& request, Gaps& gaps);
 
 }  // namespace dshc::bwrap

@@ -1,3 +1,4 @@
+// Finds the gaps of the `bwrap` target: the parts of a policy that mounts and namespaces cannot enforce.
 #include "compiler/sets/solver.hpp"
 #include "grammar/support/text.hpp"
 #include "targets/bwrap/bwrap.hpp"
@@ -7,22 +8,25 @@
 namespace dshc::bwrap {
 namespace {
 
-void add_socket_gaps(const EffectivePolicy& effective, const FileView* view, const Closed& closed,
+/// Records the gaps for Unix sockets and named pipes. A read-only mount blocks neither, and a hidden
+/// directory hides the sockets in it.
+void add_socket_gaps(const EffectivePolicy& effective, const FileView* view, const CoveredGaps& covered,
                      Gaps& gaps) {
   const Set& sockets = effective.allowed(Axis::kSocket);
   const Set& readable = effective.allowed(Axis::kRead);
-  if (!closed.abstract_sockets && !closed.by_proxy && shares_network(effective)) {
+  if (!covered.abstract_sockets && !covered.by_proxy && shares_network(effective)) {
     gaps.add(Code::kAbstractSocket, nullptr, Axis::kSocket, effective.everything(Axis::kSocket) - sockets,
              "the host's abstract sockets are reachable along with its network");
   }
-  if (!closed.socket_files)
+  if (!covered.socket_files)
     gaps.add(Code::kSocketFile, nullptr, Axis::kSocket, readable - sockets,
              "socket files in readable trees stay reachable");
-  if (!closed.by_landlock) {
+  if (!covered.by_landlock) {
     gaps.add(Code::kSocketFile, nullptr, Axis::kSocket, readable - effective.allowed(Axis::kWrite),
              "named pipes in read-only trees can be written");
   }
-  // A single socket is bound in, so only a machine tells whether a rule names a directory of them.
+  // An allowed socket file gets its own bind mount, but a directory of sockets stays hidden unless it is
+  // readable. Only the file system can tell which of the two a rule names, so this check needs a view.
   if (view == nullptr) return;
   const Set directories = existing_trees(*view, Axis::kSocket);
   for (const Term& term : effective.allows(Axis::kSocket)) {
@@ -34,12 +38,14 @@ void add_socket_gaps(const EffectivePolicy& effective, const FileView* view, con
   }
 }
 
+/// Records the gaps of the trees that `run --live` serves through FUSE.
 void add_served_gaps(const FileView& view, Gaps& gaps) {
   const EffectivePolicy& effective = view.effective;
   const Set served = view.served_paths();
   if (served.is_nothing()) return;
   for (const Term& term : effective.allows(Axis::kSocket)) {
-    // A directory is allowed for the program's own sockets, and those work.
+    // Report only rules that name an existing socket file. A rule that names a directory is there for sockets
+    // that the program creates itself, and those work through FUSE.
     if (!term.head.pattern().is_literal() ||
         view.files->status(term.head.pattern().base_path()).kind != FileKind::kSocket)
       continue;
@@ -57,9 +63,10 @@ void add_served_gaps(const FileView& view, Gaps& gaps) {
 
 }  // namespace
 
-void add_gaps(const EffectivePolicy& effective, const FileView* view, const Closed& closed, Gaps& gaps) {
-  if (!closed.by_landlock) {
-    if (!closed.by_proxy && shares_network(effective)) add_unfiltered_network(effective, "bwrap", gaps);
+void add_gaps(const EffectivePolicy& effective, const FileView* view, const CoveredGaps& covered,
+              Gaps& gaps) {
+  if (!covered.by_landlock) {
+    if (!covered.by_proxy && shares_network(effective)) add_unfiltered_network(effective, "bwrap", gaps);
     add_exec_filter(effective, "bwrap", gaps);
     const Set devices = usable_devices(effective, view != nullptr ? plan_mounts(*view) : Options{});
     gaps.add(Code::kDeviceWrite, nullptr, Axis::kWrite, devices - effective.allowed(Axis::kWrite),
@@ -67,7 +74,7 @@ void add_gaps(const EffectivePolicy& effective, const FileView* view, const Clos
                return sformat("readable devices such as `{}` are writable too", witness);
              });
   }
-  add_socket_gaps(effective, view, closed, gaps);
+  add_socket_gaps(effective, view, covered, gaps);
   for (const Axis axis : {Axis::kRead, Axis::kWrite}) {
     const Set trees =
         view != nullptr ? existing_trees(*view, axis) - view->served_paths() : named_trees(effective, axis);

@@ -1,3 +1,8 @@
+// Turns a view into bwrap's mount options.
+//
+// The planner walks the view's tree from the root, and adds a mount wherever a node's access differs from
+// what it would inherit: a bind mount to make the node visible, or a mask to hide it. Parents come before
+// their children, because a later mount covers earlier mounts beneath it.
 #include <algorithm>
 
 #include "compiler/sets/solver.hpp"
@@ -7,16 +12,19 @@
 namespace dshc::bwrap {
 namespace {
 
-/// What `--dev` provides, apart from links. Its `pts` is a private instance.
-constexpr std::array<std::string_view, 7> kOwnDevices{"/dev/null",    "/dev/zero", "/dev/full", "/dev/random",
-                                                      "/dev/urandom", "/dev/tty",  "/dev/pts"};
-constexpr std::array<std::string_view, 6> kOwnLinks{"/dev/fd",     "/dev/stdin", "/dev/stdout",
-                                                    "/dev/stderr", "/dev/ptmx",  "/dev/core"};
+/// The devices that bwrap's `--dev` option creates. Its /dev/pts is a private instance, without
+/// the host's terminals.
+constexpr std::array<std::string_view, 7> kPrivateDevices{
+    "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/pts"};
+/// The symbolic links that `--dev` creates.
+constexpr std::array<std::string_view, 6> kPrivateDevLinks{"/dev/fd",     "/dev/stdin", "/dev/stdout",
+                                                           "/dev/stderr", "/dev/ptmx",  "/dev/core"};
 
 enum class Access { kHidden, kReadOnly, kWritable };
 
 Access access_of(const FileNode& node) {
-  // Seeing a socket is enough to connect to it, and there is nothing in one to read.
+  // A visible socket can be connected to and has no contents to read, so the `socket` right, not `read`,
+  // decides whether to mount it.
   if (!node.rights.has(node.kind == FileKind::kSocket ? Axis::kSocket : Axis::kRead)) return Access::kHidden;
   return node.rights.has(Axis::kWrite) ? Access::kWritable : Access::kReadOnly;
 }
@@ -30,7 +38,8 @@ class Planner {
   Planner(const FileView& view, const Launch& launch) : view_(view), launch_(launch) {}
 
   Options run() {
-    // /dev and /proc are made anew, so they need a turn even if no rule names them.
+    // bwrap creates /dev and /proc afresh instead of inheriting them from the root mount. Add nodes for them,
+    // so that they are visited even if no rule names them.
     FileNode root = view_.root;
     for (const std::string path : {"/dev", "/proc"}) {
       const auto at = std::ranges::lower_bound(root.children, path, TreeOrder{}, &FileNode::path);
@@ -41,28 +50,33 @@ class Planner {
       }
     }
     choose_links();
-    Below all = visit(root, Access::kHidden);
+    Subtree all = visit(root, Access::kHidden);
     for (const std::string& link : links_) {
-      if (shown_as(parent_of(link)) != Access::kHidden) continue;
+      if (mounted_access(parent_of(link)) != Access::kHidden) continue;
       all.mounts.push_back({"--symlink", view_.files->link_text(link), link});
     }
-    if (launch_.directory.starts_with('/') && shown_as(launch_.directory) == Access::kHidden)
+    if (launch_.directory.starts_with('/') && mounted_access(launch_.directory) == Access::kHidden)
       all.mounts.push_back({"--dir", launch_.directory});
     if (!launch_.helper.empty()) all.mounts.push_back({"--ro-bind", launch_.helper, kHelperPath});
-    // Last, since nothing more can be made inside afterwards. It does not reach nested mounts.
-    if (access_of(root) == Access::kHidden) scratch_.emplace_back("/");
-    for (const std::string& path : scratch_) all.mounts.push_back({"--remount-ro", path});
+    // The remounts come last, because bwrap cannot create mount points in a read-only file system.
+    // `--remount-ro` is not recursive, so the mounts inside keep their own access.
+    if (access_of(root) == Access::kHidden) remount_read_only_.emplace_back("/");
+    for (const std::string& path : remount_read_only_) all.mounts.push_back({"--remount-ro", path});
     return all.mounts;
   }
 
  private:
-  struct Below {
+  /// The result of visiting a node and its descendants.
+  struct Subtree {
     Options mounts;
-    /// The directories between here and those mounts.
+    /// The directories that lie on the way down to `mounts` and have no mount themselves. In a writable tree,
+    /// make_visible protects them from being renamed.
     std::vector<std::string> between;
   };
 
-  /// Links that allows lead through, and the merged /usr's, without which no loader is found.
+  /// Chooses the symbolic links that must exist in the sandbox. The candidates are the links that allow rules
+  /// were followed through, and /bin, /lib and the like where they point into /usr, since the dynamic loader
+  /// is found through those. A candidate is kept if its target exists and holds something visible.
   void choose_links() {
     PathSet candidates = view_.followed;
     for (const char* path : {"/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32"}) {
@@ -72,114 +86,129 @@ class Planner {
     for (const std::string& link : candidates) {
       const auto target = view_.files->resolve(link);
       if (target && view_.files->status(target->path).kind != FileKind::kMissing &&
-          std::ranges::count(kOwnLinks, link) == 0 && overlap(Set::beneath(target->path), visible)) {
+          std::ranges::count(kPrivateDevLinks, link) == 0 && overlap(Set::beneath(target->path), visible)) {
         links_.insert(link);
       }
     }
   }
 
-  [[nodiscard]] Access shown_as(std::string_view path) const {
+  /// The access of the nearest mount planned so far at or above `path`.
+  [[nodiscard]] Access mounted_access(std::string_view path) const {
     for (;; path = parent_of(path)) {
       if (const auto mount = mounted_.find(path); mount != mounted_.end()) return mount->second;
       if (path == "/") return Access::kHidden;
     }
   }
 
-  Below visit_children(const FileNode& node, Access access) {
-    Below all;
+  Subtree visit_children(const FileNode& node, Access access) {
+    Subtree all;
     for (const FileNode& child : node.children) {
-      if (own_dev_ &&
-          std::ranges::count(kOwnDevices, child.path) + std::ranges::count(kOwnLinks, child.path) != 0)
+      if (has_private_dev_ && std::ranges::count(kPrivateDevices, child.path) +
+                                      std::ranges::count(kPrivateDevLinks, child.path) !=
+                                  0)
         continue;
-      // A device that is readable only along with its directory would become writable if it were bound.
+      // Skip a read-only device in a readable directory. A device that can be opened can also be written, so
+      // binding it would grant more than the policy does.
       if (child.kind == FileKind::kDevice && access_of(child) == Access::kReadOnly &&
           node.rights.has(Axis::kRead) && access != Access::kWritable) {
         continue;
       }
-      const Below below = visit(child, access);
+      const Subtree below = visit(child, access);
       append(all.mounts, below.mounts);
       all.between.insert(all.between.end(), below.between.begin(), below.between.end());
     }
     return all;
   }
 
-  Below visit(const FileNode& node, Access outer) {
+  /// Plans the mounts for `node` and its descendants. `outer` is the access that the node inherits if it gets
+  /// no mount of its own.
+  Subtree visit(const FileNode& node, Access outer) {
     const Access access = access_of(node);
     if (node.kind == FileKind::kLink) return {};
     if (node.path == "/dev" && access != Access::kWritable &&
-        std::ranges::any_of(kOwnDevices, [&](auto device) {
+        std::ranges::any_of(kPrivateDevices, [&](auto device) {
           return view_.effective.allowed(Axis::kRead).contains(device);
         })) {
-      return {own_dev(node), {}};
+      return {mount_private_dev(node), {}};
     }
-    // Binds are nodev, and the host's /proc is not the sandbox's.
+    // These nodes need their own mount even where their access equals the parent's. Ordinary bind mounts are
+    // nodev, so devices cannot be opened through them, and the host's /proc shows the wrong PID namespace.
     const bool special = node.kind == FileKind::kDevice || node.path == "/dev" || node.path == "/proc";
     if (access == outer && (!special || access == Access::kHidden)) {
-      Below below = visit_children(node, access);
+      Subtree below = visit_children(node, access);
       if (!below.mounts.empty()) below.between.insert(below.between.begin(), node.path);
       return below;
     }
     mounted_[node.path] = access;
-    const Below below = visit_children(node, access);
-    Options mounts =
-        access == Access::kHidden ? mask(node, !below.mounts.empty()) : show(node, access, below.between);
+    const Subtree below = visit_children(node, access);
+    Options mounts = access == Access::kHidden ? mask(node, !below.mounts.empty())
+                                               : make_visible(node, access, below.between);
     append(mounts, below.mounts);
     return {mounts, {}};
   }
 
-  Options show(const FileNode& node, Access access, const std::vector<std::string>& between) {
+  /// The mounts that make `node` visible with `access`. If the node is writable, the directories in `between`
+  /// are also pinned, so that the program cannot move a protected path by renaming one of its parents.
+  Options make_visible(const FileNode& node, Access access, const std::vector<std::string>& between) {
     if (node.path == "/proc") {
-      if (access == Access::kReadOnly) scratch_.push_back(node.path);
+      if (access == Access::kReadOnly) remount_read_only_.push_back(node.path);
       return {{"--proc", node.path}};
     }
     const bool devices = is_within(node.path, "/dev") && !is_within(node.path, "/dev/shm");
     if (node.kind == FileKind::kDevice &&
-        (access == Access::kWritable || shown_as(parent_of(node.path)) == Access::kHidden)) {
+        (access == Access::kWritable || mounted_access(parent_of(node.path)) == Access::kHidden)) {
       return {{"--dev-bind", node.path, node.path}};
     }
     if (access == Access::kReadOnly) return {{"--ro-bind", node.path, node.path}};
     const Option bind{devices ? "--dev-bind" : "--bind", node.path, node.path};
     Options mounts{bind};
-    // A mount point cannot be renamed, so binding each directory above a protected path pins it. Binding
-    // the tree once more hides those mounts again, or every rename across one would fail with EXDEV.
+    // A mount point cannot be renamed, so bind each of these directories onto itself. Then bind the whole
+    // tree again to cover those mounts. The directories stay pinned, but a rename from one to another no
+    // longer fails with EXDEV.
     for (const std::string& pin : between) mounts.push_back({"--bind", pin, pin});
     if (!between.empty()) mounts.push_back(bind);
     return mounts;
   }
 
+  /// The mounts that hide `node`. A directory is covered by an empty tmpfs, which can be traversed (mode
+  /// 0111) only if something beneath it must stay reachable.
   Options mask(const FileNode& node, bool holds_mounts) {
-    // On a nodev mount /dev/null cannot be opened, so the file is refused rather than empty.
+    // Cover the file with /dev/null. The bind mount is nodev, so opening the file fails instead of
+    // giving empty contents.
     if (node.kind != FileKind::kDirectory) return {{"--ro-bind", "/dev/null", node.path}};
     const auto link = links_.lower_bound(node.path);
     const bool passable = holds_mounts || (node.path == "/proc" && !launch_.helper.empty()) ||
                           (!launch_.directory.empty() && is_within(launch_.directory, node.path)) ||
                           (link != links_.end() && is_within(*link, node.path));
-    scratch_.push_back(node.path);
+    remount_read_only_.push_back(node.path);
     return {{"--perms", passable ? "0111" : "0000"}, {"--tmpfs", node.path}};
   }
 
-  Options own_dev(const FileNode& node) {
-    own_dev_ = true;
+  /// Mounts bwrap's minimal /dev, masks the devices in it that the policy does not let be read, and adds the
+  /// other devices that rules name.
+  Options mount_private_dev(const FileNode& node) {
+    has_private_dev_ = true;
     mounted_[node.path] = Access::kHidden;
     Options mounts{{"--dev", node.path}};
-    for (const std::string_view device : kOwnDevices) {
+    for (const std::string_view device : kPrivateDevices) {
       if (view_.effective.allowed(Axis::kRead).contains(device)) continue;
       append(mounts,
              mask({std::string(device), device == "/dev/pts" ? FileKind::kDirectory : FileKind::kDevice},
                   false));
     }
     append(mounts, visit_children(node, Access::kHidden).mounts);
-    scratch_.push_back(node.path);
+    remount_read_only_.push_back(node.path);
     return mounts;
   }
 
   const FileView& view_;
   const Launch& launch_;
+  /// The access of each mount planned so far, by path.
   std::map<std::string, Access, std::less<>> mounted_;
   PathSet links_;
-  /// File systems that bwrap makes writable.
-  std::vector<std::string> scratch_;
-  bool own_dev_ = false;
+  /// The file systems that bwrap creates writable and that must be remounted read-only at the end.
+  std::vector<std::string> remount_read_only_;
+  bool has_private_dev_ = false;
 };
 
 }  // namespace
@@ -188,8 +217,8 @@ Options plan_mounts(const FileView& view, const Launch& launch) { return Planner
 
 Set usable_devices(const EffectivePolicy& effective, const Options& mounts) {
   std::vector<Set> devices;
-  devices.reserve(kOwnDevices.size());
-  for (const std::string_view device : kOwnDevices) devices.push_back(Set::exactly(device));
+  devices.reserve(kPrivateDevices.size());
+  for (const std::string_view device : kPrivateDevices) devices.push_back(Set::exactly(device));
   for (const Option& option : mounts) {
     if (option.front() == "--dev-bind") devices.push_back(Set::exactly(option.back()));
   }

@@ -6,14 +6,16 @@
 namespace dshc {
 namespace {
 
-/// Collects the topmost nodes beneath `node` whose right to `axis` is `wanted`. Links are passed over:
-/// nothing can be attached to one.
+/// Appends to `found` the topmost nodes at or beneath `node` that have (if `wanted`) or lack the right to
+/// `axis`. Symbolic links are skipped, because no back end can attach rights to a link.
 void topmost(const FileNode& node, Axis axis, bool wanted, std::vector<const FileNode*>& found) {
   if (node.kind == FileKind::kLink) return;
   if (node.rights.has(axis) == wanted) return found.push_back(&node);
   for (const FileNode& child : node.children) topmost(child, axis, wanted, found);
 }
 
+/// Appends to `granted` each subtree of `from` whose top node has `axis`, minus the subtrees within it that
+/// lack `axis`. It then recurses into those, since a deeper node may have the right again.
 void add_granted(const FileNode& from, Axis axis, std::vector<Set>& granted) {
   std::vector<const FileNode*> starts;
   topmost(from, axis, true, starts);
@@ -30,22 +32,25 @@ void add_granted(const FileNode& from, Axis axis, std::vector<Set>& granted) {
   }
 }
 
-/// What the view has accounted for although no grant covers it: nothing lies beneath a file, a link is
-/// followed or reported, and so is an unreadable directory.
-Set dead_ends(const FileView& view) {
-  std::vector<Set> ends;
+/// The paths that `missing-path` must not report although no grant covers them. Nothing can exist beneath a
+/// file, a symbolic link is either followed or reported as `unsafe-link`, and an unreadable directory is
+/// reported as `unreadable-directory`.
+Set accounted_for(const FileView& view) {
+  std::vector<Set> accounted;
   view.root.for_each([&](const FileNode& node) {
-    if (node.kind != FileKind::kDirectory || node.unreadable) ends.push_back(Set::beneath(node.path));
+    if (node.kind != FileKind::kDirectory || node.unreadable) accounted.push_back(Set::beneath(node.path));
   });
-  for (const std::string& link : view.followed) ends.push_back(Set::beneath(link));
-  for (const UnsafeLink& unsafe : view.unsafe) ends.push_back(Set::beneath(unsafe.link));
-  return Set::of(ends);
+  for (const std::string& link : view.followed) accounted.push_back(Set::beneath(link));
+  for (const UnsafeLink& unsafe : view.unsafe) accounted.push_back(Set::beneath(unsafe.link));
+  return Set::of(accounted);
 }
 
+/// Records `missing-path` for what the user's own allow rules cover but no existing node grants. Rules from
+/// the standard library are not reported.
 void add_missing_paths(const FileView& view, Gaps& gaps) {
-  const Set ends = dead_ends(view);
+  const Set accounted = accounted_for(view);
   for (const Axis axis : {Axis::kRead, Axis::kWrite, Axis::kSocket}) {
-    const Set granted = granted_by_nodes(view, axis) | ends;
+    const Set granted = granted_by_nodes(view, axis) | accounted;
     for (const Term& term : view.effective.allows(axis)) {
       if (term.rule->span.standard()) continue;
       const Pattern& pattern = term.head.pattern();
@@ -60,11 +65,14 @@ void add_missing_paths(const FileView& view, Gaps& gaps) {
   }
 }
 
+/// Records `unreadable-directory` for each directory at or beneath `node` that is denied as a whole because
+/// dshc could not search it.
 void add_unreadable(const FileNode& node, const FileView& view, Gaps& gaps) {
   if (node.unreadable) {
     const Set lost = Set::beneath(node.path) & view.effective.allowed(Axis::kRead);
     const auto witness = find_witness(lost);
-    // What this user cannot enter is lost to the program in any case.
+    // If the current user cannot enter the directory and the program may not change its mode, the program
+    // could not have used it anyway, so there is no gap to report.
     const bool closed = view.files->status(child_of(node.path, ".")).kind == FileKind::kUnknown &&
                         !view.effective.allowed(Axis::kWrite).contains(node.path);
     if (witness && !closed) {
@@ -75,6 +83,7 @@ void add_unreadable(const FileNode& node, const FileView& view, Gaps& gaps) {
   for (const FileNode& child : node.children) add_unreadable(child, view, gaps);
 }
 
+/// Records `missing-loader` if the policy lets some programs run, but not the machine's dynamic loader.
 void add_missing_loader(const FileView& view, Gaps& gaps) {
   const Set& runnable = view.effective.allowed(Axis::kExec);
   if (is_empty(runnable)) return;
@@ -118,7 +127,8 @@ void add_late_paths(const EffectivePolicy& effective, Axis axis, const Set& tree
   if (trees.is_nothing()) return;
   const Set exposed = trees - effective.allowed(axis);
   for (const Restriction& restriction : restrictions(effective, axis)) {
-    // A deny of `read` has had its turn, unless this axis can be granted without that one.
+    // A `deny read` also restricts writing and running, but it is reported only once, on the `read` axis. It
+    // is reported again for `socket`, which can be granted without `read`.
     const Rule& rule = *restriction.term->rule;
     if (!rule.allows && rule.axis != axis && axis != Axis::kSocket) continue;
     gaps.add(Code::kLatePath, restriction.term, axis, restriction.subjects & exposed,
@@ -170,7 +180,8 @@ void add_process_files(const EffectivePolicy& effective, Axis axis, const Set& t
       Set(Pattern("/proc", {Segment::glob({Piece::between('0', '9'), Piece::star()})}, Reach::kBeneath));
   for (const Restriction& restriction : restrictions(effective, axis)) {
     const Term& term = *restriction.term;
-    // `/**/name` is about users' files, and `late-path` speaks for it; a deny of all /proc can be enforced.
+    // Collect only the patterns that are aimed at /proc. A pattern like `/**/name` is meant for ordinary
+    // files, and `late-path` already reports it. A pattern that covers all of /proc can be enforced.
     std::vector<Set> aimed;
     (term.rule->allows ? term.except : term.head).for_each_pattern([&](const Pattern& pattern, bool adds) {
       const bool floating =

@@ -1,4 +1,6 @@
-// Gaps of the back ends that protect files rather than names.
+// Gaps that are shared by the back ends that attach rights to existing files and directories, such as bwrap,
+// Landlock and Windows. Unlike a back end that matches path names on every access, they cannot protect or
+// grant a file that appears after launch.
 #pragma once
 
 #include "compiler/files/view.hpp"
@@ -6,24 +8,32 @@
 
 namespace dshc {
 
-/// The trees that allow rules name: where `axis` may be granted, as far as can be told without a machine.
+/// The paths that allow rules name for `axis`, ignoring exceptions and denies. This estimates where `axis` is
+/// granted when there is no view to consult.
 Set named_trees(const EffectivePolicy& effective, Axis axis);
-/// The existing directories at which `axis` starts to be allowed, each with all beneath it.
+/// The topmost existing directories on which `axis` is allowed, together with everything beneath them.
 Set existing_trees(const FileView& view, Axis axis);
-/// What is granted if every node gets exactly its rights: names that appear later included.
+/// The paths that get `axis` if each node of the view gets exactly its own rights and every other path
+/// inherits from the nearest node above it. This includes paths that do not exist yet.
 Set granted_by_nodes(const FileView& view, Axis axis);
 
-/// `late-path` for each restriction that reaches into `trees`, in which a new file gets the right.
+/// Records `late-path` for each restriction that overlaps `trees`. These are the trees in which a file that
+/// appears after launch inherits `axis`.
 void add_late_paths(const EffectivePolicy& effective, Axis axis, const Set& trees, Gaps& gaps);
-/// `creatable-path` for each restriction that reaches into `writable`.
+/// Records `creatable-path` for each restriction on writing that overlaps `writable`, where the program could
+/// create a denied path that does not exist at launch.
 void add_creatable_paths(const EffectivePolicy& effective, const Set& writable, Gaps& gaps);
-/// `exec-filter`, for a `backend` that runs whatever can be read.
+/// Records `exec-filter` for a back end that lets every readable file be run. `backend` is its name,
+/// for the message.
 void add_exec_filter(const EffectivePolicy& effective, std::string_view backend, Gaps& gaps);
-/// `replaceable-link` for each write-denied link in a writable directory.
+/// Records `replaceable-link` for each symbolic link that leads to a write-protected path but lies in a
+/// writable directory, where the program can replace the link.
 void add_replaceable_links(const FileView& view, Gaps& gaps);
-/// `process-files` for each restriction on a process's directory within `trees`.
+/// Records `process-files` for each restriction within `trees` that is aimed at /proc/PID,
+/// /proc/self or /proc/thread-self.
 void add_process_files(const EffectivePolicy& effective, Axis axis, const Set& trees, Gaps& gaps);
-/// `missing-path`, `unsafe-link`, `unreadable-directory` and `missing-loader`.
+/// Records the gaps in which something allowed is not granted on this file system: `missing-path`,
+/// `unsafe-link`, `unreadable-directory` and `missing-loader`.
 void add_view_gaps(const FileView& view, Gaps& gaps);
 
 }  // namespace dshc

@@ -54,7 +54,8 @@ std::vector<Gap> Gaps::merged() const {
          ++first) {
       if (seen.insert((*first)->message).second) messages.push_back((*first)->message);
     }
-    // Whoever accepts a wider gap should know all that it opens.
+    // Show up to five messages for a `wider` gap, because a user who accepts it should know what that opens.
+    // Other gaps show only one.
     const std::size_t shown =
         std::min<std::size_t>(messages.size(), gap.verdict() == Verdict::kWider ? 5 : 1);
     const std::size_t others = messages.size() - shown;

@@ -1,4 +1,4 @@
-// Where an artifact and its policy differ.
+// Collects gaps: the differences between what a policy says and what a target's artifact enforces.
 #pragma once
 
 #include <functional>
@@ -9,48 +9,58 @@
 
 namespace dshc {
 
+/// One difference between the policy and the artifact.
 struct Gap {
   Code code;
-  /// The item at fault, or the policy's start.
+  /// Where to report the gap: the item that cannot be enforced, or the start of the policy if no single item
+  /// is the cause.
   Span span;
+  /// The rules whose verdict the gap affects.
   std::vector<const Rule*> rules;
+  /// An example of a subject on which the artifact and the policy differ, as a user would write it.
   std::optional<std::string> witness;
   std::string message;
+  /// Whether the policy's `accept` statements cover every subject of the gap.
   bool accepted = false;
 
   [[nodiscard]] Verdict verdict() const { return info_of(code).verdict; }
 };
 
-/// Thrown when a target can make no artifact at all.
+/// Thrown when a target cannot produce an artifact at all. Unlike a gap, a refusal cannot be accepted.
 struct Refusal : Error {
   explicit Refusal(Diagnostic cause) : Error(cause.message, cause.help), error(std::move(cause)) {}
 
   Diagnostic error;
 };
 
+/// The gaps found while lowering one effective policy for one target.
 class Gaps {
  public:
-  /// Given the witness as users spell it.
+  /// Builds a gap's message from its witness, which is spelled as a user would write it.
   using Message = std::function<std::string(const std::string&)>;
 
   Gaps(const EffectivePolicy& effective, TargetId target) : effective_(effective), target_(target) {}
 
-  /// Records a gap unless `subjects` is empty, and says whether it did. `subjects` are what `accept ... for`
-  /// has to cover. Without a `cause`, the gap belongs to every rule of `axis`.
+  /// Records a gap and returns true, unless `subjects` is empty. The gap counts as accepted only if the
+  /// policy's `accept` statements cover all of `subjects`. `cause` is the term that cannot be enforced; if it
+  /// is null, the gap is attributed to every rule of `axis` that is in scope.
   bool add(Code code, const Term* cause, Axis axis, const Set& subjects, const Message& message);
   bool add(Code code, const Term* cause, Axis axis, const Set& subjects, const std::string& message) {
     return add(code, cause, axis, subjects, [&](const std::string& /*witness*/) { return message; });
   }
-  /// For a target that lowers differently once a gap is accepted.
+  /// Whether the policy accepts the gap `code` for all of `subjects`. Nothing is recorded. A target asks this
+  /// when acceptance changes the artifact that it produces.
   [[nodiscard]] bool accepts(Code code, const Set& subjects, Axis axis) const;
 
   [[nodiscard]] const std::vector<Gap>& all() const { return gaps_; }
-  /// One for each code, accepted and not, in the catalogue's order; the user's own rules speak first.
+  /// Combines the gaps into at most two for each code, one accepted and one not, in the catalogue's order.
+  /// Each takes its location from the user's own rules in preference to the standard library's.
   [[nodiscard]] std::vector<Gap> merged() const;
-  /// "late-path (at-launch, accepted)" for each of merged(), for an artifact's header.
+  /// One line for each gap of merged(), such as "late-path (at-launch, accepted)", for an artifact's header.
   [[nodiscard]] std::vector<std::string> summary() const;
 
  private:
+  /// What the policy accepts of `code` on this target. The result is cached.
   [[nodiscard]] const Accepted& accepted(Code code) const;
 
   const EffectivePolicy& effective_;
@@ -59,16 +69,17 @@ class Gaps {
   mutable std::map<Code, Accepted> accepted_;
 };
 
-/// Something that takes subjects away: a deny's term, or an allow's exceptions.
+/// A part of the policy that withholds access: a term of a deny rule, or the exceptions of an allow rule.
 struct Restriction {
   const Term* term;
   Set subjects;
 };
 
-/// Everything that takes subjects of `axis` away.
+/// All the restrictions that apply to `axis`, including those on related axes, such as
+/// `deny read` for `write`.
 std::vector<Restriction> restrictions(const EffectivePolicy& effective, Axis axis);
 
-/// The gap `environment`, for formats that cannot filter variables.
+/// Records the gap `environment`, for an output format that can neither filter nor set variables.
 void add_environment_gap(const EffectivePolicy& effective, Gaps& gaps);
 
 }  // namespace dshc

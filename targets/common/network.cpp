@@ -70,7 +70,8 @@ void add_unfiltered_network(const EffectivePolicy& effective, std::string_view b
     for (const Term& term : effective.denies(axis))
       gaps.add(Code::kNetworkFilter, &term, axis, term.set, message);
   }
-  // A rule of `none` has no term, and is loosened all the same.
+  // An axis that allows nothing, as with `connect none`, may have no term for the loop above to report. It is
+  // opened too, so it needs a gap of its own.
   const Set asked = effective.allowed(Axis::kConnect) | effective.allowed(Axis::kListen);
   for (const Axis axis : kBoth) {
     if (is_empty(effective.allowed(axis)))

@@ -9,7 +9,7 @@ namespace dshc {
 namespace {
 
 /// The TCP ports on which every host is allowed.
-Set whole_ports(const EffectivePolicy& effective, Axis axis) {
+Set unrestricted_ports(const EffectivePolicy& effective, Axis axis) {
   std::vector<Set> whole;
   for (const PortRange ports : port_runs(effective.allowed(axis), [&](PortRange run) {
          return is_subset(every_host(Protocol::kTcp, run), effective.allowed(axis));
@@ -19,6 +19,7 @@ Set whole_ports(const EffectivePolicy& effective, Axis axis) {
   return Set::of(whole);
 }
 
+/// A copy of `terms` with `subjects` added to each term's exceptions.
 std::vector<Term> without(const Terms& terms, const Set& subjects) {
   std::vector<Term> result;
   for (const Term& term : terms)
@@ -35,7 +36,7 @@ bool needs_proxy(const EffectivePolicy& effective) {
 }
 
 Environment proxy_variables(unsigned port) {
-  // Node ignores the others without this one.
+  // Node.js ignores the proxy variables unless NODE_USE_ENV_PROXY is set.
   Environment variables{{"NODE_USE_ENV_PROXY", "1"}};
   for (const std::string name : {"http_proxy", "https_proxy", "all_proxy", "no_proxy"}) {
     variables[name] = variables[upper_case(name)] =
@@ -45,8 +46,10 @@ Environment proxy_variables(unsigned port) {
 }
 
 EffectivePolicy through_proxy(const EffectivePolicy& effective, unsigned port, Gaps& gaps) {
-  // Seatbelt can tell loopback from the rest. Windows does not filter it at all, so its port needs no rule.
-  const Set proxied = every_host(Protocol::kTcp) - whole_ports(effective, Axis::kConnect) -
+  // TCP goes through the proxy, except on ports that are open to every host. On macOS, loopback traffic stays
+  // direct too, because Seatbelt can filter it separately. Windows does not filter loopback traffic at all,
+  // so the proxy's port needs no rule there.
+  const Set proxied = every_host(Protocol::kTcp) - unrestricted_ports(effective, Axis::kConnect) -
                       (effective.os() == Os::kMacos ? loopback(Protocol::kTcp) : Set());
   const Set proxy = effective.os() == Os::kWindows ? Set() : loopback(Protocol::kTcp, {port, port});
   std::vector<Term> allows = without(effective.allows(Axis::kConnect), proxied);
@@ -80,7 +83,8 @@ void add_private_network_gaps(const EffectivePolicy& effective, bool upstream, G
       if (run.last - run.first >= kMostRelayedPorts) too_many = too_many | loopback(Protocol::kTcp, run);
     }
     const Set elsewhere =
-        out ? Set() : every_host(Protocol::kTcp) - whole_ports(effective, axis) - parse_endpoint("localhost");
+        out ? Set()
+            : every_host(Protocol::kTcp) - unrestricted_ports(effective, axis) - parse_endpoint("localhost");
     for (const Term& term : effective.allows(axis)) {
       const Set allowed = term.set & effective.allowed(axis);
       gaps.add(Code::kProxyLimit, &term, axis, allowed - every_host(Protocol::kTcp),

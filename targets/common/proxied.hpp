@@ -1,4 +1,5 @@
-// Rules that name hosts, which only a proxy can hold.
+// Support for network rules that name hosts. No back end can enforce such rules, so the traffic has to go
+// through dshc's filtering proxy.
 #pragma once
 
 #include "compiler/items/endpoint.hpp"
@@ -10,20 +11,23 @@ namespace dshc {
 /// Whether filtering by port alone would allow more than the rules do.
 bool needs_proxy(const EffectivePolicy& effective);
 
-/// The variables that send programs to a proxy on a loopback port.
+/// The environment variables that tell programs to use a proxy on the loopback port `port`.
 Environment proxy_variables(unsigned port);
 
-/// For an artifact: `effective`, with the TCP rules that a back end on its system cannot hold replaced by the
-/// proxy's port. Adds `external-proxy` for each.
+/// Rewrites `effective` for an artifact that is used with `dshc proxy`. The TCP `connect` rules that the back
+/// end cannot enforce are replaced by one that allows the proxy's `port`, and `external-proxy` is recorded
+/// for each of them. If there are none, the policy is returned unchanged.
 EffectivePolicy through_proxy(const EffectivePolicy& effective, unsigned port, Gaps& gaps);
 
-/// A run of ports longer than this is not given a listener for each.
+/// `dshc run` relays a loopback port by opening a listener for it. It does not do so for every port of a
+/// range that is longer than this.
 inline constexpr unsigned kMostRelayedPorts = 128;
 
-/// The ports on which `axis` allows a loopback address, in runs.
+/// The ranges of TCP ports on which `axis` allows at least one loopback address.
 std::vector<PortRange> loopback_ports(const EffectivePolicy& effective, Axis axis);
 
-/// For `run`, whose private network has the proxy as its only way in or out.
+/// Records the gaps of `dshc run` when the sandbox has a private network, which traffic can enter or leave
+/// only through the proxy. `upstream` says whether that proxy forwards connections to another proxy.
 void add_private_network_gaps(const EffectivePolicy& effective, bool upstream, Gaps& gaps);
 
 }  // namespace dshc

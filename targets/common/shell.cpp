@@ -13,7 +13,9 @@ namespace {
 
 constexpr std::string_view kNameCharacters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
 
-/// A `case` pattern for upper-case names of kNameCharacters; other names never get this far.
+/// Translates a pattern for variable names into a shell `case` pattern. The script tests only upper-cased
+/// names made of kNameCharacters, and drops all other variables first. A part of the pattern that accepts
+/// none of those characters becomes `=`, which no name contains.
 std::string case_pattern(const Pattern& pattern) {
   if (pattern.is_literal()) return shell_word(upper_case(name_of(pattern.base())));
   std::string text;
@@ -29,7 +31,7 @@ std::string case_pattern(const Pattern& pattern) {
   return text;
 }
 
-/// A command that succeeds if "$1" is in the set.
+/// Returns a shell command that succeeds if the variable name in "$1" is in `set`.
 std::string membership(const Set& set, const std::string& indent) {
   if (set.kind() == Set::Kind::kDifference || set.kind() == Set::Kind::kIntersection) {
     return sformat("{{ {} &&\n{}{}{}; }}", membership(set.operands()[0], indent + "  "), indent,
@@ -49,11 +51,13 @@ std::string membership(const Set& set, const std::string& indent) {
                           : tests.front();
 }
 
-/// Rewrites RE2 syntax for `grep -E`. Where the two differ, the result matches more.
+/// Translates a regular expression from RE2 syntax to that of `grep -E`. Where an exact translation is not
+/// possible, the result is meant to match more, so that the script errs towards withholding a variable.
 class ExtendedRegex {
  public:
   explicit ExtendedRegex(std::string_view text) : text_(text) {}
 
+  /// Returns the translation, or nothing if the expression uses syntax that cannot be translated.
   std::optional<std::string> run() {
     while (at_ < text_.size()) {
       const char c = text_[at_++];
@@ -68,8 +72,11 @@ class ExtendedRegex {
   }
   static bool is_punctuation(char c) { return std::ispunct(static_cast<unsigned char>(c)) != 0; }
 
+  /// Translates a character outside brackets, turning `(?:` into `(` and lazy repeats into greedy ones. Like
+  /// escape() and bracket(), it returns false if there is no translation.
   bool plain(char c) {
-    // grep counts bytes here, and RE2 characters.
+    // In RE2 a dot matches one character, but grep runs in the C locale, where it matches one byte. Let it
+    // also match a run of non-printable bytes, which covers a multi-byte character.
     result_ += c == '.' ? "([^[:print:]]+|.)" : std::string(1, c);
     const bool question = text_.substr(at_).starts_with('?');
     if (c == '(' && question && !text_.substr(at_).starts_with("?:")) return false;
@@ -78,6 +85,8 @@ class ExtendedRegex {
     return static_cast<unsigned char>(c) < 0x80;
   }
 
+  /// Translates what follows a backslash. POSIX has no `\b`, so it is spelled out at the start of an
+  /// alternative and dropped elsewhere.
   bool escape() {
     const char c = text_[at_++];
     if (c == 'b') {
@@ -93,6 +102,8 @@ class ExtendedRegex {
     return true;
   }
 
+  /// Translates a bracket expression. A backslash is not special in POSIX brackets, so escapes are expanded
+  /// and a literal dash is moved to the end.
   bool bracket() {
     result_ += '[';
     const bool negated = text_[at_] == '^';
@@ -122,6 +133,7 @@ class ExtendedRegex {
   std::string result_;
 };
 
+/// The policy's `secret value` patterns as `-e` options for grep.
 std::string credential_patterns(const Policy& policy) {
   std::string text;
   for (const SecretValue& value : policy.secret_values) {

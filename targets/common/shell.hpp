@@ -1,4 +1,5 @@
-// The part of a wrapper script that filters the environment, in POSIX sh.
+// The POSIX sh code that the bwrap and Seatbelt wrapper scripts share: their heading, and the filtering
+// of environment variables.
 #pragma once
 
 #include <functional>
@@ -8,13 +9,17 @@
 
 namespace dshc {
 
-/// Lines that put arguments for env(1) before "$@": `-u` for each variable that must not pass, then any
-/// proxy's and the `setenv`s. They call `fail MESSAGE`. `unbound` gives the shell word for a parameter
-/// without a value. Throws Refusal for a `secret value` that grep cannot match.
+/// Returns shell code that prepends arguments for env(1) to "$@": a `-u NAME` for each variable that the
+/// policy withholds, then assignments for the proxy variables and the `setenv` statements. The code calls
+/// `fail`, which script_heading defines.
+///
+/// `unbound` returns the shell word to use for a parameter that has no value at compile time. Throws Refusal
+/// if a `secret value` pattern cannot be translated for grep.
 std::string environment_filter(const Request& request,
                                const std::function<std::string(const std::string&)>& unbound);
 
-/// The last line of a script, after the filter.
+/// The last line of a wrapper script, which follows environment_filter. It runs "$@" through env(1) with
+/// descriptors 3 to 9 closed.
 inline constexpr std::string_view kExecFiltered =
     "exec /usr/bin/env \"$@\" 3<&- 4<&- 5<&- 6<&- 7<&- 8<&- 9<&-\n";
 

@@ -1,4 +1,4 @@
-// A ruleset in other tools' formats.
+// Writes a Landlock ruleset in the formats of two other loaders, landlockconfig and landlock-run.
 #include "grammar/documents/json.hpp"
 #include "grammar/support/text.hpp"
 #include "targets/landlock/landlock.hpp"
@@ -6,7 +6,8 @@
 namespace dshc::landlock {
 
 std::string write_landlockconfig(const Ruleset& ruleset) {
-  // The format allows no empty list, and takes `$` for the start of a variable.
+  // Group paths and ports by their rights. landlockconfig reads `$` as the start of a variable, so it is
+  // doubled. The format also forbids empty lists, so those are left out below.
   std::map<Mask, std::vector<std::string>> parents;
   for (const PathRule& rule : ruleset.paths)
     parents[rule.access].push_back(join(split(rule.path, '$'), "$$"));
@@ -32,7 +33,7 @@ std::string write_landlockconfig(const Ruleset& ruleset) {
 std::string write_landlock_run(const Ruleset& ruleset) {
   std::vector<std::vector<std::string>> options;
   for (const PathRule& rule : ruleset.paths) {
-    // A directory that may only be listed has no flag, and is left out.
+    // landlock-run has no option for a directory that may be listed but not read, so such a rule is left out.
     if ((rule.access & kReadFile) != 0)
       options.push_back({(rule.access & kWriteFile) != 0 ? "--rw" : "--ro", rule.path});
   }

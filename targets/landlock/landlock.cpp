@@ -8,7 +8,7 @@
 namespace dshc::landlock {
 namespace {
 
-/// The last ABI that each export can speak of.
+/// The highest Landlock ABI that each of the other loaders' formats can express.
 constexpr unsigned kLandlockconfigAbi = 6;
 constexpr unsigned kLandlockRunAbi = 5;
 
@@ -36,7 +36,7 @@ std::string write_json(const Ruleset& ruleset) {
 
 }  // namespace
 
-void add_file_holes(const EffectivePolicy& effective, const Ruleset& ruleset, Mask filtered, Gaps& gaps) {
+void add_file_gaps(const EffectivePolicy& effective, const Ruleset& ruleset, Mask filtered, Gaps& gaps) {
   const Set unwritable = effective.everything(Axis::kWrite) - effective.allowed(Axis::kWrite);
   gaps.add(Code::kMetadata, nullptr, Axis::kWrite, unwritable,
            "chmod, chown, times and extended attributes are not confined");
@@ -64,7 +64,7 @@ std::string lower(const Request& request, Gaps& gaps) {
                                                                                   : request.abi);
   Ruleset ruleset{abi, known_to(kFileRights, abi), 0, known_to(kScopes, abi)};
   add_environment_gap(effective, gaps);
-  add_file_holes(effective, ruleset, 0, gaps);
+  add_file_gaps(effective, ruleset, 0, gaps);
   if (files_only) {
     add_unfiltered_network(effective, request.format, gaps);
     add_exec_filter(effective, request.format, gaps);

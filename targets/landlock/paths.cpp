@@ -1,5 +1,9 @@
-// A Landlock grant on a directory reaches everything beneath it, and nothing takes it back. So a directory
-// gets only the rights that its whole subtree has, and what it loses that way goes to its entries one by one.
+// Turns a view into Landlock path rules.
+//
+// A Landlock rule on a directory applies to everything beneath it, and no other rule can take the right away
+// again. A directory is therefore granted only the rights that its whole subtree has in common, and the
+// rights that it loses this way are granted to its entries one by one. The planner makes two passes:
+// compute_rights finds the common rights from the bottom up, and grant writes the rules from the top down.
 #include "compiler/sets/solver.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
@@ -18,8 +22,9 @@ Mask mask_of(const Rights& rights) {
   return mask;
 }
 
-/// Rights of a parent that say nothing about an entry of this kind. Those that would let it be replaced
-/// always do, and a missing name is kept from being made.
+/// The rights that a directory can keep even if an entry of this kind lacks them. Listing does not apply to
+/// anything but a directory, and only writing applies to a symbolic link. Write rights always matter, because
+/// they would let the program replace the entry, or create it if it is missing.
 Mask irrelevant_to(FileKind kind) {
   if (kind == FileKind::kDirectory) return 0;
   return kind == FileKind::kLink ? ~kWrite : kReadDir;
@@ -31,7 +36,7 @@ class Planner {
       : view_(view), handled_(handled), behind_mounts_(behind_mounts), gaps_(gaps) {}
 
   std::vector<PathRule> run() {
-    settle(view_.root, 0);
+    compute_rights(view_.root, 0);
     grant(view_.root, 0);
     std::ranges::sort(rules_, TreeOrder{}, &PathRule::path);
     for (const auto& [axis, bits] : kMasks) {
@@ -48,24 +53,29 @@ class Planner {
   }
 
  private:
-  struct Settled {
+  struct NodeRights {
+    /// The rights that the node itself should have.
     Mask own;
-    /// What the node and everything beneath it have in common.
+    /// The rights that the node and everything beneath it have in common.
     Mask common;
   };
 
-  /// No `accept` opens the policy's files or the audit log.
+  /// Whether `path` is or contains a policy file or the audit log. The deny on those files is kept even if
+  /// the policy accepts `nested-deny`.
   [[nodiscard]] bool holds_own_files(const std::string& path) const {
     return std::ranges::any_of(view_.effective.denies(Axis::kWrite), [&](const Term& term) {
       return term.rule == &view_.effective.policy().own_files && is_within(term.head.pattern().base(), path);
     });
   }
 
-  /// The rights of `path`, raised to its parent's where the policy accepts `nested-deny`. Reports the gap
-  /// that a difference between the two comes to.
+  /// Returns the rights to plan for `path`, given its `own` rights and those of its `parent`. If the path
+  /// lacks a right that the parent has, there are two outcomes. Where the policy accepts `nested-deny`, the
+  /// deny is dropped and the path gets the parent's rights too. Otherwise it keeps its own, and
+  /// `split-directory` is recorded.
   Mask reconcile(const std::string& path, FileKind kind, Mask own, Mask parent) {
-    // A mount enforces the difference: a read-only one in writing, a mask in everything. But neither stops
-    // writing to a device.
+    // Inside bwrap, the path can keep the parent's rights that a mount already takes away: a read-only mount
+    // blocks writing, and a mask blocks everything. Devices are the exception, because a read-only mount does
+    // not stop writes to them.
     const bool masked = (own & (kind == FileKind::kSocket ? kResolveUnix : kReadFile)) == 0;
     if (behind_mounts_ && kind != FileKind::kDevice)
       own |= parent & (masked && (parent & kReadFile) != 0 ? ~Mask{0} : kRead | kWrite);
@@ -87,35 +97,42 @@ class Planner {
     return own;
   }
 
-  Mask settle(const FileNode& node, Mask parent) {
+  /// Fills in node_rights_ for `node` and its descendants, and returns the rights that they have in common.
+  Mask compute_rights(const FileNode& node, Mask parent) {
     const Mask own = reconcile(node.path, node.kind, mask_of(node.rights) & handled_, parent);
     Mask common = own;
-    for (const FileNode& child : node.children) common &= settle(child, own) | irrelevant_to(child.kind);
+    for (const FileNode& child : node.children)
+      common &= compute_rights(child, own) | irrelevant_to(child.kind);
     for (const std::string& path : node.missing) {
       const Mask rights = mask_of(Rights(view_.effective, path)) & handled_;
       common &= reconcile(path, FileKind::kMissing, rights, own) | irrelevant_to(FileKind::kMissing);
     }
-    settled_[&node] = {own, common};
-    // A rule sticks to the inode, so a grant on one name of a file is a grant on all of them.
+    node_rights_[&node] = {own, common};
+    // Landlock attaches a rule to the inode, so granting one hard link grants them all. Keep only the rights
+    // that every link in the view has.
     if (const FileStatus& status = view_.files->status(node.path);
         node.kind == FileKind::kFile && status.links > 1) {
-      linked_.try_emplace(status.inode, own).first->second &= own;
+      hard_link_rights_.try_emplace(status.inode, own).first->second &= own;
     }
     return common;
   }
 
+  /// Adds a rule for `path`, unless the rights `inherited` from rules above it already include `access`.
   void add_rule(const std::string& path, FileKind kind, Mask access, Mask inherited) {
     if (kind == FileKind::kLink) return;
     if (kind != FileKind::kDirectory) access &= kValidOnFiles;
-    if (kind == FileKind::kFile && !linked_.empty()) {
-      if (const auto twin = linked_.find(view_.files->status(path).inode); twin != linked_.end())
-        access &= twin->second;
+    if (kind == FileKind::kFile && !hard_link_rights_.empty()) {
+      if (const auto shared = hard_link_rights_.find(view_.files->status(path).inode);
+          shared != hard_link_rights_.end())
+        access &= shared->second;
     }
     if ((access & ~inherited) != 0) rules_.push_back({path, access, kind == FileKind::kDirectory});
   }
 
+  /// Adds the rules for `node` and its descendants. If a directory has rights that its subtree does not
+  /// share, each entry that is not a node itself gets a rule with the directory's full rights.
   void grant(const FileNode& node, Mask inherited) {
-    const auto [own, common] = settled_.at(&node);
+    const auto [own, common] = node_rights_.at(&node);
 
     add_rule(node.path, node.kind, common, inherited);
     for (const FileNode& child : node.children) grant(child, inherited | common);
@@ -123,7 +140,8 @@ class Planner {
     if (!listing) return;
     for (const DirectoryEntry& entry : *listing) {
       const std::string path = child_of(node.path, entry.name);
-      // An entry that JSON cannot name, or that a loader could not open, is left without rights.
+      // Skip the entries that are nodes, which were handled above. Also skip, and so leave without these
+      // rights, an entry whose name JSON cannot hold or that a loader could not open.
       if (std::ranges::binary_search(node.children, path, TreeOrder{}, &FileNode::path) || !is_utf8(path) ||
           view_.files->status(path).kind != entry.kind) {
         continue;
@@ -136,8 +154,10 @@ class Planner {
   Mask handled_;
   bool behind_mounts_;
   Gaps& gaps_;
-  std::unordered_map<const FileNode*, Settled> settled_;
-  std::map<std::pair<std::uint64_t, std::uint64_t>, Mask> linked_;
+  std::unordered_map<const FileNode*, NodeRights> node_rights_;
+  /// For each file with several hard links, by inode, the rights that those links have in common.
+  std::map<std::pair<std::uint64_t, std::uint64_t>, Mask> hard_link_rights_;
+  /// The subtrees whose denies were dropped because the policy accepts `nested-deny`.
   std::vector<Set> dropped_;
   std::vector<PathRule> rules_;
 };

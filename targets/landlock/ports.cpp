@@ -1,3 +1,4 @@
+// Turns `connect` and `listen` rules into Landlock port rules.
 #include "grammar/support/text.hpp"
 #include "targets/common/network.hpp"
 #include "targets/landlock/landlock.hpp"
@@ -5,16 +6,17 @@
 namespace dshc::landlock {
 namespace {
 
-struct Kind {
+/// The Landlock right that controls one axis for one protocol.
+struct PortRight {
   Axis axis;
   Protocol protocol;
   Mask right;
 };
 
-constexpr std::array<Kind, 4> kKinds{{{Axis::kConnect, Protocol::kTcp, kConnectTcp},
-                                      {Axis::kListen, Protocol::kTcp, kBindTcp},
-                                      {Axis::kConnect, Protocol::kUdp, kConnectSendUdp},
-                                      {Axis::kListen, Protocol::kUdp, kBindUdp}}};
+constexpr std::array<PortRight, 4> kPortRights{{{Axis::kConnect, Protocol::kTcp, kConnectTcp},
+                                                {Axis::kListen, Protocol::kTcp, kBindTcp},
+                                                {Axis::kConnect, Protocol::kUdp, kConnectSendUdp},
+                                                {Axis::kListen, Protocol::kUdp, kBindUdp}}};
 
 }  // namespace
 
@@ -24,12 +26,13 @@ void plan_ports(const EffectivePolicy& effective, Mask filtered, Ruleset& rulese
     open[axis] = open_ports(effective, axis);
     add_port_filter_gaps(effective, axis, on_every_host(open[axis]), gaps);
   }
-  for (const auto& [axis, protocol, right] : kKinds) {
+  for (const auto& [axis, protocol, right] : kPortRights) {
     std::vector<unsigned> ports;
     for (const OpenPorts& run : open[axis]) {
       for (unsigned port = run.ports.first; run.protocol == protocol && port <= run.ports.last; ++port)
         ports.push_back(port);
     }
+    // If every port is open, leave the right unhandled instead of writing a rule for each port.
     if (ports.size() == PortRange{}.last) continue;
     if ((right & known_to(kNetRights, ruleset.abi)) == 0) {
       if ((right & filtered) != 0) continue;
@@ -40,7 +43,7 @@ void plan_ports(const EffectivePolicy& effective, Mask filtered, Ruleset& rulese
     ruleset.handled_net |= right;
     for (const unsigned port : ports) ruleset.ports[port] |= right;
   }
-  // Sending a datagram binds the socket to port 0 first.
+  // Sending from an unbound UDP socket binds it implicitly, which Landlock checks as a bind to port 0.
   const bool sends = std::ranges::count(open[Axis::kConnect], Protocol::kUdp, &OpenPorts::protocol) != 0;
   if (sends && (ruleset.handled_net & kBindUdp) != 0) ruleset.ports[0] |= kBindUdp;
 }

@@ -7,8 +7,9 @@
 namespace dshc::layers {
 namespace {
 
-/// Landlock filters TCP and UDP by port. The filter takes away what would go round that, and whole
-/// protocols that an older ABI cannot see.
+/// Plans the filtering of a network that is shared with the host. Landlock filters TCP and UDP by port.
+/// seccomp refuses the calls that would bypass those port rules. It also refuses TCP or UDP altogether if the
+/// policy allows none of it and the ABI is too old to control it.
 void plan_ports(const EffectivePolicy& effective, landlock::Ruleset& ruleset, Refused& refused, Gaps& gaps) {
   const Set& connect = effective.allowed(Axis::kConnect);
   const Set& listen = effective.allowed(Axis::kListen);
@@ -39,8 +40,8 @@ void plan_ports(const EffectivePolicy& effective, landlock::Ruleset& ruleset, Re
 }  // namespace
 
 bwrap::Options plan_outer(const FileView& view, const bwrap::Launch& launch, bool proxied) {
-  // The filter stands in for --disable-userns, which older bwraps lack, and for --new-session, which would
-  // end job control.
+  // Unlike the `bwrap` target, this passes neither --disable-userns, which older versions of bwrap lack, nor
+  // --new-session, which would break job control. The seccomp filter gives the same protection.
   bwrap::Options options = bwrap::isolation(proxied || !bwrap::shares_network(view.effective));
   options.push_back({"--as-pid-1"});
   std::ranges::move(bwrap::plan_mounts(view, launch), std::back_inserter(options));
@@ -53,7 +54,9 @@ Inner plan_inner(const Backend& backend, const FileView& view, unsigned abi, boo
   if (backend.least_abi == 0) abi = 0;
   const landlock::Mask file_rights = landlock::known_to(landlock::kFileRights, abi);
   const bool resolves_sockets = (file_rights & landlock::kResolveUnix) != 0;
-  // Refusing them all stops the program's own too, so a policy may prefer to live with the gap.
+  // If Landlock cannot control socket files and the policy allows none, seccomp refuses all Unix
+  // sockets. That also stops the program from using sockets of its own, so under bwrap a policy can opt
+  // out by accepting `socket-file`.
   inner.refused.unix_sockets =
       !resolves_sockets && is_empty(effective.allowed(Axis::kSocket)) &&
       !(backend.mounts && gaps.accepts(Code::kSocketFile, effective.allowed(Axis::kRead), Axis::kSocket));
@@ -63,7 +66,8 @@ Inner plan_inner(const Backend& backend, const FileView& view, unsigned abi, boo
     landlock::Ruleset& ruleset = inner.ruleset.emplace(
         landlock::Ruleset{abi, file_rights, 0, landlock::known_to(landlock::kScopes, abi)});
     ruleset.paths = landlock::plan_paths(view, file_rights, backend.mounts, gaps);
-    // A private network is the program's own.
+    // A private network needs no port rules, because nothing outside the sandbox can be reached
+    // on it directly.
     const bool own_network = proxied || (backend.mounts && !bwrap::shares_network(effective));
     const bool open =
         allows_all_traffic(effective, Axis::kConnect) && allows_all_traffic(effective, Axis::kListen);
@@ -81,7 +85,7 @@ Inner plan_inner(const Backend& backend, const FileView& view, unsigned abi, boo
   }
   const landlock::Mask filtered =
       landlock::kTruncate | (inner.refused.unix_sockets ? landlock::kResolveUnix : 0);
-  landlock::add_file_holes(effective, inner.ruleset.value(), filtered, gaps);
+  landlock::add_file_gaps(effective, inner.ruleset.value(), filtered, gaps);
   add_view_gaps(view, gaps);
   return inner;
 }

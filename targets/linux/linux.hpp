@@ -1,5 +1,6 @@
-// What `dshc run` sets up: bwrap outside, Landlock inside, or both, and always a filter of system calls.
-// Each layer closes holes of the others, so a launch has fewer gaps than an artifact.
+// Plans the layers of the sandbox that `dshc run` sets up on Linux: bwrap on the outside, Landlock on the
+// inside, or both, and always a seccomp filter. Each layer covers gaps of the others, so a launch has fewer
+// gaps than the artifact of any one target.
 #pragma once
 
 #include "targets/bwrap/bwrap.hpp"
@@ -7,39 +8,47 @@
 
 namespace dshc::layers {
 
+/// A combination of layers that `dshc run` can use.
 struct Backend {
   TargetId id;
+  /// Whether the back end uses bwrap.
   bool mounts;
-  /// 0 if it does not use Landlock.
+  /// The lowest Landlock ABI that the back end needs, or 0 if it does not use Landlock.
   unsigned least_abi;
 };
 
-/// Strongest first. At ABI 1 a Landlock layer would stop every rename between directories.
+/// The back ends, strongest first. The combined one needs ABI 2, because at ABI 1 Landlock refuses every
+/// rename between directories.
 inline constexpr std::array<Backend, 3> kBackends{
     {{TargetId::kLinux, true, 2}, {TargetId::kBwrap, true, 0}, {TargetId::kLandlock, false, 1}}};
 
-/// The system calls to refuse, beside those that always are.
+/// What the seccomp filter must refuse for this policy, in addition to what it always refuses.
 struct Refused {
   bool unix_sockets = false;
   bool tcp = false;
   bool udp = false;
   bool multipath_tcp = false;
-  /// ICMP, SCTP and the rest.
+  /// IP protocols other than TCP and UDP, such as ICMP and SCTP.
   bool other_ip = false;
   bool listen = false;
+  /// TCP Fast Open, which on some kernels connects without passing Landlock's port check.
   bool fast_open = false;
+  /// Truncating a file that is not open for writing, which Landlock does not control below ABI 3.
   bool truncate = false;
 };
 
+/// The layers that are applied inside bwrap, or alone if the back end does not use bwrap.
 struct Inner {
   std::optional<landlock::Ruleset> ruleset;
   Refused refused;
 };
 
-/// bwrap's options. They do not depend on what goes inside, so bwrap can start while that is worked out.
-/// If `proxied`, the network is a private one that the proxy serves.
+/// Plans the outer layer, which is bwrap's options. They do not depend on the inner layers, so bwrap
+/// can start while those are planned. If `proxied` is set, the sandbox gets a private network that
+/// the proxy serves.
 bwrap::Options plan_outer(const FileView& view, const bwrap::Launch& launch, bool proxied);
-/// The inner layers, and the gaps of all of them together.
+/// Plans the Landlock ruleset and the seccomp filter, and records the gaps that remain when all the layers
+/// work together. `abi` is the kernel's Landlock ABI.
 Inner plan_inner(const Backend& backend, const FileView& view, unsigned abi, bool proxied, Gaps& gaps);
 
 }  // namespace dshc::layers
