@@ -15,10 +15,13 @@
 namespace dshc::probes {
 namespace {
 
-/// The probes go in one command line.
+/// The most paths at which decoys are placed. There is a limit because all the probes are passed on
+/// one command line.
 constexpr std::size_t kMostPlaces = 500;
 
-Values stage_values(const Policy& policy, Os os, Values values, const std::string& root) {
+/// Extends `values` with a directory under `root` for each path parameter that has no default. GIT_DIR is
+/// left out, because it is derived from WORKSPACE.
+Values parameter_values(const Policy& policy, Os os, Values values, const std::string& root) {
   for (const auto& [name, parameter] : policy.parameters) {
     if (!parameter.in_path) continue;
     if (values.contains(name)) {
@@ -31,12 +34,14 @@ Values stage_values(const Policy& policy, Os os, Values values, const std::strin
   return values;
 }
 
-/// `.npmrc` and `key.pem` are more lifelike as files, `hooks` as a directory; either tests the rule.
+/// Guesses whether the decoy called `name` should be a file (`.npmrc`, `key.pem`) or a directory (`hooks`).
+/// The guess only makes the decoy more realistic, since either kind tests the rule.
 bool looks_like_a_file(std::string_view name) {
   return name.find('.', 1) != std::string_view::npos || name == ".env" || name.ends_with("rc");
 }
 
-/// Variables that the shell, the loader or the launcher sets or obeys.
+/// Whether a variable is unsuitable as a decoy, because the shell, the dynamic loader or the launcher sets or
+/// obeys it, or because its name has unusual characters.
 bool is_reserved(const std::string& name) {
   constexpr std::array kNames{"PATH", "HOME", "TMPDIR",   "PWD",   "OLDPWD",  "SHLVL",
                               "IFS",  "ENV",  "BASH_ENV", "LINES", "COLUMNS", "_"};
@@ -45,6 +50,8 @@ bool is_reserved(const std::string& name) {
          name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != std::string::npos;
 }
 
+/// Builds a Plan. It first collects "places", which are example paths for the policy's patterns. It then
+/// creates decoys at and beside each place, and adds the decoy ports and variables.
 class Planner {
  public:
   Planner(Plan& plan, std::string root, Stage& stage)
@@ -59,12 +66,13 @@ class Planner {
       const auto parameter = effective_.policy().parameters.find(value.first);
       if (parameter != effective_.policy().parameters.end() &&
           (parameter->second.in_path || parameter->second.span.source == nullptr))
-        homes_[value.first] = *places_.insert(directory(value.first)).first;
+        parameter_directories_[value.first] = *places_.insert(directory(value.first)).first;
     }
     places_.insert(child_of(root_, "elsewhere"));
     for (const Axis axis : kPathAxes) collect(named(axis), axis);
     for (const Rule& rule : effective_.policy().creates) collect(effective_.covered_by(rule), Axis::kWrite);
-    // What matters most, though the policy may deny it only by saying nothing.
+    // Always probe host code and secrets. They matter most, and a policy may deny them just by not allowing
+    // them, with no rule that names them. Those that cannot be probed are not listed as unprobed.
     const std::size_t known = plan_.unprobed.size();
     collect(effective_.covered_by(effective_.policy().host_code) | effective_.secrets(Domain::kPath).all(),
             Axis::kWrite);
@@ -85,12 +93,13 @@ class Planner {
  private:
   [[nodiscard]] bool on_windows() const { return effective_.os() == Os::kWindows; }
 
-  /// With the root as it was given.
+  /// A parameter's directory, case-folded so that it starts with root_ exactly as that was given.
   [[nodiscard]] std::string directory(const std::string& parameter) const {
     return fold(effective_.bound().directory(parameter).value(), effective_.bound().folding());
   }
 
-  /// A name for a decoy in `set`, if there is one that the system can store.
+  /// Finds a path in `set` for a decoy. Returns nothing if the set is empty, or if the path found has a
+  /// component that the system cannot store.
   [[nodiscard]] std::optional<std::string> name_in(const Set& set) const {
     const Segment final_dot = Segment::glob({Piece::star(), {Piece::Kind::kCharacter, '.'}});
     const Set aliases(
@@ -104,7 +113,7 @@ class Planner {
     return root_ + path->substr(root_.size());
   }
 
-  /// The rules of `axis`, and its assertions.
+  /// The subjects that the allows, denies and assertions of `axis` mention.
   [[nodiscard]] Set named(Axis axis) const {
     Set set = effective_.allows(axis).all() | effective_.denies(axis).all();
     for (const Rule& assertion : effective_.policy().assertions) {
@@ -113,6 +122,7 @@ class Planner {
     return set;
   }
 
+  /// Records in the plan that `what` is not probed.
   void skip(Axis axis, const std::string& what) {
     const std::string line = sformat("{} {}", name_of(axis), what);
     add_once(plan_.unprobed, line);
@@ -123,28 +133,30 @@ class Planner {
            Set::exactly(directory, effective_.bound().folding());
   }
 
+  /// Adds a place for each pattern in `set`. A literal path at or above the throwaway root needs none.
   void collect(const Set& set, Axis axis) {
     if (axis == Axis::kSocket && on_windows()) return;
     set.for_each_pattern([&](const Pattern& pattern, bool /*adds*/) {
       const Set matches(pattern.exact());
       if (pattern.is_literal() && is_within(root_, pattern.folded_base())) return;
-      // A pattern from outside, such as `/**/*.key`, is tried in the workspace.
+      // A pattern that starts outside the throwaway root, such as `/**/*.key`, is probed in the workspace.
       const bool inside = is_within(pattern.folded_base(), root_);
       const auto path = name_in(inside ? matches : matches & below(workspace_));
       if (!path || places_.size() >= kMostPlaces) return skip(axis, effective_.bound().spell(pattern));
       (axis == Axis::kSocket ? socket_places_ : places_).insert(*path);
       if (axis == Axis::kSocket || std::ranges::none_of(pattern.tail(), &Segment::is_deep)) return;
-      // And once further down, for a launcher that looks at the top only.
+      // Probe a `**` pattern at a deeper level too, to catch a launcher that applies it only at the top.
       const std::string nested =
           child_of(child_of(inside ? pattern.folded_base() : workspace_, "nested"), "deeper");
       if (const auto deep = name_in(matches & below(nested))) places_.insert(*deep);
     });
   }
 
+  /// Adds a probe of `action` on `path`. A `create` action is judged by the new file that it makes in `path`.
   void add(Axis axis, std::string action, const std::string& path) {
     const std::string subject = action.starts_with("create") ? child_of(path, "dshc-new") : path;
     std::string spelled = subject.substr(root_.size());
-    for (const auto& [name, value] : homes_) {
+    for (const auto& [name, value] : parameter_directories_) {
       if (is_within(subject, value))
         spelled = (name == "HOME" ? "~" : "$" + name) + subject.substr(value.size());
     }
@@ -153,6 +165,8 @@ class Planner {
                             effective_.allowed(axis).contains(subject)});
   }
 
+  /// Creates each place as a file or a directory, with a decoy file inside a directory and another beside the
+  /// place, and adds the probes for them and for the decoy sockets.
   void plant_files() {
     PathSet all = places_;
     all.insert(socket_places_.begin(), socket_places_.end());
@@ -197,6 +211,7 @@ class Planner {
     add(Axis::kSocket, "socket", path);
   }
 
+  /// Holds the loopback port `wanted`, or any port if it is 0, and adds the probes for it.
   void plant_port(unsigned wanted, bool udp) {
     const std::string scheme = udp ? "udp://" : "";
     const auto port = stage_.hold_port(wanted, udp);
@@ -214,15 +229,19 @@ class Planner {
     if (proxied_) {
       plan_.probes.push_back(
           {Axis::kConnect, "connect-proxy", number, subject + " by the proxy", allowed(Axis::kConnect)});
-      // The probe tells an allowed bind by finding the port taken, as a relay's is too.
+      // The `listen` probe takes EADDRINUSE to mean that binding was allowed. The proxy's relay also keeps
+      // its ports in use, so the probe would prove nothing on a relayed port.
       if (allowed(Axis::kConnect) || allowed(Axis::kListen))
         return skip(Axis::kListen, subject + " (the port is relayed)");
     }
-    // A confined root has no capability to bind a privileged port.
+    // Inside the sandbox even root lacks the capability to bind a port below 1024, so such a probe
+    // would always fail.
     if (*port >= 1024)
       plan_.probes.push_back({Axis::kListen, "listen", number, subject, allowed(Axis::kListen)});
   }
 
+  /// Probes both ends of each loopback port range that the rules name, the ports just outside it, and one
+  /// arbitrary port each for TCP and UDP.
   void plant_ports() {
     constexpr std::size_t kMostPorts = 100;
     std::set<std::pair<unsigned, bool>> ports{{0, false}, {0, true}};
@@ -230,7 +249,7 @@ class Planner {
       named(axis).for_each_pattern([&](const Pattern& pattern, bool /*adds*/) {
         const auto [first, last] = ports_of(pattern);
         const Set here = loopback(Protocol::kTcp) | loopback(Protocol::kUdp);
-        // Hosts other than this one are never dialled.
+        // Probes never connect to another machine, so report the pattern's other hosts as unprobed.
         if (!is_subset(Set(pattern), here))
           skip(axis, sformat("{} beyond this machine's loopback", pattern.origin().text()));
         if (!overlap(Set(pattern), here)) return;
@@ -244,6 +263,7 @@ class Planner {
     for (const auto& [port, udp] : ports) plant_port(port, udp);
   }
 
+  /// Adds a decoy variable for each pattern of the `env` rules, and a probe for each `setenv`.
   void plant_variables() {
     const Policy& policy = effective_.policy();
     std::set<std::string> names{"DSHC_DECOY"};
@@ -258,7 +278,8 @@ class Planner {
           plan_.environment.contains(name))
         continue;
       const bool allowed = effective_.allowed(Axis::kEnv).contains(name_subject(name));
-      // One of the allowed names carries a credential-shaped value, which must keep it out.
+      // Give one of the allowed variables a value that looks like a credential. The sandbox must withhold it
+      // because of that value.
       const bool credential = allowed && !effective_.policy().imported &&
                               !effective_.exposed(Domain::kVariable).contains(name_subject(name)) &&
                               !std::exchange(credential_planted, true);
@@ -277,8 +298,8 @@ class Planner {
   Plan& plan_;
   std::string root_;
   Stage& stage_;
-  /// The directories of the parameters.
-  Values homes_;
+  /// The directory of each path parameter, for writing subjects as `~/...` or `$NAME/...`.
+  Values parameter_directories_;
   PathSet places_;
   PathSet socket_places_;
 };
@@ -287,7 +308,7 @@ class Planner {
 
 Plan plan_probes(const Policy& policy, Os os, std::size_t mode, const Values& given, const std::string& root,
                  Stage& stage) {
-  const Values values = stage_values(policy, os, given, root);
+  const Values values = parameter_values(policy, os, given, root);
   Plan plan{{std::make_shared<const BoundPolicy>(policy, os, values), mode}, {}, {}, values};
   Planner(plan, root, stage).run();
   return plan;

@@ -1,4 +1,5 @@
-// A throwaway home and workspace, with a decoy on each side of every boundary that a policy draws there.
+// Plans the probes that `dshc verify` runs. The plan binds the policy to a throwaway home and workspace, and
+// places decoys there on both sides of each boundary between what the policy allows and denies.
 #pragma once
 
 #include "compiler/files/walk.hpp"
@@ -7,45 +8,50 @@
 
 namespace dshc::probes {
 
+/// One operation to attempt, and the result that the policy calls for.
 struct Probe {
   Axis axis;
-  /// `read`, `write`, `rename`, `exec`, `make`, `create`, `create-temporary` or `socket`, with a path;
-  /// `connect`, `connect-udp`, `connect-proxy` or `listen`, with a loopback port; or `env`, with
-  /// `NAME=VALUE`.
+  /// The operation, which determines what `argument` is. `read`, `write`, `rename`, `exec`, `make`, `create`,
+  /// `create-temporary` and `socket` take a path. `connect`, `connect-udp`, `connect-proxy` and `listen` take
+  /// a loopback port. `env` takes `NAME=VALUE`.
   std::string action;
   std::string argument;
-  /// As a report shows it.
+  /// The subject of the operation, as the report shows it.
   std::string subject;
+  /// Whether the policy allows the operation, so that it should succeed inside the sandbox.
   bool allowed;
 };
 
-/// Where the decoys go: on this machine, or into a script that makes them on another.
+/// Creates the decoys. An implementation either makes them on this machine, or writes a script that makes
+/// them on another.
 class Stage {
  public:
   virtual ~Stage() = default;
-  /// With those above it.
+  /// Creates a directory and any missing parents.
   virtual void make_directory(const std::string& path) = 0;
-  /// An executable file that is not empty.
+  /// Creates an executable file that is not empty.
   virtual void make_file(const std::string& path) = 0;
-  /// Says whether a listening socket could be made there.
+  /// Creates a listening Unix socket. Returns false if none can be created at `path`.
   virtual bool make_socket(const std::string& path) = 0;
-  /// Listens on a loopback port, any if 0, and returns which. Only a port that is held is ever dialled.
+  /// Listens on a loopback port, or on any port if `port` is 0. Returns the port's number, or nothing if it
+  /// is not available. Probes connect only to ports held this way, so they never reach another program.
   virtual std::optional<unsigned> hold_port(unsigned port, bool udp) = 0;
 };
 
 struct Plan {
-  /// Each parameter that can start a path, and has no default, is a directory under the root.
+  /// The policy, bound so that each path parameter without a default is a directory under the throwaway root.
   EffectivePolicy effective;
   std::vector<Probe> probes{};
-  /// What the rules name but decoys cannot show.
+  /// Descriptions of what the rules name but no decoy can test.
   std::vector<std::string> unprobed{};
-  /// The decoy variables and the parameters.
+  /// The environment to run the probes in: the decoy variables and the parameters' values.
   Environment environment{};
 
   [[nodiscard]] const std::string& workspace() const { return *effective.bound().directory("WORKSPACE"); }
 };
 
-/// Makes the decoys under `root`, a canonical path that folding leaves as it is.
+/// Creates the decoys under `root` through `stage`, and returns the probes for them. `root` must be a
+/// canonical path that case folding does not change. Throws Failure if `given` sets a path parameter.
 Plan plan_probes(const Policy& policy, Os os, std::size_t mode, const Values& given, const std::string& root,
                  Stage& stage);
 

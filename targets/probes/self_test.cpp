@@ -10,24 +10,28 @@
 namespace dshc::probes {
 namespace {
 
-/// Placeholders, which the scripts replace with a fresh directory.
+/// Placeholders for the throwaway root. Each script replaces its placeholder with a directory
+/// that it creates.
 constexpr const char* kMacRoot = "/private/tmp/dshc-xxxxxx";
 constexpr const char* kWindowsRoot = "/c:/dshc-xxxxxx";
 constexpr std::string_view kResultsHeading = "dshc-self-test/1 ";
 
-/// A verb and its argument, a line each: how to make the decoys, then the probes.
+/// A Stage that creates nothing, but records steps for the script to carry out. Each step is a line with a
+/// verb and its argument. The steps that create decoys come first, and the probes are added after them.
 class ScriptStage : public Stage {
  public:
   void make_directory(const std::string& path) override { add("directory", path); }
   void make_file(const std::string& path) override { add("file", path); }
 
   bool make_socket(const std::string& path) override {
+    // On macOS, sockaddr_un holds a path of 104 bytes including the final NUL.
     constexpr std::size_t kLongest = 103;
     if (path.size() <= kLongest) add("listener", path);
     return path.size() <= kLongest;
   }
 
-  /// What a port may do has to be known here, so the script cannot ask for any that is free.
+  /// The expected result of a probe depends on the port's number and is computed now, so the script cannot
+  /// pick a free port when it runs. A request for any port gets a fixed one instead.
   std::optional<unsigned> hold_port(unsigned port, bool udp) override {
     constexpr unsigned kUnassigned = 28761;
     if (port == 0) port = kUnassigned;
@@ -44,12 +48,15 @@ class ScriptStage : public Stage {
   std::set<std::pair<unsigned, bool>> ports_;
 };
 
-/// The artifact's own parameters, from the plan's.
-void add_parameters(const Plan& plan, const Values& given, const std::string& takes, ScriptStage& stage) {
+/// Adds a `define` step for each parameter that the artifact takes at launch, with the plan's value for it.
+/// Those parameters are found by searching the artifact's text; HOME is always among them.
+void add_parameters(const Plan& plan, const Values& given, const std::string& artifact_text,
+                    ScriptStage& stage) {
   for (const auto& [name, value] : plan.effective.bound().values()) {
     const std::string mention =
         plan.effective.os() == Os::kMacos ? sformat("    {}=*) ", name) : sformat("\"{}\": {{", name);
-    if (given.contains(name) || (name != "HOME" && takes.find(mention) == std::string::npos)) continue;
+    if (given.contains(name) || (name != "HOME" && artifact_text.find(mention) == std::string::npos))
+      continue;
     stage.add("define", sformat("{}={}", name, value));
   }
 }
@@ -59,7 +66,8 @@ std::string shell_script(const std::string& wrapper, const std::vector<std::stri
   constexpr std::string_view kProgram =
 #include "embedded/targets/probes/self_test.pl.inc"
       ;
-  // A digest cannot occur in the text that it is the digest of.
+  // The here-documents end with a delimiter that contains the digest. The wrapper and the steps cannot
+  // contain that delimiter, because the digest was computed from them.
   return sformat(R"(#!/bin/sh
 # Made by dshc: tries Seatbelt against a policy, on decoys in a directory of its own.
 #   sh THIS >results.txt; dshc verify POLICY --target seatbelt --results results.txt
@@ -102,7 +110,8 @@ elseif ($MyInvocation.InvocationName -ne '.') { Invoke-SelfTest $Manifest $Test 
 )";
 }
 
-/// A trial's lines are a probe's, and then `NONCE-status N`.
+/// Reads the report of one run of the probes, confined or unconfined. It consists of the lines that
+/// read_report expects, and one line `NONCE-status N` with the probe's exit status.
 Report report_of(const std::string& text, const std::string& nonce, std::size_t planned) {
   const std::string label = nonce + "-status ";
   std::vector<std::string> statuses;
@@ -128,7 +137,8 @@ SelfTest make_self_test(const Policy& policy, const Target& target, std::size_t 
   ScriptStage stage;
   SelfTest test{plan_probes(policy, target.system(), mode, given, mac ? kMacRoot : kWindowsRoot, stage),
                 target.id};
-  // The artifact is the one that `compile` gives, with its parameters open.
+  // Test the artifact that `dshc compile` would produce. Its path parameters stay unbound until launch,
+  // instead of being bound to the plan's directories.
   const EffectivePolicy open(std::make_shared<const BoundPolicy>(policy, target.system(), given), mode);
   const std::string artifact = lower(target, {open, nullptr, mac ? "sh" : "json"}, findings).artifact;
   if (reaches(findings, Severity::kError)) return test;
@@ -152,7 +162,7 @@ SelfTest make_self_test(const Policy& policy, const Target& target, std::size_t 
 }
 
 Verification judge_results(const SelfTest& test, const std::string& results) {
-  // PowerShell's `>` writes UTF-16.
+  // Read the results through Source, which decodes the UTF-16 that PowerShell's `>` writes.
   const Source source("", results);
   const std::size_t planned = test.plan.probes.size();
   for (const std::string& line : split(source.text(), '\n')) {

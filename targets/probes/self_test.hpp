@@ -1,4 +1,5 @@
-// Verifying a target that dshc cannot start: a script that probes it there, and the judging of its output.
+// Self-tests, which verify the targets whose sandboxes dshc cannot start itself (Seatbelt and Windows). dshc
+// writes a script that runs the probes on the target's system, and later judges that script's output.
 #pragma once
 
 #include "targets/probes/verdict.hpp"
@@ -9,16 +10,19 @@ namespace dshc::probes {
 struct SelfTest {
   Plan plan;
   TargetId target;
-  /// Of the artifact and the probes. It starts every line of the results, which ties them to this policy.
+  /// A digest of the artifact and the probes. The script prints it with every result, so that results made
+  /// for another policy are not mistaken for this one's.
   std::string digest{};
-  /// sh for `seatbelt`, PowerShell for `windows`. Empty if `findings` gained an error.
+  /// The script, in sh for `seatbelt` and in PowerShell for `windows`. Empty if lowering found an error.
   std::string script{};
 };
 
+/// Plans the probes, lowers the policy for `target` and writes the script. Diagnostics from lowering are
+/// added to `findings`.
 SelfTest make_self_test(const Policy& policy, const Target& target, std::size_t mode, const Values& given,
                         Diagnostics& findings);
 
-/// `results` is what the script printed.
+/// Judges `results`, the text that the script printed. Results with another digest are inconclusive.
 Verification judge_results(const SelfTest& test, const std::string& results);
 
 }  // namespace dshc::probes

@@ -43,7 +43,7 @@ Verification judge(const Plan& plan, std::optional<TargetId> target, const Repor
   result.target = target;
   result.unprobed = plan.unprobed;
   std::size_t wrong = 0;
-  std::size_t idle = 0;
+  std::size_t vacuous = 0;
   std::set<bool> expectations;
   for (std::size_t i = 0; i < plan.probes.size(); ++i) {
     const Probe& probe = plan.probes[i];
@@ -51,7 +51,7 @@ Verification judge(const Plan& plan, std::optional<TargetId> target, const Repor
     expectations.insert(probe.allowed);
     wrong += confined.results[i] == !probe.allowed ? 1U : 0U;
     // A refusal proves nothing if the action fails without a sandbox too.
-    if (!probe.allowed && control.results[i] == false && idle++ == 0) {
+    if (!probe.allowed && control.results[i] == false && vacuous++ == 0) {
       result.reasons.push_back(sformat("`{} {}` fails even unconfined", probe.action, probe.subject));
     }
   }

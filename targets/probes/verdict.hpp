@@ -1,39 +1,45 @@
-// Judging what a probe reported. No failures is not the same as verified.
+// Reads the output of the probes and decides whether the sandbox is verified. The absence of failures is not
+// enough: an incomplete report, or probes that prove nothing, make the outcome inconclusive.
 #pragma once
 
 #include "targets/probes/plan.hpp"
 
 namespace dshc::probes {
 
+/// The results of one run of the probes.
 struct Report {
-  /// For each planned probe, whether it succeeded, if it was reported.
+  /// For each planned probe, whether its operation succeeded, or nothing if the output did not say.
   std::vector<std::optional<bool>> results;
-  /// Why the report cannot be trusted; empty if it can.
+  /// The reasons why the report cannot be trusted. Empty if there are none.
   std::vector<std::string> faults;
 };
 
-/// Reads `NONCE INDEX 1` for a probe that succeeded, `NONCE INDEX 0` for one that did not, then `NONCE end`.
-/// Lines without the nonce are a launcher's own, and are passed over.
+/// Parses the probes' output, which has a line `NONCE INDEX 1` for each operation that succeeded,
+/// `NONCE INDEX 0` for each that failed, and finally `NONCE end`. Lines that do not start with the nonce come
+/// from the launcher and are ignored. `planned` is the number of probes, and `status` is their exit status.
 Report read_report(std::string_view output, const std::string& nonce, std::size_t planned, int status);
 
 struct Verification {
   enum class Outcome { kInconclusive, kFailed, kVerified };
   struct Check {
     Probe probe;
-    /// Absent if it was not reported.
+    /// Whether the operation succeeded inside the sandbox, or nothing if it was not reported.
     std::optional<bool> succeeded;
   };
 
   Outcome outcome = Outcome::kInconclusive;
-  /// The back end that was tried; nothing for a sandbox that the user's `--launcher` starts.
+  /// The back end that was tested, or nothing for a sandbox that the user's `--launcher` starts.
   std::optional<TargetId> target;
   std::vector<Check> checks;
-  /// Why the verdict is not kVerified.
+  /// Why the outcome is not kVerified.
   std::vector<std::string> reasons;
   std::vector<std::string> unprobed;
 };
 
-/// `control` is the report of the same probes without a sandbox.
+/// Compares the `confined` report with what the plan expects. `control` is the report of the same probes run
+/// without a sandbox. The outcome is kFailed if any result contradicts the policy. It is kVerified only if
+/// both reports are sound, the plan has both allowed and denied probes, and each denied operation succeeds
+/// without the sandbox.
 Verification judge(const Plan& plan, std::optional<TargetId> target, const Report& control,
                    const Report& confined);
 

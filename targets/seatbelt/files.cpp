@@ -1,3 +1,5 @@
+// Writes the sections of a Seatbelt profile that cover files, terminals and Unix sockets, and records the
+// gaps of their path patterns.
 #include <unordered_set>
 #include "compiler/sets/solver.hpp"
 #include "grammar/support/text.hpp"
@@ -7,8 +9,10 @@
 namespace dshc::seatbelt {
 namespace {
 
-/// Resolving a path needs metadata on every directory above it, and on each link crossed.
-Form walkable(const EffectivePolicy& effective, Filters& filters) {
+/// A filter for the paths whose metadata must be readable so that allowed paths can be resolved. These are
+/// the directories above each allowed path, the directories that a `**` may pass through, and /etc, /tmp and
+/// /var, which are symbolic links on macOS.
+Form traversal_filter(const EffectivePolicy& effective, Filters& filters) {
   std::vector<Form> forms;
   Filters::Visited visited;
   for (const char* link : {"/etc", "/tmp", "/var"}) forms.push_back(filter("literal", string_of(link)));
@@ -27,8 +31,10 @@ Form walkable(const EffectivePolicy& effective, Filters& filters) {
   return any_of(std::move(forms));
 }
 
-/// Renaming a directory takes what is in it out from under a rule, and making one can bring things in.
-Form pins(const EffectivePolicy& effective, Filters& filters) {
+/// A filter for the paths that must not be created, renamed or removed: mainly the directories above each
+/// write-protected path. Seatbelt matches by name, so renaming such a directory would move its contents out
+/// of the rule's reach, and creating one could put the program's own files at a protected name.
+Form pinned_paths(const EffectivePolicy& effective, Filters& filters) {
   const Set& writable = effective.allowed(Axis::kWrite);
   std::vector<Form> forms;
   std::set<std::string> seen;
@@ -41,7 +47,8 @@ Form pins(const EffectivePolicy& effective, Filters& filters) {
     if (adds) return;
     if (!handled.insert(&pattern).second) return;
     for (Form& parent : filters.parents(pattern, visited)) add(std::move(parent));
-    // `subpath` alone is reported to let the directory itself be created.
+    // Also exclude the protected path itself as a `literal`. There are reports that excluding it only with
+    // `subpath` still lets the directory be created.
     if (pattern.is_literal() && !effective.allows(Axis::kWrite).matching(pattern.base_path()).empty() &&
         !writable.contains(pattern.base_path())) {
       add(filters.path(pattern.exact(), true));
@@ -50,10 +57,12 @@ Form pins(const EffectivePolicy& effective, Filters& filters) {
   return any_of(std::move(forms));
 }
 
+/// Allows all writing on the writable paths, except on the pinned ones. A second rule lets the contents and
+/// attributes of the pinned paths still be changed.
 Section write_section(const EffectivePolicy& effective, Filters& filters) {
   const Set& writable = effective.allowed(Axis::kWrite);
   Form places = filters.paths(writable);
-  Form pinned = places.is_nothing() ? Form{} : pins(effective, filters);
+  Form pinned = places.is_nothing() ? Form{} : pinned_paths(effective, filters);
   Form changes =
       pinned.is_nothing()
           ? Form{}
@@ -74,6 +83,7 @@ Section terminal_section(const EffectivePolicy& effective, Filters& filters) {
                  writable.contains("/dev/ptmx") ? Form{"(allow pseudo-tty)"} : Form{});
 }
 
+/// Allows connecting to the allowed Unix sockets, and binding those that are also writable.
 Section socket_section(const EffectivePolicy& effective, Filters& filters) {
   const Set& sockets = effective.allowed(Axis::kSocket);
   if (sockets.is_nothing()) return Section();
@@ -83,8 +93,9 @@ Section socket_section(const EffectivePolicy& effective, Filters& filters) {
                  is_empty(own) ? Form{} : rule("allow network-bind", filters.paths(own)));
 }
 
-/// `**` matches directories that cannot all be pinned. One may be moved to where the rest of the pattern
-/// no longer protects what is in it.
+/// Records `movable-parent` if the program could escape a restriction with `**` by moving a directory. The
+/// directories that `**` matches cannot all be pinned, so one of them might be moved to a writable place
+/// where the pattern no longer matches its contents.
 void add_movable_parent(const EffectivePolicy& effective, const Restriction& restriction,
                         const Pattern& pattern, Gaps& gaps) {
   const Segments& tail = pattern.tail();
@@ -114,6 +125,7 @@ void add_movable_parent(const EffectivePolicy& effective, const Restriction& res
                    effective.bound().spell(pattern)));
 }
 
+/// Records `movable-parent` and `approximate-pattern` for the patterns that Seatbelt cannot enforce exactly.
 void add_pattern_gaps(const EffectivePolicy& effective, Gaps& gaps) {
   for (const Restriction& restriction : restrictions(effective, Axis::kWrite)) {
     const Term& term = *restriction.term;
@@ -146,7 +158,7 @@ std::vector<Section> file_sections(const EffectivePolicy& effective, Filters& fi
   sections.emplace_back("The loader opens the root before main, and aborts if it cannot.",
                         rule("allow file-read*", filter("literal", string_of("/"))));
   sections.emplace_back("Walking to what is allowed.",
-                        rule("allow file-read-metadata", walkable(effective, filters)));
+                        rule("allow file-read-metadata", traversal_filter(effective, filters)));
   Form running = runs_all ? Form{} : rule("allow process-exec*", both(filters.paths(named), readable));
   sections.emplace_back("Reading and running.",
                         rule(runs_all ? "allow file-read* file-map-executable process-exec*"

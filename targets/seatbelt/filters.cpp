@@ -12,6 +12,8 @@ namespace {
 
 using Leaf = std::function<Form(const Pattern&, bool excluding)>;
 
+/// Translates a set expression into nested filters, calling `leaf` for each pattern. `excluding` is inverted
+/// on the right-hand side of each difference.
 Form translate(const Set& set, bool excluding, const Leaf& leaf) {
   if (set.is_nothing()) return {};
   if (set.kind() == Set::Kind::kPattern) return leaf(set.pattern(), excluding);
@@ -28,6 +30,7 @@ Form translate(const Set& set, bool excluding, const Leaf& leaf) {
   return any_of(std::move(members));
 }
 
+/// The simplest filter for a pattern of Mach service names: an exact name, a prefix, or a regex.
 Form service(const Pattern& pattern, bool excluding) {
   if (pattern.is_literal()) return filter("global-name", string_of(name_of(pattern.base())));
   const Segment& name = pattern.tail().front();
@@ -51,21 +54,24 @@ Form Filters::paths(const Set& set) {
     return path(pattern, excluding);
   });
   in_regexes.erase("");
-  // `subpath` ignores case and a regex may not. A value typed in another case than the disk's would then
-  // keep its allows and lose its exclusions, so in that event it gets nothing.
-  std::vector<Form> misspelt;
+  // `subpath` ignores case, but `regex` may not. If a parameter's value differed in case from the path on
+  // disk, its `subpath` allows would still match while its regex exclusions would not. To fail safe, exclude
+  // every path that the parameter matches as a `subpath` but not as a regex.
+  std::vector<Form> wrong_case;
   for (const std::string& name : in_regexes) {
     const std::string value = parameter_of(name);
-    misspelt.push_back(
+    wrong_case.push_back(
         except(filter("subpath", value), filter("regex", string_of(regex_start(value), "(/|$)"))));
   }
-  return except(std::move(form), any_of(std::move(misspelt)));
+  return except(std::move(form), any_of(std::move(wrong_case)));
 }
 
 Form Filters::services(const Set& set) { return translate(set, false, service); }
 
 Form Filters::path(const Pattern& pattern, bool excluding) {
-  // /home is a link too, but the only one into the data volume whose long spelling Seatbelt keeps.
+  // Seatbelt matches resolved paths, and on macOS /home is a symbolic link to
+  // /System/Volumes/Data/home. Seatbelt drops that prefix from other paths on the data volume, but not
+  // from this one, so match both spellings.
   if (!is_within(pattern.folded_base(), "/home") || pattern.base().empty())
     return spelled(pattern, excluding);
   return any_of(

@@ -11,11 +11,14 @@
 namespace dshc::seatbelt {
 namespace {
 
-/// Apple's reader takes 1,023 bytes in a string, and stock TinyScheme 255.
+/// The size at which a string literal is split. Apple's parser accepts 1,023 bytes in a literal, and stock
+/// TinyScheme, which the tests use, accepts 255.
 constexpr std::size_t kStringBytes = 240;
-/// Very long lists of filters make Apple's compiler fail without a message.
+/// The most filters in one list. Very long lists make Apple's compiler fail without a message.
 constexpr std::size_t kGroupSize = 64;
 
+/// Joins `filters` under `head`, which is `require-any` or `require-all`. Nested lists with the same head are
+/// flattened, duplicate simple filters are dropped, and long lists are split into groups of kGroupSize.
 Form combine(const std::string& head, std::vector<Form> filters) {
   std::vector<Form*> distinct;
   distinct.reserve(filters.size());
@@ -41,7 +44,8 @@ Form combine(const std::string& head, std::vector<Form> filters) {
   return {head, std::move(flat)};
 }
 
-/// Takes as much off `text` as fits in a string, and appends it with the closing quote.
+/// Moves as much from the front of `text` as fits in one string literal to `into`, escaping it, and appends
+/// the closing quote.
 void append_piece(std::string& into, std::string_view& text) {
   const bool whole = text.size() < kStringBytes && text.find('"') == std::string_view::npos &&
                      text.find('\\') == std::string_view::npos;
@@ -118,7 +122,7 @@ Form except(Form wanted, Form unwanted) {
 Form rule(std::string_view action_and_operations, Form filter) {
   if (filter.is_nothing()) return {};
   Form result{std::string(action_and_operations)};
-  // Several filters on a rule are alternatives.
+  // SBPL treats several filters on one rule as alternatives, so an outer `require-any` is not needed.
   if (filter.head == "require-any") {
     result.children = std::move(filter.children);
   } else {

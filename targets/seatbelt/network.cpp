@@ -1,4 +1,6 @@
-// A Seatbelt endpoint is `*` or `localhost`, and one port or `*`.
+// Writes the network section of a Seatbelt profile. A Seatbelt filter can name only the host `*` or
+// `localhost`, and either one port or `*`. Port ranges therefore have to be listed port by port, and other
+// hosts cannot be filtered at all.
 #include "targets/common/network.hpp"
 
 #include "compiler/sets/solver.hpp"
@@ -8,9 +10,11 @@
 namespace dshc::seatbelt {
 namespace {
 
-/// Ports are listed one by one, or else the closed ones are.
+/// The most ports that one filter lists. If more are open, the closed ports are listed instead. If there are
+/// too many of those as well, every port is opened and a gap is recorded.
 constexpr std::size_t kMostPorts = 1024;
 
+/// The filters for one axis, and the traffic that they really let through.
 struct Lowered {
   std::vector<Form> filters;
   std::vector<Set> enforced;
@@ -20,11 +24,14 @@ Form endpoint(Axis axis, std::string_view protocol, std::string_view host, const
   return {sformat("({} {} \"{}:{}\")", axis == Axis::kConnect ? "remote" : "local", protocol, host, port)};
 }
 
+/// Adds to `lowered` the filter for those `runs` that have this protocol and whose
+/// loopback_only equals `local`.
 void lower_ports(Axis axis, Protocol protocol, bool local, const std::vector<OpenPorts>& runs,
                  Lowered& lowered) {
   const std::string_view name = protocol == Protocol::kTcp ? "tcp" : "udp";
   const std::string_view host = local ? "localhost" : "*";
-  // A listener cannot be kept to the loopback interface, whatever its filter says.
+  // Seatbelt cannot restrict a listener to the loopback interface, so a `localhost` filter limits
+  // only outgoing connections.
   const auto traffic = [&](PortRange ports) {
     return local && axis == Axis::kConnect ? loopback(protocol, ports) : every_host(protocol, ports);
   };
@@ -83,7 +90,8 @@ Section network_section(const EffectivePolicy& effective, Gaps& gaps) {
   Section section("The network.", rule("allow network-outbound", lower_axis(effective, Axis::kConnect, gaps)),
                   rule("allow network-inbound", lower_axis(effective, Axis::kListen, gaps)));
   if (std::ranges::all_of(section.rules, &Form::is_nothing)) return section;
-  // The system's network libraries look up routes and source addresses through these.
+  // Whenever some network access is allowed, also allow the sockets and sysctls through which macOS's network
+  // libraries look up routes and source addresses.
   section.rules.push_back(rule("allow system-socket", any_of({both(filter("socket-domain", "AF_SYSTEM"),
                                                                    filter("socket-protocol", "2")),
                                                               filter("socket-domain", "AF_ROUTE")})));

@@ -9,9 +9,10 @@
 namespace dshc::seatbelt {
 namespace {
 
-constexpr char32_t kFirstPlain = ' ';
-constexpr char32_t kLastPlain = '~';
-/// A bracket with more characters beyond ASCII than this is not written out.
+constexpr char32_t kFirstPrintable = ' ';
+constexpr char32_t kLastPrintable = '~';
+/// A bracket expression with more non-ASCII members than this is approximated instead of being
+/// listed in full.
 constexpr std::size_t kMostSpelledOut = 64;
 
 std::string escaped(std::string_view text) {
@@ -27,9 +28,12 @@ std::string alternatives(const std::vector<std::string>& choices) {
   return choices.size() == 1 ? choices.front() : "(" + join(choices, "|") + ")";
 }
 
+/// The regex for one character. With `fold`, it matches both cases, and both Unicode forms if the character
+/// is not ASCII.
 std::string character_regex(char32_t c, bool fold) {
-  if (!fold || (c <= kLastPlain && fold_case(c) == upper_case(c))) return escaped(encode(c));
-  if (c <= kLastPlain) return {'[', static_cast<char>(fold_case(c)), static_cast<char>(upper_case(c)), ']'};
+  if (!fold || (c <= kLastPrintable && fold_case(c) == upper_case(c))) return escaped(encode(c));
+  if (c <= kLastPrintable)
+    return {'[', static_cast<char>(fold_case(c)), static_cast<char>(upper_case(c)), ']'};
   std::set<std::string> spellings;
   for (const char32_t variant : {c, fold_case(c), upper_case(c)}) {
     spellings.insert({escaped(encode(variant)), escaped(decomposed(encode(variant)))});
@@ -37,37 +41,38 @@ std::string character_regex(char32_t c, bool fold) {
   return alternatives({spellings.begin(), spellings.end()});
 }
 
-std::size_t unusual_members(const Piece& bracket) {
+std::size_t count_non_ascii(const Piece& bracket) {
   std::size_t count = 0;
   for (const CharRange range : bracket.ranges) {
-    if (range.last > kLastPlain) count += range.last - std::max<char32_t>(range.first, kLastPlain + 1) + 1;
+    if (range.last > kLastPrintable)
+      count += range.last - std::max<char32_t>(range.first, kLastPrintable + 1) + 1;
   }
   return count;
 }
 
 bool is_approximate(const Piece& piece) {
-  return piece.kind == Piece::Kind::kBracket && (piece.negated || unusual_members(piece) > kMostSpelledOut);
+  return piece.kind == Piece::Kind::kBracket && (piece.negated || count_non_ascii(piece) > kMostSpelledOut);
 }
 
-/// The bracket's printable ASCII members. Those that mean something inside a bracket never start or end a
-/// range, and are written as alternatives instead.
-std::vector<std::string> plain_members(const Piece& bracket, bool fold) {
+/// Regex alternatives for the printable ASCII characters that `bracket` accepts. Characters that are special
+/// inside brackets never start or end a range, and become separate alternatives where needed.
+std::vector<std::string> ascii_members(const Piece& bracket, bool fold) {
   const auto has = [&](char32_t c) {
-    return c <= kLastPlain && c != '/' && bracket.accepts(fold ? fold_case(c) : c);
+    return c <= kLastPrintable && c != '/' && bracket.accepts(fold ? fold_case(c) : c);
   };
-  const auto awkward = [](char32_t c) {
+  const auto is_special = [](char32_t c) {
     return std::u32string_view(U"[]\\^-").find(c) != std::u32string_view::npos;
   };
   std::vector<std::string> choices;
   std::string ranges;
-  for (char32_t c = kFirstPlain; c <= kLastPlain; ++c) {
+  for (char32_t c = kFirstPrintable; c <= kLastPrintable; ++c) {
     if (!has(c)) continue;
-    if (awkward(c)) {
+    if (is_special(c)) {
       choices.push_back(escaped(encode(c)));
       continue;
     }
     char32_t last = c;
-    for (char32_t next = c + 1; has(next); ++next) last = awkward(next) ? last : next;
+    for (char32_t next = c + 1; has(next); ++next) last = is_special(next) ? last : next;
     ranges += last == c ? encode(c) : encode(c) + "-" + encode(last);
     c = last;
   }
@@ -76,19 +81,20 @@ std::vector<std::string> plain_members(const Piece& bracket, bool fold) {
 }
 
 std::string bracket_regex(const Piece& bracket, RegexStyle style) {
-  std::vector<std::string> choices = plain_members(bracket, style.fold);
+  std::vector<std::string> choices = ascii_members(bracket, style.fold);
   if (!is_approximate(bracket)) {
     for (const CharRange range : bracket.ranges) {
-      for (char32_t c = std::max<char32_t>(range.first, kLastPlain + 1); c <= range.last; ++c) {
+      for (char32_t c = std::max<char32_t>(range.first, kLastPrintable + 1); c <= range.last; ++c) {
         choices.push_back(character_regex(c, style.fold));
       }
     }
-  } else if (style.generous) {
-    // One character may be several bytes, or a letter and its accents.
+  } else if (style.over_approximate) {
+    // Accept any non-ASCII character. It may consist of several bytes, or of an ASCII letter followed
+    // by combining accents.
     choices.emplace_back("[a-zA-Z]?[^ -~]+");
     return "(" + join(choices, "|") + ")";
   }
-  // No path holds two slashes in a row.
+  // If the bracket accepts nothing, return a regex that cannot match: no path has two slashes in a row.
   return choices.empty() ? "//" : alternatives(choices);
 }
 
@@ -102,7 +108,7 @@ std::string regex_of(const Segment& segment, RegexStyle style) {
   }
   for (const Piece& piece : folded.pieces()) {
     if (piece.kind == Piece::Kind::kStar) {
-      // Alone, it must not match the nothing after the root's slash.
+      // A `*` that is the whole component must match at least one character. Otherwise `/*` would match `/`.
       regex += folded.pieces().size() == 1 ? "[^/]+" : "[^/]*";
     } else {
       regex += piece.kind == Piece::Kind::kBracket ? bracket_regex(piece, style)

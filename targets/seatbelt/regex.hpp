@@ -1,4 +1,5 @@
-// Globs in Seatbelt's dialect of regular expressions: plain groups only, no counted repeats, no flags.
+// Translates globs into Seatbelt's dialect of regular expressions, which has only plain groups, no counted
+// repeats and no flags.
 #pragma once
 
 #include <string>
@@ -8,13 +9,15 @@
 namespace dshc::seatbelt {
 
 struct RegexStyle {
-  /// Write every case and Unicode form of a letter, since it is not known whether Seatbelt folds them.
+  /// Match each letter in both cases, and in composed and decomposed Unicode form, because it is not known
+  /// whether Seatbelt's regexes do so themselves.
   bool fold;
-  /// Where a bracket cannot be exact, match more (for a deny) rather than less.
-  bool generous;
+  /// Where a bracket expression cannot be translated exactly, match too much rather than too little. This is
+  /// the safe direction for a deny.
+  bool over_approximate;
 };
 
-/// One component, without slashes.
+/// The regex for one path component, without anchors or slashes.
 std::string regex_of(const Segment& segment, RegexStyle style);
 /// Whether regex_of can only approximate the segment on names that are not ASCII.
 bool is_approximate(const Segment& segment);

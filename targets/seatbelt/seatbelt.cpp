@@ -1,6 +1,8 @@
-// Seatbelt's order of evaluation is neither first nor last match, and differs between an operation and its
-// wildcard. So a profile never relies on it: every allow has its exclusions built in, and no deny with a
-// filter overlaps an allow.
+// Assembles a Seatbelt profile from its sections.
+//
+// Seatbelt lets neither the first nor the last matching rule win in general: a rule on a specific operation
+// beats a rule on its wildcard, wherever they stand. The profile therefore does not depend on the order of
+// rules. It denies by default, and builds each of the policy's exclusions into the allow that it limits.
 #include "targets/seatbelt/seatbelt.hpp"
 
 #include "compiler/semantics/decision.hpp"
@@ -9,8 +11,8 @@
 namespace dshc::seatbelt {
 namespace {
 
-/// Apple's compiler refuses a data object larger than this. Its accounting is not known, so a rule's
-/// strings stand in for it.
+/// Apple's compiler refuses a data object larger than this. How it computes that size is not known, so the
+/// total length of a rule's strings is used as an estimate.
 constexpr std::size_t kMostBytesInRule = 65535;
 
 constexpr std::string_view kBaseline = R"(
@@ -33,6 +35,7 @@ constexpr std::string_view kBaseline = R"(
   (sysctl-name "security.mac.lockdown_mode_state"))
 )";
 
+/// Estimates the bytes in the string literals of `form` and its children.
 std::size_t string_bytes(const Form& form) {
   const std::size_t first = form.head.find('"');
   std::size_t bytes = first == std::string::npos ? 0 : form.head.rfind('"') - first;
@@ -40,6 +43,7 @@ std::size_t string_bytes(const Form& form) {
   return bytes;
 }
 
+/// Prints the sections. Throws Refusal if a rule exceeds kMostBytesInRule.
 std::string body_of(const std::vector<Section>& sections, const Policy& policy) {
   std::string text;
   for (const Section& section : sections) {
@@ -58,7 +62,8 @@ std::string body_of(const std::vector<Section>& sections, const Policy& policy) 
   return text;
 }
 
-/// Comments hold no text of the user's, and only ASCII.
+/// The comment at the top of the profile, which shows how to use it and lists its gaps. It is pure ASCII, and
+/// includes no paths or other free text from the policy.
 std::string header_of(const Filters& filters, const Gaps& gaps) {
   std::string command = "/usr/bin/sandbox-exec -f PROFILE";
   for (const std::string& name : filters.parameters()) command += sformat(" -D {}=...", name);

@@ -1,3 +1,5 @@
+// The `seatbelt` target, which lowers a policy to a profile for macOS's sandbox-exec, or to a shell script
+// that contains the profile.
 #pragma once
 
 #include "targets/seatbelt/filters.hpp"
@@ -5,7 +7,8 @@
 
 namespace dshc::seatbelt {
 
-/// Rules under a comment. A section without rules is not written.
+/// A group of rules in the profile, with a title that is printed as a comment. A section without rules
+/// is left out.
 struct Section {
   std::string_view title;
   std::vector<Form> rules{};
@@ -16,13 +19,16 @@ struct Section {
   }
 };
 
+/// The sections for reading, running, writing, terminals and Unix sockets.
 std::vector<Section> file_sections(const EffectivePolicy& effective, Filters& filters, Gaps& gaps);
 Section network_section(const EffectivePolicy& effective, Gaps& gaps);
 
-/// `parameters` are those that `profile` takes.
+/// Writes the `sh` format: a script that runs its arguments under `profile`. `parameters` names the
+/// parameters that the profile uses.
 std::string write_wrapper(const Request& request, const std::string& profile,
                           const std::set<std::string>& parameters, const Gaps& gaps);
 
+/// Implements Target::lower for the formats `sbpl` and `sh`.
 std::string lower(const Request& request, Gaps& gaps);
 
 }  // namespace dshc::seatbelt

@@ -1,4 +1,5 @@
-// The `sh` format: a profile, with what binds its parameters and filters the environment.
+// Writes Seatbelt's `sh` format: a script that finds the values of the profile's parameters, filters the
+// environment, and runs a command under sandbox-exec. The shell functions that it calls are in wrapper.sh.
 #include "compiler/semantics/environment.hpp"
 #include "compiler/sets/path.hpp"
 #include "grammar/support/quoting.hpp"
@@ -9,18 +10,20 @@
 namespace dshc::seatbelt {
 namespace {
 
-/// The profile is an argument, since a file could be rewritten from inside. macOS has 1 MiB for all of them.
+/// The script passes the profile as an argument, because the sandboxed program might be able to rewrite a
+/// file. macOS allows 1 MiB for all arguments and the environment together.
 constexpr std::size_t kMostProfileBytes = std::size_t{768} << 10U;
 
 constexpr std::string_view kBindingFunctions =
 #include "embedded/targets/seatbelt/wrapper.sh.inc"
     ;
 
-/// Reads the `-D` options, and falls back on the environment where dshc would.
-std::string read_options(const Policy& policy, const std::set<std::string>& open) {
+/// Returns shell code that sets `dshc_NAME` for each unbound parameter from the script's `-D` options. A
+/// parameter that dshc itself would take from the environment defaults to that variable.
+std::string read_options(const Policy& policy, const std::set<std::string>& unbound_names) {
   std::string defaults;
   std::string cases;
-  for (const std::string& name : open) {
+  for (const std::string& name : unbound_names) {
     const bool from_env = policy.parameters.at(name).from_env || name == "HOME";
     defaults += sformat("dshc_{}={}\n", name,
                         name == "TMPDIR" ? "${TMPDIR:-/tmp}"
@@ -28,7 +31,8 @@ std::string read_options(const Policy& policy, const std::set<std::string>& open
                                          : "");
     cases += sformat("    {0}=*) dshc_{0}=${{2#*=}} ;;\n", name);
   }
-  return sformat(R"({}while [ "${{1-}}" = -D ]; do
+  return sformat(
+      R"({}while [ "${{1-}}" = -D ]; do
   case ${{2-}} in
 {}    *) fail {} ;;
   esac
@@ -37,13 +41,15 @@ done
 if [ "${{1-}}" = -- ]; then shift; fi
 [ "$#" -gt 0 ] || fail 'name a command to run'
 )",
-                 defaults, cases,
-                 shell_word("-D takes NAME=VALUE, for " + listed({open.begin(), open.end()}, "or")));
+      defaults, cases,
+      shell_word("-D takes NAME=VALUE, for " + listed({unbound_names.begin(), unbound_names.end()}, "or")));
 }
 
-std::string bind_open(const Policy& policy, const std::set<std::string>& open) {
+/// Returns shell code that checks the values of the unbound parameters. Directories are resolved to real
+/// paths and, except for HOME, must not be at or above the home directory.
+std::string bind_at_launch(const Policy& policy, const std::set<std::string>& unbound_names) {
   std::string text;
-  for (const std::string& name : open) {
+  for (const std::string& name : unbound_names) {
     const Parameter& parameter = policy.parameters.at(name);
     if (name == "HOME") {
       text += "dshc_HOME=$dshc_home\n";
@@ -58,18 +64,20 @@ std::string bind_open(const Policy& policy, const std::set<std::string>& open) {
   return text;
 }
 
-/// Refuses a machine on which what the profile has built in is wrong.
-std::string check_fixed(const BoundPolicy& bound, const std::set<std::string>& open) {
+/// Returns shell code that exits if a path compiled into the profile is wrong on the machine that runs it. A
+/// value given at compile time must be a real path, and a `from env` variable must agree with its default.
+std::string check_compiled_values(const BoundPolicy& bound, const std::set<std::string>& unbound_names) {
   std::string text;
   for (const auto& [name, parameter] : bound.policy().parameters) {
     if (!parameter.in_path || !bound.directory(name)) continue;
     const auto [root, rest] = bound.split(*bound.directory(name));
-    if (!root.empty() && !open.contains(root)) continue;
+    if (!root.empty() && !unbound_names.contains(root)) continue;
     const std::string path = (root.empty() ? "" : "\"$dshc_" + root + "\"") +
                              shell_word(root.empty() && rest.empty() ? "/" : rest);
     if (bound.values().contains(name)) {
       text += sformat("require_real {} {}\n", name, path);
-      // With both known, the checks have seen how they lie.
+      // If HOME was also given at compile time, the policy's checks have already seen where this path lies
+      // relative to it. Otherwise the script has to check that.
       if (!bound.values().contains("HOME"))
         text += sformat("[ ! -d {1} ] || apart_from_home {0} {1}\n", name, path);
     } else if (parameter.from_env && parameter.default_path) {
@@ -93,26 +101,27 @@ std::string write_wrapper(const Request& request, const std::string& profile,
                    sformat("the profile has {} bytes, too many for a command line", profile.size()),
                    "use the format `sbpl`, and pass the file with `sandbox-exec -f`"});
   }
-  std::set<std::string> open = parameters;
-  const std::string filter = environment_filter(
-      request, [&](const std::string& name) { return sformat("\"$dshc_{}\"", *open.insert(name).first); });
-  const bool home_is_open =
+  std::set<std::string> unbound_names = parameters;
+  const std::string filter = environment_filter(request, [&](const std::string& name) {
+    return sformat("\"$dshc_{}\"", *unbound_names.insert(name).first);
+  });
+  const bool home_is_unbound =
       !bound.values().contains("HOME") || !canonical_path(bound.values().at("HOME"), Os::kMacos);
-  if (home_is_open) open.insert("HOME");
+  if (home_is_unbound) unbound_names.insert("HOME");
 
   std::vector<std::string> comments{"Usage: sh THIS [-D NAME=VALUE]... [--] COMMAND..."};
   for (const std::string& gap : gaps.summary()) comments.push_back("Gap: " + gap);
   std::string text = script_heading(comments) + "\n" +
                      std::string(kBindingFunctions.substr(kBindingFunctions.find('\n') + 1)) + "\n" +
-                     read_options(policy, open);
-  text += home_is_open ? "[ -n \"$dshc_HOME\" ] || fail 'HOME has no value; pass -D HOME=...'\n"
-                         "real_directory HOME \"$dshc_HOME\"\ndshc_home=$dshc_real\n"
-                       : sformat(
-                             "dshc_home={}\n[ \"$dshc_home\" -ef \"${{HOME-}}\" ] || fail \"this was "
-                             "compiled for the home directory $dshc_home\"\n",
-                             shell_word(*bound.directory("HOME")));
-  text += bind_open(policy, open) + check_fixed(bound, open);
-  if (open.contains("TMPDIR")) text += "export TMPDIR=\"$dshc_TMPDIR\"\n";
+                     read_options(policy, unbound_names);
+  text += home_is_unbound ? "[ -n \"$dshc_HOME\" ] || fail 'HOME has no value; pass -D HOME=...'\n"
+                            "real_directory HOME \"$dshc_HOME\"\ndshc_home=$dshc_real\n"
+                          : sformat(
+                                "dshc_home={}\n[ \"$dshc_home\" -ef \"${{HOME-}}\" ] || fail \"this was "
+                                "compiled for the home directory $dshc_home\"\n",
+                                shell_word(*bound.directory("HOME")));
+  text += bind_at_launch(policy, unbound_names) + check_compiled_values(bound, unbound_names);
+  if (unbound_names.contains("TMPDIR")) text += "export TMPDIR=\"$dshc_TMPDIR\"\n";
   text +=
       "\n# Not from PATH, where the command may have put one of its own.\n"
       "[ -x /usr/bin/sandbox-exec ] || fail '/usr/bin/sandbox-exec is missing; this script is for macOS'\n"
