@@ -1,3 +1,4 @@
+// Flattens an effective policy into the lists of paths and hosts that other tools' settings consist of.
 #include "compiler/files/walk.hpp"
 #include "compiler/sets/path.hpp"
 #include "compiler/sets/solver.hpp"
@@ -7,7 +8,8 @@
 namespace dshc::tools {
 namespace {
 
-/// Asks in both layouts, since the settings have to be right wherever the workspace is.
+/// Finds the paths and globs at which access changes. Access is evaluated in both layouts, because the
+/// settings must be right whether or not the workspace lies inside the home directory.
 class BoundaryFinder {
  public:
   explicit BoundaryFinder(const EffectivePolicy& effective)
@@ -26,17 +28,19 @@ class BoundaryFinder {
         });
     const PathSet named = literals_;
     for (const auto& [pattern, adds] : globs) {
-      // Where a tool has no such patterns, the match without the `**` is the likeliest to exist.
+      // For an excluding glob, also consider the literal path that is left when `**` is removed, such
+      // as `a/.env` for `a/**/.env`. A tool without globs can then at least protect the match that
+      // most likely exists.
       Segments flat = pattern.tail();
       std::erase_if(flat, [](const Segment& segment) { return segment.is_deep(); });
       const Pattern shallow(pattern.base(), flat, Reach::kBeneath, pattern.folding());
       if (!adds && shallow.is_literal() && !pattern.base().empty()) literals_.insert(shallow.base_path());
       add_glob(pattern, adds);
       if (!pattern.base().empty() || adds) continue;
-      // None of the tools searches from `/`.
+      // None of the tools expands a glob that starts at `/`, so repeat it under each readable literal path.
       for (const std::string& root : named) {
         for (const Pattern& part :
-             root == "/" || range(Set::exactly(root, pattern.folding())).first == Access::kNone
+             root == "/" || access_range(Set::exactly(root, pattern.folding())).first == Access::kNone
                  ? std::vector<Pattern>{}
                  : pattern.moved(root, root)) {
           if (part.is_literal()) literals_.insert(part.base_path());
@@ -51,6 +55,7 @@ class BoundaryFinder {
   }
 
  private:
+  /// Moves a single-pattern set from its location in Layout::kApart to its location in Layout::kNested.
   [[nodiscard]] Set in_nested(const Set& set) const {
     const std::string parameter = apart_.bound().split(set.pattern().base()).parameter;
     return parameter.empty() ? set
@@ -58,8 +63,8 @@ class BoundaryFinder {
                                          nested_.bound().directory(parameter).value());
   }
 
-  /// The least and the most access within a pattern's set.
-  [[nodiscard]] std::pair<Access, Access> range(const Set& set) const {
+  /// The least and the most access that any path in the single-pattern `set` has, over both layouts.
+  [[nodiscard]] std::pair<Access, Access> access_range(const Set& set) const {
     const Set moved = in_nested(set);
     const auto all = [&](Axis axis) {
       return is_subset(set, apart_.allowed(axis)) && is_subset(moved, nested_.allowed(axis));
@@ -75,10 +80,12 @@ class BoundaryFinder {
                                 : Access::kNone};
   }
 
+  /// Appends a boundary for `path` to `all`, unless the path would inherit the right access anyway. Paths
+  /// must be added parents first.
   void add_literal(const std::string& path, std::vector<Boundary>& all) const {
     const Folding folding = apart_.bound().folding();
     const auto [parameter, rest] = apart_.bound().split(path);
-    // What the settings so far give the place: that of the nearest boundary above, in each layout.
+    // The access that `place` inherits from the nearest boundary found so far above it.
     const auto given = [&](std::string_view place) {
       const auto above = std::find_if(all.rbegin(), all.rend(), [&](const Boundary& b) {
         return is_within(fold(place, folding), b.pattern.folded_base());
@@ -87,21 +94,26 @@ class BoundaryFinder {
     };
     Access most = given(path);
     Access least = most;
+    // The workspace and TMPDIR may lie inside the home directory, in which case they inherit its access.
     if (rest.empty() && (parameter == "WORKSPACE" || parameter == "TMPDIR")) {
-      const Access home = range(Set::exactly(apart_.bound().directory("HOME").value(), folding)).first;
+      const Access home = access_range(Set::exactly(apart_.bound().directory("HOME").value(), folding)).first;
       most = std::max(most, home);
       least = std::min(least, home);
     }
-    const Access access = range(Set::exactly(path, folding)).first;
+    const Access access = access_range(Set::exactly(path, folding)).first;
     if (path == "/" || access != most || access != least)
       all.push_back({Pattern(path, {}, Reach::kBeneath, folding), access, most, least});
   }
 
+  /// Adds a boundary for a glob that grants access (if `adds`) or takes it away, unless the glob
+  /// has no effect.
   void add_glob(const Pattern& pattern, bool adds) {
-    const Access around = range(Set::exactly(pattern.base_path(), pattern.folding())).first;
+    const Access around = access_range(Set::exactly(pattern.base_path(), pattern.folding())).first;
     const Set matches(pattern.exact());
-    Access access = range(adds ? Set(pattern) : matches).first;
-    // A glob on writing may also match what another denies reading, and must not take reading from the rest.
+    Access access = access_range(adds ? Set(pattern) : matches).first;
+    // A glob that only denies writing may share some matches with another glob that denies reading. Its least
+    // access is then kNone, but using that would make all its other matches unreadable too. So use kNone only
+    // if a glob that restricts reading covers every match.
     const auto restricts_reading = [&] {
       bool found = false;
       apart_.allowed(Axis::kRead).for_each_pattern([&](const Pattern& other, bool grants) {

@@ -1,4 +1,4 @@
-// A permission profile for Codex's config.toml. A JSON string is a TOML string too.
+// The `codex` target, which writes a permission profile for Codex's config.toml.
 #include "compiler/semantics/environment.hpp"
 #include "compiler/sets/path.hpp"
 #include "compiler/sets/solver.hpp"
@@ -11,20 +11,24 @@
 namespace dshc::tools {
 namespace {
 
+/// Writes `"key" = "value"`. JSON quoting is used, because a JSON string is also a valid TOML string.
 std::string toml_line(const std::string& key, const std::string& value) {
   return sformat("{} = {}\n", json_string(key), json_string(value));
 }
 
-/// On Linux the tool follows a link in a path and does not make it again, so the loader is lost where /lib64
-/// is one. Only `:minimal` keeps those links, and it opens all of these.
+/// The directories that Codex's special path `:minimal` makes readable. On Linux, Codex resolves a symbolic
+/// link in an allowed path without recreating the link in the sandbox, so the dynamic loader cannot be found
+/// where /lib64 is a link. Only `:minimal` keeps such links.
 constexpr std::array<std::string_view, 8> kMinimal{"/bin", "/sbin",  "/usr",       "/etc",
                                                    "/lib", "/lib64", "/nix/store", "/run/current-system/sw"};
 
+/// Whether programs need `:minimal` to find the dynamic loader. They do not if all of `/` is readable.
 bool needs_minimal(const EffectivePolicy& effective) {
   const Set& readable = effective.allowed(Axis::kRead);
   return effective.os() == Os::kLinux && readable.contains("/lib64") && !readable.contains("/");
 }
 
+/// Whether the policy lets each of the directories that `:minimal` opens be read.
 bool allows_minimal(const EffectivePolicy& effective) {
   return std::ranges::all_of(
       kMinimal, [&](std::string_view path) { return effective.allowed(Axis::kRead).contains(path); });
@@ -32,7 +36,7 @@ bool allows_minimal(const EffectivePolicy& effective) {
 
 std::string codex_filesystem(const EffectivePolicy& effective) {
   std::vector<Boundary> all = boundaries(effective);
-  // The tool keeps `.git` read-only unless it is named.
+  // Codex keeps `.git` read-only unless the profile names it, so name it if the policy lets it be written.
   const Pattern git(effective.bound().directory("WORKSPACE").value() + "/.git", {}, Reach::kBeneath,
                     effective.bound().folding());
   if (effective.allowed(Axis::kWrite).contains(git.base()) &&
@@ -50,11 +54,11 @@ std::string codex_filesystem(const EffectivePolicy& effective) {
   for (const Boundary& boundary : all) {
     const ToolPath path = tool_path(effective, boundary.pattern);
     const bool denies = boundary.access == Access::kNone;
-    const bool own =
+    const bool provided_by_tool =
         path.root.empty() && (is_within(path.rest, "/dev") || is_within(path.rest, "/proc")) && !denies;
     const bool inexpressible =
         path.is_glob ? !denies || boundary.pattern.base().empty() : path.looks_like_glob;
-    if (own || inexpressible || (path.root == "TMPDIR" && !path.rest.empty()) ||
+    if (provided_by_tool || inexpressible || (path.root == "TMPDIR" && !path.rest.empty()) ||
         (denies && boundary.most_around == Access::kNone))
       continue;
     const std::string access = denies ? "deny" : boundary.access == Access::kRead ? "read" : "write";
@@ -65,7 +69,7 @@ std::string codex_filesystem(const EffectivePolicy& effective) {
                                                      : path.rest;
     std::string& table = path.root == "WORKSPACE" ? workspace : top;
     table += toml_line(key, access);
-    // On Linux a pattern matches only files.
+    // On Linux, a Codex glob matches only files. Add `/**` to cover the contents of matching directories.
     if (path.is_glob) table += toml_line(key + "/**", access);
   }
   return top + (workspace.ends_with("]\n") ? "" : workspace);
@@ -97,7 +101,8 @@ std::string codex_environment(const EffectivePolicy& effective) {
   effective.allowed(Axis::kEnv).for_each_pattern([&](const Pattern& pattern, bool adds) {
     std::string name = upper_case(pattern.is_literal() ? std::string(name_of(pattern.base()))
                                                        : pattern.tail().front().spelling());
-    // The tool has no brackets, so a deny takes `?` in their place, and an allow is left out.
+    // Codex's patterns have no bracket expressions. To err towards withholding variables, drop an allow that
+    // has one, and replace the bracket with `?` in a deny.
     if (adds && name.find('[') != std::string::npos) return;
     for (std::size_t at = 0; (at = name.find('[')) != std::string::npos;)
       name.replace(at, name.find(']', at + 2) - at + 1, "?");
@@ -107,7 +112,8 @@ std::string codex_environment(const EffectivePolicy& effective) {
   });
   const bool inherits = !names[true].empty();
   std::string values;
-  // `include_only` applies after `set`, which comes after `exclude`.
+  // Codex applies `exclude`, then `set`, then `include_only`. A variable that is set must therefore also be
+  // listed in `include_only`.
   for (const auto& [name, value] : filtered_environment(effective, {})) {
     values += toml_line(name, value);
     names[true].push_back(name);

@@ -5,13 +5,15 @@
 namespace dshc::tools {
 namespace {
 
+/// Whether the file is empty, starts with dshc's heading, or has no top-level key other than `sandbox`.
+/// `read` parses the file's format.
 bool holds_only_a_sandbox(const Source& existing, Node (*read)(const Source&)) {
   if (existing.text().empty() || existing.text().starts_with("# Made by dshc")) return true;
   try {
     const Node top = read(existing);
     return std::ranges::all_of(top.members(), [](const Node& member) { return member.key == "sandbox"; });
   } catch (const BadDocument&) {
-    // dshc writes nothing that it cannot read back, so the file is someone else's.
+    // dshc can parse everything that it writes, so a file that does not parse was written by someone else.
     return false;
   }
 }

@@ -1,3 +1,5 @@
+// Finds the gaps of another tool's settings. The settings are imported back into a policy, which models what
+// the tool will enforce, and that policy is compared with the original on every axis.
 #include "compiler/import/import.hpp"
 #include "compiler/sets/solver.hpp"
 #include "grammar/support/text.hpp"
@@ -7,25 +9,28 @@
 namespace dshc::tools {
 namespace {
 
-/// What the tool grants on `axis` though its settings do not say so, short of reading whatever is not denied.
+/// What the tool grants on `axis` of its own accord. The importer models such grants as items that have no
+/// source text in the settings. A default of reading everything that is not denied is not counted.
 Set implicit_grants(const EffectivePolicy& enforced, Axis axis) {
   std::vector<Set> sets;
   for (const Axis granting : granting_axes(axis)) {
     for (const Term& term : enforced.allows(granting)) {
-      // The writers answer for the workspace, even where the tool opens it unasked.
+      // Leave out grants that cover the workspace. Even if a tool opens the workspace by default, the
+      // settings can close it, so any excess there counts as a dropped rule.
       if (term.item->span.as_written().end == 0 && term.item->kind != Item::Kind::kAny &&
           !term.head.contains(enforced.bound().directory("WORKSPACE").value()))
         sets.push_back(term.set);
     }
   }
-  // A tool that hides `/` still shows its own /dev and /proc.
+  // Even when the settings hide `/`, the tools mount a /dev and a /proc of their own.
   if (axis == Axis::kRead && enforced.os() != Os::kWindows)
     sets.push_back(Set::beneath("/dev", enforced.bound().folding()) |
                    Set::beneath("/proc", enforced.bound().folding()));
   return Set::of(sets);
 }
 
-/// Blames each part of `subjects` on the rule that it goes against.
+/// Records the gap `code` for `subjects`, which the tool allows and the policy does not. Each part is
+/// attributed to the restriction that it violates, and the remainder to the axis as a whole.
 void add_excess(const EffectivePolicy& policy, Code code, Axis axis, Set subjects, import::Tool tool,
                 Gaps& gaps) {
   const auto message = [&](const std::string& witness) {
@@ -40,6 +45,8 @@ void add_excess(const EffectivePolicy& policy, Code code, Axis axis, Set subject
   gaps.add(code, nullptr, axis, subjects, message);
 }
 
+/// Records a gap wherever `enforced`, the policy imported from the settings, allows more or
+/// less than `policy`.
 void compare(const EffectivePolicy& policy, const EffectivePolicy& enforced, import::Tool tool, Gaps& gaps) {
   const std::string_view name = name_of(tool);
   for (const Axis axis : {Axis::kRead, Axis::kWrite, Axis::kSocket, Axis::kConnect, Axis::kListen, Axis::kEnv,

@@ -1,4 +1,5 @@
-// A request for mxc, wire version 1.0.0. It takes whole paths, and neither patterns nor names of hosts.
+// The `mxc` target, which writes a request for Microsoft's mxc in version 1.0.0 of its format. The format
+// takes absolute paths and address blocks, but neither globs nor host names.
 #include "compiler/semantics/environment.hpp"
 #include "compiler/sets/path.hpp"
 #include "grammar/support/text.hpp"
@@ -12,9 +13,11 @@ Json mxc_filesystem(const EffectivePolicy& effective) {
   std::map<Access, std::vector<std::string>> paths;
   for (const Boundary& boundary : boundaries(effective)) {
     const ToolPath path = tool_path(effective, boundary.pattern);
-    const bool own = path.root.empty() && (is_within(path.rest, "/dev") || is_within(path.rest, "/proc")) &&
-                     boundary.access != Access::kNone;
-    if (path.is_glob || own || (boundary.access == Access::kNone && boundary.most_around == Access::kNone))
+    const bool provided_by_tool = path.root.empty() &&
+                                  (is_within(path.rest, "/dev") || is_within(path.rest, "/proc")) &&
+                                  boundary.access != Access::kNone;
+    if (path.is_glob || provided_by_tool ||
+        (boundary.access == Access::kNone && boundary.most_around == Access::kNone))
       continue;
     if (!path.root.empty())
       throw Failure(sformat("`${}` has no value, and mxc takes only whole paths", path.root),
@@ -54,7 +57,7 @@ std::string lower_mxc(const Request& request, Gaps& gaps) {
   std::vector<std::string> variables;
   for (const auto& [name, value] : filtered_environment(effective, {}))
     variables.push_back(sformat("{}={}", name, value));
-  // The request must have a command. This one fails until the caller puts its own there.
+  // mxc requires a command in the request. The placeholder `exit 125` fails until the caller replaces it.
   std::string text =
       Json::object({{"version", "1.0.0"},
                     {"process", Json::object({{"commandLine", "exit 125"}, {"env", variables}})},
@@ -69,8 +72,8 @@ std::string lower_mxc(const Request& request, Gaps& gaps) {
              effective.allowed(Axis::kRead) - effective.allowed(Axis::kSocket),
              "socket files in readable trees stay reachable");
   }
-  // Addresses are all that it filters, so a name that a rule denies is reached wherever its address is
-  // allowed.
+  // mxc filters only by address. If the request allows any addresses, a denied host name can be reached
+  // whenever it resolves to one of them.
   for (const Restriction& restriction : restrictions(effective, Axis::kConnect)) {
     if (text.find("\"cidr\"") != std::string::npos)
       gaps.add(Code::kNetworkFilter, restriction.term, Axis::kConnect, restriction.subjects & every_name(),

@@ -1,4 +1,5 @@
-// sandbox-runtime's settings, and Claude Code's, which hold the same lists.
+// The `srt` and `claude` targets, which write settings for sandbox-runtime and for Claude Code. The two
+// formats share their lists of paths, hosts and variables.
 #include "compiler/items/glob.hpp"
 #include "compiler/sets/path.hpp"
 #include "compiler/sets/solver.hpp"
@@ -8,9 +9,12 @@
 namespace dshc::tools {
 namespace {
 
-/// Ranges longer than this are not written out.
+/// The settings have no port ranges, so ports are listed one by one, up to this many. For a longer range, an
+/// allow is dropped and a deny is widened to every port.
 constexpr unsigned kMostListedPorts = 32;
 
+/// Writes the `filesystem` settings. `writes_workspace` says that the tool makes the workspace writable by
+/// default, so that it must be denied explicitly if the policy does not allow writing there.
 Json srt_filesystem(const EffectivePolicy& effective, bool writes_workspace) {
   std::map<std::string, std::vector<Json>> lists;
   const auto add = [&](const char* list, const ToolPath& path) {
@@ -27,12 +31,13 @@ Json srt_filesystem(const EffectivePolicy& effective, bool writes_workspace) {
     const ToolPath path = tool_path(effective, boundary.pattern);
     const bool at_root = boundary.pattern.base().empty() && !path.is_glob;
     const bool on_linux = effective.os() == Os::kLinux;
-    // The tool has a TMPDIR, a /dev and a /proc of its own.
-    const bool own =
+    // srt provides its own TMPDIR, and on Linux its own /dev and /proc. Leave out TMPDIR, and any grant in
+    // the other two.
+    const bool provided_by_tool =
         path.root == "TMPDIR" ||
         (on_linux && path.root.empty() && (is_within(path.rest, "/dev") || is_within(path.rest, "/proc")) &&
          boundary.access != Access::kNone);
-    if (own || (on_linux && path.is_glob && boundary.pattern.base().empty())) continue;
+    if (provided_by_tool || (on_linux && path.is_glob && boundary.pattern.base().empty())) continue;
     if (boundary.access == Access::kNone && (at_root || boundary.most_around != Access::kNone))
       add("denyRead", path);
     if (boundary.access != Access::kNone && boundary.least_around == Access::kNone && !at_root)
@@ -85,7 +90,8 @@ Json srt_network(const EffectivePolicy& effective) {
   return network;
 }
 
-/// The tool can withhold a variable only by its whole name.
+/// Writes the `credentials` settings. srt can withhold a variable only by its exact name, so denies with
+/// wildcards are left out.
 Json srt_credentials(const EffectivePolicy& effective) {
   std::set<std::string> names;
   effective.allowed(Axis::kEnv).for_each_pattern([&](const Pattern& pattern, bool adds) {

@@ -1,5 +1,6 @@
-// The settings of other sandboxes. Each writer does its best, and its gaps are found by importing what it
-// wrote.
+// The targets that write settings for other sandboxing tools: srt, Claude Code, Codex and mxc. Each writer
+// expresses as much of the policy as its format can. The gaps are then found by importing the written
+// settings and comparing them with the policy.
 #pragma once
 
 #include "compiler/import/tools/tools.hpp"
@@ -11,54 +12,67 @@ namespace dshc::tools {
 
 enum class Access { kNone, kRead, kWrite };
 
-/// A pattern at which access changes.
+/// A path or glob whose access differs from that of its surroundings, so that the settings must list it.
 struct Boundary {
   Pattern pattern;
-  /// The least that holds for what it matches, and the most and the least that hold around that.
+  /// The access to give the pattern's matches: the least that the policy allows on them.
   Access access;
+  /// The most and the least access that the matches might inherit if this boundary were not listed. The two
+  /// can differ because the workspace may or may not lie inside the home directory.
   Access most_around;
   Access least_around;
 };
 
-/// Parents first. A glob that grants is listed only if all that it covers has the access.
+/// The boundaries of the policy's read and write access: literal paths first, with parents before children,
+/// and then globs. A glob that grants access is listed only if everything that it covers has that access.
 std::vector<Boundary> boundaries(const EffectivePolicy& effective);
 
+/// A pattern split into the parts from which each tool's spelling of it is built.
 struct ToolPath {
   /// "HOME", "WORKSPACE", "TMPDIR", or "" for an absolute path.
   std::string root;
-  /// "" or "/a/b".
+  /// The part after the root: "" or "/a/b".
   std::string rest;
   bool is_glob;
-  /// Whether a literal name holds a wildcard's character.
+  /// Whether the literal part of the path contains `*`, `?` or a bracket, which a tool might take
+  /// for a wildcard.
   bool looks_like_glob;
 };
 
-/// Throws Failure for any other parameter without a value.
+/// Splits `pattern` into a ToolPath. Throws Failure if it starts at a parameter that has no value, other than
+/// HOME, WORKSPACE or TMPDIR.
 ToolPath tool_path(const EffectivePolicy& effective, const Pattern& pattern);
 
+/// Allows or denies connections to one host pattern on a range of ports.
 struct HostRule {
-  /// See host_of.
+  /// The host as host_of spells it: `*`, a name, `*.name`, or an address block such as `10.0.0.0/8`.
   std::string host;
   Protocol protocol;
   PortRange ports;
   bool allows;
 };
 
-/// The patterns of `connect`, exceptions counting as denies. Those that change nothing are left out.
+/// One rule for each pattern and protocol of the `connect` axis. An allow's exceptions become denies.
+/// Duplicates, and allows that are entirely denied, are left out.
 std::vector<HostRule> host_rules(const EffectivePolicy& effective);
 
-/// Reads `artifact` back as `tool` would, and adds a gap for every difference.
+/// Imports `artifact` as `tool` would read it, and records a gap for every difference from `effective`.
+/// Throws Refusal if the artifact cannot be imported.
 void add_gaps(const EffectivePolicy& effective, import::Tool tool, const std::string& artifact, Gaps& gaps);
 
-/// For a tool that opens more than its settings say. add_gaps does this on macOS, where they all do.
+/// Records `implicit-grant` for a tool that opens system files and services beyond what its settings say. On
+/// macOS every tool does so, and add_gaps calls this itself.
 void add_baseline_gap(const EffectivePolicy& effective, import::Tool tool, Gaps& gaps);
-/// For a tool that hides a directory behind a writable one.
+/// Records `implicit-grant` for a tool that hides a directory by mounting an empty writable one over it, so
+/// that writes there appear to succeed and are then lost. Does nothing on macOS.
 void add_lost_writes_gap(const EffectivePolicy& effective, Gaps& gaps);
 
-/// See Target::is_replaceable.
+/// These implement Target::is_replaceable: whether the existing settings file can be
+/// overwritten without loss.
 bool is_replaceable_claude(const Source& existing);
 bool is_replaceable_codex(const Source& existing);
 
+/// These implement Target::lower for each tool.
 std::string lower_srt(const Request& request, Gaps& gaps);
 std::string lower_claude(const Request& request, Gaps& gaps);
 std::string lower_codex(const Request& request, Gaps& gaps);

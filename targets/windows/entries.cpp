@@ -1,5 +1,9 @@
-// On Windows the nearest entry wins, not the deny. So each literal entry states the whole result at its
-// path, as the evaluator decides it. A glob's matches are not known yet; its entries only add or take away.
+// Plans the access-control entries (ACEs) of the Windows manifest.
+//
+// In a policy a deny always wins, but on Windows the ACE nearest to the object wins. The entry for a
+// literal path therefore states all the rights that the effective policy gives that path, whatever it would
+// inherit. The matches of a glob are not known until the manifest is applied, so a glob's entries only add
+// or remove particular rights.
 #include "compiler/sets/solver.hpp"
 #include "grammar/support/lists.hpp"
 #include "grammar/support/text.hpp"
@@ -9,17 +13,22 @@
 namespace dshc::windows {
 namespace {
 
-// No mask denies SYNCHRONIZE or READ_CONTROL, which every open asks for, and none grants the right to
-// delete children or to change permissions.
+// No mask denies SYNCHRONIZE or READ_CONTROL, because every open asks for them. No mask grants
+// FILE_DELETE_CHILD or the right to change permissions. The flags "OICI" make files and folders
+// inherit an ACE.
 constexpr Ace kDenyAll{false, "OICI", 0x000d017f};
 constexpr Ace kDenyWrite{false, "OICI", 0x000d0156};
+/// Denies deleting children regardless of their own ACEs, and changing the permissions or the owner.
 constexpr Ace kDenyControl{false, "OICI", 0x000c0040};
-/// Files only: on a folder the same bit means "change into it".
+/// Denies execution. "OIIO" applies it to files only, because on a folder the same bit permits changing
+/// into the folder.
 constexpr Ace kDenyExec{false, "OIIO", 0x00000020};
+/// Denies DELETE on the object alone, which "pins" it: it can be neither removed nor renamed.
 constexpr Ace kPin{false, "", 0x00010000};
 constexpr Ace kAllowRead{true, "OICI", 0x001200a9};
 constexpr Ace kAllowWrite{true, "OICI", 0x001301bf};
 
+/// The ACEs that give an object exactly `rights`, with the denies first.
 std::vector<Ace> aces_for(const std::vector<Axis>& rights) {
   const auto has = [&](Axis axis) { return std::ranges::count(rights, axis) != 0; };
   if (!has(Axis::kRead)) return {kDenyAll};
@@ -33,6 +42,8 @@ Ace deny_for(Axis axis) {
   return axis == Axis::kRead ? kDenyAll : axis == Axis::kWrite ? kDenyWrite : kDenyExec;
 }
 
+/// Builds the entries in two passes. Literal paths come first, because they determine the granted folders,
+/// within which the second pass applies the globs that start at no particular drive.
 class Planner {
  public:
   Planner(const EffectivePolicy& effective, Gaps& gaps)
@@ -40,17 +51,18 @@ class Planner {
 
   std::vector<Entry> run() {
     for_each_pattern([&](const Term& term, const Pattern& pattern, bool adds) {
-      require_nameable(pattern);
+      require_ordinary_names(pattern);
       if (pattern.is_literal()) add_literal(term, pattern, adds);
       if (!pattern.is_literal() && adds && !pattern.base().empty()) add_granted_root(pattern.base());
     });
     for (const Rule& rule : effective_.policy().creates) {
       for (const Term& term : effective_.terms_of(rule)) {
-        require_nameable(term.head.pattern());
+        require_ordinary_names(term.head.pattern());
         add_literal(term, term.head.pattern(), true);
       }
     }
-    // A deny's entry can grant too: the rights that it leaves.
+    // The entry for a denied path can still grant the rights that the deny leaves, such as reading under
+    // `deny write`. Such a path counts as a granted folder too.
     for (const auto& [path, entry] : literals_) {
       if (!entry.aces.empty() && entry.aces.back().allows) add_granted_root(entry.pattern.base());
     }
@@ -73,7 +85,8 @@ class Planner {
   }
 
  private:
-  /// `adds` is whether the pattern can only give rights, rather than take them.
+  /// Visits every pattern of the file rules. `adds` is true for a pattern that gives rights (an allow, or a
+  /// deny's exception), and false for one that takes them away.
   void for_each_pattern(const std::function<void(const Term&, const Pattern&, bool adds)>& visit) const {
     for (const Axis axis : kFileAxes) {
       for (const Terms* terms : {&effective_.allows(axis), &effective_.denies(axis)}) {
@@ -85,6 +98,7 @@ class Planner {
     }
   }
 
+  /// Adds `path` to granted_roots_, keeping only the topmost paths.
   void add_granted_root(const std::string& path) {
     if (std::ranges::any_of(granted_roots_, [&](const std::string& root) { return is_within(path, root); }))
       return;
@@ -92,7 +106,8 @@ class Planner {
     granted_roots_.push_back(path);
   }
 
-  /// Whether the matches would all have the right if the workspace and TMPDIR were in the profile.
+  /// Whether all the pattern's matches would have `axis` if the workspace and TMPDIR lay inside the user's
+  /// profile, as in Layout::kNested.
   [[nodiscard]] bool holds_when_nested(const Pattern& pattern, Axis axis) const {
     const std::string parameter = bound_.split(pattern.base()).parameter;
     return parameter.empty() || is_subset(Set(pattern).moved(bound_.directory(parameter).value(),
@@ -100,7 +115,9 @@ class Planner {
                                           nested_.allowed(axis));
   }
 
-  void require_nameable(const Pattern& pattern) const {
+  /// Throws Refusal if a component of the pattern is a name that Windows treats as a device, a stream, or an
+  /// alias of another file.
+  void require_ordinary_names(const Pattern& pattern) const {
     const std::string parameter = bound_.split(pattern.base()).parameter;
     const Segments names = bound_.segments_of(pattern);
     for (std::size_t i = parameter.empty() ? 1 : 0; i < names.size(); ++i) {
@@ -112,7 +129,8 @@ class Planner {
     }
   }
 
-  /// A drive, the folder of profiles, a profile, or anything above the user's.
+  /// Whether the pattern's base is too broad to grant: a drive, the Users folder, a whole profile, or any
+  /// folder above the user's own profile.
   [[nodiscard]] bool is_broad(const Pattern& pattern) const {
     const auto names = components_of(pattern.folded_base());
     const bool symbolic = !bound_.split(pattern.base()).parameter.empty();
@@ -120,13 +138,15 @@ class Planner {
            (!symbolic && (names.size() < 2 || (names.size() <= 3 && names[1] == "users")));
   }
 
-  /// Every user can read and run what is in these, and not even an administrator can change their entries.
-  static bool is_ambient(const Pattern& pattern) {
+  /// Whether the pattern lies in the Windows or Program Files folders. Every user can already read and run
+  /// their contents, and not even an administrator can change their ACEs.
+  static bool is_system_folder(const Pattern& pattern) {
     return std::ranges::any_of(std::array{"/c:/windows", "/c:/program files", "/c:/program files (x86)"},
                                [&](const char* folder) { return is_within(pattern.folded_base(), folder); });
   }
 
-  void refuse_broad(const Term& term, const Set& subjects) {
+  /// Records `broad-grant` for an allow that is left out because it covers a drive or a whole profile.
+  void report_broad_grant(const Term& term, const Set& subjects) {
     const Axis axis = term.rule->axis;
     if (!term.rule->allows || axis == Axis::kExec) return;
     gaps_.add(
@@ -136,7 +156,8 @@ class Planner {
         });
   }
 
-  /// What holds at `path` in both layouts.
+  /// The rights that `path` has in both layouts. A right that it would lose by lying inside the profile is
+  /// withheld, and recorded as `unknown-layout`.
   std::vector<Axis> rights_at(const Term& term, const std::string& path) {
     const auto [parameter, rest] = bound_.split(path);
     const std::string moved = parameter.empty() ? path : nested_.bound().directory(parameter).value() + rest;
@@ -165,12 +186,14 @@ class Planner {
     return entry;
   }
 
+  /// Adds the entry for a literal path. A broad path never gets an allow ACE, and a grant to read a system
+  /// folder gets an entry only if it must override an inherited deny.
   void add_literal(const Term& term, const Pattern& pattern, bool adds) {
     const std::vector<Axis> rights = rights_at(term, pattern.base());
     const bool writable = std::ranges::count(rights, Axis::kWrite) != 0;
     std::vector<Ace> aces = aces_for(rights);
-    if (is_broad(pattern) || (is_ambient(pattern) && !writable)) {
-      if (adds && is_broad(pattern)) refuse_broad(term, Set(pattern));
+    if (is_broad(pattern) || (is_system_folder(pattern) && !writable)) {
+      if (adds && is_broad(pattern)) report_broad_grant(term, Set(pattern));
       if (adds && !restricted_above(pattern)) return;
       if (is_broad(pattern)) std::erase_if(aces, [](const Ace& ace) { return ace.allows; });
     }
@@ -181,14 +204,16 @@ class Planner {
     if (!adds && !writable) pin_parents(term, pattern);
   }
 
-  /// Whether a deny entry above `pattern` would otherwise be inherited where it should not.
+  /// Whether the pattern's parent folder is restricted, so that the pattern needs an entry of its own to
+  /// override the deny that it would inherit.
   [[nodiscard]] bool restricted_above(const Pattern& pattern) const {
     return !is_broad(pattern) && std::ranges::any_of(kFileAxes, [&](Axis axis) {
       return effective_.restricting(axis, parent_of(pattern.base())) != nullptr;
     });
   }
 
-  /// Renaming a folder would free the names that are protected in it.
+  /// Pins the writable folders above a protected pattern. Otherwise the program could rename such a folder
+  /// and then create its own files under the protected names.
   void pin_parents(const Term& term, const Pattern& pattern) {
     const Set& writable = effective_.allowed(Axis::kWrite);
     for (const Pattern& parent : pattern.named_parents()) {
@@ -205,11 +230,13 @@ class Planner {
     }
   }
 
-  /// A pattern for every drive can only be applied within the folders that are granted.
+  /// Returns the patterns to use in place of the glob `pattern`. A glob that starts at no particular drive is
+  /// repeated under each granted folder, since it can be applied only there. An allow to read or write that
+  /// could match a whole profile is dropped and reported.
   std::vector<Pattern> with_roots(const Term& term, const Pattern& pattern, bool adds) {
     if (adds && term.rule->allows && (pattern.base().empty() || is_broad(pattern)) &&
         may_match_profile(pattern)) {
-      refuse_broad(term, Set(pattern));
+      report_broad_grant(term, Set(pattern));
       if (term.rule->axis != Axis::kExec) return {};
     }
     if (!pattern.base().empty()) return {pattern};
@@ -221,7 +248,7 @@ class Planner {
     return rooted;
   }
 
-  /// A glob from a drive or a profile that could match a whole profile.
+  /// Whether a glob that starts at a broad folder, or at no particular drive, could match a whole profile.
   [[nodiscard]] bool may_match_profile(const Pattern& pattern) const {
     const Set matches(pattern);
     const Segment any_name = Segment::glob({Piece::star()});
@@ -231,10 +258,11 @@ class Planner {
            (pattern.tail().back() == any_name && overlap(matches, profiles));
   }
 
+  /// Adds the entries for a glob that gives rights (if `adds`) or takes them away.
   void add_glob(const Term& term, const Pattern& pattern, bool adds) {
     const Set matches(pattern);
     const Axis own = term.rule->axis;
-    // An allow of `write` also gives `read`, and so its exception takes that too.
+    // `allow write` also grants reading, so an exception to it takes reading away too.
     const bool reads = own == Axis::kRead || (own == Axis::kWrite && term.rule->allows);
     if (!adds) {
       for (const Axis axis : kFileAxes) {
@@ -250,11 +278,12 @@ class Planner {
       if (own != Axis::kExec) pin_parents(term, pattern);
       return;
     }
-    if (is_ambient(pattern) && own != Axis::kWrite && !restricted_above(pattern)) return;
+    if (is_system_folder(pattern) && own != Axis::kWrite && !restricted_above(pattern)) return;
     add_glob_grants(term, pattern);
   }
 
-  /// Each right on its own condition, since the matches need not all have the same.
+  /// Adds the entries for a glob that gives rights. Its matches need not all have the same rights, so each
+  /// right gets its own ACE, which is conditional unless it applies to every match.
   void add_glob_grants(const Term& term, const Pattern& pattern) {
     const Set matches(pattern);
     const Set& readable = effective_.allowed(Axis::kRead);
@@ -283,6 +312,8 @@ class Planner {
               });
   }
 
+  /// Adds an entry with one ACE, merging it into an existing entry for the same glob and condition. Denies
+  /// are kept before allows.
   void add_glob_entry(Entry entry) {
     const auto same = std::ranges::find_if(globs_, [&](const Entry& other) {
       return other.pattern == entry.pattern && other.condition == entry.condition &&

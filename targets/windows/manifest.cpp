@@ -1,3 +1,4 @@
+// Writes the Windows manifest as JSON. docs/schemas/windows-acl.json describes the format.
 #include "compiler/sets/solver.hpp"
 #include "grammar/documents/json.hpp"
 #include "grammar/support/lists.hpp"
@@ -8,6 +9,8 @@
 namespace dshc::windows {
 namespace {
 
+/// Converts the parts of a manifest to JSON, and collects the roots (drives and parameters) that
+/// they refer to.
 class Writer {
  public:
   explicit Writer(const EffectivePolicy& effective) : effective_(effective), bound_(effective.bound()) {
@@ -47,7 +50,8 @@ class Writer {
     return json.set("aces", std::move(aces)).set("sddl", sddl).set("rules", rules);
   }
 
-  /// The set as an expression that whoever applies the manifest can evaluate.
+  /// Writes `set` as an expression of `any`, `all` and `not` over locations. The program that applies the
+  /// manifest evaluates it to decide an entry's `if` or `unless` condition.
   Json expression(const Set& set) {
     if (set.kind() == Set::Kind::kPattern) return location(set.pattern());
     std::vector<Json> operands;
@@ -58,7 +62,8 @@ class Writer {
     return Json::object({{binary ? "all" : "any", std::move(operands)}});
   }
 
-  /// Where the manifest takes each `from env` parameter to be.
+  /// The default location of each `from env` parameter that was given no value. The entries assume these
+  /// locations, so the launcher must refuse to run if the variable says otherwise.
   Json defaults() {
     Json json = Json::object();
     for (const auto& [name, parameter] : effective_.policy().parameters) {
@@ -70,6 +75,7 @@ class Writer {
     return json;
   }
 
+  /// The roots that have been referred to so far. Call this after everything else that writes a location.
   [[nodiscard]] Json roots() const {
     Json json = Json::object();
     for (const std::string& root : roots_) {
@@ -78,6 +84,7 @@ class Writer {
     return json;
   }
 
+  /// The ports to leave open in the account's firewall rules for `axis`.
   [[nodiscard]] Json ports(Axis axis) const {
     std::vector<Json> rules;
     if (allows_all_traffic(effective_, axis))
@@ -95,11 +102,14 @@ class Writer {
   }
 
  private:
-  /// Without directories, so that the bytes do not depend on where the policy was compiled from.
+  /// A rule's file and line. The directories of a user's file are left out, so that the manifest does not
+  /// depend on where the policy was compiled.
   static std::string place_of(const Span& span) {
     return span.standard() ? span.place() : std::string(name_of(span.place()));
   }
 
+  /// Writes a pattern as a root and the components beneath it. The root is a parameter, a drive, or `*`
+  /// for every drive.
   Json location(const Pattern& pattern) {
     const std::string parameter = bound_.split(pattern.base()).parameter;
     Segments segments = bound_.segments_of(pattern);
@@ -143,7 +153,8 @@ std::string write_manifest(const EffectivePolicy& effective, const std::vector<E
                                      {"enforcedBy", "launcher"},
                                      {"connect", writer.ports(Axis::kConnect)},
                                      {"listen", writer.ports(Axis::kListen)}});
-  // ASCII only: Windows PowerShell reads a file without a byte-order mark in the local code page.
+  // Escape all non-ASCII characters, because Windows PowerShell reads a file without a byte-order mark in the
+  // local code page.
   return Json::object({{"format", "dshc.windows-acl/1"},
                        {"model", "account"},
                        {"principal", Json::object({{"account", "dshc-sandbox"}})},

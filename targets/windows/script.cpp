@@ -1,5 +1,8 @@
-// The `ps1` format. The script's text is fixed, and the user's names reach it only as base64: five characters
-// end a PowerShell string, and a wrong code page can make more.
+// Writes the `ps1` format: a fixed PowerShell script with the manifest embedded as data.
+//
+// Paths from the policy enter the script only as base64, so they cannot inject code. Quoting them would be
+// fragile: five different characters end a PowerShell string, and reading the script in the wrong code page
+// can turn other characters into those.
 #include "grammar/support/digest.hpp"
 #include "grammar/support/text.hpp"
 #include "targets/windows/windows.hpp"
