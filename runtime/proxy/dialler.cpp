@@ -19,7 +19,9 @@
 namespace dshc::proxy {
 namespace {
 
+/// The most name lookups that run at once.
 constexpr unsigned kMostLookups = 16;
+/// The most addresses that are kept for one name.
 constexpr std::size_t kMostAddresses = 16;
 
 std::string spelled(const SocketAddress& address) {
@@ -28,7 +30,9 @@ std::string spelled(const SocketAddress& address) {
 
 std::string subject_of(const SocketAddress& address) { return endpoint_subject(spelled(address)); }
 
-/// The address that the kernel would really connect to, which is the one to check.
+/// Parses `host` as an IP address; returns nothing if it is not one, or has a zone (`%`). The result is the
+/// address that the kernel would really connect to, since that is what the policy must be asked about. An
+/// IPv4-mapped address therefore becomes IPv4, and the unspecified address becomes loopback.
 std::optional<SocketAddress> address_in(std::string host, unsigned port) {
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
   std::error_code error;
@@ -48,7 +52,8 @@ bool is_localhost(const std::string& host) {
   return fold_case(host) == "localhost" || fold_case(host) == "localhost.";
 }
 
-/// The subject of a name, or "" for an address.
+/// Returns the destination as a subject if its host is a name, or "" if it is an IP address or `localhost`.
+/// Throws BadRequest for anything else.
 std::string name_in(const Destination& destination) {
   constexpr std::string_view kOfHosts =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.:[]";
@@ -105,7 +110,8 @@ Task<Socket> Dialler::connect(Addresses addresses, std::string what, bool inside
     Socket socket(executor);
     std::error_code error;
     const int family = address.protocol().family();
-    // Asio's own sockets would be inherited by getent.
+    // Create the socket by hand, with SOCK_CLOEXEC. Asio does not set that flag, so its own sockets would
+    // leak into getent.
     Descriptor fresh =
         inside ? settings_.inner_socket(family) : Descriptor(::socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0));
     if (!fresh) continue;
@@ -120,16 +126,18 @@ Task<Socket> Dialler::connect(Addresses addresses, std::string what, bool inside
   throw BadRequest{502, sformat("cannot reach {}: {}", what, problem)};
 }
 
-Task<Route> Dialler::through(const Upstream& upstream, std::string authority, bool tunnel) {
+Task<Route> Dialler::connect_upstream(const Upstream& upstream, std::string authority, bool tunnel) {
   const Addresses addresses = co_await look_up(upstream.server);
   Socket socket = co_await connect(addresses, "the upstream proxy", false);
   if (!tunnel) co_return Route{std::move(socket), &upstream, authority};
   std::string head;
   try {
-    // The upstream has a look-up and a connection of its own to make.
+    // Allow three times the usual timeout, because the upstream proxy has to resolve the name and connect
+    // before it can answer.
     const Deadline deadline(socket, 3 * settings_.timeout);
     co_await write_all(socket, connect_request(authority, upstream.headers));
-    // Byte by byte, since what follows the head is the destination's.
+    // Read the response head one byte at a time, so as not to consume any of the tunnelled data
+    // that follows it.
     for (char byte = 0; !head.ends_with("\n\r\n") && !head.ends_with("\n\n") && head.size() < kMostHeadBytes;
          head += byte)
       co_await asio::async_read(socket, asio::buffer(&byte, 1), asio::use_awaitable);
@@ -142,7 +150,8 @@ Task<Route> Dialler::through(const Upstream& upstream, std::string authority, bo
   co_return Route{std::move(socket)};
 }
 
-void Dialler::settle(Connection connection, const Addresses& addresses, std::string_view remark) const {
+void Dialler::record_decision(Connection connection, const Addresses& addresses,
+                              std::string_view remark) const {
   for (const SocketAddress& address : addresses) connection.addresses.push_back(spelled(address));
   const bool recorded = !settings_.record || settings_.record(connection);
   if (!connection.allowed)
@@ -153,13 +162,16 @@ void Dialler::settle(Connection connection, const Addresses& addresses, std::str
 Task<Route> Dialler::dial(Destination destination, bool tunnel) {
   const std::string name = name_in(destination);
   Addresses addresses;
+  // Do not resolve a name that no address could make allowed, because the lookup itself would leak the name.
   const bool admissible = name.empty() || filter_.could_admit(name);
   if (admissible) addresses = co_await look_up(destination);
   const std::size_t found = addresses.size();
   std::erase_if(addresses,
                 [&](const SocketAddress& address) { return !filter_.admits(name, subject_of(address)); });
 
-  // A network that has a proxy often has no DNS for the outside, and filters by name itself.
+  // Allow the connection by name alone if the policy allows the name at every public address and no address
+  // was rejected. This holds even if the name did not resolve: a network with an upstream proxy often has no
+  // DNS for outside names, and leaves resolving and filtering them to that proxy.
   const bool by_name = !name.empty() && addresses.size() == found && filter_.admits_any_public(name);
   const Upstream* upstream = name.empty() ? nullptr : settings_.upstreams.choose(name, tunnel);
   if (!addresses.empty() && (name.empty() || upstream != nullptr))
@@ -170,18 +182,19 @@ Task<Route> Dialler::dial(Destination destination, bool tunnel) {
                                   : admissible && found == 0
                                       ? " It does not resolve, so its address cannot be checked."
                                       : "";
-  settle(Connection{destination.text(), by_name || !addresses.empty()}, addresses, remark);
+  record_decision(Connection{destination.text(), by_name || !addresses.empty()}, addresses, remark);
 
   if (upstream != nullptr) {
     const std::string authority = by_name ? destination.text() : spelled(addresses.front());
-    co_return co_await through(*upstream, authority, tunnel);
+    co_return co_await connect_upstream(*upstream, authority, tunnel);
   }
   Socket socket = co_await connect(addresses, destination.text(), false);
   co_return Route{std::move(socket)};
 }
 
 Task<Route> Dialler::relay(SocketAddress local, bool incoming) {
-  // The client has connected already, and will not try the other family itself.
+  // Try both loopback addresses, starting with the client's family. The client's own connection has already
+  // succeeded, so it will not fall back to the other family itself.
   Addresses addresses = loopback_addresses(local.port());
   if (local.address().is_v6()) std::ranges::reverse(addresses);
   if (!incoming)
@@ -193,7 +206,7 @@ Task<Route> Dialler::relay(SocketAddress local, bool incoming) {
   const bool allowed =
       incoming ? filter_.admits_incoming(subject_of(asked)) : filter_.admits("", subject_of(asked));
   if (!allowed) addresses.clear();
-  settle(Connection{spelled(asked), allowed, incoming}, addresses);
+  record_decision(Connection{spelled(asked), allowed, incoming}, addresses);
   Socket socket = co_await connect(addresses, spelled(asked), incoming);
   co_return Route{std::move(socket)};
 }

@@ -1,4 +1,7 @@
-// From what a client asks for to an open connection. Only an address that was checked is dialled.
+// Opens the proxy's outgoing connections. The dialler resolves the destination that a client asks for, checks
+// it against the policy, and connects to an address that passed the check. It does not resolve the name a
+// second time, so DNS cannot substitute another address. An upstream proxy is the exception: it is given the
+// name if the policy allows that name at every public address.
 #pragma once
 
 #include "compiler/queries/connection_filter.hpp"
@@ -7,36 +10,49 @@
 
 namespace dshc::proxy {
 
+/// An open connection that leads to a client's destination, directly or through an upstream proxy.
 struct Route {
   Socket socket;
-  /// Set if this is a connection to an upstream proxy that expects an absolute URL, with `authority` in it.
+  /// Set if the socket leads to an upstream proxy that expects plain HTTP requests. Each request must then
+  /// use an absolute URL that contains `authority`, the destination's host and port.
   const Upstream* upstream = nullptr;
   std::string authority{};
 };
 
-/// Each throws BadRequest: 403 for a refusal, 502 if the other end cannot be reached.
+/// Checks and opens connections. Its methods throw BadRequest with an HTTP status: 400 for a malformed host,
+/// 403 if the policy denies the connection, 502 if the other end cannot be reached, and 503 if the connection
+/// cannot be recorded in the audit log.
 class Dialler {
  public:
   Dialler(const EffectivePolicy& effective, const Settings& settings)
       : mode_(effective.mode()), filter_(effective), settings_(settings) {}
 
-  /// With `tunnel`, the route leads to the destination itself.
+  /// Connects to `destination`. If `tunnel` is set, the socket carries bytes straight to the destination, so
+  /// an upstream proxy is sent a CONNECT request first.
   Task<Route> dial(Destination destination, bool tunnel);
-  /// For a connection that arrived at `local`: the same port of the other side's loopback.
+  /// Forwards a connection that arrived at the address `local` to the same port on the loopback interface of
+  /// the other network: the sandbox's if `incoming` is set, and otherwise the host's.
   Task<Route> relay(SocketAddress local, bool incoming);
 
  private:
   using Addresses = std::vector<SocketAddress>;
 
+  /// Resolves a destination, running getent for a name other than `localhost`. Returns no addresses if the
+  /// name does not resolve.
   Task<Addresses> look_up(Destination destination);
+  /// Tries each address in turn and returns the first socket that connects. `what` names the destination in
+  /// errors. If `inside` is set, the socket is created in the sandbox's network.
   Task<Socket> connect(Addresses addresses, std::string what, bool inside);
-  Task<Route> through(const Upstream& upstream, std::string authority, bool tunnel);
-  /// Throws unless the connection is allowed and recorded.
-  void settle(Connection connection, const Addresses& addresses, std::string_view remark = "") const;
+  /// Connects to an upstream proxy and, if `tunnel` is set, asks it for a tunnel to `authority`.
+  Task<Route> connect_upstream(const Upstream& upstream, std::string authority, bool tunnel);
+  /// Records the decision in the audit log, if there is one. Then throws BadRequest if the connection is
+  /// denied or could not be recorded. `remark` is appended to the message of a denial.
+  void record_decision(Connection connection, const Addresses& addresses, std::string_view remark = "") const;
 
   const Mode& mode_;
   ConnectionFilter filter_;
   const Settings& settings_;
+  /// The number of getent processes that are running.
   unsigned lookups_ = 0;
 };
 

@@ -10,7 +10,8 @@
 namespace dshc::proxy {
 namespace {
 
-/// The first variable that is set, in lower case or upper.
+/// The name and value of the first of `names` that is set and not empty, trying each in lower and then upper
+/// case. Both are empty if there is none.
 std::pair<std::string, std::string> first_set(const Environment& caller,
                                               const std::vector<std::string>& names) {
   for (const std::string& name : names) {
@@ -26,7 +27,7 @@ std::optional<Upstream> upstream_from(const Environment& caller, const std::vect
   const auto [name, value] = first_set(caller, names);
   if (value.empty()) return std::nullopt;
   const auto url = parse_url(value.find("://") == std::string::npos ? "http://" + value : value);
-  // The value is not quoted, since it may hold a password.
+  // The message does not show the value, because it may contain a password.
   if (!url || url->scheme != "http")
     throw Failure(sformat("`{}` does not name a proxy that dshc can use", name),
                   "give it as `http://HOST:PORT`, or unset it");
@@ -34,8 +35,8 @@ std::optional<Upstream> upstream_from(const Environment& caller, const std::vect
                   authorization_for(*url)};
 }
 
-/// An entry of no_proxy: a domain with all beneath it, an address or a block. Clients skip what they cannot
-/// read.
+/// The endpoints that one entry of no_proxy covers: a domain with its subdomains, an address, or an address
+/// block. An entry that cannot be parsed is ignored, as other clients ignore it.
 Set exempted(std::string entry) {
   std::erase(entry, ' ');
   if (entry.starts_with("*.")) entry.erase(0, 1);

@@ -1,4 +1,4 @@
-// libfuse's low-level interface, at the version that this folder is written for.
+// Includes libfuse's low-level interface, at the API version that this folder is written for.
 #pragma once
 
 #define FUSE_USE_VERSION 35

@@ -15,7 +15,7 @@ int Locks::file_for(fuse_ino_t node, const fuse_file_info& file, bool writes) {
     holder.file = Descriptor(checked(
         open(path_through(holder.handle).c_str(), (holder.writable ? O_RDWR : O_RDONLY) | O_CLOEXEC)));
   }
-  // Opening it again would drop the ranges that it holds.
+  // A write lock needs a writable descriptor, but replacing this one would release the locks that it holds.
   if (writes && !holder.writable) throw SystemError{ENOLCK};
   return holder.file.get();
 }
@@ -29,11 +29,11 @@ void Locks::attempt(fuse_req_t request, bool waits, std::function<int()> call) {
   }
 }
 
-void Locks::take_whole(fuse_req_t request, int handle, int operation) {
+void Locks::lock_file(fuse_req_t request, int handle, int operation) {
   attempt(request, (operation & LOCK_NB) == 0, [=] { return flock(handle, operation | LOCK_NB); });
 }
 
-void Locks::take_range(fuse_req_t request, fuse_ino_t node, const fuse_file_info& file, struct flock range,
+void Locks::lock_range(fuse_req_t request, fuse_ino_t node, const fuse_file_info& file, struct flock range,
                        bool waits) {
   range.l_pid = 0;
   file_for(node, file, range.l_type == F_WRLCK);

@@ -64,7 +64,8 @@ Descriptor Nodes::open(const Node& node, int flags, struct stat* status) const {
 }
 
 double Nodes::lifetime(const Node& node, const struct stat& status) {
-  // A change through another hard link is reported in that link's directory.
+  // A file with several hard links is not cached, because inotify reports a change only in the directory of
+  // the link that was used, which may not be watched.
   const bool seen = node.type == S_IFDIR
                         ? node.watch >= 0
                         : node.parent != nullptr && node.parent->watch >= 0 && status.st_nlink == 1;
@@ -91,7 +92,8 @@ fuse_entry_param Nodes::enter(Node& parent, const std::string& name, const struc
 }
 
 fuse_entry_param Nodes::enter_missing(Node& parent, const std::string& name) {
-  // Each is remembered, so as to be taken back if inotify overflows.
+  // Every name that is cached as missing is remembered, so that it can be invalidated if the inotify queue
+  // overflows. Beyond this many in one directory, further names are not cached.
   constexpr std::size_t kMostMissing = 256;
   detach(parent, name);
   fuse_entry_param entry{};
@@ -139,7 +141,9 @@ void Nodes::attach(Node* node, Node& parent, const std::string& name) {
 bool Nodes::is_unchanged(Node& node, const struct stat& status) {
   const std::int64_t changed = status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec;
   if (std::exchange(node.changed, changed) == changed && lifetime(node, status) > 0) return true;
-  // A notice may be on its way, and the size has to be right for the first read. This one takes no lock.
+  // Invalidate the attributes now, because the first read needs the right size and a queued invalidation may
+  // arrive too late. With a negative offset the call leaves the page cache alone and takes no lock, so the
+  // server's own thread can make it.
   fuse_lowlevel_notify_inval_inode(session_, node.id, -1, 0);
   return false;
 }

@@ -27,7 +27,8 @@ void Notices::deliver_for_ever() const {
     if (notice.length != 0) {
       fuse_lowlevel_notify_inval_entry(notice.session, notice.node, notice.name.data(), notice.length);
     } else if (fuse_lowlevel_notify_inval_inode(notice.session, notice.node, 0, 0) == -ENOENT) {
-      // The reply that tells the kernel of the node may still be on its way.
+      // The kernel does not know this node. The reply that introduces it may still be on its way, so wait
+      // briefly and try once more.
       usleep(1000);
       fuse_lowlevel_notify_inval_inode(notice.session, notice.node, 0, 0);
     }

@@ -1,5 +1,8 @@
-// Tells the kernel what to forget. That can wait for a lock whose holder is waiting for the server, so a
-// second thread does it.
+// Sends cache invalidations ("notices") from the live view's server to the kernel.
+//
+// An invalidation can block on a kernel lock whose holder is itself waiting for a reply from the server. To
+// avoid that deadlock, the server's thread only queues notices, and passes them through a pipe to a second
+// thread that sends them.
 #pragma once
 
 #include <array>
@@ -16,11 +19,14 @@ class Notices {
  public:
   Notices();
 
-  /// Forget an entry of the directory `node`, or with no name the node's own attributes and contents.
+  /// Queues an invalidation of the entry `name` in the directory `node`. If `name` is empty, the node's own
+  /// attributes and contents are invalidated instead.
   void post(fuse_session* session, fuse_ino_t node, std::string_view name = "");
-  /// Hands on what fits without waiting. Returns a descriptor to poll for writing if more is left, else -1.
+  /// Writes as many queued notices to the pipe as fit without blocking. If some remain, returns the
+  /// descriptor to poll for writing before the next call; otherwise returns -1.
   int hand_on();
-  /// For the second thread.
+  /// The second thread's loop, which reads notices from the pipe and sends them to the kernel. It returns
+  /// only if reading the pipe fails.
   void deliver_for_ever() const;
 
  private:

@@ -1,5 +1,7 @@
-// The kernel checks no permissions here. The host's file system does, as the server has the command's user
-// and no capabilities.
+// Each handler checks its request against the policy, and then performs the operation on the host's files.
+//
+// The kernel does not check file permissions on this mount. The host's file system checks them when the
+// server performs the operation, because the server runs as the command's user and has no capabilities.
 #include "runtime/linux/live/operations.hpp"
 
 #include "compiler/sets/path.hpp"
@@ -8,14 +10,15 @@
 namespace dshc::runtime::live {
 namespace {
 
-/// The kernel's own flag on an open for execve.
+/// The kernel's internal flag __FMODE_EXEC, which is set when a file is opened for execve.
 constexpr int kForExec = 0x20;
 
-/// Makes a libfuse callback of a function that may throw.
-template <auto kAnswer, typename... Arguments>
+/// Wraps the handler kHandler as a libfuse callback. It passes the handler the session's Tree, and turns
+/// exceptions into error replies. If a policy check runs out of budget, access is denied.
+template <auto kHandler, typename... Arguments>
 void guarded(fuse_req_t request, Arguments... arguments) {
   try {
-    kAnswer(*static_cast<Tree*>(fuse_req_userdata(request)), request, arguments...);
+    kHandler(*static_cast<Tree*>(fuse_req_userdata(request)), request, arguments...);
   } catch (const SystemError& error) {
     fuse_reply_err(request, error.number);
   } catch (const OutOfBudget&) {
@@ -23,7 +26,8 @@ void guarded(fuse_req_t request, Arguments... arguments) {
   }
 }
 
-/// A name in a directory that has been opened.
+/// The directory entry that a request names, with its parent directory opened on the host. The entry itself
+/// need not exist.
 struct Place {
   Node& parent;
   std::string name;
@@ -42,8 +46,9 @@ struct Place {
 
 int handle_of(const fuse_file_info* file) { return static_cast<int>(file->fh); }
 
-/// The kernel would not let a file be changed whose owner the namespace cannot name.
-struct stat as_callers(struct stat status) {
+/// Replaces the owner and group in `status` with the caller's. The kernel refuses to modify a file whose
+/// owner is not mapped in the user namespace, and only the caller is mapped.
+struct stat with_caller_as_owner(struct stat status) {
   static const uid_t user = getuid();
   static const gid_t group = getgid();
   status.st_uid = user;
@@ -51,10 +56,11 @@ struct stat as_callers(struct stat status) {
   return status;
 }
 
-void reply_made(Tree& tree, fuse_req_t request, const Place& place) {
+/// Replies to a request that has just created `place`.
+void reply_created(Tree& tree, fuse_req_t request, const Place& place) {
   struct stat status {};
   checked(fstatat(place.at(), place.name.c_str(), &status, AT_SYMLINK_NOFOLLOW));
-  const fuse_entry_param entry = tree.nodes.enter(place.parent, place.name, as_callers(status));
+  const fuse_entry_param entry = tree.nodes.enter(place.parent, place.name, with_caller_as_owner(status));
   fuse_reply_entry(request, &entry);
 }
 
@@ -64,7 +70,7 @@ void on_lookup(Tree& tree, fuse_req_t request, fuse_ino_t parent, const char* na
   fuse_entry_param entry{};
   if (fstatat(place.at(), name, &status, AT_SYMLINK_NOFOLLOW) == 0) {
     if (!tree.rules.shows(place.path, S_ISDIR(status.st_mode))) tree.rules.require(Axis::kRead, place.path);
-    entry = tree.nodes.enter(place.parent, place.name, as_callers(status));
+    entry = tree.nodes.enter(place.parent, place.name, with_caller_as_owner(status));
   } else {
     if (errno != ENOENT) throw SystemError{errno};
     entry = Nodes::enter_missing(place.parent, place.name);
@@ -80,14 +86,16 @@ void on_forget(Tree& tree, fuse_req_t request, fuse_ino_t id, std::uint64_t look
 void on_getattr(Tree& tree, fuse_req_t request, fuse_ino_t id, fuse_file_info* /*file*/) {
   const Node& node = tree.nodes.at(id);
   struct stat status {};
-  // An open file may have lost its name.
+  // Use an open descriptor if there is one, because an open file may have been renamed or unlinked.
   if (node.handles.empty()) static_cast<void>(tree.nodes.open(node, O_PATH, &status));
   if (!node.handles.empty()) checked(fstat(node.handles.front(), &status));
-  status = as_callers(status);
+  status = with_caller_as_owner(status);
   fuse_reply_attr(request, &status, Nodes::lifetime(node, status));
 }
 
-/// The node, if it may be changed: by its name, or because it is open for writing.
+/// Returns a descriptor through which the node's attributes can be changed, or throws if that is not allowed.
+/// It is allowed if the request comes through a handle that is open for writing, if the file has lost its
+/// name but is still open for writing, or if the policy lets its path be written.
 Descriptor open_to_change(Tree& tree, const Node& node, const fuse_file_info* file) {
   if (file != nullptr && is_open_for_writing(handle_of(file)))
     return Descriptor(checked(dup(handle_of(file))));
@@ -146,7 +154,7 @@ void on_mknod(Tree& tree, fuse_req_t request, fuse_ino_t parent, const char* nam
   tree.rules.require(Axis::kWrite, place.path);
   if (S_ISCHR(mode) || S_ISBLK(mode)) throw SystemError{EPERM};
   checked(S_ISDIR(mode) ? mkdirat(place.at(), name, mode) : mknodat(place.at(), name, mode, 0));
-  reply_made(tree, request, place);
+  reply_created(tree, request, place);
 }
 
 void on_mkdir(Tree& tree, fuse_req_t request, fuse_ino_t parent, const char* name, mode_t mode) {
@@ -157,7 +165,7 @@ void on_symlink(Tree& tree, fuse_req_t request, const char* target, fuse_ino_t p
   const Place place(tree, parent, name);
   tree.rules.require_link(place.path);
   checked(symlinkat(target, place.at(), name));
-  reply_made(tree, request, place);
+  reply_created(tree, request, place);
 }
 
 void on_link(Tree& tree, fuse_req_t request, fuse_ino_t id, fuse_ino_t parent, const char* name) {
@@ -167,9 +175,10 @@ void on_link(Tree& tree, fuse_req_t request, fuse_ino_t id, fuse_ino_t parent, c
   if (node.type == S_IFLNK) tree.rules.require_link(place.path);
   checked(linkat(AT_FDCWD, path_through(tree.nodes.open(node, O_PATH).get()).c_str(), place.at(), name,
                  AT_SYMLINK_FOLLOW));
-  // The first name's attributes were cached while it was the only one.
+  // Invalidate the attributes of the original name. They were cached while the file had only one link, and a
+  // file with several links must not be cached.
   fuse_lowlevel_notify_inval_inode(tree.session, id, -1, 0);
-  reply_made(tree, request, place);
+  reply_created(tree, request, place);
 }
 
 template <int kFlags>
@@ -196,15 +205,20 @@ void on_rename(Tree& tree, fuse_req_t request, fuse_ino_t parent, const char* na
   fuse_reply_err(request, 0);
 }
 
-/// The host may have put a pipe or a terminal in the file's place, so nothing is truncated before a look.
+/// The flags with which to open the host's file. The host may have replaced the file with a named pipe or a
+/// terminal, so the open must not block or acquire a controlling terminal. O_TRUNC is dropped so that nothing
+/// is truncated before the file's identity has been checked.
 int host_flags(int flags) { return (flags & (O_ACCMODE | O_APPEND | O_SYNC)) | O_NONBLOCK | O_NOCTTY; }
 
+/// Makes `opened` the FUSE handle of `file`, and tells the kernel whether it may keep its cached contents.
 void keep_open(Tree& tree, Node& node, Descriptor opened, const struct stat& status, fuse_file_info* file) {
   file->keep_cache = tree.nodes.is_unchanged(node, status);
   file->fh = static_cast<std::uint64_t>(node.handles.emplace_back(opened.release()));
 }
 
-/// For /dev/fd/N on a file that has lost its name. It gives no more than a descriptor already does.
+/// Reopens a file that has been unlinked but is still open, as happens when the command opens /dev/fd/N.
+/// There is no name to check against the policy, so this relies on an existing handle, and allows writing
+/// only if such a handle is writable.
 Descriptor open_again(const Node& node, int flags, struct stat& status) {
   const int handle = (flags & O_ACCMODE) == O_RDONLY ? node.handles.front() : node.writable_handle();
   if (handle < 0 || (flags & kForExec) != 0 || fstat(handle, &status) != 0 || status.st_nlink != 0)
@@ -233,10 +247,12 @@ void on_create(Tree& tree, fuse_req_t request, fuse_ino_t parent, const char* na
   const Place place(tree, parent, name);
   tree.rules.require(Axis::kWrite, place.path);
   Descriptor opened(openat(place.at(), name, host_flags(file->flags) | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  // If the host created the file after the kernel's lookup, ESTALE makes the kernel retry as
+  // an ordinary open.
   if (!opened) throw SystemError{errno == EEXIST && (file->flags & O_EXCL) == 0 ? ESTALE : errno};
   struct stat status {};
   checked(fstat(opened.get(), &status));
-  const fuse_entry_param entry = tree.nodes.enter(place.parent, place.name, as_callers(status));
+  const fuse_entry_param entry = tree.nodes.enter(place.parent, place.name, with_caller_as_owner(status));
   keep_open(tree, tree.nodes.at(entry.ino), std::move(opened), status, file);
   fuse_reply_create(request, &entry, file);
 }
@@ -252,7 +268,8 @@ void on_read(fuse_req_t request, fuse_ino_t /*id*/, std::size_t size, off_t offs
 
 void on_write(Tree& /*tree*/, fuse_req_t request, fuse_ino_t /*id*/, const char* data, std::size_t size,
               off_t offset, fuse_file_info* file) {
-  // The command may have changed O_APPEND since, and a mapped page goes back to its own place in any case.
+  // Set O_APPEND anew for each write, because the command may have changed it with fcntl since the open.
+  // Clear it when a memory-mapped page is written back, since that must land at its own offset.
   checked(fcntl(handle_of(file), F_SETFL, file->writepage != 0 ? 0 : file->flags & O_APPEND));
   fuse_reply_write(request, static_cast<std::size_t>(checked(pwrite(handle_of(file), data, size, offset))));
 }
@@ -278,7 +295,9 @@ void on_fsyncdir(Tree& tree, fuse_req_t request, fuse_ino_t id, int /*data_only*
   fuse_reply_err(request, checked(fsync(tree.nodes.open(tree.nodes.at(id), O_RDONLY | O_DIRECTORY).get())));
 }
 
-/// Directories have no handles, which lets the kernel list a cached one without asking.
+/// Lists a directory, leaving out the entries that the policy hides. The directory is opened anew for each
+/// request: the view has no directory handles, which lets the kernel list a cached directory without
+/// contacting the server.
 void on_readdirplus(Tree& tree, fuse_req_t request, fuse_ino_t id, std::size_t size, off_t offset,
                     fuse_file_info* /*file*/) {
   Node& node = tree.nodes.at(id);
@@ -297,9 +316,9 @@ void on_readdirplus(Tree& tree, fuse_req_t request, fuse_ino_t id, std::size_t s
       const bool known = fstatat(directory.descriptor(), name.c_str(), &entry.attr, AT_SYMLINK_NOFOLLOW) == 0;
       if (!tree.rules.shows(child_of(path, name), S_ISDIR(entry.attr.st_mode))) continue;
       try {
-        if (known) entry = tree.nodes.enter(node, name, as_callers(entry.attr));
+        if (known) entry = tree.nodes.enter(node, name, with_caller_as_owner(entry.attr));
       } catch (const SystemError&) {
-        // It is listed without attributes, and a lookup says what is wrong.
+        // List the entry without a node. A later lookup of the name will report the error.
       }
     }
     used +=
@@ -320,22 +339,24 @@ void on_getlk(Tree& tree, fuse_req_t request, fuse_ino_t id, fuse_file_info* fil
 
 void on_setlk(Tree& tree, fuse_req_t request, fuse_ino_t id, fuse_file_info* file, struct flock* range,
               int waits) {
-  tree.locks.take_range(request, id, *file, *range, waits != 0);
+  tree.locks.lock_range(request, id, *file, *range, waits != 0);
 }
 
 void on_flock(Tree& tree, fuse_req_t request, fuse_ino_t /*id*/, fuse_file_info* file, int operation) {
-  tree.locks.take_whole(request, handle_of(file), operation);
+  tree.locks.lock_file(request, handle_of(file), operation);
 }
 
 }  // namespace
 
 fuse_lowlevel_ops operations() {
   fuse_lowlevel_ops all{};
-  // Without the atomic kind, truncation is a request of its own, and is checked there.
+  // With FUSE_CAP_ATOMIC_O_TRUNC turned off, the kernel sends O_TRUNC as a separate setattr request, and
+  // on_setattr checks it against the policy.
   all.init = [](void* /*tree*/, fuse_conn_info* connection) {
     connection->want &= ~unsigned{FUSE_CAP_ATOMIC_O_TRUNC | FUSE_CAP_READDIRPLUS_AUTO | FUSE_CAP_SPLICE_READ |
                                   FUSE_CAP_HANDLE_KILLPRIV};
   };
+  // ENOSYS tells the kernel to open directories without asking the server from now on.
   all.opendir = [](fuse_req_t request, fuse_ino_t /*id*/, fuse_file_info* /*file*/) {
     fuse_reply_err(request, ENOSYS);
   };

@@ -1,4 +1,5 @@
-// The answers to the kernel's requests on one served tree.
+// The FUSE request handlers of the live view, which `dshc run --live` mounts over a directory tree to check
+// each access against the policy.
 #pragma once
 
 #include "runtime/linux/live/locks.hpp"
@@ -7,6 +8,7 @@
 
 namespace dshc::runtime::live {
 
+/// The state of one served directory tree.
 struct Tree {
   Rules rules;
   Nodes nodes;
@@ -14,7 +16,7 @@ struct Tree {
   fuse_session* session = nullptr;
 };
 
-/// For a session whose user data is a Tree.
+/// The table of handlers for a FUSE session. The session's user data must point to a Tree.
 fuse_lowlevel_ops operations();
 
 }  // namespace dshc::runtime::live

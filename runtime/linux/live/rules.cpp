@@ -12,7 +12,8 @@
 namespace dshc::runtime::live {
 namespace {
 
-/// 0 if the entry is missing.
+/// The file type (S_IFMT bits) of the last component of `path` in the open `directory`, or 0 if
+/// it is missing.
 mode_t type_in(int directory, const std::string& path) {
   struct stat status {};
   if (fstatat(directory, std::string(name_of(path)).c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0 &&
@@ -36,15 +37,19 @@ void Rules::require(Axis axis, const std::string& path) const {
 
 void Rules::require_link(const std::string& path) const {
   require(Axis::kWrite, path);
-  // What `**` denies at any depth is beneath every name, and would rule out all links. So compare with a
-  // deep place that no rule can name, in the workspace or else in the tree that is granted.
+  // Requiring everything beneath the link to be writable would forbid all links as soon as the policy has a
+  // deny such as `**/.env`, which matches beneath every name. So count only the restrictions that are
+  // particular to this path. To find them, compare with a deeply nested path that no rule names, made of
+  // private-use characters. It lies in the workspace, or else in the tree that the allow rule grants.
   const Term* grant = effective_.granting(Axis::kWrite, path);
-  std::string nowhere(grant != nullptr ? grant->head.base() : "");
+  std::string unnamed_place(grant != nullptr ? grant->head.base() : "");
   const auto& workspace = effective_.bound().directory("WORKSPACE");
-  if (workspace && is_within(path, *workspace) && is_within(*workspace, nowhere)) nowhere = *workspace;
-  for (int depth = 0; depth < 16; ++depth) nowhere += "/\U0010FFFD";
+  if (workspace && is_within(path, *workspace) && is_within(*workspace, unnamed_place))
+    unnamed_place = *workspace;
+  for (int depth = 0; depth < 16; ++depth) unnamed_place += "/\U0010FFFD";
   const Set& writable = effective_.allowed(Axis::kWrite);
-  const Set usual = writable.contains(nowhere) ? writable.moved(nowhere, path) : Set::beneath(path);
+  const Set usual =
+      writable.contains(unnamed_place) ? writable.moved(unnamed_place, path) : Set::beneath(path);
   if (const auto guarded = find_witness(usual - writable)) require(Axis::kWrite, *guarded);
 }
 

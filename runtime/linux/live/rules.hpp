@@ -1,4 +1,5 @@
-// What the live view lets through. Paths are real and absolute.
+// The policy checks that the live view makes before each file operation. All paths are absolute and free
+// of symbolic links.
 #pragma once
 
 #include <functional>
@@ -9,7 +10,8 @@
 
 namespace dshc::runtime::live {
 
-/// The `require` methods record a denial and throw SystemError.
+/// Checks operations against one effective policy. Each `require` method returns if the operation is allowed.
+/// Otherwise it reports the denial to the Record callback and throws SystemError.
 class Rules {
  public:
   using Record = std::function<void(Axis, const std::string& path)>;
@@ -19,17 +21,23 @@ class Rules {
   [[nodiscard]] bool allows(Axis axis, const std::string& path) const {
     return effective_.allowed(axis).contains(path);
   }
-  /// Whether the entry can be found: it may be read, or is a directory on the way to something that may.
+  /// Whether lookups and listings reveal the entry. They do if it may be read, or if it is a directory with
+  /// something readable beneath it.
   [[nodiscard]] bool shows(const std::string& path, bool is_directory) const;
 
+  /// Requires `axis` on `path`. The error is EROFS for a write to a readable path, and EACCES otherwise.
   void require(Axis axis, const std::string& path) const;
-  /// For making or removing a symbolic link, which decides what the host finds beneath that name.
+  /// Checks creating or removing a symbolic link at `path`. A link determines what the host finds
+  /// beneath that name, so this is denied if a rule protects something there, such as `.git/config` for
+  /// a link at `.git`.
   void require_link(const std::string& path) const;
-  /// For a second name of a file, which may have no right that the first lacks.
+  /// Checks giving the file `from` the new name `to`, by a hard link or a rename. Both names must be
+  /// writable, and the new name must not make the file executable if the old one did not.
   void require_alias(const std::string& from, const std::string& to) const;
-  /// For renaming an entry of `directory`, and with it all that is beneath.
+  /// Checks renaming `from`, an entry of the open `directory`, to `to`. For a directory, everything beneath
+  /// it is checked too, under both its old and its new name.
   void require_move(int directory, const std::string& from, const std::string& to) const;
-  /// For unlinking or replacing an entry of `directory`, if there is one.
+  /// Checks unlinking or replacing `path`, an entry of the open `directory`. The entry need not exist.
   void require_removal(int directory, const std::string& path) const;
 
  private:

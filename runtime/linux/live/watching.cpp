@@ -1,4 +1,5 @@
-// The part of Nodes that follows the host's changes, with inotify.
+// The methods of Nodes that watch the host's tree with inotify, and invalidate the kernel's caches when
+// the tree changes.
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
@@ -13,8 +14,9 @@
 namespace dshc::runtime::live {
 namespace {
 
-/// Whether inotify sees every change to the directory. Throws where two spellings could name one file, since
-/// a rule would then miss one of them.
+/// Whether inotify reports every change to the directory, which is true on the known local file systems and
+/// false on NFS. Throws EOPNOTSUPP on any other file system, and for a case-insensitive directory. There, two
+/// spellings might name the same file, and a rule would match only one of them.
 bool is_watchable(int directory) {
   constexpr long kZfs = 0x2fc12fc1;
   constexpr long kBcachefs = 0xca451a4e;
@@ -48,40 +50,45 @@ void Nodes::watch(Node& directory) {
   if (directory.watch >= 0) watched_.emplace(directory.watch, &directory);
 }
 
-void Nodes::adopt_stray(Node& parent, const std::string& name, const struct stat& status) {
-  // A directory that is removed loses its watch, so its inode number is not mistaken for another's.
-  std::erase_if(strays_, [&](fuse_ino_t id) { return !nodes_.contains(id) || at(id).watch < 0; });
-  const auto found = std::ranges::find_if(strays_, [&](fuse_ino_t id) { return at(id).is(status); });
-  if (found == strays_.end()) return;
+void Nodes::reattach_moved(Node& parent, const std::string& name, const struct stat& status) {
+  // Discard nodes that have been forgotten or have lost their watch. A deleted directory loses its watch, so
+  // a new directory that reuses its inode number is not mistaken for it.
+  std::erase_if(moved_directories_, [&](fuse_ino_t id) { return !nodes_.contains(id) || at(id).watch < 0; });
+  const auto found =
+      std::ranges::find_if(moved_directories_, [&](fuse_ino_t id) { return at(id).is(status); });
+  if (found == moved_directories_.end()) return;
   attach(&at(*found), parent, name);
-  strays_.erase(found);
+  moved_directories_.erase(found);
 }
 
-/// Drops the entry only if the host's file differs: the view's own changes are reported too, and dropping
-/// such a directory would strand whoever is in it.
-void Nodes::compare(Node& parent, const std::string& name) {
+/// Compares the entry `name` with the host's file, and invalidates the entry only if they differ. inotify
+/// also reports the changes made through the view itself, and needlessly invalidating a directory's entry
+/// would cut off any process that has it as its working directory.
+void Nodes::revalidate(Node& parent, const std::string& name) {
   struct stat status {};
   bool exists = false;
   try {
     exists = fstatat(open(parent, O_PATH).get(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0;
   } catch (const SystemError&) {
-    // The directory is gone, and so is the entry.
+    // The parent directory can no longer be opened, so treat the entry as missing.
   }
   const auto known = parent.children.find(name);
   if (known != parent.children.end()) notices_.post(session_, known->second->id);
   if (known == parent.children.end() ? !exists : exists && known->second->is(status)) return;
   if (const Node* gone = detach(parent, name); gone != nullptr && gone->type == S_IFDIR)
-    strays_.insert(gone->id);
-  if (exists && S_ISDIR(status.st_mode)) adopt_stray(parent, name, status);
+    moved_directories_.insert(gone->id);
+  if (exists && S_ISDIR(status.st_mode)) reattach_moved(parent, name, status);
   notices_.post(session_, parent.id, name);
 }
 
-void Nodes::take_change(int watch, std::uint32_t mask, const std::string& name) {
+/// Handles one inotify event. If the queue has overflowed, events were lost, so every node and every name
+/// that is cached as missing is checked again.
+void Nodes::handle_event(int watch, std::uint32_t mask, const std::string& name) {
   if ((mask & IN_Q_OVERFLOW) != 0) {
     for (auto& [id, node] : nodes_) {
       notices_.post(session_, id);
-      for (const std::string& missing : std::set(node.missing)) compare(node, missing);
-      if (node.parent != nullptr) compare(*node.parent, std::string(node.name));
+      for (const std::string& missing : std::set(node.missing)) revalidate(node, missing);
+      if (node.parent != nullptr) revalidate(*node.parent, std::string(node.name));
     }
   }
   for (auto [each, last] = watched_.equal_range(watch); each != last; ++each) {
@@ -92,9 +99,11 @@ void Nodes::take_change(int watch, std::uint32_t mask, const std::string& name) 
       continue;
     }
     notices_.post(session_, directory.id);
-    if (!name.empty()) compare(directory, name);
+    if (!name.empty()) revalidate(directory, name);
     if ((mask & IN_IGNORED) == 0) continue;
-    // A new directory of the same name may get the same inode number, and needs a watch of its own.
+    // IN_IGNORED means that the watch has ended, normally because the directory was deleted. Detach the
+    // node: a new directory with the same name may get the same inode number, but needs a new node with
+    // its own watch.
     directory.watch = -1;
     if (directory.parent == nullptr) continue;
     notices_.post(session_, directory.parent->id, directory.name);
@@ -108,7 +117,7 @@ void Nodes::take_changes() {
   const ssize_t size = read(changes_.get(), buffer.data(), buffer.size());
   for (const char* at = buffer.data(); at - buffer.data() < size;) {
     const auto* event = reinterpret_cast<const inotify_event*>(at);
-    take_change(event->wd, event->mask, event->len == 0 ? "" : at + sizeof *event);
+    handle_event(event->wd, event->mask, event->len == 0 ? "" : at + sizeof *event);
     at += sizeof *event + event->len;
   }
 }
