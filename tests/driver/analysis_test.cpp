@@ -1,0 +1,147 @@
+// The safety rules of `check`, `diff`, `explain` and `show`: what may not pass for a good answer.
+#include "driver/analysis/check.hpp"
+#include "driver/analysis/diff.hpp"
+#include "driver/analysis/explain.hpp"
+#include "driver/analysis/show.hpp"
+#include "tests/driver/machine.hpp"
+
+namespace test {
+namespace {
+
+using namespace dshc;
+using driver::Status;
+
+TEST_CASE_FIXTURE(Machine, "check does not pass if anything went unchecked") {
+  CHECK(driver::check(context, {{"."}}).status == Status::kYes);
+  host.directory("empty");
+  CHECK(driver::check(context, {{"policy.dsh", "empty"}}).status == Status::kCannotAnswer);
+  CHECK(driver::check(context, {{"policy.dsh", "absent.dsh"}}).status == Status::kCannotAnswer);
+  CHECK(failure_of([&] { driver::check(context, {}); }) == "there is no policy to check");
+  host.unlistable = {"/home/u/ws/empty"};
+  CHECK(driver::check(context, {{"."}}).status == Status::kCannotAnswer);
+}
+
+TEST_CASE_FIXTURE(Machine, "check fails on a warning only with --strict") {
+  host.write("policy.dsh", kWorkspacePolicy + kUnusedSet);
+  CHECK(driver::check(context, {{"policy.dsh"}}).status == Status::kYes);
+  CHECK(driver::check(context, {{"policy.dsh"}, {.strict = true, .quiet = true}}).status == Status::kNo);
+}
+
+TEST_CASE_FIXTURE(Machine, "an incomplete file is passed over only if a policy that uses it is checked") {
+  host.write("part.dsh", "deny read \"/opt\"\n");
+  CHECK(driver::check(context, {{"."}}).status == Status::kNo);
+  host.write("policy.dsh", kWorkspacePolicy + "use \"part.dsh\"\n");
+  CHECK(driver::check(context, {{"."}}).status == Status::kYes);
+  CHECK(driver::check(context, {.paths = {"part.dsh"}, .with_users = true}).status == Status::kYes);
+
+  SUBCASE("so a fault that it causes there is found") {
+    host.write("part.dsh", kFailingAssertion);
+    CHECK(driver::check(context, {.paths = {"part.dsh"}, .with_users = true}).status == Status::kNo);
+  }
+  SUBCASE("and files that only use each other are not passed over") {
+    host.write("part.dsh", "use \"policy.dsh\"\n");
+    host.write("policy.dsh", "use \"part.dsh\"\n");
+    CHECK(driver::check(context, {{"."}}).status == Status::kNo);
+  }
+}
+
+TEST_CASE_FIXTURE(Machine, "check --here does not answer for another system") {
+  CHECK(has(failure_of([&] {
+              driver::check(context, {.paths = {"policy.dsh"}, .choices = {.os = Os::kMacos}, .here = true});
+            }),
+            "does not run macos"));
+}
+
+struct Comparing : Machine {
+  /// Compares kWorkspacePolicy followed by `before` with kWorkspacePolicy followed by `after`.
+  Status diff(const std::string& before, const std::string& after, const driver::Choices& choices = {}) {
+    host.write("old.dsh", kWorkspacePolicy + before + "\n");
+    host.write("new.dsh", kWorkspacePolicy + after + "\n");
+    return driver::diff(context, {"old.dsh", "new.dsh", choices}).status;
+  }
+};
+
+TEST_CASE_FIXTURE(Comparing,
+                  "diff fails for a gain and for an exceeded ceiling, and never compares nothing") {
+  CHECK(diff("allow read \"/opt\"", "") == Status::kYes);
+  CHECK(diff("", "allow read \"/opt\"") == Status::kNo);
+  CHECK(diff("allow read \"/opt\"", "allow read \"/opt\"\nceiling \"policy.dsh\"") == Status::kNo);
+  CHECK(diff("alow read any", "") == Status::kCannotAnswer);
+  CHECK(has(failure_of([&] { diff("", "", {.mode = "absent"}); }), "has no mode `absent`"));
+  CHECK(has(failure_of([&] { diff("systems linux", "systems linux", {.os = Os::kMacos}); }),
+            "is not meant for macos"));
+}
+
+TEST_CASE_FIXTURE(Comparing, "diff fails for a new or broader acceptance of a wider gap, and for no other") {
+  const auto accept = [](const std::string& what) { return "accept " + what + " because \"a test\""; };
+  const std::string modes = "mode a {}\nmode b {}\ndefault mode a\n";
+  struct Change {
+    std::string before;
+    std::string after;
+    Status wanted;
+  };
+  host.write("part.dsh", accept("nested-deny") + "\n");
+  const std::vector<Change> changes{
+      {"", accept("nested-deny"), Status::kNo},
+      {"", accept("network-filter for \"example.com:443\""), Status::kNo},
+      {"", "use \"part.dsh\"", Status::kNo},
+      {accept("nested-deny"), accept("exec-filter"), Status::kNo},
+      {accept("nested-deny on landlock"), accept("nested-deny on landlock, linux"), Status::kNo},
+      {accept("nested-deny on landlock"), accept("nested-deny"), Status::kNo},
+      {accept("nested-deny for \"a\""), accept("nested-deny"), Status::kNo},
+      {accept("nested-deny for \"a/b\""), accept("nested-deny for \"a\""), Status::kNo},
+      {"set s = \"a\"\n" + accept("nested-deny for s"),
+       "set s = \"a\", \"b\"\n" + accept("nested-deny for s"), Status::kNo},
+      {"param P = \"/a\"\n" + accept("nested-deny for \"$P\""),
+       "param P = \"/b\"\n" + accept("nested-deny for \"$P\""), Status::kNo},
+      {"when macos { " + accept("network-filter") + " }", accept("network-filter"), Status::kNo},
+      {modes + "when mode a { " + accept("nested-deny") + " }", modes + accept("nested-deny"), Status::kNo},
+
+      {accept("nested-deny"), "", Status::kYes},
+      {accept("nested-deny"), "accept nested-deny because \"another reason\"", Status::kYes},
+      {accept("nested-deny"), "use \"part.dsh\"", Status::kYes},
+      {accept("nested-deny"), accept("nested-deny on landlock for \"a\""), Status::kYes},
+      {accept("nested-deny for \"a\""), accept("nested-deny for \"a/b\""), Status::kYes},
+      {accept("nested-deny on landlock") + "\n" + accept("nested-deny on linux"), accept("nested-deny"),
+       Status::kYes},
+      {"", accept("nested-deny on seatbelt"), Status::kYes},
+      {"", accept("missing-path"), Status::kYes},
+      {"", accept("late-path"), Status::kYes},
+  };
+  for (const Change& change : changes)
+    CHECK_MESSAGE(diff(change.before, change.after) == change.wanted, "from:\n", change.before, "\nto:\n",
+                  change.after, "\n", said.text);
+
+  CHECK(diff("", accept("network-filter on seatbelt"), {.os = Os::kMacos}) == Status::kNo);
+  CHECK(diff("", accept("network-filter on seatbelt"), {.os = Os::kLinux}) == Status::kYes);
+}
+
+TEST_CASE_FIXTURE(Machine, "explain denies what a link, the real home or a ceiling takes away") {
+  host.write("/home/u/.ssh/id_rsa", "decoy");
+  host.link("key", "/home/u/.ssh/id_rsa");
+  host.write("/etc/ceiling.dsh", kWorkspacePolicy + "allow read \"/home\"\n");
+  host.write("policy.dsh",
+             kWorkspacePolicy + "allow read \"/home\", \"/opt\"\nceiling \"/etc/ceiling.dsh\"\n");
+  const auto may_read = [&](const std::string& path, std::optional<Os> os = std::nullopt) {
+    return driver::Explainer::open(context, {"policy.dsh", {.os = os}})
+        ->ask(Axis::kRead, path, false)
+        .value()
+        .answer.decision.allowed;
+  };
+  CHECK(may_read("main.c"));
+  CHECK_FALSE(may_read("key"));
+  CHECK_FALSE(may_read("/opt/tool"));
+  // With `--os` parameters are symbolic, but this path still lies in the machine's own home.
+  CHECK(may_read("/home/u/notes", Os::kLinux));
+  CHECK_FALSE(may_read("/home/u/.ssh/id_rsa", Os::kLinux));
+}
+
+TEST_CASE_FIXTURE(Machine, "show gives no outline of a policy that exceeds its ceiling") {
+  CHECK(driver::show(context, {"policy.dsh"}).has_value());
+  host.write("wide.dsh", kWorkspacePolicy + "allow read \"/opt\"\nceiling \"policy.dsh\"\n");
+  CHECK_FALSE(driver::show(context, {"wide.dsh"}).has_value());
+  CHECK(has(said.text, "[ceiling-exceeded]"));
+}
+
+}  // namespace
+}  // namespace test

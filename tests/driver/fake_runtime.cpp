@@ -1,0 +1,174 @@
+#include "tests/driver/fake_runtime.hpp"
+
+#include <cerrno>
+
+namespace test {
+
+using namespace dshc;
+
+namespace {
+
+class FakeSandbox final : public runtime::Sandbox {
+ public:
+  FakeSandbox(FakeRuntime& owner, Started planned) : owner_(owner), planned_(std::move(planned)) {}
+
+  runtime::NetworkPorts open_network(const runtime::ProxyOptions& options) override {
+    planned_.proxy = options;
+    return owner_.ports;
+  }
+
+  int run(const runtime::Command& command) override {
+    planned_.command = command;
+    owner_.started.push_back(planned_);
+    ending_ = owner_.play(planned_);
+    return ending_.status;
+  }
+
+  [[nodiscard]] std::string output() const override { return ending_.output; }
+  [[nodiscard]] std::vector<runtime::Denial> denials() const override { return owner_.denials; }
+
+ private:
+  FakeRuntime& owner_;
+  Started planned_;
+  Ending ending_;
+};
+
+class FakeBackend final : public runtime::Backend {
+ public:
+  FakeBackend(FakeRuntime& owner, BackendScript script) : owner_(owner), script_(std::move(script)) {}
+
+  [[nodiscard]] TargetId id() const override { return script_.id; }
+
+  std::optional<std::string> known_problem(const FileView& /*view*/,
+                                           const runtime::LaunchOptions& /*options*/) override {
+    return script_.problem.empty() || script_.fails_late ? std::nullopt : std::optional(script_.problem);
+  }
+
+  runtime::Prepared prepare(const FileView& view, const runtime::LaunchOptions& options,
+                            Gaps& gaps) override {
+    owner_.prepared.push_back(name_of(id()));
+    for (const Code code : script_.gaps)
+      gaps.add(code, nullptr, Axis::kRead, view.effective.everything(Axis::kRead), "a gap of the fake");
+    if (!script_.problem.empty()) return {nullptr, script_.problem};
+    return {std::make_unique<FakeSandbox>(
+        owner_, Started{name_of(id()), {}, options.streams, view.effective.allowed(Axis::kWrite), {}})};
+  }
+
+ private:
+  FakeRuntime& owner_;
+  BackendScript script_;
+};
+
+class FakeDirectory final : public runtime::TemporaryDirectory {
+ public:
+  FakeDirectory(MemoryHost& host, std::string path) : host_(host), path_(std::move(path)) {
+    host.directory(path_);
+  }
+  FakeDirectory(const FakeDirectory&) = delete;
+  FakeDirectory& operator=(const FakeDirectory&) = delete;
+  ~FakeDirectory() override { host_.remove(path_); }  // NOLINT(bugprone-exception-escape)
+
+  [[nodiscard]] const std::string& path() const override { return path_; }
+
+ private:
+  MemoryHost& host_;
+  std::string path_;
+};
+
+class FakeLog final : public runtime::LogFile {
+ public:
+  explicit FakeLog(FakeRuntime& owner) : owner_(owner) {}
+
+  void append(const std::string& line, bool /*durable*/) override {
+    if (has(line, R"("event":")" + owner_.unloggable_event + "\"")) throw SystemError(ENOSPC);
+    owner_.log.push_back(line);
+  }
+
+ private:
+  FakeRuntime& owner_;
+};
+
+class FakeSnapshot final : public runtime::Snapshot {
+ public:
+  explicit FakeSnapshot(const FakeRuntime& owner) : owner_(owner) {}
+  [[nodiscard]] std::vector<runtime::FileChange> changes() const override { return owner_.changes(); }
+
+ private:
+  const FakeRuntime& owner_;
+};
+
+class FakeProxy final : public runtime::StandaloneProxy {
+ public:
+  [[nodiscard]] unsigned port() const override { return 3128; }
+  [[nodiscard]] bool has_upstream() const override { return false; }
+  void serve() override {}
+};
+
+/// Files only: it has no sockets or ports.
+class FakeDecoys final : public runtime::Decoys {
+ public:
+  explicit FakeDecoys(MemoryHost& host) : host_(host) {}
+
+  [[nodiscard]] const std::string& root() const override { return root_; }
+  void make_directory(const std::string& path) override { host_.directory(path); }
+  void make_file(const std::string& path) override { host_.write(path, "decoy\n", 0700); }
+  bool make_socket(const std::string& /*path*/) override { return false; }
+  std::optional<unsigned> hold_port(unsigned /*port*/, bool /*udp*/) override { return std::nullopt; }
+  void remove_file(const std::string& path) override { host_.remove(path); }
+  void save_by_rename(const std::string& path) override { make_file(path); }
+  bool take_datagram(const std::string& /*port*/) override { return false; }
+  Words probe_command(const std::optional<std::string>& /*copy*/) override { return {"probe"}; }
+
+ private:
+  MemoryHost& host_;
+  std::string root_ = "/tmp/decoys";
+};
+
+}  // namespace
+
+Words FakeRuntime::commands() const {
+  Words all;
+  for (const Started& each : started) all.push_back(each.sandbox + ": " + each.command.arguments.front());
+  return all;
+}
+
+runtime::Backends FakeRuntime::backends() {
+  runtime::Backends all;
+  for (const BackendScript& script : scripts) all.push_back(std::make_unique<FakeBackend>(*this, script));
+  return all;
+}
+
+std::unique_ptr<runtime::Sandbox> FakeRuntime::unconfined(const runtime::Streams& streams) {
+  return std::make_unique<FakeSandbox>(*this, Started{"unconfined", {}, streams, {}, {}});
+}
+
+std::unique_ptr<runtime::TemporaryDirectory> FakeRuntime::temporary_directory(const std::string& parent) {
+  return std::make_unique<FakeDirectory>(host_, parent + "/private");
+}
+
+runtime::TerminalReply FakeRuntime::ask_at_terminal(const std::string& prompt, unsigned /*timeout*/) {
+  prompts.push_back(prompt);
+  return reply;
+}
+
+std::unique_ptr<runtime::LogFile> FakeRuntime::open_log(const std::string& path) {
+  host_.write(path, "", 0600);
+  return std::make_unique<FakeLog>(*this);
+}
+
+std::unique_ptr<runtime::Snapshot> FakeRuntime::snapshot(Words /*roots*/, ProgressObserver& /*observer*/) {
+  return std::make_unique<FakeSnapshot>(*this);
+}
+
+std::unique_ptr<runtime::StandaloneProxy> FakeRuntime::open_proxy(const EffectivePolicy& /*effective*/,
+                                                                  const Environment& /*caller*/,
+                                                                  const runtime::ProxyOptions& /*options*/,
+                                                                  unsigned /*port*/,
+                                                                  std::optional<unsigned> /*timeout*/) {
+  ++proxies_opened;
+  return std::make_unique<FakeProxy>();
+}
+
+std::unique_ptr<runtime::Decoys> FakeRuntime::decoys() { return std::make_unique<FakeDecoys>(host_); }
+
+}  // namespace test

@@ -1,0 +1,87 @@
+// A Runtime that starts nothing. It records what the driver asks for, and answers as the test has arranged.
+#pragma once
+
+#include "runtime/launch/runtime.hpp"
+#include "tests/driver/memory_host.hpp"
+#include "tests/support/process.hpp"
+
+namespace test {
+
+/// How one back end behaves.
+struct BackendScript {
+  dshc::TargetId id;
+  /// If not empty, the back end does not work. With `fails_late` that shows only when it is tried.
+  std::string problem{};
+  bool fails_late = false;
+  /// The gaps that it has on reading anything.
+  std::vector<dshc::Code> gaps{};
+};
+
+/// A command that the driver has started.
+struct Started {
+  /// The back end's name, or "unconfined".
+  std::string sandbox;
+  dshc::runtime::Command command;
+  dshc::runtime::Streams streams;
+  /// The paths that the sandbox was told to let the command write; empty if it is unconfined.
+  dshc::Set writable;
+  dshc::runtime::ProxyOptions proxy;
+};
+
+/// What a command does.
+struct Ending {
+  int status = 0;
+  std::string output{};
+};
+
+class FakeRuntime final : public dshc::runtime::Runtime {
+ public:
+  explicit FakeRuntime(MemoryHost& host) : host_(host) {}
+
+  // What a test arranges.
+  std::vector<BackendScript> scripts{
+      {dshc::TargetId::kLinux}, {dshc::TargetId::kBwrap}, {dshc::TargetId::kLandlock}};
+  /// Plays each command that is started. By default a command succeeds and prints nothing.
+  std::function<Ending(const Started&)> play = [](const Started&) { return Ending{}; };
+  dshc::runtime::TerminalReply reply{std::nullopt, "there is no terminal"};
+  std::optional<int> stream_on_directory;
+  dshc::runtime::NetworkPorts ports;
+  std::vector<dshc::runtime::Denial> denials;
+  /// Appending to the audit log fails for the event of this name.
+  std::string unloggable_event;
+  std::function<std::vector<dshc::runtime::FileChange>()> changes = [] {
+    return std::vector<dshc::runtime::FileChange>{};
+  };
+
+  // What the driver has done.
+  std::vector<Started> started;
+  /// The names of the back ends that were asked to set a sandbox up.
+  Words prepared;
+  Words prompts;
+  Words log;
+  unsigned proxies_opened = 0;
+
+  /// Each command that was started, as "SANDBOX: PROGRAM".
+  [[nodiscard]] Words commands() const;
+
+  dshc::runtime::Backends backends() override;
+  dshc::runtime::Availability availability(dshc::TargetId /*target*/) override { return {}; }
+  std::unique_ptr<dshc::runtime::Sandbox> unconfined(const dshc::runtime::Streams& streams) override;
+  [[nodiscard]] std::optional<int> directory_stream() const override { return stream_on_directory; }
+  std::unique_ptr<dshc::runtime::TemporaryDirectory> temporary_directory(const std::string& parent) override;
+  dshc::runtime::TerminalReply ask_at_terminal(const std::string& prompt, unsigned timeout) override;
+  std::unique_ptr<dshc::runtime::LogFile> open_log(const std::string& path) override;
+  std::unique_ptr<dshc::runtime::Snapshot> snapshot(Words roots, dshc::ProgressObserver& observer) override;
+  std::unique_ptr<dshc::runtime::StandaloneProxy> open_proxy(const dshc::EffectivePolicy& effective,
+                                                             const dshc::Environment& caller,
+                                                             const dshc::runtime::ProxyOptions& options,
+                                                             unsigned port,
+                                                             std::optional<unsigned> timeout) override;
+  std::unique_ptr<dshc::runtime::Decoys> decoys() override;
+  std::string random_id() override { return "0123456789abcdef"; }
+
+ private:
+  MemoryHost& host_;
+};
+
+}  // namespace test
