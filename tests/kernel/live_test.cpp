@@ -221,6 +221,16 @@ TEST_CASE("if the FUSE server dies, access fails") {
   });
 }
 
+TEST_CASE("a denial whose path has become a loop of links is marked, and the status is the command's") {
+  on({"run:live"}, [](const std::string& target, const Scratch& scratch, User user) {
+    const Result result = Confined(scratch, target, live_policy(), user, {"--mark-denials"})
+                              .shell("mkdir out; echo x >out/.env; rmdir out; ln -s out out; exit 7");
+    CHECK(result.status == 7);
+    CHECK(has(result.err, "[sandbox: file access denied under default mode]"));
+    CHECK(has(result.err, scratch / "ws/out/.env: refused, but the path can no longer be resolved"));
+  });
+}
+
 TEST_CASE("the denials of --live are marked and logged with their rules") {
   on({"run:live"}, [](const std::string& target, const Scratch& scratch, User user) {
     scratch.plant("ws/.env");
