@@ -20,7 +20,7 @@ std::optional<std::string> take_greeting(std::string& input);
 
 struct Request {
   /// The error to reply with, or kSucceeded if the request is a well-formed CONNECT.
-  Reply fault = kSucceeded;
+  Reply fault = kBadCommand;
   Destination destination{};
 };
 /// Parses a request at the front of `input`, and removes it if it is valid. Returns nothing if the request

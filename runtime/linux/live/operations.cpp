@@ -23,6 +23,9 @@ void guarded(fuse_req_t request, Arguments... arguments) {
     fuse_reply_err(request, error.number);
   } catch (const OutOfBudget&) {
     fuse_reply_err(request, EACCES);
+  } catch (const std::exception&) {
+    // An exception must not unwind through libfuse, which is written in C.
+    fuse_reply_err(request, EIO);
   }
 }
 
