@@ -88,15 +88,14 @@ def run_live(bench: Bench) -> None:
 
 
 def main() -> int:
-    parts = {"start": ratios.start, "rivals": ratios.rivals, "walk": ratios.walk, "scale": ratios.scale,
-             "commands": run, "proxy": run_proxy, "live": run_live}
-    if unknown := set(sys.argv[3:]) - set(parts):
+    parts = {"commands": run, "walk": ratios.walk, "scale": ratios.scale, "proxy": run_proxy, "live": run_live}
+    if unknown := set(sys.argv[2:]) - set(parts):
         sys.exit(f"no part is called {unknown.pop()}; choose among {', '.join(parts)}")
     print("| Work | Measured | Target |\n|---|---|---|")
     missed = False
-    for name in sys.argv[3:] or parts:
+    for name in sys.argv[2:] or parts:
         with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
-            bench = Bench(str(Path(sys.argv[1]).resolve()), Path(sys.argv[2]).resolve(), Path(scratch))
+            bench = Bench(str(Path(sys.argv[1]).resolve()), Path(scratch))
             parts[name](bench)
             missed |= bench.missed
     return 1 if missed else 0

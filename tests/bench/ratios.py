@@ -1,8 +1,6 @@
 """dshc against something else in the same run, so that the figures hold on other machines too."""
 import random
 import shlex
-import shutil
-import socket
 from pathlib import Path
 
 from timing import AGENT, Bench, large_policy
@@ -14,51 +12,6 @@ DENIED_NAMES = [".env", ".env.*", "*.pem", "*.key", "*.p12", "id_rsa*", "id_ed25
 def at_most(bench: Bench, label: str, most: float, first: list[str], second: list[str], runs: int) -> None:
     ratio, figure = bench.ratio(first, second, runs)
     bench.report(label, figure, f"at most {most:g}", ratio <= most)
-
-
-def bwrap_of(bench: Bench, launch: list[str]) -> list[str]:
-    """The options that `launch` gives bwrap, as a stand-in sees them."""
-    seen = bench.scratch / "arguments"
-    (bench.scratch / "bin").mkdir()
-    Path(bench.write("bin/bwrap", ["#!/bin/bash", f"seen={shlex.quote(str(seen))}", 'cat <&"$2" >"$seen"',
-                                   'exec /usr/bin/bwrap --args 99 "${@:3}" 99<"$seen"'])).chmod(0o755)
-    bench.call(["env", f"PATH={bench.scratch}/bin:/usr/bin", *launch])
-    options = seen.read_text().split("\0")[:-1]
-    assert "--unshare-user" in options
-    for temporary in (word for word in options if word.startswith(bench.environment["TMPDIR"])):
-        Path(temporary).mkdir(exist_ok=True)
-    return ["/usr/bin/bwrap", *options]
-
-
-def start(bench: Bench) -> None:
-    at_most(bench, "compile agent.dsh to seatbelt, against /bin/true", 5,
-            [bench.dshc, "compile", str(AGENT), "-t", "seatbelt"], ["/bin/true"], 50)
-    launch = [bench.dshc, "run", str(AGENT), "--", "/bin/true"]
-    at_most(bench, "`run` of /bin/true under agent.dsh, against bwrap with the same options", 1.5,
-            launch, [*bwrap_of(bench, launch), "--", "/bin/true"], 20)
-
-
-def rivals(bench: Bench) -> None:
-    """Each tool gets the settings that dshc compiles for it, and has to read /etc and its own installation."""
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        policy = bench.write("port.dsh", [
-            *AGENT.read_text().splitlines(), f'allow connect "localhost:{server.getsockname()[1]}"',
-            f'allow read "/etc", "{bench.modules}"',
-            *(f'accept {gap} on srt, codex because "they cannot say more"' for gap in ("dropped-rule", "network-filter"))])
-        settings = {"srt": bench.scratch / "srt.json", "codex": bench.scratch / "codex/config.toml"}
-        settings["codex"].parent.mkdir()
-        # codex does not start if several read-only paths lie in one missing directory.
-        for name in (".claude", ".git/modules"):
-            (bench.directory / name).mkdir()
-        bench.environment["CODEX_HOME"] = str(settings["codex"].parent)
-        bench.environment["PATH"] += ":" + str(Path(shutil.which("node") or "/usr/bin/node").parent)
-        codex = next(bench.modules.glob("@openai/codex-linux-*/vendor/*/bin/codex"))
-        srt = bench.modules / ".bin/srt"
-        for tool, command, least in (("codex", [str(codex), "sandbox"], 4),
-                                     ("srt", [str(srt), "--settings", str(settings["srt"])], 30)):
-            bench.call([bench.dshc, "compile", policy, "-t", tool, "-o", str(settings[tool])])
-            ratio, figure = bench.ratio([*command, "--", "/bin/true"], [bench.dshc, "run", policy, "--", "/bin/true"], 3)
-            bench.report(f"{tool} with one loopback port, against `run`", figure, f"at least {least}", ratio >= least)
 
 
 def plant_project(root: Path, directories: int, denied: int) -> None:

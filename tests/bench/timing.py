@@ -26,10 +26,9 @@ def large_policy(roots: int, globs: int) -> list[str]:
 
 
 class Bench:
-    def __init__(self, dshc: str, modules: Path, scratch: Path) -> None:
+    def __init__(self, dshc: str, scratch: Path) -> None:
         # As if installed. Linux maps a copy in larger pieces than the file that the linker has just written.
         self.dshc = str(shutil.copy(dshc, scratch))
-        self.modules = modules
         self.scratch = scratch
         self.directory = scratch / "ws"
         self.missed = False
