@@ -65,10 +65,10 @@ void Analysis::help_by_adding(Diagnostic& finding, const std::string& line, std:
                     sformat("{}{}\n", text.empty() || text.ends_with('\n') ? "" : "\n", line)};
 }
 
-std::vector<Offender> offenders(Analysis& analysis, Code code, const EffectivePolicy& effective, Axis axis,
-                                const Set& subjects) {
+std::vector<Violation> find_violations(Analysis& analysis, Code code, const EffectivePolicy& effective,
+                                       Axis axis, const Set& subjects) {
   constexpr std::size_t kMost = 10;
-  std::vector<Offender> found;
+  std::vector<Violation> found;
   if (!effective.confines(axis)) return found;
   Set rest = subjects & effective.allowed(axis);
   // Each round finds one witness, blames the statement that grants it, and removes all that this statement

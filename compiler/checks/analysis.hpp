@@ -69,19 +69,19 @@ class Analysis {
 };
 
 /// An allow statement that grants some subjects which a check expects not to be allowed.
-struct Offender {
+struct Violation {
   /// The term that grants the witness.
   const Term* term;
   std::string witness;
-  /// The subjects in question that this statement allows and that no earlier offender does.
+  /// The subjects in question that this statement allows and that no earlier violation does.
   Set subjects;
 };
 
 /// Finds up to ten statements that allow part of `subjects` on `axis`. Leaves out the subjects for which the
 /// policy accepts `code`, and the statements at which `code` has been reported already. Finds none if the
 /// effective policy does not confine `axis`.
-std::vector<Offender> offenders(Analysis& analysis, Code code, const EffectivePolicy& effective, Axis axis,
-                                const Set& subjects);
+std::vector<Violation> find_violations(Analysis& analysis, Code code, const EffectivePolicy& effective,
+                                       Axis axis, const Set& subjects);
 
 /// The verb that completes "can be ..." in a message about `axis`, such as "read", "written" or "reached".
 std::string_view participle(Axis axis);

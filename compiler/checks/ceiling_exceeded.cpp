@@ -27,9 +27,10 @@ void compare(Analysis& analysis, const EffectivePolicy& effective, const Ceiling
     // so any other path has been reported under `read` already.
     const Set beyond =
         (axis == Axis::kExec ? limit.allowed(Axis::kRead) : effective.everything(axis)) - limit.allowed(axis);
-    for (const Offender& offender : offenders(analysis, Code::kCeilingExceeded, effective, axis, beyond)) {
-      const Span& item = offender.term->item->mention;
-      const std::string spelled = effective.spell(axis, offender.witness);
+    for (const Violation& violation :
+         find_violations(analysis, Code::kCeilingExceeded, effective, axis, beyond)) {
+      const Span& item = violation.term->item->mention;
+      const std::string spelled = effective.spell(axis, violation.witness);
       Diagnostic finding{Code::kCeilingExceeded,
                          item,
                          sformat("beyond the ceiling {}, `{}` can be {}", name, spelled, participle(axis)),
@@ -38,7 +39,7 @@ void compare(Analysis& analysis, const EffectivePolicy& effective, const Ceiling
                          spelled,
                          {declared}};
       if (!item.standard()) finding.fix = without_item(item);
-      if (const Term* deny = limit.denying(axis, offender.witness)) {
+      if (const Term* deny = limit.denying(axis, violation.witness)) {
         finding.related.push_back({deny->item->mention, "the ceiling denies it here"});
       }
       analysis.report(std::move(finding), &effective);

@@ -19,11 +19,12 @@ struct NamedSetWarning {
   /// Reports each statement that allows some of the set outside `ignored`.
   void check(Analysis& analysis, const EffectivePolicy& effective, const Set& ignored) const {
     const Terms members(effective.terms_of(set));
-    for (const Offender& offender : offenders(analysis, code, effective, set.axis, members.all() - ignored)) {
-      Diagnostic finding{code, offender.term->item->mention, "", ""};
-      finding.witness = effective.spell(set.axis, offender.witness);
+    for (const Violation& violation :
+         find_violations(analysis, code, effective, set.axis, members.all() - ignored)) {
+      Diagnostic finding{code, violation.term->item->mention, "", ""};
+      finding.witness = effective.spell(set.axis, violation.witness);
       finding.message = sformat("`{}`, {}, can be {}", *finding.witness, consequence, participle(set.axis));
-      finding.related.push_back({members.holding(offender.witness)->item->span, "listed here"});
+      finding.related.push_back({members.first_containing(violation.witness)->item->span, "listed here"});
       analysis.help_by_adding(finding, remedy);
       analysis.report(std::move(finding), &effective);
     }

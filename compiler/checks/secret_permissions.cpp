@@ -42,7 +42,7 @@ void check_secret_permissions(Analysis& analysis, const FileView& view) {
     if ((!open && status.links < 2) || is_public(name_of(path)) || ssh_settings) continue;
     if (!analysis.unaccepted(Code::kSecretPermissions, view.effective, Set::exactly(path), Axis::kRead))
       continue;
-    const Span& declared = view.effective.secrets(Domain::kPath).holding(path)->item->span;
+    const Span& declared = view.effective.secrets(Domain::kPath).first_containing(path)->item->span;
     analysis.report_per_witness(
         {Code::kSecretPermissions, declared,
          open ? sformat("the secret `{}` has mode {:o}, so other users can read it", path, status.mode)

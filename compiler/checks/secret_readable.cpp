@@ -7,11 +7,11 @@ namespace dshc {
 void report_secrets(Analysis& analysis, Code code, const EffectivePolicy& effective, Axis axis) {
   constexpr std::size_t kListed = 3;
   const Terms& secrets = effective.secrets(domain_of(axis));
-  for (const Offender& offender : offenders(analysis, code, effective, axis, secrets.all())) {
-    Diagnostic finding{code, offender.term->item->mention, "", ""};
+  for (const Violation& violation : find_violations(analysis, code, effective, axis, secrets.all())) {
+    Diagnostic finding{code, violation.term->item->mention, "", ""};
     std::vector<std::string> reached;
     for (const Term& secret : secrets) {
-      const auto witness = find_witness(secret.set & offender.subjects);
+      const auto witness = find_witness(secret.set & violation.subjects);
       if (!witness) continue;
       const std::string spelled = effective.spell(axis, *witness);
       if (std::ranges::any_of(reached, [&](const std::string& earlier) {

@@ -118,7 +118,7 @@ class Walk {
              Lock& lock) {
     const bool descends = !is_within(directory, "/proc") && !is_within(directory, "/sys") &&
                           (!options_.worth_entering || options_.worth_entering(directory));
-    Listing listing = files_.remembered(directory);
+    Listing listing = files_.cached_listing(directory);
 
     lock.unlock();
     const Matcher& matcher =
@@ -136,7 +136,7 @@ class Walk {
     relock(lock);
 
     if (!listing) found_.unreadable.insert(directory);
-    if (listing && options_.remember) files_.remember(directory, listing);
+    if (listing && options_.remember) files_.cache_listing(directory, listing);
     for (EntryMatch& match : matches) note(std::move(match));
   }
 

@@ -46,13 +46,13 @@ const FileStatus& FileSystem::status(const std::string& path) const {
   return entry->second;
 }
 
-Listing FileSystem::remembered(const std::string& path) const {
+Listing FileSystem::cached_listing(const std::string& path) const {
   const auto known = listings_.find(path);
   return known == listings_.end() ? nullptr : known->second;
 }
 
 Listing FileSystem::list(const std::string& path) const {
-  const Listing known = remembered(path);
+  const Listing known = cached_listing(path);
   return known ? known : read(path);
 }
 
@@ -88,7 +88,7 @@ std::string FileSystem::first_line(const std::string& path) const {
   return text.substr(0, text.find_first_of("\r\n"));
 }
 
-void FileSystem::forget() const {
+void FileSystem::clear_cache() const {
   statuses_.clear();
   listings_.clear();
 }

@@ -40,27 +40,27 @@ class FileSystem {
 
   /// The real path of the root on this machine; "" for `/`.
   [[nodiscard]] const std::string& root() const { return root_; }
-  /// The status of `path` itself, without following a link. The result is cached until forget() is called, so
-  /// that repeated questions get consistent answers even if the file changes.
+  /// The status of `path` itself, without following a link. The result is cached until clear_cache() is
+  /// called, so that repeated questions get consistent answers even if the file changes.
   [[nodiscard]] const FileStatus& status(const std::string& path) const;
   /// The entries of a directory in no particular order, or null if it cannot be read to its end. Returns the
-  /// listing given to remember() if there is one, and otherwise reads the directory without caching it.
+  /// listing given to cache_listing() if there is one, and otherwise reads the directory without caching it.
   [[nodiscard]] Listing list(const std::string& path) const;
   /// Like list(), but bypasses the cache and keeps only the entries that `wanted` accepts. Unlike the methods
   /// that use the cache, this may be called from several threads at once.
   [[nodiscard]] Listing read(const std::string& path, const EntryFilter& wanted = {}) const;
   /// Caches `listing`, which must be unfiltered, as the result of list(path).
-  void remember(const std::string& path, Listing listing) const {
+  void cache_listing(const std::string& path, Listing listing) const {
     listings_.emplace(path, std::move(listing));
   }
-  /// The listing that remember() cached for `path`, or null.
-  [[nodiscard]] Listing remembered(const std::string& path) const;
+  /// The listing that cache_listing() cached for `path`, or null.
+  [[nodiscard]] Listing cached_listing(const std::string& path) const;
   /// The target of a symbolic link, as it is written in the link. Throws Failure.
   [[nodiscard]] std::string link_text(const std::string& path) const;
   /// The first line of a small regular file, or "".
   [[nodiscard]] std::string first_line(const std::string& path) const;
   /// Empties the caches of statuses and listings.
-  void forget() const;
+  void clear_cache() const;
 
   /// The result of following every symbolic link in a path.
   struct Resolved {

@@ -239,7 +239,7 @@ std::string bracketed(std::string host) {
   return "[" + host.insert(std::min(host.find('/'), host.size()), "]");
 }
 
-std::string behind_translator(const std::string& subject) {
+std::string nat64_destination(const std::string& subject) {
   static const Set translators = parse_endpoint("[64:ff9b::]/96");
   if (!translators.contains(subject)) return subject;
   const auto parts = components_of(subject);

@@ -47,7 +47,7 @@ std::string bracketed(std::string host);
 inline bool is_named(std::string_view subject) { return subject.starts_with("/n/"); }
 /// If `subject` is a TCP endpoint in the NAT64 prefix 64:ff9b::/96, returns the IPv4 endpoint to which a
 /// NAT64 gateway would forward the connection. Any other subject is returned unchanged.
-std::string behind_translator(const std::string& subject);
+std::string nat64_destination(const std::string& subject);
 /// The TCP endpoints, on any port, whose host is a name rather than an address.
 Set every_name();
 /// The endpoints of every IPv4 and IPv6 address that have the protocol and port of `subject`.

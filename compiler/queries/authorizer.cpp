@@ -84,7 +84,7 @@ Answer Authorizer::ask(Axis axis, std::string_view subject) const {
   if (subject.empty() || subject.find('\0') != std::string_view::npos) {
     throw BadItem{"the subject is empty, or holds a NUL byte", "name a path, an endpoint or a name"};
   }
-  if (files_) files_->forget();
+  if (files_) files_->clear_cache();
   const Domain domain = domain_of(axis);
   const std::string name = domain == Domain::kPath       ? ""
                            : domain == Domain::kEndpoint ? endpoint_subject(subject)

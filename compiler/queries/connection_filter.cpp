@@ -53,7 +53,7 @@ bool ConnectionFilter::could_admit(const std::string& name) const {
 
 bool ConnectionFilter::admits(const std::string& name, const std::string& address) const {
   // A NAT64 address reaches the IPv4 address embedded in it, so restrictions on that address apply too.
-  const std::string translated = behind_translator(address);
+  const std::string translated = nat64_destination(address);
   const bool is_public = !private_addresses().contains(address) && !private_addresses().contains(translated);
   return std::ranges::all_of(effective_policies_, [&](const EffectivePolicy& effective) {
     const auto not_excepted = [&](const Term* term) {

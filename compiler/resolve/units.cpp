@@ -20,7 +20,7 @@ std::vector<std::string> module_names() {
   return names;
 }
 
-std::optional<Input> standard_input(std::string_view name) {
+std::optional<Input> module_input(std::string_view name) {
   for (const Module& module : standard_modules()) {
     if (module.name == name) return Input{std::string(name), std::string(module.text), std::string(name)};
   }
@@ -42,7 +42,7 @@ Unit parse_unit(const Input& input, Diagnostics& diagnostics) {
                {source.get()},
                sformat("this file is larger than the limit of {} MiB", limits::kFileBytes >> 20U),
                "name a policy file, or split this one and `use` the parts"}};
-  } else if (is_from_the_future(statements)) {
+  } else if (has_unsupported_version(statements)) {
     const syntax::Word& version = statements.front().name;
     errors = {{Code::kUnsupportedVersion, version.span,
                sformat("this dshc reads version 1 of the language, not {}", abbreviated(version.text)),
@@ -71,7 +71,7 @@ const Unit& standard_unit(const std::string& name) {
     std::map<std::string, Unit> parsed;
     for (const std::string& module : module_names()) {
       Diagnostics errors;
-      parsed.emplace(module, parse_unit(standard_input(module).value(), errors));
+      parsed.emplace(module, parse_unit(module_input(module).value(), errors));
       if (!errors.empty()) throw InternalError(sformat("the module `{}` does not parse", module));
     }
     return parsed;
@@ -84,7 +84,7 @@ const Unit& standard_unit(const std::string& name) {
 Units::Units(const Input& input, const Host* host, Policy& policy, InputSize& input_size,
              Diagnostics& diagnostics)
     : host_(host), policy_(policy), input_size_(input_size), diagnostics_(diagnostics) {
-  const Unit& secrets = load(standard_input("std/secrets").value());
+  const Unit& secrets = load(module_input("std/secrets").value());
   const Unit& own = input.identity == secrets.identity ? secrets : load(input);
   if (policy.files.empty()) policy.files.push_back(own.source);
   policy.identity = input.identity;
@@ -192,7 +192,7 @@ std::optional<Input> Units::open(const syntax::Word& path, const Known& known) c
     return std::nullopt;
   };
   if (is_standard(path.text)) {
-    if (auto input = standard_input(path.text)) return input;
+    if (auto input = module_input(path.text)) return input;
     if (suppresses_errors()) return std::nullopt;
     return refuse(Code::kUnknownModule, sformat("the standard library has no `{}`", abbreviated(path.text)),
                   suggestion(path.text, module_names()));

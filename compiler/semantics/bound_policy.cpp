@@ -100,7 +100,7 @@ void require_values_of_system(const Policy& policy, const Values& values, Os os)
   }
 }
 
-void fail_for_lack_of(const std::string& parameter, const std::string& user) {
+void throw_missing_parameter(const std::string& parameter, const std::string& user) {
   throw Failure(sformat("`${}` has no value, and {} needs one", parameter, user),
                 sformat("pass `-D {}=...`", parameter));
 }

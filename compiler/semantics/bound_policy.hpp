@@ -37,7 +37,7 @@ void require_values_of_system(const Policy& policy, const Values& values, Os os)
 
 /// Throws the Failure that says that `parameter` has no value. `user` describes what needs the value, for
 /// example the "file:line" of a statement.
-[[noreturn]] void fail_for_lack_of(const std::string& parameter, const std::string& user);
+[[noreturn]] void throw_missing_parameter(const std::string& parameter, const std::string& user);
 
 /// Converts a path in the notation of `os` to a canonical path (see compiler/sets/path.hpp), or returns
 /// nullopt if the path is not absolute on `os`. This works on the text alone: it removes `..` without

@@ -40,7 +40,7 @@ std::vector<const Term*> Terms::matching(std::string_view subject) const {
   return found;
 }
 
-const Term* Terms::holding(std::string_view subject) const {
+const Term* Terms::first_containing(std::string_view subject) const {
   for (const Term* term : matching(subject)) {
     if (!term->except.contains(subject)) return term;
   }
@@ -170,14 +170,14 @@ const Set& EffectivePolicy::allowed(Axis axis) const {
 
 const Term* EffectivePolicy::granting(Axis axis, std::string_view subject) const {
   for (const Axis each : granting_axes(axis)) {
-    if (const Term* term = allows(each).holding(subject)) return term;
+    if (const Term* term = allows(each).first_containing(subject)) return term;
   }
   return nullptr;
 }
 
 const Term* EffectivePolicy::denying(Axis axis, std::string_view subject) const {
   for (const Axis each : denying_axes(axis)) {
-    if (const Term* term = denies(each).holding(subject)) return term;
+    if (const Term* term = denies(each).first_containing(subject)) return term;
   }
   return nullptr;
 }

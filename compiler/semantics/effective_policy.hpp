@@ -42,7 +42,7 @@ class Terms {
   /// Returns the terms whose head matches `subject`, in order, including those that except the subject.
   [[nodiscard]] std::vector<const Term*> matching(std::string_view subject) const;
   /// Returns the first term whose head matches `subject` and whose exceptions do not, or null.
-  [[nodiscard]] const Term* holding(std::string_view subject) const;
+  [[nodiscard]] const Term* first_containing(std::string_view subject) const;
   /// Returns the terms that may overlap `set`. This compares only Set::base(), so the result has every term
   /// that does overlap, and possibly others.
   [[nodiscard]] std::vector<const Term*> overlapping(const Set& set) const;

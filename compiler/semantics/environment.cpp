@@ -37,7 +37,7 @@ Environment filtered_environment(const EffectivePolicy& effective, const Environ
     if (!effective.in_scope(setenv.scope)) continue;
     std::string& value = result[setenv.variable] = "";
     for (const TextPart& part : with_values(setenv.value, effective.bound())) {
-      if (part.is_parameter) fail_for_lack_of(part.text, setenv.span.place());
+      if (part.is_parameter) throw_missing_parameter(part.text, setenv.span.place());
       value += part.text;
     }
     // A `setenv` may pass on a credential if its value uses a parameter whose name is exposed as a variable.

@@ -22,7 +22,7 @@ std::string saved_like(const std::string& text, const std::string& original) {
 std::optional<std::string> format_source(const Source& source) {
   Diagnostics errors;
   const auto statements = parse(source, errors);
-  if (!errors.empty() || is_from_the_future(statements)) return std::nullopt;
+  if (!errors.empty() || has_unsupported_version(statements)) return std::nullopt;
   return formatted(source, statements);
 }
 

@@ -35,7 +35,7 @@ void create_directories(const Context& context, const EffectivePolicy& effective
     for (const Term& term : effective.terms_of(rule)) {
       const std::string path = term.head.pattern().base_path();
       const std::string parameter = effective.bound().split(path).parameter;
-      if (!parameter.empty()) fail_for_lack_of(parameter, rule.span.place());
+      if (!parameter.empty()) throw_missing_parameter(parameter, rule.span.place());
 
       // A new view for each directory, since making the previous one has changed the files.
       const FileSystem files = context.files();

@@ -71,7 +71,7 @@ struct Statement {
 
 /// Whether the file starts with a `dsh` statement that names a version other than 1. Such a file may use
 /// syntax that this parser does not know, so reporting its syntax errors would only mislead.
-inline bool is_from_the_future(const std::vector<Statement>& statements) {
+inline bool has_unsupported_version(const std::vector<Statement>& statements) {
   return !statements.empty() && statements.front().kind == Kind::kVersion &&
          statements.front().name.text != "1";
 }

@@ -29,7 +29,9 @@ set -- "$dshc_bwrap" \
     for (const std::string& word : option) text += " " + shell_word(word);
     text += " \\\n";
   }
-  const auto unbound = [](const std::string& name) -> std::string { fail_for_lack_of(name, "a `setenv`"); };
+  const auto unbound = [](const std::string& name) -> std::string {
+    throw_missing_parameter(name, "a `setenv`");
+  };
   return text + "  -- \"$@\"\n" + environment_filter(request, unbound) + std::string(kExecFiltered);
 }
 

@@ -35,8 +35,7 @@ void check_diagnostics(const Diagnostics& diagnostics) {
     const Span span = each.span.as_written();
     promise(span.source != nullptr && span.begin <= span.end && span.end <= span.source->text().size(),
             "a diagnostic has a place");
-    promise( !each.message.empty() && !each.help.empty(),
-            "a diagnostic has a cause and a remedy");
+    promise(!each.message.empty() && !each.help.empty(), "a diagnostic has a cause and a remedy");
   }
 }
 

@@ -1,15 +1,16 @@
 #include "tests/support/policy.hpp"
 
+#include "compiler/policy/catalogue.hpp"
 #include "compiler/queries/authorizer.hpp"
 #include "runtime/platform/native_host.hpp"
-#include "compiler/policy/catalogue.hpp"
 
 namespace test {
 
 using namespace dshc;
 
 Loaded::Loaded(const std::string& text)
-    : policy_(std::make_unique<Policy>(load_policy({"policy.dsh", text}, platform::native_host().get(), errors_))) {}
+    : policy_(std::make_unique<Policy>(
+          load_policy({"policy.dsh", text}, platform::native_host().get(), errors_))) {}
 
 void Loaded::require_resolved() const {
   if (!errors_.empty())
@@ -35,7 +36,8 @@ bool Loaded::allows(Axis axis, const std::string& subject, Os os, const Values& 
 
 std::string codes_of(const Diagnostics& diagnostics) {
   std::string codes;
-  for (const Diagnostic& diagnostic : diagnostics) codes += (codes.empty() ? "" : " ") + std::string(name_of(diagnostic.code));
+  for (const Diagnostic& diagnostic : diagnostics)
+    codes += (codes.empty() ? "" : " ") + std::string(name_of(diagnostic.code));
   return codes;
 }
 

@@ -13,7 +13,7 @@ int Locks::file_for(fuse_ino_t node, const fuse_file_info& file, bool writes) {
     holder.handle = static_cast<int>(file.fh);
     holder.writable = is_open_for_writing(holder.handle);
     holder.file = Descriptor(checked(
-        open(path_through(holder.handle).c_str(), (holder.writable ? O_RDWR : O_RDONLY) | O_CLOEXEC)));
+        open(proc_fd_path(holder.handle).c_str(), (holder.writable ? O_RDWR : O_RDONLY) | O_CLOEXEC)));
   }
   // A write lock needs a writable descriptor, but replacing this one would release the locks that it holds.
   if (writes && !holder.writable) throw SystemError{ENOLCK};

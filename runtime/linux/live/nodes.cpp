@@ -15,7 +15,7 @@ constexpr double kCachedSeconds = 60;
 
 }  // namespace
 
-std::string path_through(int descriptor) { return "/proc/self/fd/" + std::to_string(descriptor); }
+std::string proc_fd_path(int descriptor) { return "/proc/self/fd/" + std::to_string(descriptor); }
 
 bool is_open_for_writing(int descriptor) { return (fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY; }
 
@@ -24,8 +24,8 @@ int Node::writable_handle() const {
   return found == handles.end() ? -1 : *found;
 }
 
-Nodes::Nodes(std::string top, Notices& notices)
-    : top_(std::move(top)), changes_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)), notices_(notices) {
+Nodes::Nodes(std::string top, InvalidationQueue& invalidations)
+    : top_(std::move(top)), changes_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)), invalidations_(invalidations) {
   const open_how how{O_PATH | O_DIRECTORY | O_CLOEXEC, 0, RESOLVE_NO_SYMLINKS};
   root_ =
       Descriptor(static_cast<int>(checked(syscall(SYS_openat2, AT_FDCWD, top_.c_str(), &how, sizeof how))));

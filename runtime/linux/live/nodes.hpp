@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "runtime/linux/live/notices.hpp"
+#include "runtime/linux/live/invalidations.hpp"
 
 namespace dshc::runtime::live {
 
@@ -49,7 +49,7 @@ struct Node {
 
 /// The path in /proc/self/fd for `descriptor`. It leads to the open file itself, even if that
 /// has been renamed.
-std::string path_through(int descriptor);
+std::string proc_fd_path(int descriptor);
 bool is_open_for_writing(int descriptor);
 
 /// The nodes of one served tree. Methods report errors by throwing SystemError. They throw ESTALE when a node
@@ -57,7 +57,7 @@ bool is_open_for_writing(int descriptor);
 class Nodes {
  public:
   /// `top` is the real path of the tree's root on the host.
-  Nodes(std::string top, Notices& notices);
+  Nodes(std::string top, InvalidationQueue& invalidations);
   void attach_to(fuse_session* session) { session_ = session; }
 
   Node& at(fuse_ino_t id);
@@ -107,7 +107,7 @@ class Nodes {
   std::string top_;
   Descriptor root_;
   Descriptor changes_;
-  Notices& notices_;
+  InvalidationQueue& invalidations_;
   fuse_session* session_ = nullptr;
   std::unordered_map<fuse_ino_t, Node> nodes_;
   std::multimap<int, Node*> watched_;

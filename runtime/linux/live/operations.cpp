@@ -112,7 +112,7 @@ void on_setattr(Tree& tree, fuse_req_t request, fuse_ino_t id, struct stat* want
                 fuse_file_info* file) {
   const Node& node = tree.nodes.at(id);
   const Descriptor target = open_to_change(tree, node, file);
-  const std::string path = path_through(target.get());
+  const std::string path = proc_fd_path(target.get());
   const auto has = [&](int field) { return (fields & field) != 0; };
   if ((has(FUSE_SET_ATTR_UID) && wanted->st_uid != getuid()) ||
       (has(FUSE_SET_ATTR_GID) && wanted->st_gid != getgid()))
@@ -141,7 +141,7 @@ void on_access(Tree& tree, fuse_req_t request, fuse_ino_t id, int mask) {
       (node.type == S_IFREG && lacks(X_OK, Axis::kExec)))
     throw SystemError{EACCES};
   fuse_reply_err(request,
-                 checked(faccessat(AT_FDCWD, path_through(tree.nodes.open(node, O_PATH).get()).c_str(), mask,
+                 checked(faccessat(AT_FDCWD, proc_fd_path(tree.nodes.open(node, O_PATH).get()).c_str(), mask,
                                    AT_EACCESS)));
 }
 
@@ -176,7 +176,7 @@ void on_link(Tree& tree, fuse_req_t request, fuse_ino_t id, fuse_ino_t parent, c
   const Place place(tree, parent, name);
   tree.rules.require_alias(tree.nodes.path_of(node), place.path);
   if (node.type == S_IFLNK) tree.rules.require_link(place.path);
-  checked(linkat(AT_FDCWD, path_through(tree.nodes.open(node, O_PATH).get()).c_str(), place.at(), name,
+  checked(linkat(AT_FDCWD, proc_fd_path(tree.nodes.open(node, O_PATH).get()).c_str(), place.at(), name,
                  AT_SYMLINK_FOLLOW));
   // Invalidate the attributes of the original name. They were cached while the file had only one link, and a
   // file with several links must not be cached.
@@ -226,7 +226,7 @@ Descriptor open_again(const Node& node, int flags, struct stat& status) {
   const int handle = (flags & O_ACCMODE) == O_RDONLY ? node.handles.front() : node.writable_handle();
   if (handle < 0 || (flags & kForExec) != 0 || fstat(handle, &status) != 0 || status.st_nlink != 0)
     throw SystemError{ESTALE};
-  return Descriptor(checked(open(path_through(handle).c_str(), host_flags(flags) | O_CLOEXEC)));
+  return Descriptor(checked(open(proc_fd_path(handle).c_str(), host_flags(flags) | O_CLOEXEC)));
 }
 
 Descriptor open_by_name(Tree& tree, const Node& node, int flags, struct stat& status) {

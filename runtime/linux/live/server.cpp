@@ -64,7 +64,7 @@ class Service {
       if (recorded_.size() < kMostDenials && recorded_.insert(entry).second) write_fully(denials_, entry);
     };
     try {
-      trees_.push_back({{view_.effective, record}, {top, notices_}});
+      trees_.push_back({{view_.effective, record}, {top, invalidations_}});
     } catch (const SystemError& error) {
       throw Failure(sformat("cannot serve `{}`: {}", top,
                             error.number == EOPNOTSUPP ? "its file system may ignore the case of names"
@@ -114,13 +114,13 @@ class Service {
   [[noreturn]] void bind_and_notify() const {
     for (const auto& [path, source] : plain_) {
       const Descriptor target(open(path.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-      mount(path_through(source.get()).c_str(), path_through(target.get()).c_str(), nullptr, MS_BIND | MS_REC,
+      mount(proc_fd_path(source.get()).c_str(), proc_fd_path(target.get()).c_str(), nullptr, MS_BIND | MS_REC,
             nullptr);
     }
     if (drop_capabilities() != 0) _exit(kLaunchFailed);
     const char nul = '\0';
     write_fully(ready_, {&nul, 1});
-    notices_.deliver_for_ever();
+    invalidations_.run_sender();
     _exit(kLaunchFailed);
   }
 
@@ -135,7 +135,7 @@ class Service {
         sources.insert(sources.end(),
                        {{tree.nodes.changes(), POLLIN, 0}, {fuse_session_fd(tree.session), POLLIN, 0}});
       }
-      sources.push_back({notices_.hand_on(), POLLOUT, 0});
+      sources.push_back({invalidations_.flush(), POLLOUT, 0});
       int ready = 0;
       for (int tries = 0; ready == 0 && tries < kTriesBeforeSleep; ++tries) {
         ready = poll(sources.data(), sources.size(), 0);
@@ -157,7 +157,7 @@ class Service {
   int denials_;
   int ready_;
   std::set<std::string> recorded_;
-  Notices notices_;
+  InvalidationQueue invalidations_;
   std::list<Tree> trees_;
   std::vector<std::pair<std::string, Descriptor>> plain_;
 };

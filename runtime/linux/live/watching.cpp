@@ -45,7 +45,7 @@ void Nodes::watch(Node& directory) {
   const Descriptor opened = open(directory, O_PATH);
   if (!is_watchable(opened.get())) return;
   directory.watch =
-      inotify_add_watch(changes_.get(), path_through(opened.get()).c_str(),
+      inotify_add_watch(changes_.get(), proc_fd_path(opened.get()).c_str(),
                         IN_MODIFY | IN_ATTRIB | IN_CREATE | IN_DELETE | IN_MOVE | IN_EXCL_UNLINK);
   if (directory.watch >= 0) watched_.emplace(directory.watch, &directory);
 }
@@ -73,12 +73,12 @@ void Nodes::revalidate(Node& parent, const std::string& name) {
     // The parent directory can no longer be opened, so treat the entry as missing.
   }
   const auto known = parent.children.find(name);
-  if (known != parent.children.end()) notices_.post(session_, known->second->id);
+  if (known != parent.children.end()) invalidations_.post(session_, known->second->id);
   if (known == parent.children.end() ? !exists : exists && known->second->is(status)) return;
   if (const Node* gone = detach(parent, name); gone != nullptr && gone->type == S_IFDIR)
     moved_directories_.insert(gone->id);
   if (exists && S_ISDIR(status.st_mode)) reattach_moved(parent, name, status);
-  notices_.post(session_, parent.id, name);
+  invalidations_.post(session_, parent.id, name);
 }
 
 /// Handles one inotify event. If the queue has overflowed, events were lost, so every node and every name
@@ -86,7 +86,7 @@ void Nodes::revalidate(Node& parent, const std::string& name) {
 void Nodes::handle_event(int watch, std::uint32_t mask, const std::string& name) {
   if ((mask & IN_Q_OVERFLOW) != 0) {
     for (auto& [id, node] : nodes_) {
-      notices_.post(session_, id);
+      invalidations_.post(session_, id);
       for (const std::string& missing : std::set(node.missing)) revalidate(node, missing);
       if (node.parent != nullptr) revalidate(*node.parent, std::string(node.name));
     }
@@ -95,10 +95,10 @@ void Nodes::handle_event(int watch, std::uint32_t mask, const std::string& name)
     Node& directory = *each->second;
     const auto child = directory.children.find(name);
     if ((mask & (IN_MODIFY | IN_ATTRIB)) != 0 && !name.empty()) {
-      if (child != directory.children.end()) notices_.post(session_, child->second->id);
+      if (child != directory.children.end()) invalidations_.post(session_, child->second->id);
       continue;
     }
-    notices_.post(session_, directory.id);
+    invalidations_.post(session_, directory.id);
     if (!name.empty()) revalidate(directory, name);
     if ((mask & IN_IGNORED) == 0) continue;
     // IN_IGNORED means that the watch has ended, normally because the directory was deleted. Detach the
@@ -106,7 +106,7 @@ void Nodes::handle_event(int watch, std::uint32_t mask, const std::string& name)
     // its own watch.
     directory.watch = -1;
     if (directory.parent == nullptr) continue;
-    notices_.post(session_, directory.parent->id, directory.name);
+    invalidations_.post(session_, directory.parent->id, directory.name);
     detach(*directory.parent, directory.name);
   }
   if ((mask & IN_IGNORED) != 0) watched_.erase(watch);
