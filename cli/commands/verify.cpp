@@ -17,7 +17,8 @@ int verify_command(const driver::Context& context, const Options& options) {
       .timeout = options.timeout,
       .emit_script = options.emit_script,
       .results = options.results};
-  for (const std::string& name : options.targets) {
+  if (!options.targets.empty()) {
+    const std::string& name = options.targets.front();
     // The driver says which targets it can verify, and how. For an unknown name, backend_named suggests one.
     const auto known = find_target(name);
     request.sandbox.target = known ? *known : driver::backend_named(name);

@@ -61,7 +61,6 @@ class LanguageServer {
   explicit LanguageServer(const driver::Context& context) : context_(context) {}
 
   /// See Server.
-
   std::optional<int> handle(const std::string& content) {
     const Source source("message", content);
     std::string id = "null";

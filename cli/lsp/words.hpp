@@ -16,8 +16,9 @@ struct Gloss {
 
 std::span<const Gloss> glossary();
 
-/// Whether a character can be part of a keyword or a name, and of a parameter's name.
+/// Whether a character can be part of a keyword or a name.
 bool in_word(char c);
+/// Whether a character can be part of a parameter's name.
 bool in_parameter(char c);
 /// The longest run of characters around `offset` for which `belongs` holds.
 Span word_around(const Source& source, std::size_t offset, bool (*belongs)(char));

@@ -11,8 +11,7 @@ namespace {
 
 std::string reason_for(const Policy& policy, const runtime::ExplainedDenial& denial) {
   using Cause = runtime::ExplainedDenial::Cause;
-  if (denial.cause == Cause::kUnknown)
-    return "refused, but the path can no longer be resolved to find the rule";
+  if (denial.cause == Cause::kUnknown) return "refused, but the rule responsible cannot be found";
   if (denial.cause == Cause::kProtected) return "protected by dshc itself, or through a link";
   const std::string cause =
       denial.cause == Cause::kNoRuleAllows

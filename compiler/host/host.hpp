@@ -67,8 +67,8 @@ enum class LastLink { kKeep, kFollow };
 enum class Permission { kWrite, kExecute };
 
 enum class ReadRule {
-  /// For a file that another file names. A pipe or a device is refused, since reading one could
-  /// block for ever.
+  /// For a file that another file names. A pipe or a device is refused, since reading one could block for
+  /// ever.
   kRegularFile,
   /// For a file that the user names: also a pipe, a device, or "-" for standard input.
   kAnyStream,

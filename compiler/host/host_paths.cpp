@@ -48,8 +48,9 @@ std::optional<std::string> find_real_path(const Host& host, const std::string& p
 }
 
 std::string eventual_path(const Host& host, const std::string& path) {
-  const std::string whole = absolute_path(host, path);
-  for (std::string existing = whole; existing != "/"; existing = directory_of(existing)) {
+  const std::string whole = path_from(host.process().directory, path);
+  for (std::string existing = whole; !existing.empty() && existing != "/";
+       existing = directory_of(existing)) {
     if (const auto real = find_real_path(host, existing))
       return normalized(*real + "/" + whole.substr(existing.size()));
   }
@@ -79,7 +80,11 @@ void make_directories(Host& host, const std::string& path, std::vector<std::stri
       made.push_back(directory);
     } catch (const SystemError&) {
       // Another process may have made the directory since it was found missing.
-      if (host.status(directory, LastLink::kFollow).kind != FileKind::kDirectory) throw;
+      if (host.status(directory, LastLink::kFollow).kind == FileKind::kDirectory) continue;
+      // The system says only that the name exists if it is a link that leads nowhere.
+      if (host.status(directory, LastLink::kKeep).exists())
+        throw SystemError(static_cast<int>(std::errc::not_a_directory));
+      throw;
     }
   }
 }

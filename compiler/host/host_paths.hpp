@@ -22,8 +22,8 @@ std::string absolute_path(const Host& host, std::string_view path);
 /// Host::real_path, or nothing if that fails.
 std::optional<std::string> find_real_path(const Host& host, const std::string& path);
 
-/// The real path of a file that need not exist: the longest part that exists is resolved, and the
-/// rest is normalized.
+/// The real path of a file that need not exist: the longest part that exists is resolved, and the rest is
+/// normalized. A relative path may stay relative if the current directory has been removed.
 std::string eventual_path(const Host& host, const std::string& path);
 
 /// Whether both paths exist and lead to one file or directory.

@@ -15,8 +15,8 @@ struct BroaderAcceptance {
   std::string witness;
 };
 
-/// The acceptances of wider gaps that hold in `wide` and that those of `narrow` do not cover. The two are
-/// modes of different policies on one system. Throws OutOfBudget.
+/// The acceptances of wider gaps that hold in `wide` and that those of `narrow` do not cover. The two must be
+/// for one system. Throws OutOfBudget.
 std::vector<BroaderAcceptance> broader_acceptances(const EffectivePolicy& wide,
                                                    const EffectivePolicy& narrow);
 

@@ -46,9 +46,10 @@ class Widening {
     return std::move(changes_);
   }
 
-  /// Compares the rules of a single pair of effective policies.
+  /// Compares the rules and the acceptances of a single pair of effective policies.
   std::vector<Change> between(const EffectivePolicy& wide, const EffectivePolicy& narrow) {
     compare(wide, narrow, wide.mode().name);
+    compare_acceptances(wide, narrow, wide.mode().name);
     return std::move(changes_);
   }
 

@@ -19,8 +19,9 @@ class Checker {
     std::vector<Loaded> policies = load_all();
     const std::set<std::string> used = files_used_by(policies);
     for (Loaded& loaded : policies) {
-      if (!used.contains(loaded.policy->identity) || !is_incomplete(loaded))
-        attempt([&] { add(std::move(loaded)); });
+      attempt([&] {
+        if (!used.contains(loaded.policy->identity) || !is_incomplete(loaded)) add(std::move(loaded));
+      });
     }
     result_.status = any_failure_ ? Status::kCannotAnswer : any_fatal_ ? Status::kNo : Status::kYes;
     return std::move(result_);

@@ -14,8 +14,8 @@ void require_something_to_compare(const Policy& before, const Policy& after, con
 
 /// Narrows `systems` to those on which another tool's file is modelled, and reports where such a file does
 /// not do what it seems to, since that bears on the answer.
-void account_for_imports(const Context& context, const Policy& before, const Policy& after, bool quiet,
-                         Systems& systems) {
+void narrow_to_imported_systems(const Context& context, const Policy& before, const Policy& after, bool quiet,
+                                Systems& systems) {
   for (const Policy* policy : {&before, &after}) {
     if (!policy->imported) continue;
     systems &= policy->systems;
@@ -36,8 +36,8 @@ DiffResult diff(const Context& context, const DiffRequest& request) {
   DiffResult result;
   result.before = load_any(context, request.before, request.from);
   result.after = load_any(context, request.after, request.from);
-  const bool old_resolves = resolves(context, result.before);
-  if (!resolves(context, result.after) || !old_resolves) return result;
+  const bool old_resolves = resolved_or_reported(context, result.before);
+  if (!resolved_or_reported(context, result.after) || !old_resolves) return result;
 
   const Policy& before = *result.before.policy;
   const Policy& after = *result.after.policy;
@@ -47,7 +47,7 @@ DiffResult diff(const Context& context, const DiffRequest& request) {
   check_values(after, choices.values);
   require_something_to_compare(before, after, choices);
   DiffOptions options{choices.values, choices.systems(), choices.mode};
-  account_for_imports(context, before, after, choices.quiet, options.systems);
+  narrow_to_imported_systems(context, before, after, choices.quiet, options.systems);
 
   try {
     result.difference = dshc::diff(before, after, options);

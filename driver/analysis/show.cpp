@@ -6,14 +6,14 @@ namespace dshc::driver {
 
 std::optional<Overview> show(const Context& context, const ShowRequest& request) {
   Loaded loaded = load_any(context, request.path, request.from);
-  if (!resolves(context, loaded)) return std::nullopt;
+  if (!resolved_or_reported(context, loaded)) return std::nullopt;
   const Policy& policy = *loaded.policy;
   const Choices& choices = request.choices;
   require_declared(choices.values, {&policy});
   check_values(policy, choices.values);
   // What exceeds a ceiling is never granted, so an outline that showed it would be false.
   check_ceilings(policy, {choices.values}, loaded.errors);
-  if (!resolves(context, loaded)) return std::nullopt;
+  if (!resolved_or_reported(context, loaded)) return std::nullopt;
 
   // The default is Linux rather than the host's system, so that the output is the same on every machine.
   const Os os = chosen_system(policy, choices, Os::kLinux);

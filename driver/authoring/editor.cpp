@@ -41,7 +41,7 @@ CheckedBuffer check_buffer(const Context& context, Buffer& buffer) {
     // A copy of a standard module is not a whole policy, and the user cannot change it.
     findings.clear();
   } else if (is_shared_part(context, buffer, loaded)) {
-    std::erase_if(findings, is_left_to_others);
+    std::erase_if(findings, is_incompleteness);
   } else if (findings.empty()) {
     check_policy(*loaded.policy, {}, findings);
   }
@@ -59,6 +59,8 @@ std::string copy_of_module(const Context& context, const Source& module) {
     host.remove(path);
     host.create(path, module.text(), kReadOnly);
   } catch (const SystemError& error) {
+    // Another language server may have written the same copy just now.
+    if (holds_exactly(host, path, module.text())) return path;
     throw Failure(sformat("cannot write `{}`: {}", path, error.message()),
                   "set XDG_CACHE_HOME to a directory that can be written");
   }

@@ -17,7 +17,7 @@ std::optional<std::string> import_settings(const Context& context, const ImportR
                   "name the tool with `--from`");
   // A credential that the translation would carry over must not be copied into a new file.
   std::ranges::move(credential_findings(policy), std::back_inserter(loaded.errors));
-  if (!resolves(context, loaded)) return std::nullopt;
+  if (!resolved_or_reported(context, loaded)) return std::nullopt;
 
   Diagnostics findings = policy.imported->findings;
   context.observer.findings(policy, findings);

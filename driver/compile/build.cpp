@@ -47,7 +47,7 @@ class Build {
   void add(const ProjectPolicy& entry) {
     const std::optional<Loaded> loaded = load_entry(entry);
     if (loaded) std::ranges::move(files_of(*loaded->policy), std::back_inserter(inputs_));
-    if (!loaded || !resolves(context_, *loaded)) {
+    if (!loaded || !resolved_or_reported(context_, *loaded)) {
       refused_ = true;
       return;
     }
@@ -124,8 +124,7 @@ class Build {
   void require_distinct_files() const {
     std::vector<std::string> taken = inputs_;
     for (const Artifact& artifact : artifacts_) {
-      if (std::ranges::any_of(
-              taken, [&](const std::string& other) { return would_replace(host_, artifact.path, other); }))
+      if (would_replace_any(host_, artifact.path, taken))
         throw Failure(
             sformat("{}: `{}` is also an input or another output", locate(artifact.span), artifact.path),
             "choose another path");
@@ -196,9 +195,9 @@ BuildResult build(const Context& context, const BuildRequest& request) {
     context.observer.findings(project, errors);
     return {Status::kCannotAnswer};
   }
-  Build all(context, request, input.name);
-  for (const ProjectPolicy& policy : policies) all.add(policy);
-  return all.finish();
+  Build builder(context, request, input.name);
+  for (const ProjectPolicy& policy : policies) builder.add(policy);
+  return builder.finish();
 }
 
 }  // namespace dshc::driver

@@ -42,8 +42,8 @@ void require_fitting_options(const Host& host, const ArtifactRequest& request);
 void compile_policy(const Context& context, const Policy& policy, const ArtifactRequest& request,
                     const ProcessContext& process, Compiled& result);
 
-/// Tells the observer those of a compilation's `findings` that the user should see. `refused` is whether the
-/// compilation gave no artifact.
+/// Tells the observer those of a compilation's `findings` that the user should see. `refused` is whether they
+/// stop the artifact; even a quiet request then shows its warnings.
 void report_findings(const Context& context, const Policy& policy, Diagnostics findings,
                      const Choices& choices, bool refused);
 

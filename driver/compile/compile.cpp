@@ -39,29 +39,28 @@ class Compilation {
   /// Replaces any earlier report with one that gives `cause`.
   void write_failed_report(const std::string& cause) const {
     try {
-      if (files_.report && !clash(known_inputs()))
-        host_.stage(*files_.report, report(false).set("error", cause).document())->commit();
+      if (!files_.report || report_clashes_with_output() ||
+          would_replace_any(host_, *files_.report, known_inputs()))
+        return;
+      host_.stage(*files_.report, report(false).set("error", cause).document())->commit();
     } catch (const Failure& failure) {
       if (failure.message() != cause) context_.observer.failure(failure);
     }
   }
 
  private:
-  /// Why the outputs cannot be written, if one of them would replace one of `inputs`, or the other output.
-  [[nodiscard]] std::optional<Failure> clash(const std::vector<std::string>& inputs) const {
-    for (const std::string& input : inputs) {
-      for (const auto& output : {files_.output, files_.report}) {
-        if (output && would_replace(host_, *output, input))
-          return Failure(sformat("writing `{}` would overwrite the policy", *output), "choose another file");
-      }
-    }
-    if (files_.output && files_.report && would_replace(host_, *files_.output, *files_.report))
-      return Failure("`-o` and `--report` name the same file", "choose two files");
-    return std::nullopt;
+  [[nodiscard]] bool report_clashes_with_output() const {
+    return files_.output && files_.report && would_replace(host_, *files_.output, *files_.report);
   }
 
+  /// Throws Failure if the artifact or the report would replace one of `inputs`, or each other.
   void require_inputs_kept(const std::vector<std::string>& inputs) const {
-    if (const auto failure = clash(inputs)) throw Failure(*failure);
+    for (const auto& output : {files_.output, files_.report}) {
+      if (output && would_replace_any(host_, *output, inputs))
+        throw Failure(sformat("writing `{}` would overwrite the policy", *output), "choose another file");
+    }
+    if (report_clashes_with_output())
+      throw Failure("`-o` and `--report` name the same file", "choose two files");
   }
 
   /// The policy's files. If the compilation has failed before loading the policy, it is loaded now, so that

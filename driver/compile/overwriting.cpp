@@ -11,6 +11,11 @@ bool would_replace(const Host& host, const std::string& output, const std::strin
   return output != "-" && eventual_path(host, output) == eventual_path(host, other);
 }
 
+bool would_replace_any(const Host& host, const std::string& output, const std::vector<std::string>& others) {
+  return std::ranges::any_of(others,
+                             [&](const std::string& other) { return would_replace(host, output, other); });
+}
+
 void require_replaceable(const Host& host, const Target& target, const std::string& output) {
   if (target.is_replaceable == nullptr || !host.status(output, LastLink::kFollow).is_regular) return;
   if (target.is_replaceable(Source(output, host.read(output, ReadRule::kRegularFile).bytes))) return;

@@ -16,9 +16,8 @@ struct EscalationRequest {
   std::optional<unsigned> timeout{};
 };
 
-/// Decides whether `command` may run in the requested mode instead of in `current`. Nobody is asked, and the
-/// answer is no, unless the policy declares that escalation and neither it nor a ceiling says `approval
-/// never`.
+/// Decides whether `command` may run in the requested mode instead of in `current`. Refuses without asking if
+/// the policy does not declare that escalation, or if it or a ceiling says `approval never`.
 Approval seek_approval(const Context& context, const EffectivePolicy& current,
                        const EscalationRequest& request, const std::vector<std::string>& command);
 

@@ -47,7 +47,7 @@ Launch::Launch(const Context& context, const EffectivePolicy& effective, LaunchS
     : context_(context),
       effective_(effective),
       settings_(std::move(settings)),
-      environment_(filtered_environment(effective, settings_.options.caller.environment)),
+      environment_(filtered_environment(effective, settings_.caller.environment)),
       files_(context.files()) {
   if (effective.mode().unconfined) return;
   require_values(effective);
@@ -64,18 +64,28 @@ bool Launch::prepare(const LaunchChecks* checks, Diagnostics& findings) {
   if (effective_.mode().unconfined) {
     if (checks != nullptr) checks->run(effective_.policy(), TargetId::kLinux, nullptr, findings);
     if (reaches(findings, Severity::kError)) return false;
-    sandbox_ = context_.runtime->unconfined(settings_.options.streams);
+    sandbox_ = context_.runtime->unconfined(settings_.streams);
     return true;
   }
-  view_ = view_of(effective_, files_, settings_.options.live);
+  view_ = view_of(effective_, files_, settings_.sandbox.live);
   if (!choose_backend(checks, findings)) return false;
   open_network();
   return true;
 }
 
+runtime::LaunchOptions Launch::backend_options() const {
+  const auto find_program = [this](const std::string& name) {
+    return runtime::find_trusted(files_, view_->possibly_writable, name,
+                                 runtime::search_path(settings_.caller.environment));
+  };
+  return {settings_.caller,       find_program,      settings_.sandbox.abi,
+          settings_.sandbox.live, settings_.streams, settings_.explain_delay};
+}
+
 Launch::Attempt Launch::attempt(runtime::Backend& backend, const LaunchChecks* checks) const {
+  const runtime::LaunchOptions options = backend_options();
   Attempt attempt;
-  if (auto problem = backend.known_problem(*view_, settings_.options)) {
+  if (auto problem = backend.known_problem(options)) {
     attempt.prepared.problem = std::move(*problem);
     return attempt;
   }
@@ -83,7 +93,7 @@ Launch::Attempt Launch::attempt(runtime::Backend& backend, const LaunchChecks* c
   if (reaches(attempt.findings, Severity::kError)) return attempt;
   // lower() turns the back end's refusal, and each gap that the policy has not accepted, into a finding.
   lower(backend.id(), view_->effective, attempt.findings, [&](Gaps& gaps) {
-    attempt.prepared = backend.prepare(*view_, settings_.options, gaps);
+    attempt.prepared = backend.prepare(*view_, options, gaps);
     return std::string();
   });
   if (reaches(attempt.findings, Severity::kError)) attempt.prepared.sandbox.reset();
@@ -96,14 +106,14 @@ bool Launch::choose_backend(const LaunchChecks* checks, Diagnostics& findings) {
   std::optional<Diagnostics> refused;
   std::optional<std::string> bwrap_problem;
   for (const auto& backend : context_.runtime->backends()) {
-    if (settings_.target.value_or(backend->id()) != backend->id()) continue;
+    if (settings_.sandbox.target.value_or(backend->id()) != backend->id()) continue;
     auto [prepared, found] = attempt(*backend, checks);
     if (prepared.sandbox || std::ranges::any_of(found, is_error_of_policy)) {
       findings = std::move(found);
       if (!prepared.sandbox) return false;
       sandbox_ = std::move(prepared.sandbox);
       target_ = backend->id();
-      bwrap_problem_ = bwrap_problem;
+      if (!backend->uses_bwrap()) bwrap_problem_ = bwrap_problem;
       return true;
     }
     if (prepared.problem.empty() && reaches(found, Severity::kError)) {
@@ -111,7 +121,7 @@ bool Launch::choose_backend(const LaunchChecks* checks, Diagnostics& findings) {
       continue;
     }
     problems.push_back(sformat("{}: {}", name_of(backend->id()), prepared.problem));
-    if (backend->id() == TargetId::kBwrap) bwrap_problem = prepared.problem;
+    if (backend->uses_bwrap()) bwrap_problem = prepared.problem;
   }
   if (refused) findings = std::move(*refused);
   if (refused && problems.empty()) return false;
@@ -123,7 +133,7 @@ bool Launch::choose_backend(const LaunchChecks* checks, Diagnostics& findings) {
 }
 
 void Launch::open_network() {
-  const Environment& caller = settings_.options.caller.environment;
+  const Environment& caller = settings_.caller.environment;
   ports_ = sandbox_->open_network(
       {runtime::find_resolver(files_, view_->possibly_writable, caller), settings_.record});
   if (!ports_.proxy) return;
@@ -137,7 +147,7 @@ void Launch::open_network() {
 
 int Launch::run(std::vector<std::string> arguments, unsigned timeout, bool is_probe) {
   if (!sandbox_) throw InternalError("no sandbox is ready");
-  const ProcessContext& caller = settings_.options.caller;
+  const ProcessContext& caller = settings_.caller;
   // The program is looked for on the caller's PATH even if the policy does not pass that variable on.
   const std::string search_path =
       runtime::search_path(environment_.contains("PATH") ? environment_ : caller.environment);

@@ -33,9 +33,11 @@ struct LaunchChecks {
 };
 
 struct LaunchSettings {
-  /// See SandboxChoice.
-  std::optional<TargetId> target;
-  runtime::LaunchOptions options;
+  SandboxChoice sandbox;
+  /// For these three, see runtime::LaunchOptions.
+  ProcessContext caller;
+  runtime::Streams streams{};
+  std::function<void(const std::string&)> explain_delay{};
   /// Real paths that the command must not write, as it must not write the policy's own files.
   std::vector<std::string> protected_paths{};
   runtime::ConnectionRecorder record{};
@@ -79,6 +81,7 @@ class Launch {
     Diagnostics findings{};
   };
 
+  [[nodiscard]] runtime::LaunchOptions backend_options() const;
   [[nodiscard]] Attempt attempt(runtime::Backend& backend, const LaunchChecks* checks) const;
   [[nodiscard]] bool choose_backend(const LaunchChecks* checks, Diagnostics& findings);
   void open_network();

@@ -5,6 +5,20 @@
 #include "runtime/launch/runtime.hpp"
 
 namespace dshc::driver {
+namespace {
+
+/// Throws a Failure, whose message is only the cause, unless the file can be kept from the command and is fit
+/// to append a log to.
+void require_fit_for_log(const runtime::LogFile::Facts& file) {
+  if (!file.is_regular) throw Failure("it is not a regular file");
+  if (!file.is_own) throw Failure("it belongs to another user");
+  if (file.names != 1) throw Failure("it has another name, which could not be protected");
+  if (!file.is_apart_from_streams) throw Failure("the command would inherit it as a standard stream");
+  if (!file.first_byte.empty() && file.first_byte != "{" && file.first_byte != "\n")
+    throw Failure("it holds something else");
+}
+
+}  // namespace
 
 void protect_own_files(EffectivePolicy& effective, const FileSystem& files,
                        const std::vector<std::string>& more) {
@@ -71,6 +85,8 @@ runtime::Audit open_audit(const Context& context, const EffectivePolicy& effecti
   std::unique_ptr<runtime::LogFile> file;
   try {
     file = context.runtime->open_log(real->path);
+    require_fit_for_log(file->facts());
+    file->make_private();
   } catch (const Error& error) {
     throw runtime::unwritable_log(absolute, error.message());
   }

@@ -17,7 +17,8 @@ void protect_own_files(EffectivePolicy& effective, const FileSystem& files,
 /// through a link that the sandbox can replace, since dshc would then make it wherever the command chose.
 void create_directories(const Context& context, const EffectivePolicy& effective);
 
-/// Opens the audit log at `path`. Throws Failure if the sandbox could have redirected that path.
+/// Opens the audit log at `path`, and makes it private. Throws Failure if the sandbox could have redirected
+/// that path or could reach the file in another way, or if the file holds something other than a log.
 runtime::Audit open_audit(const Context& context, const EffectivePolicy& effective, const std::string& path,
                           const Environment& caller);
 

@@ -15,7 +15,7 @@ Status serve_proxy(const Context& context, const ProxyRequest& request) {
                   "run it on a Linux machine, and forward its port to this one");
   const Choices& choices = request.choices;
   const Loaded loaded = load(context, request.policy);
-  if (!resolves(context, loaded)) return Status::kNo;
+  if (!resolved_or_reported(context, loaded)) return Status::kNo;
   const Policy& policy = *loaded.policy;
   require_declared(choices.values, {&policy});
   check_values(policy, choices.values);
@@ -47,6 +47,9 @@ Status serve_proxy(const Context& context, const ProxyRequest& request) {
   const auto proxy = context.runtime->open_proxy(
       effective, caller.environment, {runtime::find_resolver(files, writable, caller.environment), record},
       request.port, request.timeout);
+  if (proxy->is_own_upstream())
+    throw Failure("the proxy variables name this proxy itself",
+                  "unset them here, and set them for its clients");
   if (proxy->has_upstream()) {
     context.observer.notice(
         sformat("warning[{}]: the upstream proxy looks names up itself, so it chooses the address",

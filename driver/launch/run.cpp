@@ -12,8 +12,8 @@ namespace {
 
 constexpr const char* kPolicyRefused = "the policy is refused, so the command was not run";
 
-/// The topmost paths that the command can write. Devices, /proc, /sys and `temporary` are left out, since
-/// nothing that is written there lasts.
+/// The topmost paths that the command can write, except /dev, /proc, /sys and `temporary`, which the audit
+/// log does not watch.
 std::vector<std::string> writable_roots(const FileView& view, const std::string& temporary) {
   std::vector<std::string> roots;
   view.root.for_each([&](const FileNode& node) {
@@ -73,7 +73,8 @@ class Run {
   /// Throws only if the command could not be started.
   int start() { return launch_->run(request_.command); }
 
-  /// Each step is tried whatever became of the others.
+  /// Logs the end of the run, and then reports new write-denied paths and denials. A failure in one step does
+  /// not skip the others.
   void finish(int status) noexcept {
     after_the_command([&] { record_end(status); });
     after_the_command([&] { report_appeared(); });
@@ -110,11 +111,11 @@ class Run {
   }
 
   [[nodiscard]] LaunchSettings launch_settings() {
-    LaunchSettings settings{request_.sandbox.target, {caller_, request_.sandbox.abi, request_.sandbox.live}};
+    LaunchSettings settings{request_.sandbox, caller_};
     if (!choices_.quiet)
-      settings.options.explain_delay = [this](const std::string& reason) { observer_.notice(reason); };
+      settings.explain_delay = [this](const std::string& reason) { observer_.notice(reason); };
     if (request_.mark_denials)
-      settings.options.streams.errors = [this](std::string_view bytes) { return pass_on_errors(bytes); };
+      settings.streams.errors = [this](std::string_view bytes) { return pass_on_errors(bytes); };
     if (audit_) settings.protected_paths = {audit_->path()};
     settings.record = [this](const runtime::Connection& connection) { return record(connection); };
     return settings;
@@ -176,7 +177,8 @@ class Run {
 
   /// Runs a step that comes after the command has started. Nothing may be thrown from then on, or the caller
   /// would believe that the command had not run, and might run it again.
-  void after_the_command(const std::function<void()>& step) const noexcept {
+  template <typename Step>
+  void after_the_command(const Step& step) const noexcept {
     try {
       try {
         step();
@@ -211,9 +213,11 @@ class Run {
 
   void report_denials(int status) const {
     if (!request_.mark_denials || status == 0) return;
-    const auto report =
-        denials_.report(*effective_, context_.files(), caller_.directory, launch_->sandbox().denials());
+    std::vector<std::string> problems;
+    const auto report = denials_.report(*effective_, context_.files(), caller_.directory,
+                                        launch_->sandbox().denials(), problems);
     if (report) observer_.command_denied(policy_, effective_->mode(), *report);
+    for (const std::string& problem : problems) observer_.notice(scrubbed(policy_, problem));
   }
 
   const Context& context_;
@@ -253,10 +257,10 @@ int run(const Context& context, const RunRequest& request) {
   Diagnostics& findings = loaded.errors;
   try {
     if (!findings.empty()) throw Failure("the policy has errors, so the command was not run");
-    Run one(context, request, policy, findings);
-    one.prepare();
-    const int status = one.start();
-    one.finish(status);
+    Run session(context, request, policy, findings);
+    session.prepare();
+    const int status = session.start();
+    session.finish(status);
     return status;
   } catch (const OutOfBudget& exhausted) {
     context.observer.findings(policy, {analysis_limit(policy, exhausted)});

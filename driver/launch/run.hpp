@@ -20,8 +20,9 @@ struct RunRequest {
 
 /// Returns the command's exit status.
 ///
-/// This throws if and only if the command has not run, so a caller may safely try again after an exception.
-/// Whatever fails once the command has run, such as writing the audit log, is only a notice to the observer.
+/// If this throws, the command has not run, so a caller may safely try again. If confining or executing the
+/// command fails inside the sandbox, the status is 125, 126 or 127. Whatever fails once the command has run,
+/// such as writing the audit log, is only a notice to the observer.
 int run(const Context& context, const RunRequest& request);
 
 }  // namespace dshc::driver

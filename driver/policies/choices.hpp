@@ -27,7 +27,7 @@ struct Choices {
 /// Sets a parameter's value. Throws Failure if the value is not UTF-8.
 void give_value(Values& values, const std::string& name, const std::string& value);
 
-/// Ignores case.
+/// The system called `name`, ignoring case.
 Os system_named(const std::string& name);
 
 /// `wanted` in lower case, which must be one of `formats`; by default the first of them.

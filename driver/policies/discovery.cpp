@@ -90,7 +90,7 @@ std::vector<Loaded> users_of(const Context& context, const std::set<std::string>
   return users;
 }
 
-bool is_left_to_others(const Diagnostic& finding) {
+bool is_incompleteness(const Diagnostic& finding) {
   constexpr std::array kCodes{Code::kAxisUncovered, Code::kUnknownSet, Code::kUnknownMode,
                               Code::kUnknownParameter, Code::kConflict};
   return std::ranges::count(kCodes, finding.code) != 0;
@@ -99,7 +99,7 @@ bool is_left_to_others(const Diagnostic& finding) {
 bool is_incomplete(const Loaded& loaded) {
   Diagnostics findings = loaded.errors;
   if (findings.empty()) check_policy(*loaded.policy, {.values = {}, .warnings = false}, findings);
-  return std::ranges::any_of(findings, is_left_to_others);
+  return std::ranges::any_of(findings, is_incompleteness);
 }
 
 }  // namespace dshc::driver

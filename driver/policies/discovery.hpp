@@ -20,7 +20,7 @@ std::set<std::string> used_files(const Policy& policy);
 
 /// Whether a finding only means that the file relies on the policy that uses it: to cover an axis, to declare
 /// a name, or to settle a conflict.
-bool is_left_to_others(const Diagnostic& finding);
+bool is_incompleteness(const Diagnostic& finding);
 
 /// Whether the file has such a finding. If another policy uses the file, it is then checked only as a part of
 /// that policy.

@@ -57,7 +57,7 @@ Loaded load_any(const Context& context, const std::string& path, const std::opti
   return loaded;
 }
 
-bool resolves(const Context& context, const Loaded& loaded) {
+bool resolved_or_reported(const Context& context, const Loaded& loaded) {
   if (loaded.errors.empty()) return true;
   context.observer.findings(*loaded.policy, loaded.errors);
   return false;

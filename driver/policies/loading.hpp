@@ -34,7 +34,7 @@ Loaded load(const Context& context, const std::string& path);
 Loaded load_any(const Context& context, const std::string& path, const std::optional<std::string>& from);
 
 /// Reports the errors to the observer, and says whether there were none.
-bool resolves(const Context& context, const Loaded& loaded);
+bool resolved_or_reported(const Context& context, const Loaded& loaded);
 
 /// The names of the user's files that make up the policy and its ceilings.
 std::vector<std::string> files_of(const Policy& policy);

@@ -66,7 +66,7 @@ class Trial {
   using Arguments = std::vector<std::string>;
   using Start = std::function<ProbeRun(const Arguments&)>;
 
-  /// Runs the probes of one round in the way of `start`, and appends the outcome to `so_far`.
+  /// Calls `start` to run one round's probes, and appends the results to `so_far`.
   void add_run(const Round& round, probes::Report& so_far, const Start& start) const {
     Arguments arguments{"dshc-" + context_.runtime->random_id()};
     for (const probes::Probe& probe : round.probes)
@@ -118,9 +118,7 @@ class Trial {
   }
 
   ProbeRun through_own_sandbox(const Round& round, const Arguments& arguments, Diagnostics& findings) {
-    const SandboxChoice& choice = settings_.sandbox;
-    Launch launch(context_, plan_.effective,
-                  {choice.target, {process_, choice.abi, choice.live, {.capture_output = true}}});
+    Launch launch(context_, plan_.effective, {settings_.sandbox, process_, {.capture_output = true}});
     // The caller has checked the policy as it is written. The decoys are not the user's files, so there is
     // nothing to check on them.
     if (!launch.prepare(nullptr, findings))

@@ -20,6 +20,25 @@ class LogFile {
  public:
   virtual ~LogFile() = default;
 
+  /// What is known of the file. It is found out from the open file, so that the file cannot be swapped
+  /// between checking it and writing to it.
+  struct Facts {
+    bool is_regular = false;
+    /// Whether the user who runs dshc owns it.
+    bool is_own = false;
+    /// The number of its hard links.
+    std::uint64_t names = 0;
+    /// Whether it is none of dshc's standard streams.
+    bool is_apart_from_streams = false;
+    /// Its first byte, or "" if it is empty or not a regular file.
+    std::string first_byte{};
+  };
+
+  /// These two throw SystemError.
+  [[nodiscard]] virtual Facts facts() const = 0;
+  /// Takes every permission away from other users.
+  virtual void make_private() = 0;
+
   /// `line` has no newline. A `durable` one is on disk when this returns. Throws SystemError.
   virtual void append(const std::string& line, bool durable) = 0;
 };

@@ -28,7 +28,7 @@ enum class Symptom {
 };
 
 /// One error message of the command.
-struct Complaint {
+struct ErrorMessage {
   Symptom symptom;
   std::string path;
   bool about_writing;
@@ -59,7 +59,7 @@ std::string path_in(const std::string& line, std::size_t error) {
   return slash != std::string::npos ? path.substr(slash) : path.substr(path.rfind(' ') + 1);
 }
 
-std::optional<Complaint> complaint_in(const std::string& line) {
+std::optional<ErrorMessage> error_message_in(const std::string& line) {
   constexpr std::array<std::pair<std::string_view, Symptom>, 8> kErrors{
       {{"read-only file system", Symptom::kReadOnly},
        {"permission denied", Symptom::kDenied},
@@ -82,7 +82,8 @@ std::optional<Complaint> complaint_in(const std::string& line) {
     const bool writing = std::ranges::any_of(
         std::array{"create", "touch", "writ", "remove", "move", "mkdir", "unlink", "rename", "lock"},
         [&](const char* word) { return lower.find(word) != std::string::npos; });
-    return Complaint{symptom, path, writing || symptom == Symptom::kReadOnly || symptom == Symptom::kPinned};
+    return ErrorMessage{symptom, path,
+                        writing || symptom == Symptom::kReadOnly || symptom == Symptom::kPinned};
   }
   return std::nullopt;
 }
@@ -94,30 +95,30 @@ class DenialExplainer {
       : effective_(effective), policy_(effective.policy()), files_(files), directory_(std::move(directory)) {}
 
   /// What the policy has against the path of an error message; nothing if the policy is not the cause.
-  std::optional<ExplainedDenial> explain(const Complaint& complaint) {
-    const std::string path =
-        complaint.path.starts_with('/') ? complaint.path : directory_ + "/" + complaint.path;
+  std::optional<ExplainedDenial> explain(const ErrorMessage& message) {
+    const std::string path = message.path.starts_with('/') ? message.path : directory_ + "/" + message.path;
     const auto real = files_.resolve(path);
     if (!real || path.find('\0') != std::string::npos) return std::nullopt;
     const FileStatus status = files_.status(real->path);
     const bool exists = status.kind != FileKind::kMissing;
     const bool could_be_made = files_.status(std::string(parent_of(real->path))).kind == FileKind::kDirectory;
     // The command would have failed on this path without a sandbox too.
-    if (!exists && !(complaint.about_writing && could_be_made)) return std::nullopt;
+    if (!exists && !(message.about_writing && could_be_made)) return std::nullopt;
 
     // The axes on which the command may have been refused, the likeliest first.
-    std::vector<Axis> suspects{Axis::kWrite};
-    if (!complaint.about_writing && exists) {
-      suspects = {Axis::kRead};
-      if (complaint.symptom == Symptom::kDenied) {
-        if (status.kind == FileKind::kFile && (status.mode & 0111U) != 0) suspects.push_back(Axis::kExec);
-        suspects.push_back(status.kind == FileKind::kSocket ? Axis::kSocket : Axis::kWrite);
+    std::vector<Axis> candidate_axes{Axis::kWrite};
+    if (!message.about_writing && exists) {
+      candidate_axes = {Axis::kRead};
+      if (message.symptom == Symptom::kDenied) {
+        if (status.kind == FileKind::kFile && (status.mode & 0111U) != 0)
+          candidate_axes.push_back(Axis::kExec);
+        candidate_axes.push_back(status.kind == FileKind::kSocket ? Axis::kSocket : Axis::kWrite);
       }
     }
-    for (const Axis axis : suspects) {
+    for (const Axis axis : candidate_axes) {
       const Answer answer = ask(effective_.mode_index(), axis, path);
       if (!answer.decision.allowed)
-        return describe(answer, axis, complaint.path.starts_with('/') ? real->path : path);
+        return describe(answer, axis, message.path.starts_with('/') ? real->path : path);
     }
     return std::nullopt;
   }
@@ -163,10 +164,12 @@ class DenialExplainer {
 /// The explanation, or nothing if the policy cannot be asked about the path. The command may have left the
 /// files in any state, and one path that cannot be explained must not cost the report of the others.
 template <typename Evidence>
-std::optional<ExplainedDenial> try_to_explain(DenialExplainer& explainer, const Evidence& evidence) {
+std::optional<ExplainedDenial> try_to_explain(DenialExplainer& explainer, const Evidence& evidence,
+                                              std::vector<std::string>& problems) {
   try {
     return explainer.explain(evidence);
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    add_once(problems, "a denial cannot be explained: " + error.message());
     return std::nullopt;
   }
 }
@@ -180,7 +183,8 @@ void DenialFinder::observe(std::string_view errors) {
 
 std::optional<DenialReport> DenialFinder::report(const EffectivePolicy& effective, const FileSystem& files,
                                                  const std::string& directory,
-                                                 const std::vector<Denial>& refused) const {
+                                                 const std::vector<Denial>& refused,
+                                                 std::vector<std::string>& problems) const {
   if (effective.mode().unconfined) return std::nullopt;
   DenialExplainer explainer(effective, files, directory);
   DenialReport report{{}, errors_.ends_with('\n')};
@@ -188,15 +192,16 @@ std::optional<DenialReport> DenialFinder::report(const EffectivePolicy& effectiv
   // Explain the last of the live view's refusals, which are the likeliest to have ended the command.
   for (const Denial& denial : std::span(refused).last(std::min(refused.size(), kMostExplained))) {
     report.denials.push_back(
-        try_to_explain(explainer, denial)
+        try_to_explain(explainer, denial, problems)
             .value_or(ExplainedDenial{denial.axis, scrubbed(effective.policy(), denial.path)}));
   }
   for (const std::string& line : split(errors_, '\n')) {
-    const auto complaint = complaint_in(line);
-    if (!complaint || report.denials.size() == kMostExplained) continue;
-    const auto explained = complaint->path.empty() ? std::nullopt : try_to_explain(explainer, *complaint);
-    denied |= explained || complaint->symptom == Symptom::kReadOnly ||
-              (complaint->symptom == Symptom::kDenied && complaint->path.empty());
+    const auto message = error_message_in(line);
+    if (!message || report.denials.size() == kMostExplained) continue;
+    const auto explained =
+        message->path.empty() ? std::nullopt : try_to_explain(explainer, *message, problems);
+    denied |= explained || message->symptom == Symptom::kReadOnly ||
+              (message->symptom == Symptom::kDenied && message->path.empty());
     if (explained) add_once(report.denials, *explained);
   }
   return denied ? std::optional(report) : std::nullopt;

@@ -17,7 +17,7 @@ struct Denial {
 
 struct ExplainedDenial {
   enum class Cause {
-    /// The path can no longer be resolved: the command may have turned it into a loop of links.
+    /// The policy could not be asked about the path, which the command may have turned into a loop of links.
     kUnknown,
     kNoRuleAllows,
     kDeniedByRule,
@@ -51,11 +51,13 @@ class DenialFinder {
   /// Takes the next piece of the command's standard error. Only the end of the stream is kept.
   void observe(std::string_view errors);
 
-  /// For a command that failed in `directory`: nothing unless the sandbox seems to be the cause. `refused`
-  /// is what the live view recorded.
+  /// For a command that failed in `directory`: nothing unless the sandbox seems to be the cause. `refused` is
+  /// what the live view recorded. If the policy cannot be asked about some path, `problems` gains the reason,
+  /// and the other paths are still explained.
   [[nodiscard]] std::optional<DenialReport> report(const EffectivePolicy& effective, const FileSystem& files,
                                                    const std::string& directory,
-                                                   const std::vector<Denial>& refused) const;
+                                                   const std::vector<Denial>& refused,
+                                                   std::vector<std::string>& problems) const;
 
  private:
   std::string errors_;

@@ -10,6 +10,9 @@ namespace dshc::runtime {
 struct LaunchOptions {
   /// The directory in which the command will start, and the variables of dshc's caller.
   ProcessContext caller;
+  /// Finds a program on the caller's PATH, passing over any that the sandbox could have written. A back end
+  /// must start no other program.
+  std::function<std::optional<std::string>(const std::string& name)> find_program;
   /// Use no more of Landlock than this ABI offers, even if the kernel has more.
   unsigned abi = kLatestLandlockAbi;
   /// Whether the user has asked for the live view, which keeps denies in force as files change.
@@ -30,14 +33,15 @@ class Backend {
   virtual ~Backend() = default;
 
   [[nodiscard]] virtual TargetId id() const = 0;
+  [[nodiscard]] virtual bool uses_bwrap() const = 0;
 
   /// A reason why prepare() is bound to fail, such as a missing program, if one is known without trying.
-  [[nodiscard]] virtual std::optional<std::string> known_problem(const FileView& view,
-                                                                 const LaunchOptions& options) = 0;
+  [[nodiscard]] virtual std::optional<std::string> known_problem(const LaunchOptions& options) = 0;
 
-  /// Sets up a sandbox that enforces the view as closely as the back end can, and adds each difference to
-  /// `gaps`. The caller decides from those whether the sandbox may be used. `view` must outlive the sandbox.
-  /// Throws Refusal if the back end cannot take the policy at all.
+  /// To be called only if there is no known_problem(). Sets up a sandbox that enforces the view as closely as
+  /// the back end can, and adds each difference to `gaps`. The caller decides from those whether the sandbox
+  /// may be used. `view` must outlive the sandbox. Throws Refusal if the back end cannot take the policy at
+  /// all.
   [[nodiscard]] virtual Prepared prepare(const FileView& view, const LaunchOptions& options, Gaps& gaps) = 0;
 };
 

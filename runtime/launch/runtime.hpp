@@ -1,8 +1,8 @@
 // What `run`, `verify` and `proxy` need from the operating system beyond a Host's files: processes,
 // sandboxes, sockets and the terminal.
 //
-// These are mechanisms only. The driver decides whether, and in which order, to use them, and its tests
-// replace this interface with a fake.
+// These are mechanisms. The driver decides whether, and in which order, to use them, and its tests replace
+// this interface with a fake.
 #pragma once
 
 #include "compiler/host/progress.hpp"
@@ -27,6 +27,8 @@ class StandaloneProxy {
   [[nodiscard]] virtual unsigned port() const = 0;
   /// Whether dshc's own variables name another proxy, to which this one will forward.
   [[nodiscard]] virtual bool has_upstream() const = 0;
+  /// Whether that other proxy is this one.
+  [[nodiscard]] virtual bool is_own_upstream() const = 0;
   /// Returns only if no more connections can be accepted.
   virtual void serve() = 0;
 };
@@ -66,8 +68,7 @@ class Runtime {
   /// Shows `prompt` on the controlling terminal, and waits `timeout` seconds for a line typed after it.
   [[nodiscard]] virtual TerminalReply ask_at_terminal(const std::string& prompt, unsigned timeout) = 0;
 
-  /// Opens or creates an audit log at a real path, and makes it private. Throws an Error whose message is
-  /// just the cause if the file could be reached in some other way, or holds something other than a log.
+  /// Opens or creates an audit log at a real path, following no link. Throws SystemError.
   [[nodiscard]] virtual std::unique_ptr<LogFile> open_log(const std::string& path) = 0;
   /// Of the trees at `roots`, following no link.
   [[nodiscard]] virtual std::unique_ptr<Snapshot> snapshot(std::vector<std::string> roots,

@@ -1,7 +1,6 @@
 #include "runtime/linux/backends.hpp"
 
 #include "grammar/support/text.hpp"
-#include "runtime/launch/trusted.hpp"
 #include "runtime/linux/availability.hpp"
 #include "runtime/linux/init_process.hpp"
 #include "runtime/linux/live/server.hpp"
@@ -96,8 +95,9 @@ class LinuxBackend final : public Backend {
       : layers_(layers), bwrap_failure_(std::move(bwrap_failure)) {}
 
   [[nodiscard]] TargetId id() const override { return layers_.id; }
+  [[nodiscard]] bool uses_bwrap() const override { return layers_.mounts; }
 
-  std::optional<std::string> known_problem(const FileView& view, const LaunchOptions& options) override {
+  std::optional<std::string> known_problem(const LaunchOptions& options) override {
     if (options.live && !layers_.mounts) return "`--live` needs bwrap";
     if (usable_abi(options) < layers_.least_abi) {
       return usable_abi(options) == 0
@@ -105,16 +105,15 @@ class LinuxBackend final : public Backend {
                  : sformat("it needs Landlock ABI {}", layers_.least_abi);
     }
     if (!layers_.mounts) return std::nullopt;
-    if (!find_bwrap(view, options))
+    if (!options.find_program("bwrap"))
       return "no bwrap on PATH is out of the policy's reach; install bubblewrap";
     return *bwrap_failure_;
   }
 
   Prepared prepare(const FileView& view, const LaunchOptions& options, Gaps& gaps) override {
-    if (auto problem = known_problem(view, options)) return {nullptr, std::move(*problem)};
     auto sandbox =
-        std::make_unique<LinuxSandbox>(layers_, layers_.mounts ? find_bwrap(view, options).value() : "", view,
-                                       options, usable_abi(options), gaps);
+        std::make_unique<LinuxSandbox>(layers_, layers_.mounts ? options.find_program("bwrap").value() : "",
+                                       view, options, usable_abi(options), gaps);
     const Availability started = sandbox->await_ready();
     if (started.works) return {std::move(sandbox)};
     const std::string problem = started.details + bwrap_remedy(started.details);
@@ -124,11 +123,6 @@ class LinuxBackend final : public Backend {
 
  private:
   static unsigned usable_abi(const LaunchOptions& options) { return std::min(options.abi, landlock_abi()); }
-
-  static std::optional<std::string> find_bwrap(const FileView& view, const LaunchOptions& options) {
-    return find_trusted(*view.files, view.possibly_writable, "bwrap",
-                        search_path(options.caller.environment));
-  }
 
   layers::Backend layers_;
   std::shared_ptr<std::optional<std::string>> bwrap_failure_;

@@ -141,7 +141,12 @@ InitProcess::~InitProcess() {
   // When its channel closes, the init ends every process in the sandbox and then itself. If it never
   // reported that it was ready, bwrap may be hanging, and has to be killed.
   channel_ = Descriptor();
-  if (child_ == 0) return;
+  if (child_ == 0) {
+    // The command has run. A signal that has become pending since, such as the SIGPIPE from a warning to a
+    // closed pipe, must not replace the command's status by killing dshc.
+    signals_.discard();
+    return;
+  }
   if (!ready_) kill(child_, SIGKILL);
   waitpid(child_, nullptr, 0);
 }
@@ -198,7 +203,7 @@ int InitProcess::run(Job job, unsigned timeout) {
         send(channel_.get(), {Message::kSignal, timeout != 0 && number == SIGALRM ? SIGKILL : number});
     }
     if (!has_message) continue;
-    // The init blocks every other signal, so a channel that closes without a status means SIGKILL.
+    // If the channel closes without a status, the init was killed, and the command with it.
     if (!receive(channel_.get(), &message, sizeof message)) message = {Message::kEnded, kKilledStatus};
     if (message.kind == Message::kStopped) stop_with(message.value);
   }
@@ -206,8 +211,6 @@ int InitProcess::run(Job job, unsigned timeout) {
   waitpid(std::exchange(child_, 0), nullptr, 0);
   while (pass_on_errors()) continue;
   foreground.take_back();
-  // Signals that are still pending were meant for the command, and must not end dshc once they are unblocked.
-  signals_.discard();
   return message.value;
 }
 

@@ -16,6 +16,24 @@ class AppendOnlyFile final : public LogFile {
  public:
   explicit AppendOnlyFile(Descriptor file) : file_(std::move(file)) {}
 
+  [[nodiscard]] Facts facts() const override {
+    const struct stat own = status();
+    const auto is_this_file = [&](int stream) {
+      struct stat other {};
+      return fstat(stream, &other) == 0 && other.st_dev == own.st_dev && other.st_ino == own.st_ino;
+    };
+    std::string first(1, '\0');
+    first.resize(
+        S_ISREG(own.st_mode) ? static_cast<std::size_t>(checked(pread(file_.get(), first.data(), 1, 0))) : 0);
+    return {S_ISREG(own.st_mode), own.st_uid == geteuid(), own.st_nlink,
+            std::ranges::none_of(std::array{STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}, is_this_file),
+            first};
+  }
+
+  void make_private() override {
+    if ((status().st_mode & 077U) != 0) checked(fchmod(file_.get(), 0600));
+  }
+
   void append(const std::string& line, bool durable) override {
     // If a crash has left the last line unfinished, end that line first.
     char last = '\n';
@@ -43,6 +61,12 @@ class AppendOnlyFile final : public LogFile {
   }
 
  private:
+  [[nodiscard]] struct stat status() const {
+    struct stat found {};
+    checked(fstat(file_.get(), &found));
+    return found;
+  }
+
   Descriptor file_;
 };
 
@@ -51,21 +75,6 @@ class AppendOnlyFile final : public LogFile {
 std::unique_ptr<LogFile> open_log_file(const std::string& path) {
   Descriptor file(checked(open(
       path.c_str(), O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0600)));
-  // The checks are made on the open file, so that it cannot be swapped between checking and writing.
-  struct stat status {};
-  checked(fstat(file.get(), &status));
-  if (!S_ISREG(status.st_mode)) throw Failure("it is not a regular file");
-  if (status.st_uid != geteuid()) throw Failure("it belongs to another user");
-  if (status.st_nlink != 1) throw Failure("it has another name, which could not be protected");
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    struct stat other {};
-    if (fstat(stream, &other) == 0 && other.st_dev == status.st_dev && other.st_ino == status.st_ino)
-      throw Failure("the command would inherit it as a standard stream");
-  }
-  char first = '{';
-  if (pread(file.get(), &first, 1, 0) < 0 || (first != '{' && first != '\n'))
-    throw Failure("it holds something else");
-  if ((status.st_mode & 077U) != 0) checked(fchmod(file.get(), 0600));
   return std::make_unique<AppendOnlyFile>(std::move(file));
 }
 

@@ -73,9 +73,15 @@ class SandboxInit {
     // Discard signals that arrived before the command started. Otherwise pass_on would assume that the
     // command received them too, and would not forward them.
     signals_.discard();
-    const Job job = deserialised(bytes);
-    command_ = static_cast<pid_t>(must(fork(), "start the command"));
-    if (command_ == 0) confine_and_exec(job);
+    try {
+      const Job job = deserialised(bytes);
+      command_ = static_cast<pid_t>(must(fork(), "start the command"));
+      if (command_ == 0) confine_and_exec(job);
+    } catch (const Failure& failure) {
+      // The command has not run. Send the status that says so, since dshc takes silence for a killed command.
+      write_fully(STDERR_FILENO, "dshc: " + failure.message() + "\n");
+      return kLaunchFailed;
+    }
 
     for (;;) {
       const bool readable = wait();

@@ -27,8 +27,9 @@ void make_removable(const fs::path& directory) {
     make_removable(entry->path());
 }
 
-/// The remover's whole life. It leaves dshc's session and blocks every signal, so that what kills dshc does
-/// not kill it too.
+/// Runs in the remover process: reads a path from `pipe`, waits for the pipe to close, and removes that
+/// directory. The process leaves dshc's session and blocks every signal, so that what kills dshc does not
+/// kill it too.
 [[noreturn]] void remove_when_closed(int pipe) noexcept {
   setsid();
   sigset_t all;

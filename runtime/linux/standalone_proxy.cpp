@@ -27,13 +27,13 @@ class LoopbackProxy final : public StandaloneProxy {
       throw Failure(sformat("cannot listen on port {} of [::1]: {}", port_, std::strerror(errno)),
                     "choose another with `--port`");
     }
-    if (settings_.upstreams.includes_loopback_port(port_))
-      throw Failure("the proxy variables name this proxy itself",
-                    "unset them here, and set them for its clients");
   }
 
   [[nodiscard]] unsigned port() const override { return port_; }
   [[nodiscard]] bool has_upstream() const override { return settings_.upstreams.any(); }
+  [[nodiscard]] bool is_own_upstream() const override {
+    return settings_.upstreams.includes_loopback_port(port_);
+  }
   void serve() override { proxy::serve(effective_, settings_, std::move(entrances_), Descriptor()); }
 
  private:

@@ -136,8 +136,8 @@ Task<Route> Dialler::connect_upstream(const Upstream& upstream, std::string auth
     // before it can answer.
     const Deadline deadline(socket, 3 * settings_.timeout);
     co_await write_all(socket, connect_request(authority, upstream.headers));
-    // Read the response head one byte at a time, so as not to consume any of the tunnelled data
-    // that follows it.
+    // Read the response head one byte at a time, so as not to consume any of the tunnelled data that follows
+    // it.
     for (char byte = 0; !head.ends_with("\n\r\n") && !head.ends_with("\n\n") && head.size() < kMostHeadBytes;
          head += byte)
       co_await asio::async_read(socket, asio::buffer(&byte, 1), asio::use_awaitable);

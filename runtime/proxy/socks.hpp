@@ -1,5 +1,5 @@
-// Parses and writes SOCKS5 messages (RFC 1928). Only the CONNECT command is
-// supported, without authentication.
+// Parses and writes SOCKS5 messages (RFC 1928). Only the CONNECT command is supported, without
+// authentication.
 #pragma once
 
 #include <optional>

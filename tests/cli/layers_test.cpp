@@ -30,6 +30,13 @@ TEST_CASE("the layers lint refuses each kind of breach, and names the line") {
       {"runtime/linux/a.cpp", "  static std::map<int, int> cache;"},
       {"grammar/a.cpp", "thread_local int count = 0;"},
       {"compiler/a.cpp", "throw std::logic_error(\"a fault\");"},
+      {"compiler/a.cpp", "throw BadItem{};"},
+      {"compiler/a.cpp", "  static std::function<void()> hook;"},
+      {"compiler/a.cpp", "  static const char* name = nullptr;"},
+      {"compiler/a.cpp", "  static std::vector<int> numbers(3);"},
+      {"driver/a.cpp", "fmt::print(\"done\");"},
+      {"driver/a.cpp", "exit(1);"},
+      {"compiler/a.cpp", "const auto* found = std::ranges::find(names, name);"},
       {"compiler/a.cpp", "const bool near = true;"},
   };
   for (const auto& [file, line] : breaches) {
@@ -43,6 +50,7 @@ TEST_CASE("the layers lint passes what the architecture allows, and fails on a t
   CHECK(lint("runtime/linux/a.cpp", "#include <unistd.h>").status == 0);
   CHECK(lint("compiler/a.cpp", "  static const std::vector<int> numbers{1};").status == 0);
   CHECK(lint("compiler/a.cpp", "// std::getenv is not used here.").status == 0);
+  CHECK(lint("compiler/a.cpp", "struct BadItem : Error {};\nthrow BadItem{};").status == 0);
   const Scratch empty;
   CHECK(run({"bash", source_path(".ci/layers")}, {empty.root()}).status == 1);
 }

@@ -143,5 +143,42 @@ TEST_CASE_FIXTURE(Machine, "show gives no outline of a policy that exceeds its c
   CHECK(has(said.text, "[ceiling-exceeded]"));
 }
 
+TEST_CASE_FIXTURE(Machine,
+                  "check finds what only a target or this machine's files show, and refuses a stray value") {
+  host.write("policy.dsh",
+             kWorkspacePolicy +
+                 "allow connect \"example.com:443\"\nallow read \"/opt/tools\"\nassert deny read \"/srv\"\n");
+  host.directory("/srv/tools");
+  host.link("/opt/tools", "/srv/tools");
+  CHECK(driver::check(context, {{"policy.dsh"}}).status == Status::kYes);
+  CHECK(driver::check(context, {.paths = {"policy.dsh"}, .targets = {TargetId::kSeatbelt}}).status ==
+        Status::kNo);
+  CHECK(driver::check(context, {.paths = {"policy.dsh"}, .here = true}).status == Status::kNo);
+  CHECK(failure_of([&] {
+          driver::check(context, {{"policy.dsh"}, {{{"STRAY", "/"}}}});
+        }) == "the policy has no parameter `STRAY`");
+}
+
+TEST_CASE_FIXTURE(Comparing, "diff does not compare two files that have nothing in common") {
+  host.write("profile.sb", "(version 1)\n(deny default)\n");
+  host.write("policy.dsh", kWorkspacePolicy + "systems linux\n");
+  CHECK(failure_of([&] {
+          driver::diff(context, {"profile.sb", "policy.dsh"});
+        }) == "the two files have no system in common");
+  CHECK(failure_of([&] { driver::diff(context, {"-", "-"}); }) == "standard input can hold only one policy");
+}
+
+TEST_CASE_FIXTURE(Comparing, "a question that runs out of budget has no answer") {
+  // A run of `?` after a `*` doubles the states of a search with each character.
+  const std::string run_of(20, '?');
+  const std::string rule = "allow read \"/opt/*[ab]" + run_of + "\" except \"/opt/*a" + run_of + "\"";
+  SUBCASE("diff") { CHECK(diff("", rule + ", \"/opt/*b" + run_of + "\"") == Status::kCannotAnswer); }
+  SUBCASE("show") {
+    host.write("policy.dsh", kWorkspacePolicy + rule + "\n");
+    CHECK_FALSE(driver::show(context, {"policy.dsh"}).has_value());
+  }
+  CHECK(has(said.text, "[analysis-limit]"));
+}
+
 }  // namespace
 }  // namespace test

@@ -73,5 +73,21 @@ TEST_CASE_FIXTURE(Machine,
   CHECK(codes_of(driver::check_buffer(context, part).findings) == "");
 }
 
+TEST_CASE_FIXTURE(Machine, "import --strict refuses a file that does not do what it seems to") {
+  host.write("srt.json", R"({"filesystem": {"denyRaed": ["~/.ssh"]}, "network": {"allowedDomains": []}})");
+  CHECK(has(driver::import_settings(context, {"srt.json"}).value_or("(refused)"), "# Review: "));
+  CHECK(driver::import_settings(context, {.path = "srt.json", .strict = true}).value_or("(refused)") ==
+        "(refused)");
+}
+
+TEST_CASE_FIXTURE(Machine, "the editor's copy of a module is read-only, and is replaced if it differs") {
+  const Source module("std/decoy", "allow read none\n", true);
+  const std::string path = driver::copy_of_module(context, module);
+  CHECK(path.starts_with("/home/u/.cache/dshc/"));
+  CHECK_FALSE(host.permits(path, Permission::kWrite));
+  host.write(path, "allow read any\n");
+  CHECK(host.text(driver::copy_of_module(context, module)) == module.text());
+}
+
 }  // namespace
 }  // namespace test

@@ -49,6 +49,10 @@ TEST_CASE_FIXTURE(Compiling,
     files.policy = "absent.dsh";
     wanted = Status::kCannotAnswer;
   }
+  SUBCASE("an artifact that would replace the policy") {
+    files.output = "policy.dsh";
+    wanted = Status::kCannotAnswer;
+  }
   SUBCASE("an option that the target would ignore") {
     artifact.root = "/";
     wanted = Status::kCannotAnswer;
@@ -65,6 +69,20 @@ TEST_CASE_FIXTURE(Compiling,
 
 TEST_CASE_FIXTURE(Compiling, "compile writes no artifact if the report cannot be written") {
   host.unwritable = {"/home/u/ws/report.json"};
+  CHECK(compile() == Status::kCannotAnswer);
+  CHECK(host.text("out") == "the earlier artifact");
+}
+
+TEST_CASE_FIXTURE(Compiling, "compile works when the current directory has been removed") {
+  host.context.directory.clear();
+  host.standard_input = kWorkspacePolicy;
+  files = {"-", "/tmp/out", "/tmp/report.json"};
+  CHECK_MESSAGE(compile() == Status::kYes, said.text);
+  CHECK(has(host.text("/tmp/out"), "(deny default"));
+}
+
+TEST_CASE_FIXTURE(Compiling, "compile writes neither file if they are one") {
+  files.report = "./out";
   CHECK(compile() == Status::kCannotAnswer);
   CHECK(host.text("out") == "the earlier artifact");
 }
@@ -201,6 +219,21 @@ TEST_CASE_FIXTURE(Building, "a build of nothing is not up to date") {
   host.remove("dshc.yaml");
   host.write("/home/u/dshc.yaml", "policies: []\n");
   CHECK(failure_of([&] { build(true); }) == "there is no `dshc.yaml` here or above");
+}
+
+TEST_CASE_FIXTURE(Building, "build refuses a project file that it would have to guess about") {
+  std::string wanted;
+  SUBCASE("a misspelt key") {
+    describe("cieling: policy.dsh, ");
+    wanted = "unknown key `cieling`";
+  }
+  SUBCASE("a target that needs files, and no root") {
+    host.write("dshc.yaml", "policies: [{source: policy.dsh, outputs: [{target: bwrap, path: out/x}]}]\n");
+    wanted = "so it needs `root`";
+  }
+  CHECK(build() == Status::kCannotAnswer);
+  CHECK(has(said.text, wanted));
+  CHECK_FALSE(host.exists("out"));
 }
 
 }  // namespace

@@ -161,5 +161,28 @@ TEST_CASE_FIXTURE(Escalating,
   CHECK(approver.directory == "/");
 }
 
+TEST_CASE_FIXTURE(Escalating, "the question names a wider gap that only the requested mode accepts") {
+  host.write("policy.dsh",
+             kLadderPolicy + "when mode workspace-write { accept nested-deny because \"a test\" }\n");
+  REQUIRE(run() == "status 0");
+  CHECK(has(runtime.prompts.at(0), "accept nested-deny on landlock, linux"));
+
+  host.write("/usr/bin/approver", "", 0755);
+  use_approver("approver");
+  runtime.started.clear();
+  REQUIRE(run() == "status 0");
+  const std::string question = runtime.started.front().streams.input.value();
+  CHECK(has(question, R"("from":"read-only","to":"workspace-write","unconfined":false,"command":["make"])"));
+  CHECK(has(question, R"({"axis":"accept","witness":"nested-deny on landlock, linux")"));
+}
+
+TEST_CASE_FIXTURE(Escalating, "an approver that cannot be trusted is logged as a refusal") {
+  request.audit = "/home/u/audit.jsonl";
+  host.write("mine", "", 0755);
+  use_approver("./mine");
+  CHECK(has(run(), "not run: the escalation is refused"));
+  CHECK(has(runtime.log.at(0), R"("approved":false,"refusal":"the sandbox can write the approver)"));
+}
+
 }  // namespace
 }  // namespace test

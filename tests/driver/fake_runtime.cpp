@@ -38,20 +38,25 @@ class FakeBackend final : public runtime::Backend {
   FakeBackend(FakeRuntime& owner, BackendScript script) : owner_(owner), script_(std::move(script)) {}
 
   [[nodiscard]] TargetId id() const override { return script_.id; }
+  [[nodiscard]] bool uses_bwrap() const override { return id() != TargetId::kLandlock; }
 
-  std::optional<std::string> known_problem(const FileView& /*view*/,
-                                           const runtime::LaunchOptions& /*options*/) override {
+  std::optional<std::string> known_problem(const runtime::LaunchOptions& /*options*/) override {
     return script_.problem.empty() || script_.fails_late ? std::nullopt : std::optional(script_.problem);
   }
 
   runtime::Prepared prepare(const FileView& view, const runtime::LaunchOptions& options,
                             Gaps& gaps) override {
     owner_.prepared.push_back(name_of(id()));
+    if (script_.on_prepare) script_.on_prepare(view.effective.policy());
     for (const Code code : script_.gaps)
       gaps.add(code, nullptr, Axis::kRead, view.effective.everything(Axis::kRead), "a gap of the fake");
     if (!script_.problem.empty()) return {nullptr, script_.problem};
-    return {std::make_unique<FakeSandbox>(
-        owner_, Started{name_of(id()), {}, options.streams, view.effective.allowed(Axis::kWrite), {}})};
+    return {std::make_unique<FakeSandbox>(owner_, Started{name_of(id()),
+                                                          {},
+                                                          options.streams,
+                                                          view.effective.allowed(Axis::kWrite),
+                                                          {},
+                                                          options.find_program("bwrap").value_or("")})};
   }
 
  private:
@@ -79,6 +84,9 @@ class FakeLog final : public runtime::LogFile {
  public:
   explicit FakeLog(FakeRuntime& owner) : owner_(owner) {}
 
+  [[nodiscard]] Facts facts() const override { return owner_.log_facts; }
+  void make_private() override { owner_.log_is_private = true; }
+
   void append(const std::string& line, bool /*durable*/) override {
     if (has(line, R"("event":")" + owner_.unloggable_event + "\"")) throw SystemError(ENOSPC);
     owner_.log.push_back(line);
@@ -99,19 +107,28 @@ class FakeSnapshot final : public runtime::Snapshot {
 
 class FakeProxy final : public runtime::StandaloneProxy {
  public:
+  explicit FakeProxy(const FakeRuntime& owner) : owner_(owner) {}
+
   [[nodiscard]] unsigned port() const override { return 3128; }
-  [[nodiscard]] bool has_upstream() const override { return false; }
-  void serve() override {}
+  [[nodiscard]] bool has_upstream() const override { return owner_.has_upstream; }
+  [[nodiscard]] bool is_own_upstream() const override { return owner_.is_own_upstream; }
+  void serve() override { owner_.serve(); }
+
+ private:
+  const FakeRuntime& owner_;
 };
 
 /// Files only: it has no sockets or ports.
 class FakeDecoys final : public runtime::Decoys {
  public:
-  explicit FakeDecoys(MemoryHost& host) : host_(host) {}
+  FakeDecoys(MemoryHost& host, bool works) : host_(host), works_(works) {}
 
   [[nodiscard]] const std::string& root() const override { return root_; }
   void make_directory(const std::string& path) override { host_.directory(path); }
-  void make_file(const std::string& path) override { host_.write(path, "decoy\n", 0700); }
+  void make_file(const std::string& path) override {
+    if (!works_) throw runtime::DecoyError("the disk is full");
+    host_.write(path, "decoy\n", 0700);
+  }
   bool make_socket(const std::string& /*path*/) override { return false; }
   std::optional<unsigned> hold_port(unsigned /*port*/, bool /*udp*/) override { return std::nullopt; }
   void remove_file(const std::string& path) override { host_.remove(path); }
@@ -121,6 +138,7 @@ class FakeDecoys final : public runtime::Decoys {
 
  private:
   MemoryHost& host_;
+  bool works_;
   std::string root_ = "/tmp/decoys";
 };
 
@@ -162,13 +180,15 @@ std::unique_ptr<runtime::Snapshot> FakeRuntime::snapshot(Words /*roots*/, Progre
 
 std::unique_ptr<runtime::StandaloneProxy> FakeRuntime::open_proxy(const EffectivePolicy& /*effective*/,
                                                                   const Environment& /*caller*/,
-                                                                  const runtime::ProxyOptions& /*options*/,
+                                                                  const runtime::ProxyOptions& options,
                                                                   unsigned /*port*/,
                                                                   std::optional<unsigned> /*timeout*/) {
-  ++proxies_opened;
-  return std::make_unique<FakeProxy>();
+  proxies.push_back(options);
+  return std::make_unique<FakeProxy>(*this);
 }
 
-std::unique_ptr<runtime::Decoys> FakeRuntime::decoys() { return std::make_unique<FakeDecoys>(host_); }
+std::unique_ptr<runtime::Decoys> FakeRuntime::decoys() {
+  return std::make_unique<FakeDecoys>(host_, can_make_decoys);
+}
 
 }  // namespace test

@@ -15,6 +15,8 @@ struct BackendScript {
   bool fails_late = false;
   /// The gaps that it has on reading anything.
   std::vector<dshc::Code> gaps{};
+  /// If set, this is called when the back end sets a sandbox up, and may throw.
+  std::function<void(const dshc::Policy&)> on_prepare{};
 };
 
 /// A command that the driver has started.
@@ -26,6 +28,8 @@ struct Started {
   /// The paths that the sandbox was told to let the command write; empty if it is unconfined.
   dshc::Set writable;
   dshc::runtime::ProxyOptions proxy;
+  /// The bwrap that the driver found for the back end, or "".
+  std::string bwrap{};
 };
 
 /// What a command does.
@@ -47,6 +51,13 @@ class FakeRuntime final : public dshc::runtime::Runtime {
   std::optional<int> stream_on_directory;
   dshc::runtime::NetworkPorts ports;
   std::vector<dshc::runtime::Denial> denials;
+  dshc::runtime::LogFile::Facts log_facts{
+      .is_regular = true, .is_own = true, .names = 1, .is_apart_from_streams = true};
+  bool has_upstream = false;
+  bool is_own_upstream = false;
+  bool can_make_decoys = true;
+  /// Called while `dshc proxy` serves.
+  std::function<void()> serve = [] {};
   /// Appending to the audit log fails for the event of this name.
   std::string unloggable_event;
   std::function<std::vector<dshc::runtime::FileChange>()> changes = [] {
@@ -59,7 +70,8 @@ class FakeRuntime final : public dshc::runtime::Runtime {
   Words prepared;
   Words prompts;
   Words log;
-  unsigned proxies_opened = 0;
+  bool log_is_private = false;
+  std::vector<dshc::runtime::ProxyOptions> proxies;
 
   /// Each command that was started, as "SANDBOX: PROGRAM".
   [[nodiscard]] Words commands() const;

@@ -274,6 +274,7 @@ TEST_CASE_FIXTURE(Machine, "once the command has run, no failure hides its statu
   std::string wanted_notice;
   SUBCASE("the refused path has become a loop of links") {
     leave_behind = [&] { host.link("out", "out"); };
+    wanted_notice = "notice: a denial cannot be explained";
   }
   SUBCASE("the log is full") {
     runtime.unloggable_event = "exit";
@@ -322,6 +323,123 @@ TEST_CASE_FIXTURE(Machine,
   CHECK(has(failing_with("cat: /home/u/notes: No such file or directory\n"),
             "denied in mode default\n  read /home/u/notes\n"));
   CHECK_FALSE(has(failing_with("cat: /home/u/ws/absent: No such file or directory\n"), "denied in mode"));
+}
+
+TEST_CASE_FIXTURE(Machine, "run refuses a request that it could honour only in part") {
+  std::string wanted;
+  SUBCASE("no command") {
+    request.command.clear();
+    wanted = "no command to run";
+  }
+  SUBCASE("a log without a name") {
+    request.audit = "";
+    wanted = "the audit log has no name";
+  }
+  SUBCASE("another system") {
+    request.choices.os = Os::kMacos;
+    wanted = "commands run on Linux only";
+  }
+  SUBCASE("a policy of which nothing has been proved for Linux") {
+    host.write("policy.dsh", kWorkspacePolicy + "systems macos\n");
+    wanted = "`policy.dsh` is not meant for linux";
+  }
+  CHECK(run() == "not run: " + wanted);
+}
+
+TEST_CASE_FIXTURE(Machine, "a back end that fails to plan gives no sandbox") {
+  SUBCASE("one that refuses the policy is passed over") {
+    runtime.scripts.front().on_prepare = [](const Policy& policy) {
+      throw Refusal({Code::kTargetLimit, policy.start(), "too large", "shrink it"});
+    };
+    CHECK(run() == "status 0");
+    CHECK(runtime.commands() == Words{"bwrap: make"});
+  }
+  SUBCASE("one that runs out of budget ends the launch") {
+    runtime.scripts.front().on_prepare = [](const Policy&) { throw OutOfBudget({}); };
+    CHECK(run() == kNotRunRefused);
+    CHECK(has(said.text, "[analysis-limit]"));
+  }
+  SUBCASE("if the others are broken, the user is told of both") {
+    runtime.scripts = {{TargetId::kBwrap, "broken"}, {TargetId::kLandlock, "", false, {Code::kNestedDeny}}};
+    CHECK(run() == "not run: no back end that works here can hold this policy; bwrap: broken");
+    CHECK(has(said.text, "[nested-deny]"));
+  }
+}
+
+TEST_CASE_FIXTURE(Machine, "a back end gets no bwrap that the sandbox can write") {
+  host.context.environment["PATH"] = "/home/u/ws/bin:bin:/usr/bin";
+  host.write("bin/bwrap", "", 0755);
+  REQUIRE(run() == "status 0");
+  CHECK(runtime.started.back().bwrap == "");
+  host.write("/usr/bin/bwrap", "", 0755);
+  REQUIRE(run() == "status 0");
+  CHECK(runtime.started.back().bwrap == "/usr/bin/bwrap");
+}
+
+TEST_CASE_FIXTURE(Machine, "run appends only to a log that it can keep from the command") {
+  request.audit = "/home/u/audit.jsonl";
+  std::string wanted;
+  SUBCASE("a pipe") {
+    runtime.log_facts.is_regular = false;
+    wanted = "it is not a regular file";
+  }
+  SUBCASE("another user's") {
+    runtime.log_facts.is_own = false;
+    wanted = "it belongs to another user";
+  }
+  SUBCASE("one with a hard link") {
+    runtime.log_facts.names = 2;
+    wanted = "it has another name";
+  }
+  SUBCASE("a standard stream") {
+    runtime.log_facts.is_apart_from_streams = false;
+    wanted = "the command would inherit it";
+  }
+  SUBCASE("a file of another kind") {
+    runtime.log_facts.first_byte = "#";
+    wanted = "it holds something else";
+  }
+  SUBCASE("a loop of links") {
+    host.link("/home/u/audit.jsonl", "audit.jsonl");
+    wanted = "symbolic links";
+  }
+  const std::string result = run();
+  CHECK(has(result, "not run: cannot write the audit log `/home/u/audit.jsonl`"));
+  CHECK(has(result, wanted));
+  CHECK_FALSE(runtime.log_is_private);
+  CHECK(runtime.log == Words{});
+}
+
+TEST_CASE_FIXTURE(Machine, "the audit log is private, and has the denials and the writes before the exit") {
+  request.audit = "/home/u/audit.jsonl";
+  runtime.denials = {{Axis::kRead, "/home/u/ws/.env"}};
+  runtime.changes = [] { return std::vector<runtime::FileChange>{{"/home/u/ws/a.o", "created"}}; };
+  REQUIRE(run() == "status 0");
+  CHECK(runtime.log_is_private);
+  REQUIRE(runtime.log.size() == 4);
+  CHECK(has(runtime.log[0], R"("watched":["/home/u/ws"])"));
+  CHECK(has(runtime.log[1], R"("event":"denial","axis":"read","path":"/home/u/ws/.env","rule":"std/base:)"));
+  CHECK(has(runtime.log[2], R"("event":"write","path":"/home/u/ws/a.o","change":"created")"));
+  CHECK(has(runtime.log[3], R"("event":"exit","status":0)"));
+
+  runtime.denials.clear();
+  host.write("policy.dsh", "use \"preset/full-access-lab\"\n");
+  REQUIRE(run() == "status 0");
+  CHECK(has(said.text, "the mode is unconfined, so the audit log is not protected"));
+}
+
+TEST_CASE_FIXTURE(Machine,
+                  "run names the ports that it could not open, and no credential in a refused endpoint") {
+  host.write("policy.dsh", kWorkspacePolicy + "secret value \"decoy-[0-9]{8}\"\n");
+  runtime.ports.unavailable = {8080};
+  request.mark_denials = true;
+  runtime.play = [](const Started& started) {
+    started.proxy.record({"decoy-12345678.example.com:443"});
+    return Ending{};
+  };
+  REQUIRE(run() == "status 0");
+  CHECK(has(said.text, "warning[proxy-limit]: port 8080"));
+  CHECK(has(said.text, "refused [removed].example.com:443"));
 }
 
 }  // namespace

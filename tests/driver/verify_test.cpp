@@ -73,6 +73,7 @@ TEST_CASE_FIXTURE(Verifying, "verify does not pass without evidence") {
       return Ending{0, report(started, [&](std::size_t i) { return allowed[i]; })};
     };
   }
+  SUBCASE("the decoys cannot be made") { runtime.can_make_decoys = false; }
   SUBCASE("no back end works") { runtime.scripts.clear(); }
   SUBCASE("the back end has a wider gap") {
     runtime.scripts = {{TargetId::kLinux, "", false, {Code::kNestedDeny}}};
@@ -106,12 +107,77 @@ TEST_CASE_FIXTURE(Machine, "proxy serves neither a policy with an error nor an u
   CHECK(driver::serve_proxy(context, {"bad.dsh"}) == Status::kNo);
   host.write("open.dsh", "use \"preset/full-access-lab\"\n");
   CHECK(has(failure_of([&] { driver::serve_proxy(context, {"open.dsh"}); }), "there is nothing to filter"));
-  CHECK(runtime.proxies_opened == 0);
+  CHECK(runtime.proxies.empty());
 
   // A proxy that stops serving has failed too.
   CHECK(failure_of([&] { driver::serve_proxy(context, {"policy.dsh"}); }) ==
         "the proxy can accept no more connections");
   CHECK(said.text.ends_with("listening on 3128\n"));
+}
+
+TEST_CASE_FIXTURE(Verifying,
+                  "verify believes neither a launcher that runs nothing nor results of another self-test") {
+  runtime.play = [&](const Started& started) {
+    return Ending{0, started.command.is_probe ? faithful(started) : ""};
+  };
+  CHECK(outcome({.path = "policy.dsh", .launcher = "true"}) == "inconclusive");
+  CHECK(runtime.commands().back() == "unconfined: /bin/sh");
+
+  host.write("results.txt", "dshc-0000-confined end\n");
+  CHECK(outcome({.path = "policy.dsh", .sandbox = {TargetId::kSeatbelt}, .results = "results.txt"}) ==
+        "inconclusive");
+}
+
+TEST_CASE_FIXTURE(Verifying,
+                  "verify --live does not pass on the first round alone, nor --strict with a warning") {
+  // This probe reports only as many results as the first round has.
+  runtime.play = [&](const Started& started) {
+    return Ending{0, runtime.started.size() <= 2 ? faithful(started) : ""};
+  };
+  CHECK(outcome({.path = "policy.dsh", .sandbox = {.live = true}}) == "inconclusive");
+  CHECK(runtime.started.size() == 8);
+
+  host.write("policy.dsh", host.text("policy.dsh") + kUnusedSet);
+  runtime.play = [&](const Started& started) { return Ending{0, faithful(started)}; };
+  CHECK(outcome() == "verified");
+  CHECK(outcome({"policy.dsh", {.strict = true}}) == "inconclusive");
+}
+
+TEST_CASE_FIXTURE(Machine, "verify refuses a request that mixes its ways of verifying") {
+  const std::vector<std::pair<driver::VerifyRequest, std::string>> requests{
+      {{.path = "policy.dsh", .sandbox = {TargetId::kBwrap}, .launcher = "x"},
+       "takes the place of `--target`"},
+      {{.path = "policy.dsh", .launcher = " "}, "the launcher is empty"},
+      {{.path = "policy.dsh", .sandbox = {.live = true}, .launcher = "x"},
+       "`--live` is for dshc's own sandbox"},
+      {{.path = "policy.dsh", .emit_script = true}, "a self-test is for"},
+      {{.path = "policy.dsh", .sandbox = {TargetId::kWindows}}, "cannot start target `windows` itself"},
+      {{.path = "policy.dsh", .sandbox = {TargetId::kWindows}, .emit_script = true, .results = "x"},
+       "`--results` judges"},
+      {{.path = "policy.dsh", .sandbox = {TargetId::kSrt}}, "commands cannot be run on target `srt`"},
+  };
+  for (const auto& each : requests)
+    CHECK(has(failure_of([&] { driver::verify(context, each.first); }), each.second));
+  CHECK(runtime.commands() == Words{});
+}
+
+TEST_CASE_FIXTURE(Machine,
+                  "proxy trusts no writable resolver, warns of an upstream, and does not forward to itself") {
+  host.write("policy.dsh", kWorkspacePolicy + "secret value \"decoy-[0-9]{8}\"\n" + kUnusedSet);
+  CHECK(driver::serve_proxy(context, {"policy.dsh", {.strict = true}}) == Status::kNo);
+
+  host.context.environment["PATH"] = "/home/u/ws/bin";
+  host.write("bin/getent", "", 0755);
+  runtime.has_upstream = true;
+  runtime.serve = [&] { runtime.proxies.back().record({"decoy-12345678.example.com:443"}); };
+  CHECK(has(failure_of([&] { driver::serve_proxy(context, {"policy.dsh"}); }), "no more connections"));
+  CHECK(runtime.proxies.back().resolver == "");
+  CHECK(has(said.text, "warning[upstream-proxy]"));
+  CHECK(has(said.text, "refused [removed].example.com:443"));
+
+  runtime.is_own_upstream = true;
+  CHECK(failure_of([&] { driver::serve_proxy(context, {"policy.dsh"}); }) ==
+        "the proxy variables name this proxy itself");
 }
 
 }  // namespace

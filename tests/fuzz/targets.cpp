@@ -15,20 +15,12 @@
 #include "grammar/syntax/parser.hpp"
 #include "targets/lowering.hpp"
 #include "targets/probes/verdict.hpp"
-
-#ifdef DSHC_RUNTIME
-#include "runtime/proxy/http.hpp"
-#include "runtime/proxy/socks.hpp"
-#endif
+#include "tests/fuzz/promises.hpp"
 
 namespace fuzz {
 namespace {
 
 using namespace dshc;
-
-void promise(bool kept, const char* what) {
-  if (!kept) throw std::logic_error(sformat("broken promise: {}", std::string_view(what)));
-}
 
 void check_diagnostics(const Diagnostics& diagnostics) {
   for (const Diagnostic& each : diagnostics) {
@@ -131,26 +123,6 @@ void fuzz_settings(const std::string& bytes) {
   }
 }
 
-/// Checks that `take` finds the same messages whether the bytes come at once or one by one.
-template <typename Take>
-void take_both_ways(const std::string& bytes, Take take) {
-  const auto in_steps_of = [&](std::size_t step) {
-    std::vector<std::string> messages;
-    std::string input;
-    try {
-      for (std::size_t at = 0; at < bytes.size(); at += step) {
-        input += bytes.substr(at, step);
-        while (const std::optional<std::string> message = take(input, messages.size()))
-          messages.push_back(*message);
-      }
-    } catch (const Failure&) {
-      messages.emplace_back("refused");
-    }
-    return messages;
-  };
-  promise(in_steps_of(1) == in_steps_of(bytes.size()), "messages do not depend on how the bytes arrive");
-}
-
 void fuzz_lsp(const std::string& bytes) {
   std::string message = lsp::framed(bytes);
   promise(lsp::take_message(message) == bytes && message.empty(), "a framed message reads back");
@@ -169,50 +141,13 @@ void fuzz_report(const std::string& bytes) {
   }
 }
 
-#ifdef DSHC_RUNTIME
-/// What the proxy does with any destination.
-std::string judged(const proxy::Destination& destination) {
-  try {
-    return endpoint_subject(destination.text());
-  } catch (const BadItem& bad) {
-    return bad.message();
-  }
-}
-
-void fuzz_socks(const std::string& bytes) {
-  take_both_ways(bytes, [](std::string& input, std::size_t taken) -> std::optional<std::string> {
-    if (taken == 0) return proxy::socks::take_greeting(input);
-    const auto request = proxy::socks::take_request(input);
-    if (request && request->fault != proxy::socks::kSucceeded) throw Failure("refused");
-    return request ? std::optional(judged(request->destination)) : std::nullopt;
-  });
-}
-
-void fuzz_http(const std::string& bytes) {
-  try {
-    proxy::HttpRequest request;
-    promise(request.read(bytes) <= bytes.size(), "no more is taken than was given");
-    if (!request.has_head() || request.is_connect()) return;
-    const std::string head = request.forwarded();
-    promise(!judged(request.destination()).empty() && head.find("\r\n\r\n") + 4 == head.size(),
-            "one head is passed on");
-  } catch (const proxy::BadRequest& bad) {
-    promise(bad.status >= 400, "a refusal has a status");
-  }
-}
-#endif
-
 }  // namespace
 
-const std::map<std::string, Target>& targets() {
-  static const std::map<std::string, Target> all{
-      {"policy", fuzz_policy}, {"pattern", fuzz_pattern},   {"endpoint", fuzz_endpoint},
-      {"sbpl", fuzz_sbpl},     {"settings", fuzz_settings}, {"lsp", fuzz_lsp},
-      {"report", fuzz_report},
-#ifdef DSHC_RUNTIME
-      {"socks", fuzz_socks},   {"http", fuzz_http},
-#endif
-  };
+Targets targets() {
+  Targets all{{"policy", fuzz_policy}, {"pattern", fuzz_pattern},   {"endpoint", fuzz_endpoint},
+              {"sbpl", fuzz_sbpl},     {"settings", fuzz_settings}, {"lsp", fuzz_lsp},
+              {"report", fuzz_report}};
+  all.merge(proxy_targets());
   return all;
 }
 

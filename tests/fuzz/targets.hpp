@@ -10,6 +10,10 @@ namespace fuzz {
 using Target = void (*)(const std::string& bytes);
 
 /// By the names of the folders of cases/.
-const std::map<std::string, Target>& targets();
+using Targets = std::map<std::string, Target>;
+
+Targets targets();
+/// The part of those that is about the proxy. CMake chooses the file that defines this.
+Targets proxy_targets();
 
 }  // namespace fuzz

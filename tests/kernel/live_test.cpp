@@ -227,7 +227,8 @@ TEST_CASE("a denial whose path has become a loop of links is marked, and the sta
                               .shell("mkdir out; echo x >out/.env; rmdir out; ln -s out out; exit 7");
     CHECK(result.status == 7);
     CHECK(has(result.err, "[sandbox: file access denied under default mode]"));
-    CHECK(has(result.err, scratch / "ws/out/.env: refused, but the path can no longer be resolved"));
+    CHECK(has(result.err, scratch / "ws/out/.env: refused, but the rule responsible cannot be found"));
+    CHECK(has(result.err, "is a loop of links"));
   });
 }
 

@@ -221,6 +221,20 @@ TEST_CASE("the temporary directory stays until the reports have looked at it") {
   });
 }
 
+TEST_CASE("a warning that cannot be written after the command has run leaves the command's status") {
+  on({"run:linux"}, [](const std::string& target, const Scratch& scratch, User user) {
+    const Confined confined(scratch, target, plain("allow write \".\"\ndeny write \"x\""), user, {"-q"});
+    // The reader of standard error closes the pipe once the command has started, and only then does the
+    // command make `x`, of which dshc warns.
+    const Result result = around(confined,
+                                 "exec 3>&1; { \"$@\" sh -c 'echo go >&2; until [ -e closed ]; do sleep "
+                                 "0.02; done; : >x; exit 7' 2>&1; "
+                                 "echo $? >&3; } | { grep -q '^go'; exec <&-; : >closed; }");
+    CHECK(result.out == "7\n");
+    CHECK(fs::exists(scratch / "ws/x"));
+  });
+}
+
 TEST_CASE("no process or file outlives a run, even a killed one") {
   on_each([](const std::string& target, const Scratch& scratch, User user) {
     const Confined confined(scratch, target, plain("allow write \"$TMPDIR\"\nallow env \"TMPDIR\""), user,

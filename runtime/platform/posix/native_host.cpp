@@ -41,6 +41,7 @@ class PosixHost final : public Host {
 #ifdef __APPLE__
     return Os::kMacos;
 #else
+    // A policy can speak of no other Unix, so one such as FreeBSD is treated as Linux.
     return Os::kLinux;
 #endif
   }
