@@ -9,7 +9,7 @@ namespace {
 /// Counts the selected test cases, so that main() can fail a run in which a misspelt filter selected none.
 /// doctest itself passes such a run.
 struct Counter : test::SilentReporter {
-  static inline unsigned selected = 0;
+  static inline unsigned selected = 0;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
 
   explicit Counter(const doctest::ContextOptions& /*options*/) {}
   void test_run_end(const doctest::TestRunStats& stats) override {

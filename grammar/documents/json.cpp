@@ -5,16 +5,16 @@
 namespace dshc {
 namespace {
 
-using Value = nlohmann::ordered_json;
+using JsonValue = nlohmann::ordered_json;
 
-std::string compact(const Value& value, bool ascii) {
-  return value.dump(-1, ' ', ascii, Value::error_handler_t::replace);
+std::string compact(const JsonValue& value, bool ascii) {
+  return value.dump(-1, ' ', ascii, JsonValue::error_handler_t::replace);
 }
 
 /// Implements Json::document() for a value that is nested `depth` levels deep.
-std::string laid_out(const Value& value, bool ascii, std::size_t depth) {
+std::string laid_out(const JsonValue& value, bool ascii, std::size_t depth) {
   const bool flat =
-      std::all_of(value.begin(), value.end(), [](const Value& inner) { return inner.is_primitive(); });
+      std::all_of(value.begin(), value.end(), [](const JsonValue& inner) { return inner.is_primitive(); });
   if (value.empty() || value.is_primitive() || depth == 2 || (flat && depth > 0))
     return compact(value, ascii);
   std::string text = value.is_object() ? "{" : "[";
@@ -29,23 +29,23 @@ std::string laid_out(const Value& value, bool ascii, std::size_t depth) {
 
 }  // namespace
 
-Json::Json() : value_(std::make_shared<Value>()) {}
-Json::Json(std::string_view text) : value_(std::make_shared<Value>(text)) {}
-Json::Json(bool value) : value_(std::make_shared<Value>(value)) {}
-Json::Json(std::size_t number) : value_(std::make_shared<Value>(number)) {}
+Json::Json() : value_(std::make_shared<JsonValue>()) {}
+Json::Json(std::string_view text) : value_(std::make_shared<JsonValue>(text)) {}
+Json::Json(bool value) : value_(std::make_shared<JsonValue>(value)) {}
+Json::Json(std::size_t number) : value_(std::make_shared<JsonValue>(number)) {}
 
-Json::Json(std::vector<Json> elements) : value_(std::make_shared<Value>(Value::array())) {
+Json::Json(std::vector<Json> elements) : value_(std::make_shared<JsonValue>(JsonValue::array())) {
   for (Json& element : elements) value_->push_back(Json(std::move(element)).take());
 }
 
-Value Json::take() const { return value_.use_count() == 1 ? std::move(*value_) : Value(*value_); }
+JsonValue Json::take() const { return value_.use_count() == 1 ? std::move(*value_) : JsonValue(*value_); }
 
 Json Json::object(std::initializer_list<std::pair<std::string_view, Json>> members) {
   // Reserve room for the members in advance, because an ordered object copies all its members when it grows.
   constexpr std::size_t kRoom = 12;
   Json result;
-  *result.value_ = Value::object();
-  result.value_->get_ref<Value::object_t&>().reserve(kRoom);
+  *result.value_ = JsonValue::object();
+  result.value_->get_ref<JsonValue::object_t&>().reserve(kRoom);
   for (const auto& [key, value] : members) (*result.value_)[std::string(key)] = value.take();
   return result;
 }
@@ -72,7 +72,7 @@ std::string json_arguments(const std::vector<std::vector<std::string>>& options)
 }
 
 std::string Json::indented() const {
-  return value_->dump(2, ' ', false, Value::error_handler_t::replace) + "\n";
+  return value_->dump(2, ' ', false, JsonValue::error_handler_t::replace) + "\n";
 }
 
 std::string Json::line() const { return compact(*value_, false); }

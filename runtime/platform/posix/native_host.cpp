@@ -11,7 +11,7 @@
 #include "runtime/platform/posix/files.hpp"
 
 // POSIX leaves it to the program to declare this.
-extern char** environ;
+extern char** environ;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
 
 namespace dshc::platform {
 namespace {
