@@ -1,4 +1,4 @@
-"""Measures dshc against its performance targets, and fails if one is missed. Run it with ./dev bench."""
+"""Measures dshc against its performance budgets, and fails if one is missed. Run it with ./dev bench."""
 import socket
 import statistics
 import subprocess
@@ -91,7 +91,7 @@ def main() -> int:
     parts = {"commands": run, "walk": ratios.walk, "scale": ratios.scale, "proxy": run_proxy, "live": run_live}
     if unknown := set(sys.argv[2:]) - set(parts):
         sys.exit(f"no part is called {unknown.pop()}; choose among {', '.join(parts)}")
-    print("| Work | Measured | Target |\n|---|---|---|")
+    print("| Work | Measured | Budget |\n|---|---|---|")
     missed = False
     for name in sys.argv[2:] or parts:
         with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
