@@ -26,11 +26,6 @@ class Analysis {
     return selected_;
   }
 
-  /// Moves the effective policies out, for reuse after the checks have run.
-  [[nodiscard]] std::vector<EffectivePolicy> effective_policies() && {
-    return std::move(effective_policies_);
-  }
-
   /// See CheckOptions::files.
   [[nodiscard]] const FileSystem* files() const { return options_.files; }
 

@@ -18,11 +18,9 @@ std::vector<EffectivePolicy> effective_policies_of(const Policy& policy, Systems
   return effective_policies;
 }
 
-/// Runs the checks in `errors` and then, if the options ask for them, those in `warnings`. Returns
-/// `effective_policies` for reuse.
-std::vector<EffectivePolicy> run(std::vector<EffectivePolicy> effective_policies, const CheckOptions& options,
-                                 std::initializer_list<Check> errors, std::initializer_list<Check> warnings,
-                                 Diagnostics& findings) {
+/// Runs the checks in `errors` and then, if the options ask for them, those in `warnings`.
+void run(std::vector<EffectivePolicy> effective_policies, const CheckOptions& options,
+         std::initializer_list<Check> errors, std::initializer_list<Check> warnings, Diagnostics& findings) {
   if (effective_policies.empty()) throw InternalError("nothing to check");
   Analysis analysis(std::move(effective_policies), options, findings);
   try {
@@ -31,7 +29,6 @@ std::vector<EffectivePolicy> run(std::vector<EffectivePolicy> effective_policies
   } catch (const OutOfBudget& exhausted) {
     analysis.report(analysis_limit(analysis.policy(), exhausted));
   }
-  return std::move(analysis).effective_policies();
 }
 
 /// Checks a policy that was translated from another tool's file. Checks such as `redundant-rule` are left
@@ -61,21 +58,20 @@ void check_imported(const Policy& policy, const Imported& imported, const CheckO
 
 }  // namespace
 
-std::vector<EffectivePolicy> check_policy(const Policy& policy, const CheckOptions& options,
-                                          Diagnostics& findings) {
+void check_policy(const Policy& policy, const CheckOptions& options, Diagnostics& findings) {
   if (policy.imported) {
     check_imported(policy, *policy.imported, options, findings);
-    return {};
+    return;
   }
   // `ineffective-rule` must run last, because it reports the acceptances that no other check has used.
-  return run(effective_policies_of(policy, policy.systems, options.values), options,
-             {check_literal_credential, check_axis_uncovered, check_secret_readable, check_secret_passed,
-              check_assertion_failed, check_assertion_empty, check_escalation_not_wider,
-              check_escalation_adds_nothing, check_ceiling_exceeded},
-             {check_personal_readable, check_host_code_writable, check_daemon_reachable, check_top_level_only,
-              check_unconfined_default, check_shadowed_allow, check_unused_name, check_redundant_rule,
-              check_ineffective_rule},
-             findings);
+  run(effective_policies_of(policy, policy.systems, options.values), options,
+      {check_literal_credential, check_axis_uncovered, check_secret_readable, check_secret_passed,
+       check_assertion_failed, check_assertion_empty, check_escalation_not_wider,
+       check_escalation_adds_nothing, check_ceiling_exceeded},
+      {check_personal_readable, check_host_code_writable, check_daemon_reachable, check_top_level_only,
+       check_unconfined_default, check_shadowed_allow, check_unused_name, check_redundant_rule,
+       check_ineffective_rule},
+      findings);
 }
 
 void check_with_values(const Policy& policy, const CheckOptions& options, Diagnostics& findings) {

@@ -25,10 +25,8 @@ struct CheckOptions {
   bool warnings = true;
 };
 
-/// Runs every check that needs no machine, in every mode and on every system. Returns the effective policies
-/// that it computed, for lowering to reuse; for an imported policy it returns none.
-std::vector<EffectivePolicy> check_policy(const Policy& policy, const CheckOptions& options,
-                                          Diagnostics& findings);
+/// Runs every check that needs no machine, in every mode and on every system.
+void check_policy(const Policy& policy, const CheckOptions& options, Diagnostics& findings);
 /// Repeats the checks of what is allowed, with the values that the parameters have on one machine. The checks
 /// for useless rules are not repeated, because a rule that does nothing on this machine may
 /// matter on another.

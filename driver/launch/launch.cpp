@@ -57,6 +57,8 @@ Launch::Launch(const Context& context, const EffectivePolicy& effective, LaunchS
         sformat("descriptor {} is a directory, through which the command could leave the sandbox", *stream),
         "redirect it to a file, a pipe or a terminal");
   }
+  // This uses a view of its own, so that `files_` caches nothing before prepare(). The caller may still
+  // create directories.
   protect_own_files(effective_, context.files(), settings_.protected_paths);
 }
 
