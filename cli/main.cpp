@@ -6,21 +6,22 @@
 #include "grammar/support/text.hpp"
 #include "runtime/launch/native_runtime.hpp"
 #include "runtime/platform/native_host.hpp"
+#include "runtime/platform/process.hpp"
 
 namespace dshc::cli {
 namespace {
 
-int run_on_this_machine(int argc, char** argv) {
-  if (const auto status = runtime::run_internal_command({argv + std::min(argc, 1), argv + argc}))
-    return *status;
+int run_on_this_machine(const std::vector<std::string>& arguments) {
+  if (const auto status = runtime::run_internal_command(arguments)) return *status;
   platform::reserve_standard_streams();
   // Not for `run`, since its command would inherit the setting.
-  if (!is_run(argc, argv)) platform::survive_failed_writes();
+  if (!is_run(arguments)) platform::survive_failed_writes();
 
   const auto host = platform::native_host();
   const auto runtime = runtime::native_runtime();
+  const auto network = runtime::native_network();
   ConsoleObserver observer(*host);
-  return run_command_line({*host, runtime.get(), observer}, argc, argv);
+  return run_command_line({*host, runtime.get(), *network, observer}, arguments);
 }
 
 /// Says what the exception that is being handled was about.
@@ -43,14 +44,16 @@ void report_current_exception() {
 
 int main(int argc, char** argv) {
   using namespace dshc::cli;
+  std::vector<std::string> arguments;
   try {
     try {
-      return run_on_this_machine(argc, argv);
+      arguments = dshc::platform::arguments(argc, argv);
+      return run_on_this_machine(arguments);
     } catch (...) {
       report_current_exception();
     }
   } catch (...) {
     // Not even the failure could be reported, but the exit status still says that there was one.
   }
-  return is_run(argc, argv) ? kNotRun : kCannotAnswer;
+  return is_run(arguments) ? kNotRun : kCannotAnswer;
 }

@@ -8,8 +8,9 @@
 #include "driver/observer.hpp"
 
 namespace dshc::runtime {
+class Network;
 class Runtime;
-}
+}  // namespace dshc::runtime
 
 namespace dshc::driver {
 
@@ -17,6 +18,7 @@ struct Context {
   Host& host;
   /// Null where no sandbox can be started.
   runtime::Runtime* runtime;
+  runtime::Network& network;
   Observer& observer;
 
   /// A new view of the host's files, with nothing cached. Throws Failure unless `root` is a directory.

@@ -1,4 +1,5 @@
-find_path(DOCTEST_INCLUDE_DIR doctest/doctest.h REQUIRED)
+dshc_dependency(doctest HEADER doctest/doctest.h DEBIAN doctest-dev
+  RELEASE doctest/doctest v2.4.9 19b2df757f2f3703a5e63cee553d85596875f06d91a3333acd80a969ef210856)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp twin/*.cpp unit/*.cpp property/*.cpp driver/*.cpp cli/*.cpp
      models/*.cpp compat/*.cpp)
@@ -8,7 +9,7 @@ if(DSHC_LINUX_RUNTIME)
 
   # Static, so that it starts in a sandbox that allows nothing but the file itself.
   add_executable(dshc_prober helpers/prober.cpp)
-  target_link_libraries(dshc_prober PRIVATE nlohmann_json::nlohmann_json -static -fno-sanitize=all)
+  target_link_libraries(dshc_prober PRIVATE lib_json -static -fno-sanitize=all)
   target_compile_options(dshc_prober PRIVATE -O0 -fno-sanitize=all)
 endif()
 
@@ -17,20 +18,14 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   target_sources(dshc PRIVATE helpers/sanitizer_options.cpp)
 endif()
 
-add_library(dshc_fuzz_targets STATIC fuzz/targets.cpp ../cli/lsp/framing.cpp)
+add_library(dshc_fuzz_targets STATIC fuzz/targets.cpp fuzz/proxy_targets.cpp ../cli/lsp/framing.cpp)
 target_link_libraries(dshc_fuzz_targets PUBLIC dshc_native)
-if(DSHC_LINUX_RUNTIME)
-  target_sources(dshc_fuzz_targets PRIVATE fuzz/proxy_targets.cpp)
-else()
-  target_sources(dshc_fuzz_targets PRIVATE fuzz/no_proxy_targets.cpp)
-endif()
 # Only `./dev fuzz` builds it, with clang.
 add_executable(dshc_fuzz EXCLUDE_FROM_ALL fuzz/main.cpp)
 target_link_libraries(dshc_fuzz PRIVATE dshc_fuzz_targets -fsanitize=fuzzer)
 
 add_executable(dshc_tests ${sources} main.cpp)
-target_link_libraries(dshc_tests PRIVATE dshc_fuzz_targets dshc_driver)
-target_include_directories(dshc_tests SYSTEM PRIVATE "${DOCTEST_INCLUDE_DIR}" ${RE2_INCLUDE_DIRS})
+target_link_libraries(dshc_tests PRIVATE dshc_fuzz_targets dshc_driver lib_doctest lib_re2)
 # The tests spend their time in the product, and compile three times faster unoptimised.
 target_compile_options(dshc_tests PRIVATE -O0)
 file(GLOB twin_sources CONFIGURE_DEPENDS twin/*.cpp models/seatbelt_model.cpp)

@@ -42,25 +42,26 @@ class Parser {
     add_catalogues();
   }
 
-  int run(const driver::Context& context, int argc, char** argv) {
+  int run(const driver::Context& context, std::vector<std::string> arguments) {
     // A hidden command, with which the build makes the man page.
-    if (argc == 2 && std::string_view(argv[1]) == "__man") {
+    if (arguments == std::vector<std::string>{"__man"}) {
       print(man_page(described()));
       return kFine;
     }
-    if (argc > 1 && argv[1][0] != '-' && !actions_.contains(argv[1])) {
+    if (!arguments.empty() && !arguments[0].starts_with('-') && !actions_.contains(arguments[0])) {
       std::vector<std::string> names;
       for (const auto& action : actions_) names.push_back(action.first);
-      throw Failure(sformat("unknown command `{}`", std::string_view(argv[1])), suggestion(argv[1], names));
+      throw Failure(sformat("unknown command `{}`", arguments[0]), suggestion(arguments[0], names));
     }
     // What follows `--` is the command to run. It is kept from CLI11, which would try to interpret it.
-    if (is_run(argc, argv)) {
-      char** dashes = std::find(argv, argv + argc, std::string_view("--"));
-      options_.command.assign(std::min(dashes + 1, argv + argc), argv + argc);
-      argc = static_cast<int>(dashes - argv);
+    if (const auto dashes = std::ranges::find(arguments, "--");
+        is_run(arguments) && dashes != arguments.end()) {
+      options_.command.assign(dashes + 1, arguments.end());
+      arguments.erase(dashes, arguments.end());
     }
     try {
-      app_.parse(argc, argv);
+      // CLI11 takes the arguments last first.
+      app_.parse(std::vector(arguments.rbegin(), arguments.rend()));
     } catch (const CLI::Success& request) {
       std::ostringstream text;
       app_.exit(request, text);
@@ -71,10 +72,13 @@ class Parser {
       throw Failure(error.what(),
                     sformat("see `dshc {}--help`", chosen.empty() ? "" : chosen.front()->get_name() + " "));
     }
-    if (!app_.get_subcommands().empty())
-      return actions_.at(app_.get_subcommands().front()->get_name())(context, options_);
-    print(app_.help(), Stream::kErr);
-    return kCannotAnswer;
+    if (app_.get_subcommands().empty()) {
+      print(app_.help(), Stream::kErr);
+      return kCannotAnswer;
+    }
+    const std::string& name = app_.get_subcommands().front()->get_name();
+    respell_paths(context.host.os(), name, options_);
+    return actions_.at(name)(context, options_);
   }
 
  private:
@@ -255,8 +259,8 @@ class Parser {
   }
 
   void add_proxy() {
-    CLI::App& proxy = command("proxy", "Filter HTTP and SOCKS5 connections by a policy (Linux)",
-                              proxy_command, "dshc proxy policy.dsh --port 3128");
+    CLI::App& proxy = command("proxy", "Filter HTTP and SOCKS5 connections by a policy", proxy_command,
+                              "dshc proxy policy.dsh --port 3128");
     operands(proxy, "POLICY", "A policy file, or - for standard input", 1, 1);
     number(proxy, "--port", options_.port, 0, 65535, "The loopback port; else any that is free");
     number(proxy, "--timeout", options_.timeout, 1, 3600,
@@ -308,10 +312,10 @@ class Parser {
 
 }  // namespace
 
-bool is_run(int argc, char** argv) { return argc > 1 && std::string_view(argv[1]) == "run"; }
+bool is_run(const std::vector<std::string>& arguments) { return !arguments.empty() && arguments[0] == "run"; }
 
-int run_command_line(const driver::Context& context, int argc, char** argv) {
-  return Parser().run(context, argc, argv);
+int run_command_line(const driver::Context& context, std::vector<std::string> arguments) {
+  return Parser().run(context, std::move(arguments));
 }
 
 }  // namespace dshc::cli

@@ -6,9 +6,10 @@
 namespace dshc::cli {
 
 /// Whether the command is `run`, whose exit statuses and signals are those of the program that it runs.
-bool is_run(int argc, char** argv);
+bool is_run(const std::vector<std::string>& arguments);
 
-/// Parses the arguments, and runs the command that they name. Returns its exit status, or throws Failure.
-int run_command_line(const driver::Context& context, int argc, char** argv);
+/// Parses the arguments that follow the program's name, and runs the command that they name. Returns its exit
+/// status, or throws Failure.
+int run_command_line(const driver::Context& context, std::vector<std::string> arguments);
 
 }  // namespace dshc::cli

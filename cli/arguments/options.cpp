@@ -1,8 +1,21 @@
 #include "cli/arguments/options.hpp"
 
+#include "compiler/host/path_text.hpp"
 #include "grammar/support/text.hpp"
 
 namespace dshc::cli {
+
+void respell_paths(Os os, const std::string& command, Options& options) {
+  for (std::string& operand : options.operands) {
+    operand = host_path(os, operand);
+    // The rest is a question, which may be about another system.
+    if (command == "explain") break;
+  }
+  for (std::optional<std::string>* path :
+       {&options.output, &options.report, &options.root, &options.results}) {
+    if (*path) *path = host_path(os, **path);
+  }
+}
 
 driver::Choices choices_of(const Options& options) {
   driver::Choices choices{.mode = options.mode, .strict = options.strict, .quiet = options.quiet};

@@ -47,6 +47,9 @@ struct Options {
   bool from_stdin = false;
 };
 
+/// Spells the options of `command` that name files as a Host on `os` takes them.
+void respell_paths(Os os, const std::string& command, Options& options);
+
 // These turn the options that several commands share into parts of a request. They throw Failure.
 
 /// `-D`, `--mode`, `--os`, `--strict` and `-q`.

@@ -15,7 +15,7 @@ int check_command(const driver::Context& context, const Options& options) {
   const std::string format = driver::chosen_format(options.format, {"text", "json", "sarif", "github"});
 
   const driver::CheckResult result = driver::check(context, request);
-  print_check_report(result, request.choices, format, Style(context.host, Stream::kOut));
+  print_check_report(result, request.choices, format, context.host);
   return exit_status(result.status);
 }
 

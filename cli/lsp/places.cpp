@@ -1,8 +1,7 @@
 #include "cli/lsp/places.hpp"
 
-#include "compiler/host/host_paths.hpp"
+#include "compiler/host/path_text.hpp"
 #include "driver/authoring/editor.hpp"
-#include "grammar/support/quoting.hpp"
 #include "grammar/support/unicode.hpp"
 
 namespace dshc::lsp {
@@ -18,12 +17,6 @@ Json position_at(const Source& source, std::size_t offset) {
 }
 
 }  // namespace
-
-std::string path_of(const std::string& uri) {
-  if (!uri.starts_with("file:")) return "";
-  const std::size_t start = uri.find('/', uri.starts_with("file://") ? 7 : 5);
-  return start == std::string::npos ? "" : percent_decoded(uri.substr(start));
-}
 
 std::size_t offset_of(const Source& source, const Node& position) {
   const std::string& text = source.text();
@@ -45,7 +38,7 @@ Json location_of(const driver::Context& context, const Span& span) {
   const std::string path =
       span.standard() ? driver::copy_of_module(context, *span.source) : span.source->name();
   // The source of a buffer that has no file is named by its URI already.
-  const std::string uri = path.starts_with('/') ? "file://" + percent_encoded(normalized(path)) : path;
+  const std::string uri = has_root(context.host.os(), path) ? file_uri(context.host.os(), path) : path;
   return Json::object({{"uri", uri}, {"range", range_of(span)}});
 }
 

@@ -8,9 +8,6 @@
 
 namespace dshc::lsp {
 
-/// The path that a `file:` URI names, or "" for any other URI.
-std::string path_of(const std::string& uri);
-
 /// The byte offset of a position. One past the end of its line, or of the text, gives that end.
 std::size_t offset_of(const Source& source, const Node& position);
 Json range_of(const Span& span);

@@ -6,6 +6,7 @@
 #include "cli/lsp/places.hpp"
 #include "cli/lsp/symbols.hpp"
 #include "cli/render/diagnostics.hpp"
+#include "compiler/host/path_text.hpp"
 #include "compiler/policy/catalogue.hpp"
 #include "driver/authoring/editor.hpp"
 #include "driver/authoring/format.hpp"
@@ -167,7 +168,7 @@ class LanguageServer {
     if (!method.starts_with("textDocument/did")) return;
     const std::string& uri = parameters.required("textDocument").required("uri").string();
     if (method.ends_with("Open")) {
-      const std::string path = path_of(uri);
+      const std::string path = path_of_uri(context_.host.os(), uri);
       analyse(uri, documents_[uri] = {{path.empty() ? uri : path, parameters["textDocument"]["text"].text}});
     }
     if (!documents_.contains(uri)) return;

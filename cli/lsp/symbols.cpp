@@ -83,7 +83,7 @@ std::vector<Span> Symbols::definitions(std::size_t offset) const {
   if (reference.kind != Kind::kFile) return spans;
   std::vector<const Source*> files = sources_;
   for (const Ceiling& ceiling : policy_.ceilings) files.push_back(&ceiling.policy->source());
-  const std::string beside = path_from(directory_of(policy_.source().name()), reference.name);
+  const std::string beside = path_beside(host_.os(), policy_.source().name(), reference.name);
   for (const Source* file : files) {
     if (file->standard() ? file->name() == reference.name : is_same_file(host_, beside, file->name()))
       return {{file, 0, 0}};

@@ -1,7 +1,7 @@
 #include "cli/render/annotations.hpp"
 
 #include "cli/render/diagnostics.hpp"
-#include "compiler/host/host_paths.hpp"
+#include "compiler/host/path_text.hpp"
 #include "compiler/policy/credentials.hpp"
 #include "grammar/support/lists.hpp"
 #include "grammar/support/quoting.hpp"
@@ -12,7 +12,7 @@ namespace dshc::cli {
 namespace {
 
 /// The span's file without `./` or `..`, since code hosts compare it with the repository's own paths as text.
-std::string file_of(const Span& span) { return normalized(span.source->name()); }
+std::string file_of(Os os, const Span& span) { return normalized(os, span.source->name()); }
 
 Json sarif_text(const std::string& text) { return Json::object({{"text", text}}); }
 
@@ -27,12 +27,10 @@ Json sarif_message(const std::string& text) {
   return sarif_text(escaped);
 }
 
-Json sarif_artifact(const Span& span) {
-  const std::string path = file_of(span);
-  return Json::object({{"uri", (span.standard()         ? "dshc:"
-                                : path.starts_with('/') ? "file://"
-                                                        : "") +
-                                   percent_encoded(path)}});
+Json sarif_artifact(Os os, const Span& span) {
+  const std::string path = file_of(os, span);
+  if (has_root(os, path)) return Json::object({{"uri", file_uri(os, path)}});
+  return Json::object({{"uri", (span.standard() ? "dshc:" : "") + percent_encoded(path)}});
 }
 
 Json sarif_region(const Span& span) {
@@ -44,16 +42,16 @@ Json sarif_region(const Span& span) {
                        {"endColumn", last.column}});
 }
 
-Json sarif_location(const Span& span) {
-  return Json::object({{"physicalLocation", Json::object({{"artifactLocation", sarif_artifact(span)},
+Json sarif_location(Os os, const Span& span) {
+  return Json::object({{"physicalLocation", Json::object({{"artifactLocation", sarif_artifact(os, span)},
                                                           {"region", sarif_region(span)}})}});
 }
 
-Json sarif_fix(const Policy& policy, const Diagnostic& diagnostic, const Fix& fix) {
+Json sarif_fix(Os os, const Policy& policy, const Diagnostic& diagnostic, const Fix& fix) {
   const Json replacement = Json::object({{"deletedRegion", sarif_region(fix.span)},
                                          {"insertedContent", sarif_text(redacted(policy, fix.text))}});
   const Json change = Json::object(
-      {{"artifactLocation", sarif_artifact(fix.span)}, {"replacements", std::vector{replacement}}});
+      {{"artifactLocation", sarif_artifact(os, fix.span)}, {"replacements", std::vector{replacement}}});
   return Json::object(
       {{"description", sarif_message(diagnostic.help)}, {"artifactChanges", std::vector{change}}});
 }
@@ -74,17 +72,18 @@ void Sarif::add(const Policy& policy, const Diagnostic& diagnostic) {
   add_once(rules_, code);
   std::vector<Json> related;
   for (const Related& each : shown.related)
-    related.push_back(
-        sarif_location(each.span).set("id", related.size() + 1).set("message", sarif_message(each.message)));
+    related.push_back(sarif_location(os_, each.span)
+                          .set("id", related.size() + 1)
+                          .set("message", sarif_message(each.message)));
   Json result =
       Json::object({{"ruleId", code->name},
                     {"ruleIndex", static_cast<std::size_t>(std::ranges::find(rules_, code) - rules_.begin())},
                     {"level", name_of(shown.severity)},
                     {"message", sarif_message(full_message(shown))},
-                    {"locations", std::vector{sarif_location(shown.span)}},
+                    {"locations", std::vector{sarif_location(os_, shown.span)}},
                     {"relatedLocations", related}});
   if (shown.fix && !shown.fix->span.standard())
-    result.set("fixes", std::vector{sarif_fix(policy, shown, *shown.fix)});
+    result.set("fixes", std::vector{sarif_fix(os_, policy, shown, *shown.fix)});
   results_.push_back(result);
 }
 
@@ -117,14 +116,14 @@ std::string Sarif::document(const std::vector<std::string>& failures) const {
       .document();
 }
 
-std::string render_github(const Policy& policy, const Diagnostic& diagnostic) {
+std::string render_github(Os os, const Policy& policy, const Diagnostic& diagnostic) {
   const Diagnostic shown = in_users_files(policy, without_credentials(policy, diagnostic));
   const Position first = shown.span.position();
   const Position last = shown.span.source->position(shown.span.end);
   // GitHub accepts columns only for an annotation that stays within one line.
   return sformat("::{} file={},line={},endLine={}{},title={}::{}\n",
                  shown.severity == Severity::kNote ? "notice" : name_of(shown.severity),
-                 github_escaped(printable(file_of(shown.span)), "%:,"), first.line, last.line,
+                 github_escaped(printable(file_of(os, shown.span)), "%:,"), first.line, last.line,
                  first.line == last.line ? sformat(",col={},endColumn={}", first.column, last.column) : "",
                  name_of(shown.code), github_escaped(full_message(shown), "%\n"));
 }

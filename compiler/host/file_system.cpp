@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "compiler/host/path_text.hpp"
+#include "compiler/items/path_pattern.hpp"
 #include "compiler/sets/path.hpp"
 #include "grammar/support/text.hpp"
 
@@ -37,12 +39,31 @@ FileSystem::FileSystem(const Host& host, ProgressObserver* observer, const std::
   }
   if (host.status(root_, LastLink::kKeep).kind != FileKind::kDirectory)
     throw refusal("it is not a directory");
-  if (root_ == "/") root_.clear();
+  if (root_.ends_with('/')) root_.pop_back();
+}
+
+std::string FileSystem::spelled(const std::string& path) const {
+  if (!has_drives()) return path;
+  // A drive needs its slash: `C:` alone means the current directory on that drive.
+  return path.substr(1) + (parent_of(path) == "/" && path != "/" ? "/" : "");
+}
+
+std::optional<std::string> FileSystem::from_host(const std::string& path) const {
+  const Os os = host_->os();
+  if (!has_root(os, path)) return std::nullopt;
+  if (has_drives())
+    return starts_with_drive(path)
+               ? std::optional(normalized(Os::kLinux, "/" + normalized(os, host_path(os, path))))
+               : std::nullopt;
+  const std::string plain = normalized(os, path);
+  if (!root_.empty() && is_within(plain, root_))
+    return normalized(Os::kLinux, "/" + plain.substr(root_.size()));
+  return os == Os::kWindows ? std::nullopt : std::optional(plain);
 }
 
 const FileStatus& FileSystem::status(const std::string& path) const {
   const auto [entry, fresh] = statuses_.try_emplace(path);
-  if (fresh && !belongs_to_a_process(path)) entry->second = host_->status(root_ + path, LastLink::kKeep);
+  if (fresh && !belongs_to_a_process(path)) entry->second = host_->status(on_host(path), LastLink::kKeep);
   return entry->second;
 }
 
@@ -59,7 +80,7 @@ Listing FileSystem::list(const std::string& path) const {
 Listing FileSystem::read(const std::string& path, const EntryFilter& wanted) const {
   auto entries = std::make_shared<std::vector<DirectoryEntry>>();
   try {
-    *entries = host_->list(root_ + path, wanted);
+    *entries = host_->list(on_host(path), wanted);
   } catch (const SystemError& error) {
     // A directory that has just been removed holds no file that a deny could miss, so it counts as empty.
     if (!error.is(std::errc::no_such_file_or_directory)) return nullptr;
@@ -73,7 +94,13 @@ Listing FileSystem::read(const std::string& path, const EntryFilter& wanted) con
 
 std::string FileSystem::link_text(const std::string& path) const {
   try {
-    return host_->link_text(root_ + path);
+    std::string text = host_->link_text(on_host(path));
+    if (host_->os() != Os::kWindows || !has_root(Os::kWindows, text) ||
+        (!root_.empty() && root_of(Os::kWindows, text) == "/"))
+      return text;
+    if (auto inside = from_host(path_from(Os::kWindows, on_host(path), text))) return *inside;
+    throw Failure(sformat("the link `{}` leads to `{}`, which a policy cannot name", on_host(path), text),
+                  "give a path that does not go through it");
   } catch (const SystemError& error) {
     throw Failure(sformat("cannot read the link `{}`: {}", path, error.message()),
                   "check its directory's permissions, and that nothing is changing it");
@@ -84,7 +111,7 @@ std::string FileSystem::first_line(const std::string& path) const {
   // Long enough for a keyword followed by the longest path, as in the "gitdir: PATH" line of a `.git` file.
   constexpr std::size_t kLongestLine = 4200;
   if (status(path).kind != FileKind::kFile) return "";
-  const std::string text = host_->peek(root_ + path, kLongestLine);
+  const std::string text = host_->peek(on_host(path), kLongestLine);
   return text.substr(0, text.find_first_of("\r\n"));
 }
 

@@ -31,15 +31,21 @@ class FileSystem {
   explicit FileSystem(const Host& host, ProgressObserver* observer = nullptr, const std::string& root = "/");
 
   /// The same files with an empty cache, for seeing what has changed since they were first looked at.
-  [[nodiscard]] FileSystem fresh() const {
-    return FileSystem(*host_, observer_, root_.empty() ? "/" : root_);
-  }
+  [[nodiscard]] FileSystem fresh() const { return FileSystem(*host_, observer_, root_ + "/"); }
 
   [[nodiscard]] const Host& host() const { return *host_; }
   [[nodiscard]] ProgressObserver* observer() const { return observer_; }
 
   /// The real path of the root on this machine; "" for `/`.
   [[nodiscard]] const std::string& root() const { return root_; }
+  /// Whether paths start with a drive, as in "/C:/Users". They do on Windows, unless there is a root.
+  [[nodiscard]] bool has_drives() const { return host_->os() == Os::kWindows && root_.empty(); }
+  /// A canonical path as a user inside the root would write it: "C:/Users" for "/C:/Users".
+  [[nodiscard]] std::string spelled(const std::string& path) const;
+  /// The canonical path for an absolute path of the Host's. One outside the root keeps its name, where a
+  /// canonical path can have that name; a network share or a drive outside the root gives nothing.
+  [[nodiscard]] std::optional<std::string> from_host(const std::string& path) const;
+
   /// The status of `path` itself, without following a link. The result is cached until clear_cache() is
   /// called, so that repeated questions get consistent answers even if the file changes.
   [[nodiscard]] const FileStatus& status(const std::string& path) const;
@@ -77,6 +83,9 @@ class FileSystem {
   [[nodiscard]] std::optional<Resolved> resolve(const std::string& path) const;
 
  private:
+  /// The Host's name for a canonical path.
+  [[nodiscard]] std::string on_host(const std::string& path) const { return root_ + spelled(path); }
+
   const Host* host_;
   ProgressObserver* observer_;
   std::string root_;

@@ -83,7 +83,8 @@ class StagedFile {
   virtual void commit() = 0;
 };
 
-/// Paths have forward slashes, and a relative one starts at process().directory. Nothing is cached.
+/// Paths are spelled as path_text.hpp says, and a relative one starts at process().directory. Nothing is
+/// cached.
 class Host {
  public:
   virtual ~Host() = default;

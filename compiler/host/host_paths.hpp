@@ -1,19 +1,10 @@
-// Paths as users write them, which may be relative and may hold `.`, `..` and links. compiler/sets/path.hpp
-// is for paths that are canonical already.
+// Questions about a Host's paths that need its files or its current directory.
 #pragma once
 
 #include "compiler/host/host.hpp"
+#include "compiler/host/path_text.hpp"
 
 namespace dshc {
-
-// The next three functions work on the text alone, and never look at a file.
-
-/// `path` without its last component; "" if it has only one.
-std::string directory_of(std::string_view path);
-/// `path` as seen from `directory`: `path` itself if it is absolute, or if `directory` is "".
-std::string path_from(std::string_view directory, std::string_view path);
-/// `path` without `.`, repeated slashes, a final slash, or a `..` that follows a name.
-std::string normalized(std::string_view path);
 
 /// `path` made absolute by starting at the current directory. Throws Failure if `path` is relative and the
 /// current directory has been removed.
@@ -28,6 +19,9 @@ std::string eventual_path(const Host& host, const std::string& path);
 
 /// Whether both paths exist and lead to one file or directory.
 bool is_same_file(const Host& host, const std::string& a, const std::string& b);
+
+/// Whether `directory` has no other directory above it.
+bool is_top_directory(const Host& host, const std::string& directory);
 
 /// Whether `path` leads to a regular file whose contents are `bytes`.
 bool holds_exactly(const Host& host, const std::string& path, std::string_view bytes);

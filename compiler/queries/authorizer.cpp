@@ -1,6 +1,7 @@
 #include "compiler/queries/authorizer.hpp"
 
 #include "compiler/files/machine.hpp"
+#include "compiler/host/host_paths.hpp"
 #include "compiler/items/endpoint.hpp"
 #include "compiler/items/glob.hpp"
 #include "grammar/support/text.hpp"
@@ -15,7 +16,9 @@ Authorizer::Authorizer(const Policy& policy, Os os, const Values& values, std::s
                        const std::shared_ptr<const BoundPolicy>& bound) {
     const bool on_files = files != nullptr && !effective.mode().unconfined;
     if (on_files) require_values(effective);
-    layers_.push_back({on_files ? view_of(effective, *files).effective : effective, ceiling, bound});
+    // Only the back ends of Linux follow a rule through links.
+    layers_.push_back(
+        {on_files && os == Os::kLinux ? view_of(effective, *files).effective : effective, ceiling, bound});
   };
   for (const auto& bound : bind_policy(policy, only(os), values)) {
     add({bound, mode}, nullptr, bound);
@@ -56,27 +59,36 @@ std::string Authorizer::absolute(const BoundPolicy& bound, std::string_view subj
 
 Answer Authorizer::ask_about_file(const PolicyLayer& layer, Axis axis, std::string_view subject) const {
   const EffectivePolicy& effective = layer.effective;
+  const Os os = effective.os();
   const std::string spelled = absolute(*layer.bound, subject);
-  if (!files_) {
-    const std::string path = canonical_path(spelled, effective.os()).value();
-    if (effective.os() == Os::kWindows &&
-        std::ranges::any_of(components_of(std::string_view(path).substr(3)), is_windows_alias)) {
-      throw BadItem{
-          sformat("on Windows `{}` may name a device, a stream or another file", abbreviated(subject)),
-          "give the file's own name"};
-    }
-    return {decide(effective, axis, path)};
+  const std::string textual = canonical_path(spelled, os).value();
+  if (os == Os::kWindows &&
+      std::ranges::any_of(components_of(std::string_view(textual).substr(3)), is_windows_alias)) {
+    throw BadItem{
+        sformat("on Windows `{}` may name a device, a stream or another file", abbreviated(subject)),
+        "give the file's own name"};
   }
-  const auto real = files_->resolve(spelled);
+  if (!files_) return {decide(effective, axis, textual)};
+
+  // Windows removes `..` from the text of a path before it follows any link.
+  const auto real = files_->resolve(os == Os::kWindows ? textual : spelled);
   if (!real) throw BadItem{sformat("`{}` is a loop of links", abbreviated(subject)), "mend the links"};
   // Check the denies against the path as it is spelled at each link, as well as against the real path. A deny
   // must hold even for a link that was created after the view was built.
-  for (const std::string& spelling : real->spellings) {
+  for (const std::string& each : real->spellings) {
+    const std::string spelling = canonical_path(files_->spelled(each), os).value();
     if (effective.confines(axis) && effective.denying(axis, spelling) != nullptr)
       return {decide(effective, axis, spelling)};
   }
-  Answer answer{decide(effective, axis, real->path)};
-  if (!real->links.empty()) answer.resolved = real->path;
+  std::string resolved = files_->spelled(real->path);
+  // A file on Windows may also have a short name, such as SSH~1.
+  if (os == Os::kWindows) resolved = eventual_path(files_->host(), resolved);
+  const auto path = canonical_path(resolved, os);
+  if (!path)
+    throw BadItem{sformat("`{}` is on a network share", abbreviated(subject)),
+                  "a policy can name only drives"};
+  Answer answer{decide(effective, axis, *path)};
+  if (!real->links.empty()) answer.resolved = resolved;
   return answer;
 }
 

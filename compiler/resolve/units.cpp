@@ -135,13 +135,14 @@ const Unit& Units::load(const Input& input) {
   by_identity_[unit.identity] = &unit;
   count(unit, input.bytes.size());
   if (!source->standard()) policy_.files.push_back(unit.source);
-  if (host_ != nullptr && input.identity.starts_with('/')) {
+  if (host_ != nullptr && has_root(host_->os(), input.identity)) {
     policy_.paths.push_back(input.identity);
     // Also record the path as it was named, so that `run` can protect any link on it. A `..` after a link
     // cannot be removed from the text, so such a name is left out.
     const std::string named = absolute_path(*host_, input.name);
-    if (std::ranges::count(components_of(named), "..") == 0 && normalized(named) != input.identity)
-      policy_.paths.push_back(normalized(named));
+    std::string plain = normalized(host_->os(), named);
+    if (std::ranges::count(components_of(named), "..") == 0 && plain != input.identity)
+      policy_.paths.push_back(std::move(plain));
   }
 
   loading_.push_back(&unit);
@@ -198,14 +199,12 @@ std::optional<Input> Units::open(const syntax::Word& path, const Known& known) c
                   suggestion(path.text, module_names()));
   }
   const Unit& from = units_.at(path.span.source);
-  if (host_ == nullptr || (from.identity.empty() && !path.text.starts_with('/'))) {
+  if (host_ == nullptr || (from.identity.empty() && !has_root(host_->os(), path.text))) {
     return refuse(Code::kMissingFile,
                   sformat("a policy read from a pipe has no `{}` beside it", abbreviated(path.text)),
                   "save the policy as a file and name that, or write an absolute path here");
   }
-  std::string_view relative = path.text;
-  while (relative.starts_with("./")) relative.remove_prefix(2);
-  const std::string name = path_from(directory_of(from.source->name()), relative);
+  const std::string name = path_beside(host_->os(), from.source->name(), path.text);
   const auto identity = find_real_path(*host_, name);
   if (identity && known(*identity)) return Input{name, "", *identity};
   if (!identity && suppresses_errors()) return std::nullopt;

@@ -161,6 +161,11 @@ CheckResult check(const Context& context, const CheckRequest& request) {
   if (request.here && os != context.host.os())
     throw Failure(sformat("`--here` checks this machine, which does not run {}", name_of(os)),
                   "leave out one of the two");
+  if (request.here && os != Os::kLinux) {
+    context.observer.notice(sformat(
+        "on {}, `--here` checks with this machine's parameters, but does not examine links or permissions",
+        name_of(os)));
+  }
   return Checker(context, request).run();
 }
 

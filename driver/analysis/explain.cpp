@@ -1,6 +1,7 @@
 #include "driver/analysis/explain.hpp"
 
 #include "compiler/checks/check.hpp"
+#include "compiler/host/path_text.hpp"
 
 namespace dshc::driver {
 
@@ -51,10 +52,10 @@ Answer Explainer::ask_in_mode(std::size_t mode, Axis axis, std::string_view subj
   // system is an exception: it may lie in the user's home, where a deny covers it, and with a symbolic HOME
   // the answer could wrongly be "allowed".
   const bool with_machine =
-      domain_of(axis) == Domain::kPath && machine_values_ && (!textual_os_ || subject.starts_with('/'));
+      domain_of(axis) == Domain::kPath && machine_values_ && (!textual_os_ || has_root(os(), subject));
   std::unique_ptr<Authorizer>& authorizer = authorizers_[{mode, with_machine}];
   if (!authorizer) {
-    const bool on_files = with_machine && !textual_os_ && os() == Os::kLinux;
+    const bool on_files = with_machine && !textual_os_;
     authorizer =
         std::make_unique<Authorizer>(*policy_, os(), with_machine ? *machine_values_ : given_, mode,
                                      on_files ? &files_ : nullptr, on_files ? start_directory() : "");
@@ -65,9 +66,11 @@ Answer Explainer::ask_in_mode(std::size_t mode, Axis axis, std::string_view subj
 /// Where relative subjects start: the current directory, or "" for the workspace if the user has named a
 /// workspace that the current directory is not in.
 std::string Explainer::start_directory() const {
-  const std::string& directory = context_.host.process().directory;
+  std::string directory = files_.from_host(context_.host.process().directory).value_or("");
   const auto workspace = given_.find("WORKSPACE");
-  return workspace == given_.end() || is_within(directory, workspace->second) ? directory : "";
+  if (workspace == given_.end()) return directory;
+  const auto named = files_.from_host(workspace->second);
+  return named && is_within(directory, *named) ? directory : "";
 }
 
 }  // namespace dshc::driver

@@ -14,8 +14,11 @@ std::string library_directory(const Host& host) {
     const auto found = host.process().environment.find(name);
     return found == host.process().environment.end() ? "" : found->second;
   };
-  const std::string cache = variable("XDG_CACHE_HOME");
-  return (cache.starts_with('/') ? cache : variable("HOME") + "/.cache") + "/dshc/" DSHC_VERSION "/";
+  std::string cache = host_path(host.os(), variable("XDG_CACHE_HOME"));
+  if (!has_root(host.os(), cache) && host.os() == Os::kWindows)
+    cache = host_path(host.os(), variable("LOCALAPPDATA"));
+  if (!has_root(host.os(), cache)) cache = variable("HOME") + "/.cache";
+  return normalized(host.os(), cache) + "/dshc/" DSHC_VERSION "/";
 }
 
 /// Whether the buffer's file is only a part of other policies.
@@ -23,7 +26,8 @@ bool is_shared_part(const Context& context, Buffer& buffer, const Loaded& loaded
   if (loaded.policy->identity.empty() || !is_incomplete(loaded)) return false;
   try {
     if (!buffer.is_used)
-      buffer.is_used = !users_of(context, {loaded.policy->identity}, directory_of(buffer.name)).empty();
+      buffer.is_used =
+          !users_of(context, {loaded.policy->identity}, directory_of(context.host.os(), buffer.name)).empty();
   } catch (const Failure&) {
     // If that cannot be found out, the file is checked as a whole policy, which can only report more.
     buffer.is_used = false;
@@ -34,7 +38,8 @@ bool is_shared_part(const Context& context, Buffer& buffer, const Loaded& loaded
 }  // namespace
 
 CheckedBuffer check_buffer(const Context& context, Buffer& buffer) {
-  const std::string identity = buffer.name.starts_with('/') ? eventual_path(context.host, buffer.name) : "";
+  const std::string identity =
+      has_root(context.host.os(), buffer.name) ? eventual_path(context.host, buffer.name) : "";
   Loaded loaded = load_text(context, {buffer.name, buffer.text, identity});
   Diagnostics findings = loaded.errors;
   if (buffer.name.starts_with(library_directory(context.host))) {
@@ -55,7 +60,7 @@ std::string copy_of_module(const Context& context, const Source& module) {
   if (holds_exactly(host, path, module.text())) return path;
   try {
     std::vector<std::string> made;
-    make_directories(host, directory_of(path), made);
+    make_directories(host, directory_of(host.os(), path), made);
     host.remove(path);
     host.create(path, module.text(), kReadOnly);
   } catch (const SystemError& error) {

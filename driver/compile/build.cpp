@@ -40,7 +40,7 @@ class Build {
         inputs_{project},
         process_(host_.process()) {
     // The workspace is found from the project file, so that the result does not depend on where this is run.
-    process_.directory = eventual_path(host_, directory_of(absolute_path(host_, project)));
+    process_.directory = eventual_path(host_, directory_of(host_.os(), absolute_path(host_, project)));
   }
 
   /// Compiles each output of one policy, in memory.
@@ -153,7 +153,7 @@ class Build {
 
   void make_directories_for(const Artifact& artifact, std::vector<std::string>& made) const {
     try {
-      make_directories(host_, directory_of(artifact.path), made);
+      make_directories(host_, directory_of(host_.os(), artifact.path), made);
     } catch (const SystemError& error) {
       throw blamed_on(artifact.span, Failure(sformat("cannot write `{}`: {}", artifact.path, error.message()),
                                              "choose a file that can be written"));

@@ -21,7 +21,7 @@ void require_fitting_options(const Host& host, const ArtifactRequest& request) {
   if (request.proxy_port && target.is_other_tool)
     throw Failure(sformat("target `{}` has no use for `--proxy-port`", target.name()), "leave it out");
   if (request.abi && !target.takes_abi) throw Failure("`--abi` is for target `landlock`", "leave it out");
-  if (target.needs_files && !request.root && host.os() != os)
+  if (target.needs_files && request.root.value_or("/") == "/" && host.os() != os)
     throw Failure(sformat("target `{}` needs a Linux file system", target.name()), "name one with `--root`");
   chosen_format(request.format, target.formats);
 }

@@ -10,7 +10,7 @@ namespace {
 class ProjectReader {
  public:
   ProjectReader(const Host& host, const Source& source, Diagnostics& errors)
-      : host_(host), directory_(directory_of(source.name())), errors_(errors) {}
+      : host_(host), directory_(directory_of(host.os(), source.name())), errors_(errors) {}
 
   std::vector<ProjectPolicy> read(const Node& top) {
     std::vector<ProjectPolicy> policies;
@@ -57,7 +57,7 @@ class ProjectReader {
 
   [[nodiscard]] std::string path(const Node& node) const {
     if (node.string().empty()) node.refuse("this path is empty", "write it from this file's directory");
-    const std::string joined = path_from(directory_, node.text);
+    const std::string joined = path_from(host_.os(), directory_, host_path(host_.os(), node.text));
     // In a project file "-" is an ordinary name, and not standard output.
     return joined == "-" ? "./-" : joined;
   }
@@ -124,7 +124,7 @@ std::string find_project(const Host& host) {
   const auto exists = [&](const std::string& path) { return host.status(path, LastLink::kKeep).exists(); };
   for (std::string above;; above += "../") {
     if (exists(above + "dshc.yaml")) return above + "dshc.yaml";
-    if (exists(above + ".git") || !exists(above + ".") || is_same_file(host, above + ".", "/"))
+    if (exists(above + ".git") || !exists(above + ".") || is_top_directory(host, above + "."))
       throw Failure("there is no `dshc.yaml` here or above",
                     "write one, as `dshc build --help` shows, or name it");
   }

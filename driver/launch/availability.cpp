@@ -13,7 +13,8 @@ std::string works_here(const Context& context, const Target& target) {
     const auto [works, details] = context.runtime->availability(target.id);
     return !works ? "no: " + details : details.empty() ? "yes" : "yes, " + details;
   }
-  if (target.system() != Os::kMacos) return "unknown: this build cannot try it";
+  if (target.system() == Os::kWindows) return "unknown: `dshc verify --emit-script` writes a test";
+  if (target.system() == Os::kLinux) return "unknown: this build cannot try it";
   return context.host.permits("/usr/bin/sandbox-exec", Permission::kExecute)
              ? "yes"
              : "no: /usr/bin/sandbox-exec is missing";

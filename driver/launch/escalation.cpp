@@ -28,7 +28,8 @@ std::optional<std::string> writable_program(const Context& context, const Effect
   for (const std::string& directory :
        by_name ? split(runtime::search_path(passed.contains("PATH") ? passed : caller), ':')
                : std::vector<std::string>{""}) {
-    const std::string path = path_from(host.process().directory, path_from(directory, name));
+    const std::string path =
+        path_from(host.os(), host.process().directory, path_from(host.os(), directory, name));
     if (!host.permits(path, Permission::kExecute) ||
         host.status(path, LastLink::kFollow).kind == FileKind::kDirectory)
       continue;

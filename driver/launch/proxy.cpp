@@ -1,18 +1,30 @@
 #include "driver/launch/proxy.hpp"
 
 #include "compiler/checks/check.hpp"
+#include "compiler/policy/catalogue.hpp"
 #include "compiler/policy/credentials.hpp"
 #include "driver/policies/loading.hpp"
 #include "grammar/support/text.hpp"
-#include "runtime/launch/runtime.hpp"
+#include "runtime/launch/network.hpp"
 #include "runtime/launch/trusted.hpp"
 
 namespace dshc::driver {
+namespace {
+
+/// The program with which the proxy looks names up. Only Linux needs one.
+std::string resolver_for(const Policy& policy, const Values& values, std::size_t mode,
+                         const FileSystem& files) {
+  const Host& host = files.host();
+  if (host.os() != Os::kLinux) return "";
+  // The resolver runs on the host, so what matters is what the policy lets a sandbox write on the host's
+  // system.
+  const auto on_host = std::make_shared<const BoundPolicy>(policy, host.os(), values);
+  return runtime::find_resolver(files, possibly_writable({on_host, mode}, files), host.process().environment);
+}
+
+}  // namespace
 
 Status serve_proxy(const Context& context, const ProxyRequest& request) {
-  if (context.runtime == nullptr)
-    throw Failure("`proxy` works on Linux only",
-                  "run it on a Linux machine, and forward its port to this one");
   const Choices& choices = request.choices;
   const Loaded loaded = load(context, request.policy);
   if (!resolved_or_reported(context, loaded)) return Status::kNo;
@@ -35,18 +47,14 @@ Status serve_proxy(const Context& context, const ProxyRequest& request) {
   const Values values = values_here(policy, choices.values, files, caller).all;
   const EffectivePolicy effective(std::make_shared<const BoundPolicy>(policy, os, values), mode);
 
-  // The resolver runs on the host, so what matters is what the policy lets a sandbox write on the host's
-  // system.
-  const Set writable = possibly_writable(
-      {std::make_shared<const BoundPolicy>(policy, context.host.os(), values), mode}, files);
   const auto record = [&](const runtime::Connection& connection) {
     if (!connection.allowed && !choices.quiet)
       context.observer.connection_refused(effective.mode(), scrubbed(policy, connection.endpoint));
     return true;
   };
-  const auto proxy = context.runtime->open_proxy(
-      effective, caller.environment, {runtime::find_resolver(files, writable, caller.environment), record},
-      request.port, request.timeout);
+  const auto proxy = context.network.open_proxy(effective, caller.environment,
+                                                {resolver_for(policy, values, mode, files), record},
+                                                request.port, request.timeout);
   if (proxy->is_own_upstream())
     throw Failure("the proxy variables name this proxy itself",
                   "unset them here, and set them for its clients");

@@ -32,10 +32,10 @@ std::vector<std::string> policies_beneath(const Context& context, const std::str
     progress.count_directory();
     try {
       for (const auto& [name, kind] : context.host.list(directory, {})) {
-        const std::string path = path_from(directory, name);
+        const std::string path = path_from(context.host.os(), directory, name);
         if (kind == FileKind::kDirectory && name != ".git") pending.push_back(path);
         if (has_policy_extension(name) && !is_directory(context.host, path))
-          found.push_back(normalized(path));
+          found.push_back(normalized(context.host.os(), path));
       }
     } catch (const SystemError& error) {
       if (unreadable == Unreadable::kSkip && error.is(std::errc::permission_denied)) continue;
@@ -49,9 +49,12 @@ std::vector<std::string> policies_beneath(const Context& context, const std::str
 
 /// The nearest of `directory` and those above it that holds `.git`; `directory` itself if none does.
 std::string repository_around(const Host& host, const std::string& directory) {
-  for (std::string above = directory; is_directory(host, above) && !is_same_file(host, above, "/");
-       above = path_from(above, "..")) {
-    if (host.status(path_from(above, ".git"), LastLink::kFollow).exists()) return above;
+  for (std::string above = directory; is_directory(host, above); above = path_from(host.os(), above, "..")) {
+    // A drive's root may well be a repository. A Unix system's root is too large to search.
+    const bool top = is_top_directory(host, above);
+    if (top && host.os() != Os::kWindows) break;
+    if (host.status(path_from(host.os(), above, ".git"), LastLink::kFollow).exists()) return above;
+    if (top) break;
   }
   return directory;
 }

@@ -36,10 +36,12 @@ class Failure : public Error {
 /// that says so.
 struct SystemError : Error {
   explicit SystemError(int error) : Error(std::generic_category().message(error)), number(error) {}
+  explicit SystemError(const std::error_code& error)
+      : Error(error.default_error_condition().message()), number(error.default_error_condition().value()) {}
 
   [[nodiscard]] bool is(std::errc condition) const { return number == static_cast<int>(condition); }
 
-  /// A value of errno.
+  /// A value of errno, if the error has an equivalent there.
   int number;
 };
 

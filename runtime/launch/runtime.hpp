@@ -1,5 +1,5 @@
-// What `run`, `verify` and `proxy` need from the operating system beyond a Host's files: processes,
-// sandboxes, sockets and the terminal.
+// What `run` and `verify` need from the operating system beyond a Host's files: processes, sandboxes and the
+// terminal.
 //
 // These are mechanisms. The driver decides whether, and in which order, to use them, and its tests replace
 // this interface with a fake.
@@ -18,19 +18,6 @@ class TemporaryDirectory {
   virtual ~TemporaryDirectory() = default;
   /// Real and absolute.
   [[nodiscard]] virtual const std::string& path() const = 0;
-};
-
-/// The proxy of `dshc proxy`, listening on the host's loopback addresses but not yet answering.
-class StandaloneProxy {
- public:
-  virtual ~StandaloneProxy() = default;
-  [[nodiscard]] virtual unsigned port() const = 0;
-  /// Whether dshc's own variables name another proxy, to which this one will forward.
-  [[nodiscard]] virtual bool has_upstream() const = 0;
-  /// Whether that other proxy is this one.
-  [[nodiscard]] virtual bool is_own_upstream() const = 0;
-  /// Returns only if no more connections can be accepted.
-  virtual void serve() = 0;
 };
 
 /// What a person typed at the terminal, or else why there is no answer.
@@ -73,14 +60,6 @@ class Runtime {
   /// Of the trees at `roots`, following no link.
   [[nodiscard]] virtual std::unique_ptr<Snapshot> snapshot(std::vector<std::string> roots,
                                                            ProgressObserver& observer) = 0;
-
-  /// Listens on `port`, or for 0 on any free port. `timeout` is in seconds, and has a default. `effective`
-  /// must outlive the proxy.
-  [[nodiscard]] virtual std::unique_ptr<StandaloneProxy> open_proxy(const EffectivePolicy& effective,
-                                                                    const Environment& caller,
-                                                                    const ProxyOptions& options,
-                                                                    unsigned port,
-                                                                    std::optional<unsigned> timeout) = 0;
 
   [[nodiscard]] virtual std::unique_ptr<Decoys> decoys() = 0;
 

@@ -35,7 +35,7 @@ struct Command {
 inline constexpr int kKilledStatus = 128 + 9;
 
 struct ProxyOptions {
-  /// The program that looks host names up (see find_resolver), or "" if there is none to trust.
+  /// On Linux, the program that looks host names up (see find_resolver), or "" if there is none to trust.
   std::string resolver;
   ConnectionRecorder record{};
 };

@@ -40,7 +40,7 @@ class LinuxSandbox final : public Sandbox {
     if (!upstreams_) return {};
     network_.emplace(view_->effective,
                      proxy::Settings{*upstreams_, options.resolver, options.record,
-                                     [this](int family) { return init_->inner_socket(family); }});
+                                     [this](int family) { return init_->inner_socket(family).release(); }});
     return network_->await_ports();
   }
 

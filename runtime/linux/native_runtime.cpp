@@ -12,7 +12,6 @@
 #include "runtime/linux/sandbox_init.hpp"
 #include "runtime/linux/scratch_directory.hpp"
 #include "runtime/linux/snapshot.hpp"
-#include "runtime/linux/standalone_proxy.hpp"
 #include "runtime/linux/terminal.hpp"
 #include "runtime/verify/probe.hpp"
 #include "runtime/verify/real_decoys.hpp"
@@ -52,18 +51,6 @@ class LinuxRuntime final : public Runtime {
 
   std::unique_ptr<Snapshot> snapshot(std::vector<std::string> roots, ProgressObserver& observer) override {
     return take_snapshot(std::move(roots), observer);
-  }
-
-  std::unique_ptr<StandaloneProxy> open_proxy(const EffectivePolicy& effective, const Environment& caller,
-                                              const ProxyOptions& options, unsigned port,
-                                              std::optional<unsigned> timeout) override {
-    return listen_as_proxy(effective,
-                           {proxy::Upstreams(caller),
-                            options.resolver,
-                            options.record,
-                            {},
-                            timeout.value_or(proxy::kDefaultTimeout)},
-                           port);
   }
 
   std::unique_ptr<Decoys> decoys() override { return std::make_unique<RealDecoys>(); }

@@ -9,9 +9,11 @@
 
 #include "compiler/sets/solver.hpp"
 #include "grammar/support/text.hpp"
-#include "runtime/linux/listener.hpp"
 #include "runtime/platform/linux/system_calls.hpp"
+#include "runtime/proxy/server.hpp"
 #include "targets/common/proxied.hpp"
+// This has to follow server.hpp; see runtime/proxy/asio.hpp.
+#include <asio/posix/stream_descriptor.hpp>
 
 namespace dshc::runtime {
 namespace {
@@ -61,53 +63,52 @@ std::set<unsigned> relayed_ports(const EffectivePolicy& effective, Axis axis) {
   return ports;
 }
 
-/// Opens a listener on `port` at each address, and says whether that worked; if not, none is added. An
-/// address that the machine lacks, as without IPv6, is passed over.
-bool open_entrances(Entrance::Kind kind, const std::vector<std::string>& addresses, unsigned port,
-                    const std::function<Descriptor(int)>& socket, std::vector<Entrance>& entrances) {
-  std::vector<Entrance> opened;
-  for (const std::string& address : addresses) {
-    Descriptor listener = listener_at(address, port, socket);
-    if (listener) {
-      opened.push_back({kind, std::move(listener)});
-    } else if (errno != EAFNOSUPPORT && errno != EADDRNOTAVAIL) {
-      return false;
-    }
-  }
-  std::ranges::move(opened, std::back_inserter(entrances));
-  return true;
-}
-
-/// Opens every listener of the private network. `ports` gets the report for dshc: the proxy's port, and then
-/// the `listen` ports that could not be opened on the host, separated by spaces.
-std::vector<Entrance> open_all(const EffectivePolicy& effective, const proxy::Settings& settings,
-                               std::string& ports) {
-  std::vector<Entrance> entrances;
-  // The sandbox's init makes the inner sockets, since a socket belongs to the network namespace in which it
-  // was made. They are bound here, because the user who owns a user namespace may bind ports below 1024 in
-  // it, while the init has no capabilities.
+/// Opens every listener of the private network. Returns the report for dshc: the proxy's port, and then the
+/// `listen` ports that could not be opened on the host, separated by spaces.
+///
+/// The sandbox's init makes the inner sockets, since a socket belongs to the network namespace in which it
+/// was made. They are bound here, because the user who owns a user namespace may bind ports below 1024 in it,
+/// while the init has no capabilities.
+std::string open_all(const EffectivePolicy& effective, proxy::Server& server) {
+  std::string unavailable;
   std::set<unsigned> outward = relayed_ports(effective, Axis::kConnect);
   for (const unsigned port : relayed_ports(effective, Axis::kListen)) {
-    // A port that is relayed into the sandbox cannot also be relayed out of it: the outward listener would
-    // take the port that the command's server needs.
-    if (open_entrances(Entrance::Kind::kToSandbox, relayed_addresses(effective, Axis::kListen, port), port,
-                       {}, entrances)) {
+    try {
+      server.listen(Entrance::kToSandbox, relayed_addresses(effective, Axis::kListen, port), port);
+      // A port that is relayed into the sandbox cannot also be relayed out of it: the outward listener would
+      // take the port that the command's server needs.
       outward.erase(port);
-    } else {
-      ports += sformat(" {}", port);
+    } catch (const SystemError&) {
+      unavailable += sformat(" {}", port);
     }
   }
+  const auto listen_inside = [&](Entrance entrance, const std::vector<std::string>& addresses, unsigned port,
+                                 const std::string& purpose) {
+    try {
+      return server.listen(entrance, addresses, port);
+    } catch (const SystemError& error) {
+      throw Failure(sformat("cannot {}: {}", purpose, error.message()));
+    }
+  };
   for (const unsigned port : outward) {
-    const bool opened =
-        open_entrances(Entrance::Kind::kToHost, relayed_addresses(effective, Axis::kConnect, port), port,
-                       settings.inner_socket, entrances);
-    must(opened ? 0 : -1, sformat("relay port {} of the sandbox to the host", port));
+    listen_inside(Entrance::kToHost, relayed_addresses(effective, Axis::kConnect, port), port,
+                  sformat("relay port {} of the sandbox to the host", port));
   }
-  Descriptor listener = listener_at("127.0.0.1", 0, settings.inner_socket);
-  must(listener.get(), "open the proxy's port in the sandbox");
-  ports.insert(0, std::to_string(port_of(listener)));
-  entrances.push_back({Entrance::Kind::kProxy, std::move(listener)});
-  return entrances;
+  const unsigned port =
+      listen_inside(Entrance::kProxy, {"127.0.0.1"}, 0, "open the proxy's port in the sandbox");
+  return std::to_string(port) + unavailable;
+}
+
+/// Serves until `stop_pipe` is closed at its other end, and then passes on what the command has sent.
+void serve_until_closed(proxy::Server& server, Descriptor stop_pipe) {
+  asio::posix::stream_descriptor stop(server.executor(), stop_pipe.release());
+  stop.async_wait(asio::posix::stream_descriptor::wait_read,
+                  [&](std::error_code /*error*/) { server.stop(); });
+  server.serve();
+  if (!server.flush()) {
+    write_fully(STDERR_FILENO,
+                "dshc: a server has not taken all that the command sent, and its connection is reset\n");
+  }
 }
 
 }  // namespace
@@ -125,11 +126,10 @@ PrivateNetwork::PrivateNetwork(const EffectivePolicy& effective, const proxy::Se
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   prctl(PR_SET_NAME, "dshc-proxy");
   try {
-    std::string ports;
-    std::vector<Entrance> entrances = open_all(effective, settings, ports);
-    write_fully(report_writer.get(), ports);
+    proxy::Server server(effective, settings);
+    write_fully(report_writer.get(), open_all(effective, server));
     report_writer = Descriptor();
-    serve(effective, settings, std::move(entrances), std::move(stop_reader));
+    serve_until_closed(server, std::move(stop_reader));
   } catch (const std::exception& error) {
     if (!report_writer)
       exit_child(1,

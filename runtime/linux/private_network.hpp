@@ -4,8 +4,10 @@
 
 #include <sys/types.h>
 
+#include "compiler/semantics/effective_policy.hpp"
 #include "runtime/launch/sandbox.hpp"
-#include "runtime/proxy/server.hpp"
+#include "runtime/platform/posix/descriptor.hpp"
+#include "runtime/proxy/settings.hpp"
 
 namespace dshc::runtime {
 

@@ -1,11 +1,5 @@
 #include "runtime/proxy/dialler.hpp"
 
-#include <asio/posix/stream_descriptor.hpp>
-#include <asio/read.hpp>
-#include <asio/redirect_error.hpp>
-#include <asio/this_coro.hpp>
-#include <sstream>
-
 #include "compiler/items/endpoint.hpp"
 #include "compiler/items/glob.hpp"
 #include "compiler/semantics/decision.hpp"
@@ -13,8 +7,8 @@
 #include "grammar/support/lists.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
-#include "runtime/platform/linux/system_calls.hpp"
 #include "runtime/proxy/http.hpp"
+#include "runtime/proxy/name_lookup.hpp"
 
 namespace dshc::proxy {
 namespace {
@@ -74,31 +68,13 @@ std::string name_in(const Destination& destination) {
 Task<Dialler::Addresses> Dialler::look_up(Destination destination) {
   if (is_localhost(destination.host)) co_return loopback_addresses(destination.port);
   if (const auto address = address_in(destination.host, destination.port)) co_return Addresses(1, *address);
-  if (settings_.resolver.empty())
-    throw BadRequest{502, "no getent on PATH is out of the policy's reach, so names cannot be looked up"};
-  const auto executor = co_await asio::this_coro::executor;
-  for (asio::steady_timer pause(executor); lookups_ >= kMostLookups;) {
-    pause.expires_after(std::chrono::milliseconds(5));
-    co_await pause.async_wait(asio::use_awaitable);
-  }
-  std::vector<std::string> command(1, settings_.resolver);
-  for (const std::string& word : split("ahosts -- " + destination.host, ' ')) command.push_back(word);
-  runtime::Helper getent(command);
-  asio::posix::stream_descriptor output(executor, getent.release_output().release());
-  const Deadline deadline(output, settings_.timeout);
-  std::string text;
-  std::error_code error;
-  ++lookups_;
-  co_await asio::async_read(output, asio::dynamic_buffer(text, kMostHeadBytes),
-                            asio::redirect_error(asio::use_awaitable, error));
-  --lookups_;
-
+  while (lookups_ >= kMostLookups) co_await pause_for(std::chrono::milliseconds(5));
+  const Counted running(lookups_);
+  const std::vector<std::string> found = co_await look_up_name(destination.host, settings_);
   Addresses addresses;
-  std::istringstream lines(error == asio::error::eof ? text : "");
-  for (std::string host, rest;
-       lines >> host && std::getline(lines, rest) && addresses.size() < kMostAddresses;) {
-    const auto address = address_in(host, destination.port);
-    if (address) add_once(addresses, *address);
+  for (const std::string& text : found) {
+    const auto address = address_in(text, destination.port);
+    if (address && addresses.size() < kMostAddresses) add_once(addresses, *address);
   }
   co_return addresses;
 }
@@ -109,13 +85,11 @@ Task<Socket> Dialler::connect(Addresses addresses, std::string what, bool inside
   for (const SocketAddress& address : addresses) {
     Socket socket(executor);
     std::error_code error;
-    const int family = address.protocol().family();
-    // Create the socket by hand, with SOCK_CLOEXEC. Asio does not set that flag, so its own sockets would
-    // leak into getent.
-    Descriptor fresh =
-        inside ? settings_.inner_socket(family) : Descriptor(::socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0));
-    if (!fresh) continue;
-    socket.assign(address.protocol(), fresh.release());
+    if (inside) {
+      const int inner = settings_.inner_socket(address.protocol().family());
+      if (inner < 0) continue;
+      socket.assign(address.protocol(), static_cast<NativeSocket>(inner));
+    }
     {
       const Deadline deadline(socket, settings_.timeout);
       co_await socket.async_connect(address, asio::redirect_error(asio::use_awaitable, error));

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "compiler/queries/connection_filter.hpp"
-#include "runtime/proxy/server.hpp"
+#include "runtime/proxy/settings.hpp"
 #include "runtime/proxy/wire.hpp"
 
 namespace dshc::proxy {
@@ -37,8 +37,8 @@ class Dialler {
  private:
   using Addresses = std::vector<SocketAddress>;
 
-  /// Resolves a destination, running getent for a name other than `localhost`. Returns no addresses if the
-  /// name does not resolve.
+  /// Resolves a destination, asking the system about a name other than `localhost`. Returns no addresses if
+  /// the name does not resolve.
   Task<Addresses> look_up(Destination destination);
   /// Tries each address in turn and returns the first socket that connects. `what` names the destination in
   /// errors. If `inside` is set, the socket is created in the sandbox's network.
@@ -52,8 +52,8 @@ class Dialler {
   const Mode& mode_;
   ConnectionFilter filter_;
   const Settings& settings_;
-  /// The number of getent processes that are running.
-  unsigned lookups_ = 0;
+  /// The number of look-ups that are running.
+  std::size_t lookups_ = 0;
 };
 
 }  // namespace dshc::proxy

@@ -1,284 +1,94 @@
 #include "runtime/proxy/server.hpp"
 
-#include "runtime/platform/linux/system_calls.hpp"
-#include "runtime/proxy/dialler.hpp"
-#include "runtime/proxy/http.hpp"
-#include "runtime/proxy/socks.hpp"
-// These come after wire.hpp, which includes what Asio 1.22 needs and forgets.
-#include <asio/co_spawn.hpp>
-#include <asio/detached.hpp>
-#include <asio/io_context.hpp>
-#include <asio/posix/stream_descriptor.hpp>
-#include <asio/redirect_error.hpp>
-#include <asio/write.hpp>
+#include <asio/ip/v6_only.hpp>
+
+#include "runtime/platform/process.hpp"
 
 namespace dshc::proxy {
 namespace {
 
-/// Adds one to a counter for as long as it lives.
-class Counted {
- public:
-  explicit Counted(std::size_t& count) : count_(++count) {}
-  Counted(const Counted&) = delete;
-  Counted& operator=(const Counted&) = delete;
-  ~Counted() { --count_; }
+constexpr std::size_t kMostConnections = 2048;
 
- private:
-  std::size_t& count_;
-};
+/// The option with which a listener can take a port that is only lingering after an earlier run, but shares
+/// it with no other listener. On Windows the first is the default, and SO_REUSEADDR would allow the sharing.
+#ifdef _WIN32
+using OwnPort = asio::detail::socket_option::boolean<SOL_SOCKET, SO_EXCLUSIVEADDRUSE>;
+constexpr int kAddressNotAvailable = WSAEADDRNOTAVAIL;
+#else
+using OwnPort = Listener::reuse_address;
+constexpr int kAddressNotAvailable = EADDRNOTAVAIL;
+#endif
 
-/// The state that all sessions of one proxy share.
-struct Shared {
-  Dialler dialler;
-  unsigned timeout;
-  std::size_t sessions = 0;
-  /// The number of sessions that may still have bytes from the sandbox to pass on. The proxy waits for these
-  /// before it ends.
-  std::size_t sending = 0;
-  runtime::PipePool pipes{};
-};
+/// Whether listening at `address` has failed because the machine has no IPv6.
+bool lacks_ipv6(const SocketAddress& address, const std::error_code& error) {
+  return address.address().is_v6() &&
+         (error == asio::error::address_family_not_supported || error.value() == kAddressNotAvailable);
+}
 
-/// One client's connection. A coroutine for each direction shares the session, which lives until both have
-/// ended. An exception ends only the direction in which it is thrown.
-class Session : public std::enable_shared_from_this<Session> {
- public:
-  Session(Shared& shared, Socket client)
-      : shared_(shared), client_(std::move(client)), server_(client_.get_executor()) {}
-
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
-  /// If the sandbox has not finished sending, the server is reset, so that it does not take a part for the
-  /// whole.
-  ~Session() {
-    if (sending_) reset(server_);
-  }
-
-  static Task<> run(std::shared_ptr<Session> self, Entrance::Kind kind) {
-    if (kind != Entrance::Kind::kProxy) co_return co_await self->relay(kind == Entrance::Kind::kToSandbox);
-    self->deadline_.emplace(self->client_, self->shared_.timeout);
-    co_await read_more(self->client_, self->input_);
-    if (self->input_.front() == socks::kVersion) co_return co_await self->speak_socks();
-    std::string refusal;
-    try {
-      co_return co_await self->speak_http();
-    } catch (const BadRequest& bad) {
-      refusal = http_response(bad.status, bad.message());
-    }
-    self->sending_.reset();
-    co_await send_and_close(self->client_, refusal);
-  }
-
- private:
-  /// What flows from the server back to the client: plain bytes, plain bytes from a server in the sandbox, or
-  /// an HTTP response whose head has to be rewritten.
-  enum class Back { kBytes, kFromSandbox, kResponse };
-
-  static Task<> pump_back(std::shared_ptr<Session> self, Back what) {
-    if (what == Back::kResponse) co_await self->forward_response_head(false);
-    co_await pump(self->server_, self->client_, self->shared_.pipes, self->progress_);
-    if (what == Back::kFromSandbox) self->sending_.reset();
-  }
-
-  void start_back(Back what) {
-    asio::co_spawn(client_.get_executor(), pump_back(shared_from_this(), what), asio::detached);
-  }
-
-  /// Resets both sockets once no bytes have moved for a while. A client that has finished sending may be gone
-  /// altogether, and a silent server would then hold the session for ever.
-  void close_when_idle() {
-    idle_.expires_after(std::chrono::seconds(6 * shared_.timeout));
-    idle_.async_wait([weak = weak_from_this(), seen = progress_](std::error_code error) {
-      const auto self = error ? nullptr : weak.lock();
-      if (!self) return;
-      if (self->progress_ != seen) return self->close_when_idle();
-      reset(self->client_);
-      reset(self->server_);
-    });
-  }
-
-  Task<> tunnel(bool incoming = false) {
-    start_back(incoming ? Back::kFromSandbox : Back::kBytes);
-    co_await write_all(server_, std::exchange(input_, {}));
-    co_await pump(client_, server_, shared_.pipes, progress_);
-    if (!incoming) sending_.reset();
-    close_when_idle();
-  }
-
-  /// Connects a client that speaks no proxy protocol to the same port on the other side of the sandbox's
-  /// boundary.
-  Task<> relay(bool incoming) {
-    // This client speaks no protocol in which a refusal could be put. Setting a zero linger time makes the
-    // socket reset if the relay below throws.
-    client_.set_option(Socket::linger(true, 0));
-    Route route = co_await shared_.dialler.relay(client_.local_endpoint(), incoming);
-    client_.set_option(Socket::linger(false, 0));
-    server_ = std::move(route.socket);
-    co_await tunnel(incoming);
-  }
-
-  /// Passes on the head of the response, changed to say that the connection will close, and any informational
-  /// responses before it. Bytes that are not HTTP are passed on unchanged. Returns whether the server has
-  /// switched protocols, if `may_switch`.
-  Task<bool> forward_response_head(bool may_switch) {
-    std::string bytes;
-    unsigned status = 100;
-    try {
-      while (status / 100 == 1 && status != 101) {
-        while (bytes.find("\r\n\r\n") == std::string::npos && bytes.size() < kMostHeadBytes &&
-               std::string_view("HTTP/").starts_with(bytes.substr(0, 5)))
-          co_await read_more(server_, bytes);
-        const std::size_t end = bytes.find("\r\n\r\n");
-        const std::string head = end == std::string::npos ? "" : bytes.substr(0, end + 4);
-        status = head.empty() ? 0 : http_status_of(head);
-        if (status == 0) break;
-        bytes.erase(0, head.size());
-        const std::string passed = status / 100 == 1 ? head : with_connection_close(head);
-        co_await write_all(client_, passed);
-      }
-    } catch (const std::system_error& error) {
-      if (error.code() != asio::error::eof) reset(client_);
-    }
-    co_await write_all(client_, bytes);
-    co_return may_switch&& status == 101;
-  }
-
-  Task<> speak_socks() {
-    std::optional<std::string> answer;
-    while (!(answer = socks::take_greeting(input_))) co_await read_more(client_, input_);
-    if (answer->back() != 0) co_await send_and_close(client_, *answer);
-    co_await write_all(client_, *answer);
-    std::optional<socks::Request> request;
-    while (!(request = socks::take_request(input_))) co_await read_more(client_, input_);
-    deadline_.reset();
-    if (request->fault != socks::kSucceeded) co_await send_and_close(client_, socks::reply(request->fault));
-    socks::Reply code = socks::kSucceeded;
-    try {
-      Route route = co_await shared_.dialler.dial(request->destination, true);
-      server_ = std::move(route.socket);
-      co_await write_all(client_, socks::reply(code));
-    } catch (const BadRequest& bad) {
-      code = bad.status == 502 ? socks::kUnreachable : socks::kNotAllowed;
-    }
-    if (code != socks::kSucceeded) co_await send_and_close(client_, socks::reply(code));
-    co_await tunnel();
-  }
-
-  Task<> speak_http() {
-    HttpRequest request;
-    for (input_.erase(0, request.read(input_)); !request.has_head(); input_.erase(0, request.read(input_)))
-      co_await read_more(client_, input_);
-    deadline_.reset();
-    Route route = co_await shared_.dialler.dial(request.destination(), request.is_tunnel());
-    server_ = std::move(route.socket);
-    if (request.is_connect()) {
-      co_await write_all(client_, "HTTP/1.1 200 Connection established\r\n\r\n");
-      co_return co_await tunnel();
-    }
-    const std::string head = route.upstream != nullptr
-                                 ? request.forwarded(route.authority, route.upstream->headers)
-                                 : request.forwarded();
-    co_await write_all(server_, head);
-    if (!request.is_tunnel()) start_back(Back::kResponse);
-    co_await forward_body(request);
-    if (request.is_tunnel()) {
-      // Become a tunnel only if the server agrees to the upgrade. Otherwise the next bytes from the client
-      // would be a second HTTP request, which the policy has not been asked about.
-      deadline_.emplace(server_, 6 * shared_.timeout);
-      const bool switched = co_await forward_response_head(true);
-      deadline_.reset();
-      if (switched) co_return co_await tunnel();
-      start_back(Back::kBytes);
-    }
-    sending_.reset();
-    // The client will now either close or send a second request, which is not served. In both cases the
-    // server is told that nothing more is coming.
-    std::error_code ignored;
-    if (input_.empty())
-      co_await client_.async_wait(Socket::wait_read, asio::redirect_error(asio::use_awaitable, ignored));
-    server_.shutdown(Socket::shutdown_send, ignored);
-    close_when_idle();
-  }
-
-  Task<> forward_body(HttpRequest& request) {
+Task<> accept_clients(Shared& shared, Listener listener, Entrance entrance) {
+  for (;;) {
     std::error_code error;
-    try {
-      for (;;) {
-        const std::string part = input_.substr(0, request.read(input_));
-        input_.erase(0, part.size());
-        // A failed write is not fatal: a server may answer and stop reading before the body ends, and that
-        // answer should still reach the client.
-        co_await asio::async_write(server_, asio::buffer(part),
-                                   asio::redirect_error(asio::use_awaitable, error));
-        if (error || request.is_complete()) co_return;
-        const Deadline deadline(client_, 6 * shared_.timeout);
-        co_await read_more(client_, input_);
+    if (shared.sessions < kMostConnections) {
+      Socket client = co_await listener.async_accept(asio::redirect_error(asio::use_awaitable, error));
+      if (!error) {
+        start_session(shared, std::move(client), entrance);
+        continue;
       }
-    } catch (...) {
-      reset(server_);
-      client_.close(error);
-      throw;
     }
-  }
-
-  Shared& shared_;
-  Counted counted_{shared_.sessions};
-  std::optional<Counted> sending_{std::in_place, shared_.sending};
-  Socket client_;
-  Socket server_;
-  std::optional<Deadline> deadline_;
-  std::string input_;
-  std::size_t progress_ = 0;
-  asio::steady_timer idle_{client_.get_executor()};
-};
-
-Task<> accept_clients(Shared& shared, Entrance entrance) {
-  const auto executor = co_await asio::this_coro::executor;
-  SocketAddress local;
-  auto size = static_cast<socklen_t>(local.capacity());
-  getsockname(entrance.listener.get(), local.data(), &size);
-  asio::posix::stream_descriptor listener(executor, entrance.listener.release());
-  listener.native_non_blocking(true);
-  for (asio::steady_timer pause(executor);;) {
     // At the limit on connections, or when out of descriptors, accept nothing for a while. New clients wait
     // in the kernel's queue.
-    const bool room = shared.sessions < kMostConnections;
-    const int client = room ? accept4(listener.native_handle(), nullptr, nullptr, SOCK_CLOEXEC) : -1;
-    if (client >= 0) {
-      const auto session = std::make_shared<Session>(shared, Socket(executor, local.protocol(), client));
-      asio::co_spawn(executor, Session::run(session, entrance.kind), asio::detached);
-    } else if (room && errno == EAGAIN) {
-      co_await listener.async_wait(asio::posix::stream_descriptor::wait_read, asio::use_awaitable);
-    } else {
-      pause.expires_after(std::chrono::milliseconds(20));
-      co_await pause.async_wait(asio::use_awaitable);
-    }
+    co_await pause_for(std::chrono::milliseconds(20));
   }
 }
 
 }  // namespace
 
-void serve(const EffectivePolicy& effective, const Settings& settings, std::vector<Entrance> entrances,
-           Descriptor stop_pipe) {
-  runtime::raise_file_limit();
+Server::Server(const EffectivePolicy& effective, Settings settings)
+    : settings_(std::move(settings)), shared_{{effective, settings_}, settings_.timeout} {
+  platform::raise_file_limit();
+}
 
-  Shared shared{{effective, settings}, settings.timeout};
-  asio::io_context context(1);
-  for (Entrance& entrance : entrances)
-    asio::co_spawn(context, accept_clients(shared, std::move(entrance)), asio::detached);
-  asio::posix::stream_descriptor stop(context);
-  bool ended = false;
-  if (stop_pipe) {
-    stop.assign(stop_pipe.release());
-    stop.async_wait(asio::posix::stream_descriptor::wait_read,
-                    [&](std::error_code /*error*/) { ended = true; });
+Listener Server::open_listener(Entrance entrance, const SocketAddress& address, std::error_code& error) {
+  Listener listener(context_);
+  if (entrance == Entrance::kToSandbox || !settings_.inner_socket) {
+    listener.open(address.protocol(), error);
+  } else if (const int inner = settings_.inner_socket(address.protocol().family()); inner >= 0) {
+    listener.assign(address.protocol(), static_cast<NativeSocket>(inner), error);
+  } else {
+    error = {errno, asio::system_category()};
   }
-  while (!ended && context.run_one() != 0) continue;
-  const auto last = std::chrono::steady_clock::now() + std::chrono::seconds(settings.timeout);
-  while (context.poll_one() != 0 && std::chrono::steady_clock::now() < last) continue;
-  while (shared.sending != 0 && context.run_one_until(last) != 0) continue;
-  if (shared.sending != 0)
-    write_fully(STDERR_FILENO,
-                "dshc: a server has not taken all that the command sent, and its connection is reset\n");
+  if (!error) listener.set_option(OwnPort(true), error);
+  if (!error && address.address().is_v6()) listener.set_option(asio::ip::v6_only(true), error);
+  if (!error) listener.bind(address, error);
+  if (!error) listener.listen(Listener::max_listen_connections, error);
+  return listener;
+}
+
+unsigned Server::listen(Entrance entrance, const std::vector<std::string>& addresses, unsigned port) {
+  std::vector<Listener> listeners;
+  for (const std::string& text : addresses) {
+    const SocketAddress address(asio::ip::make_address(text), static_cast<std::uint16_t>(port));
+    std::error_code error;
+    Listener listener = open_listener(entrance, address, error);
+    if (lacks_ipv6(address, error)) continue;
+    if (error) throw SystemError(error);
+    port = listener.local_endpoint().port();
+    listeners.push_back(std::move(listener));
+  }
+  for (Listener& listener : listeners)
+    asio::co_spawn(context_, accept_clients(shared_, std::move(listener), entrance), asio::detached);
+  return port;
+}
+
+void Server::serve() {
+  while (!stopped_ && context_.run_one() != 0) continue;
+}
+
+bool Server::flush() {
+  const auto last = std::chrono::steady_clock::now() + std::chrono::seconds(settings_.timeout);
+  while (context_.poll_one() != 0 && std::chrono::steady_clock::now() < last) continue;
+  while (shared_.sending != 0 && context_.run_one_until(last) != 0) continue;
+  return shared_.sending == 0;
 }
 
 }  // namespace dshc::proxy

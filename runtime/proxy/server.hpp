@@ -2,46 +2,38 @@
 // look inside TLS.
 #pragma once
 
-#include "compiler/semantics/effective_policy.hpp"
-#include "runtime/events/connection.hpp"
-#include "runtime/platform/posix/descriptor.hpp"
-#include "runtime/proxy/upstream.hpp"
+#include "runtime/proxy/session.hpp"
 
 namespace dshc::proxy {
 
-inline constexpr unsigned kDefaultTimeout = 10;
-inline constexpr std::size_t kMostConnections = 2048;
+class Server {
+ public:
+  /// `effective` must outlive the server.
+  Server(const EffectivePolicy& effective, Settings settings);
 
-/// A listening socket, and what to do with the connections that arrive on it.
-struct Entrance {
-  enum class Kind {
-    /// Clients speak HTTP, CONNECT or SOCKS5, and say where they want to go.
-    kProxy,
-    /// The listener is in the sandbox's network, and relays to the same port of the host's loopback.
-    kToHost,
-    /// The listener is in the host's network, and relays to the same port of the sandbox's loopback.
-    kToSandbox,
-  };
-  Kind kind;
-  Descriptor listener;
+  /// Listens on `port` at each of the numeric `addresses`, and returns the port, which for 0 is any free one.
+  /// An IPv6 address that the machine lacks is passed over. Throws SystemError, and then listens
+  /// at none of them.
+  unsigned listen(Entrance entrance, const std::vector<std::string>& addresses, unsigned port);
+
+  /// Answers clients until stop() is called.
+  void serve();
+  void stop() { stopped_ = true; }
+  /// After serve(): passes on the bytes that the sandbox had already sent. Returns false if a server has not
+  /// taken them all within the timeout.
+  bool flush();
+
+  /// For other work that is to be done during serve().
+  asio::any_io_executor executor() { return context_.get_executor(); }
+
+ private:
+  Listener open_listener(Entrance entrance, const SocketAddress& address, std::error_code& error);
+
+  Settings settings_;
+  /// This comes before the context, whose sessions use it until they are destroyed.
+  Shared shared_;
+  asio::io_context context_{1};
+  bool stopped_ = false;
 };
-
-using runtime::Connection;
-
-struct Settings {
-  Upstreams upstreams;
-  /// The path of getent, which is run to look names up, or "" if there is none to trust.
-  std::string resolver;
-  runtime::ConnectionRecorder record{};
-  /// Makes a TCP socket in the sandbox's network, with which to dial inwards for kToSandbox.
-  std::function<Descriptor(int family)> inner_socket{};
-  /// Seconds for the head of a request, for a look-up and for dialling; a body may pause six times as long.
-  unsigned timeout = kDefaultTimeout;
-};
-
-/// Serves the listeners until the pipe `stop_pipe` is closed at its other end, or for ever if that descriptor
-/// is empty. Before returning, it passes on the bytes that the sandbox had already sent.
-void serve(const EffectivePolicy& effective, const Settings& settings, std::vector<Entrance> entrances,
-           Descriptor stop_pipe);
 
 }  // namespace dshc::proxy

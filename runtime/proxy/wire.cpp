@@ -1,8 +1,12 @@
 #include "runtime/proxy/wire.hpp"
 
-#include <asio/write.hpp>
-
 namespace dshc::proxy {
+
+Task<> pause_for(std::chrono::milliseconds time) {
+  const auto executor = co_await asio::this_coro::executor;
+  asio::steady_timer timer(executor, time);
+  co_await timer.async_wait(asio::use_awaitable);
+}
 
 Task<> read_more(Socket& from, std::string& input) {
   std::array<char, 8192> buffer{};
@@ -20,25 +24,24 @@ void reset(Socket& socket) {
   socket.close(ignored);
 }
 
-Task<> pump(Socket& from, Socket& to, runtime::PipePool& pipes, std::size_t& progress) {
+Task<> pump(Socket& from, Socket& to, BufferPool& buffers, std::size_t& progress) {
   std::error_code ignored;
   bool writing = false;
   try {
-    from.native_non_blocking(true);
-    to.native_non_blocking(true);
+    from.non_blocking(true);
+    to.non_blocking(true);
     to.set_option(asio::ip::tcp::no_delay(true), ignored);
     for (bool open = true; open;) {
       co_await from.async_wait(Socket::wait_read, asio::use_awaitable);
-      runtime::SplicePipe pipe = pipes.take();
-      open = pipe.fill_from(from.native_handle());
+      std::unique_ptr<TransferBuffer> buffer = buffers.take();
+      open = buffer->fill_from(from);
       writing = true;
-      while (!pipe.empty()) {
-        if (!pipe.drain_to(to.native_handle()))
-          co_await to.async_wait(Socket::wait_write, asio::use_awaitable);
+      while (!buffer->empty()) {
+        if (!buffer->drain_to(to)) co_await to.async_wait(Socket::wait_write, asio::use_awaitable);
         ++progress;
       }
       writing = false;
-      pipes.give_back(std::move(pipe));
+      buffers.give_back(std::move(buffer));
     }
     to.shutdown(Socket::shutdown_send, ignored);
   } catch (const std::exception&) {

@@ -1,23 +1,21 @@
-// The proxy's socket operations, as Asio coroutines. Asio reports a failed operation by throwing
-// std::system_error.
+// The proxy's socket operations, as Asio coroutines.
 #pragma once
 
-// Asio 1.22 uses std::exchange without including this.
-#include <utility>
-
-#include <asio/awaitable.hpp>
-#include <asio/ip/tcp.hpp>
-#include <asio/steady_timer.hpp>
-#include <asio/use_awaitable.hpp>
-
-#include "runtime/platform/linux/splice.hpp"
+#include "runtime/proxy/transfer_buffer.hpp"
 
 namespace dshc::proxy {
 
-using Socket = asio::ip::tcp::socket;
-using SocketAddress = asio::ip::tcp::endpoint;
-template <typename Result = void>
-using Task = asio::awaitable<Result>;
+/// Adds one to a counter for as long as it lives.
+class Counted {
+ public:
+  explicit Counted(std::size_t& count) : count_(++count) {}
+  Counted(const Counted&) = delete;
+  Counted& operator=(const Counted&) = delete;
+  ~Counted() { --count_; }
+
+ private:
+  std::size_t& count_;
+};
 
 /// A timeout: closes `stream` after some seconds, which fails any operation that waits on it. Destroying the
 /// deadline cancels that.
@@ -35,6 +33,8 @@ class Deadline {
   std::shared_ptr<bool> armed_ = std::make_shared<bool>();
 };
 
+Task<> pause_for(std::chrono::milliseconds time);
+
 /// Waits for bytes from the socket, and appends them to `input`.
 Task<> read_more(Socket& from, std::string& input);
 Task<> write_all(Socket& to, std::string bytes);
@@ -45,7 +45,7 @@ void reset(Socket& socket);
 
 /// Copies bytes until `from` ends, and then shuts down sending on `to`. `progress` grows whenever bytes move.
 /// This does not throw: if reading fails, both sockets are reset.
-Task<> pump(Socket& from, Socket& to, runtime::PipePool& pipes, std::size_t& progress);
+Task<> pump(Socket& from, Socket& to, BufferPool& buffers, std::size_t& progress);
 
 /// Sends a last message, and discards what the client still sends. Closing at once would reset a client that
 /// is still writing, before it could read the message. This always ends by throwing, when the client has

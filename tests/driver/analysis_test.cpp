@@ -136,6 +136,32 @@ TEST_CASE_FIXTURE(Machine, "explain denies what a link, the real home or a ceili
   CHECK_FALSE(may_read("/home/u/.ssh/id_rsa", Os::kLinux));
 }
 
+TEST_CASE_FIXTURE(Machine, "on a Mac too, explain follows links and starts at the current directory") {
+  host.system = Os::kMacos;
+  host.write("/home/u/.ssh/id_rsa", "decoy");
+  host.link("src/key", "/home/u/.ssh/id_rsa");
+  host.link("/tmp/to-workspace", "/home/u/ws");
+  host.write("policy.dsh", kWorkspacePolicy + "deny read \"src/private\"\n");
+  host.context.directory += "/src";
+  const auto explainer = driver::Explainer::open(context, {"../policy.dsh"});
+  const auto may_read = [&](const std::string& path) {
+    return explainer->ask(Axis::kRead, path, false).value().answer.decision.allowed;
+  };
+  CHECK(may_read("main.c"));
+  CHECK(may_read("/tmp/new"));
+  CHECK_FALSE(may_read("PRIVATE"));
+  CHECK_FALSE(may_read("key"));
+  CHECK_FALSE(may_read("/tmp/to-workspace/src/private"));
+}
+
+TEST_CASE_FIXTURE(Machine, "check --here says what it leaves out on a Mac") {
+  CHECK(driver::check(context, {.paths = {"policy.dsh"}, .here = true}).status == Status::kYes);
+  CHECK(said.text.empty());
+  host.system = Os::kMacos;
+  CHECK(driver::check(context, {.paths = {"policy.dsh"}, .here = true}).status == Status::kYes);
+  CHECK(has(said.text, "does not examine links or permissions"));
+}
+
 TEST_CASE_FIXTURE(Machine, "show gives no outline of a policy that exceeds its ceiling") {
   CHECK(driver::show(context, {"policy.dsh"}).has_value());
   host.write("wide.dsh", kWorkspacePolicy + "allow read \"/opt\"\nceiling \"policy.dsh\"\n");

@@ -62,6 +62,12 @@ TEST_CASE_FIXTURE(Compiling,
     artifact.target = TargetId::kBwrap;
     wanted = Status::kCannotAnswer;
   }
+  SUBCASE("another system's own root as the Linux file system") {
+    host.system = Os::kMacos;
+    artifact.target = TargetId::kBwrap;
+    artifact.root = "/";
+    wanted = Status::kCannotAnswer;
+  }
   CHECK_MESSAGE(compile() == wanted, said.text);
   CHECK(host.text("out") == "the earlier artifact");
   CHECK(has(host.text("report.json"), R"("ok": false)"));

@@ -1,6 +1,7 @@
 // A Runtime that starts nothing. It records what the driver asks for, and answers as the test has arranged.
 #pragma once
 
+#include "runtime/launch/network.hpp"
 #include "runtime/launch/runtime.hpp"
 #include "tests/driver/memory_host.hpp"
 #include "tests/support/process.hpp"
@@ -38,7 +39,7 @@ struct Ending {
   std::string output{};
 };
 
-class FakeRuntime final : public dshc::runtime::Runtime {
+class FakeRuntime final : public dshc::runtime::Runtime, public dshc::runtime::Network {
  public:
   explicit FakeRuntime(MemoryHost& host) : host_(host) {}
 

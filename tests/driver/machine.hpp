@@ -52,7 +52,7 @@ struct Machine {
   MemoryHost host;
   FakeRuntime runtime{host};
   Transcript said;
-  dshc::driver::Context context{host, &runtime, said};
+  dshc::driver::Context context{host, &runtime, runtime, said};
   dshc::driver::RunRequest request{"policy.dsh", {"make"}};
 };
 

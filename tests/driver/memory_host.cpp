@@ -32,8 +32,8 @@ MemoryHost::MemoryHost() : context{"/home/u/ws", {{"HOME", "/home/u"}, {"PATH", 
 }
 
 void MemoryHost::put(const std::string& path, std::shared_ptr<File> file) {
-  const std::string absolute = normalized(path_from(context.directory, path));
-  if (!files_.contains(directory_of(absolute))) directory(directory_of(absolute));
+  const std::string absolute = normalized(Os::kLinux, path_from(Os::kLinux, context.directory, path));
+  if (!files_.contains(directory_of(Os::kLinux, absolute))) directory(directory_of(Os::kLinux, absolute));
   files_[absolute] = std::move(file);
 }
 
@@ -71,7 +71,7 @@ std::string MemoryHost::locate(const std::string& path, LastLink last) const {
     const auto names = components_of(text);
     pending.insert(pending.begin(), names.begin(), names.end());
   };
-  prepend(path_from(context.directory, path));
+  prepend(path_from(Os::kLinux, context.directory, path));
   std::string reached = "/";
   for (int links = 0; !pending.empty();) {
     if (!files_.contains(reached)) throw SystemError(ENOENT);
@@ -155,7 +155,8 @@ std::string MemoryHost::peek(const std::string& path, std::size_t most) const {
 std::unique_ptr<StagedFile> MemoryHost::stage(const std::string& path, std::string bytes) {
   if (path == "-") return std::make_unique<PendingWrite>([this, bytes] { standard_output += bytes; });
   const std::string real = eventual_path(*this, path);
-  if (unwritable.contains(real) || !exists(directory_of(real))) throw Failure("cannot write `" + path + "`");
+  if (unwritable.contains(real) || !exists(directory_of(Os::kLinux, real)))
+    throw Failure("cannot write `" + path + "`");
   return std::make_unique<PendingWrite>([this, real, bytes] { write(real, bytes); });
 }
 

@@ -68,13 +68,48 @@ TEST_CASE("paths are taken apart and joined as std::filesystem does") {
     const std::string path = any_path();
     const std::string other = any_path();
     INFO("seed ", seed, ": ", path, " and ", other);
-    REQUIRE(directory_of(path) == fs::path(path).parent_path().string());
-    REQUIRE(path_from(path, other) == (fs::path(path) / other).string());
+    REQUIRE(directory_of(Os::kLinux, path) == fs::path(path).parent_path().string());
+    REQUIRE(path_from(Os::kLinux, path, other) == (fs::path(path) / other).string());
     // The standard keeps a final slash, and dshc does not.
     std::string normal = fs::path(path).lexically_normal().string();
     if (normal.size() > 1 && normal.ends_with('/')) normal.pop_back();
-    REQUIRE(normalized(path) == normal);
+    REQUIRE(normalized(Os::kLinux, path) == normal);
   }
+}
+
+TEST_CASE("beneath a drive or a share, paths behave as they do beneath `/`") {
+  for (unsigned seed = 0; seed < rounds(3000); ++seed) {
+    twin::Dice dice(seed);
+    const std::string root = dice.pick({"C:", "//server/share"});
+    const std::string path = "/" + joined_at_random(dice, {"a", "b é%", ".", "..", "a/"}, "/", 1, 5);
+    const std::string other = dice.pick({"", "/"}) + joined_at_random(dice, {"a", ".."}, "/", 1, 2);
+    INFO("seed ", seed, ": ", root, path, " and ", other);
+    REQUIRE(directory_of(Os::kWindows, root + path) == root + directory_of(Os::kLinux, path));
+    REQUIRE(path_from(Os::kWindows, root + path, other) == root + path_from(Os::kLinux, path, other));
+    REQUIRE(path_from(Os::kWindows, other, root + path) == root + path);
+    const std::string normal = normalized(Os::kLinux, path);
+    REQUIRE(normalized(Os::kWindows, root + path) == root + normal);
+    REQUIRE(path_of_uri(Os::kWindows, file_uri(Os::kWindows, root + path)) == root + normal);
+    REQUIRE(path_of_uri(Os::kLinux, file_uri(Os::kLinux, path)) == normal);
+  }
+}
+
+TEST_CASE("only Windows has other spellings of a path") {
+  for (const auto& [text, plain] :
+       std::map<std::string, std::string>{{R"(a\b)", "a/b"},
+                                          {R"(c:\a)", "C:/a"},
+                                          {R"(\\?\c:\a)", "C:/a"},
+                                          {R"(\\server\share\a)", "//server/share/a"},
+                                          {R"(\\?\UNC\server\share)", "//server/share"}}) {
+    CHECK(host_path(Os::kWindows, text) == plain);
+    CHECK(host_path(Os::kLinux, text) == text);
+  }
+  CHECK_FALSE(has_root(Os::kLinux, "C:/a"));
+  CHECK(path_of_uri(Os::kWindows, "file:///c%3A/my%20app/p.dsh") == "C:/my app/p.dsh");
+  CHECK(path_of_uri(Os::kLinux, "file:///c%3A/p.dsh") == "/c:/p.dsh");
+  CHECK(path_of_uri(Os::kWindows, "untitled:Untitled-1").empty());
+  CHECK(path_beside(Os::kWindows, "C:/a/p.dsh", R"(.\b\q.dsh)") == "C:/a/b/q.dsh");
+  CHECK(path_beside(Os::kLinux, "a/p.dsh", ".//q.dsh") == "a/.//q.dsh");
 }
 
 TEST_CASE("the host in memory answers as the real host does") {

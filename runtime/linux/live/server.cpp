@@ -13,6 +13,7 @@
 #include "grammar/support/text.hpp"
 #include "runtime/linux/live/operations.hpp"
 #include "runtime/platform/linux/system_calls.hpp"
+#include "runtime/platform/process.hpp"
 
 namespace dshc::runtime::live {
 namespace {
@@ -174,7 +175,7 @@ class Service {
   // none. Every file that the command has open is open in the server too, so the server needs the highest
   // limit.
   umask(0);
-  raise_file_limit();
+  platform::raise_file_limit();
   try {
     Service(view, denials, ready).run();
   } catch (const std::exception& error) {

@@ -2,12 +2,10 @@
 
 #include <fcntl.h>
 #include <linux/capability.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include <sys/resource.h>
 #include <algorithm>
 #include <array>
 #include <csignal>
@@ -41,13 +39,6 @@ void close_others(const std::vector<int>& keep) {
     if (std::ranges::count(keep, descriptor) == 0) close(descriptor);
   }
   for (const int descriptor : keep) fcntl(descriptor, F_SETFD, 0);
-}
-
-void raise_file_limit() {
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
 }
 
 long drop_capabilities() {
@@ -91,14 +82,15 @@ void end_child(pid_t child) {
 Helper::Helper(const std::vector<std::string>& command) {
   auto [reader, writer] = make_pipe();
   output_ = std::move(reader);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, writer.get(), STDOUT_FILENO);
-  errno = posix_spawn(&process_, command.front().c_str(), &actions, nullptr, pointers_to(command).data(),
-                      pointers_to({}).data());
-  const int result = -errno;
-  posix_spawn_file_actions_destroy(&actions);
-  must(result, sformat("start `{}`", command.front()));
+  const std::vector<char*> arguments = pointers_to(command);
+  const std::vector<char*> no_variables = pointers_to({});
+  process_ = static_cast<pid_t>(must(fork(), sformat("start `{}`", command.front())));
+  if (process_ != 0) return;
+  dup2(writer.get(), STDOUT_FILENO);
+  // Asio does not make its sockets close on exec.
+  close_others({});
+  execve(arguments.front(), arguments.data(), no_variables.data());
+  exit_child(kLaunchFailed, sformat("cannot start `{}`: {}", command.front(), std::strerror(errno)));
 }
 
 Helper::~Helper() { end_child(process_); }

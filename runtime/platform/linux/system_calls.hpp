@@ -22,9 +22,6 @@ std::vector<char*> pointers_to(const std::vector<std::string>& strings);
 /// Closes every descriptor from 3 up except those in `keep`, and lets those survive exec.
 void close_others(const std::vector<int>& keep);
 
-/// Raises this process's limit on open files to its hard limit.
-void raise_file_limit();
-
 /// Drops every capability of the calling thread. The result is negative if that fails.
 long drop_capabilities();
 

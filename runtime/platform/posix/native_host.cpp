@@ -85,7 +85,7 @@ class PosixHost final : public Host {
       const std::string_view name = Directory::name_of(*entry);
       // Some file systems do not record an entry's type in the directory.
       const FileKind kind = entry->d_type == DT_UNKNOWN
-                                ? status(path_from(path, name), LastLink::kKeep).kind
+                                ? status(path_from(os(), path, name), LastLink::kKeep).kind
                                 : kind_of(static_cast<unsigned>(DTTOIF(entry->d_type)));
       if (kind == FileKind::kUnknown) throw SystemError(EACCES);
       if (kind != FileKind::kMissing && (!wanted || wanted(name, kind)))

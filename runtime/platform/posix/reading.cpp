@@ -5,28 +5,23 @@
 
 #include <poll.h>
 #include <array>
-#include <cstring>
 #include <filesystem>
 
 #include "grammar/support/limits.hpp"
 #include "grammar/support/text.hpp"
+#include "runtime/platform/file_failures.hpp"
 #include "runtime/platform/posix/descriptor.hpp"
 #include "runtime/platform/posix/files.hpp"
 
 namespace dshc::platform {
 namespace {
 
-[[noreturn]] void fail_to_read(const std::string& name, int error) {
-  throw Failure(sformat("cannot read `{}`: {}", name, std::strerror(error)),
-                error == EISDIR ? "name a policy file in it" : "check the path and its permissions");
-}
-
 std::string read_all(int descriptor, const std::string& name, std::string bytes = "") {
   std::array<char, 16384> buffer{};
   while (bytes.size() <= limits::kFileBytes) {
     const ssize_t size = read(descriptor, buffer.data(), buffer.size());
     if (size == 0) break;
-    if (size < 0 && errno != EINTR) fail_to_read(name, errno);
+    if (size < 0 && errno != EINTR) throw read_failure(name, SystemError(errno));
     if (size > 0) bytes.append(buffer.data(), static_cast<std::size_t>(size));
   }
   bytes.resize(std::min(bytes.size(), limits::kFileBytes + 1));
@@ -49,11 +44,9 @@ std::string await_writer(int pipe, const std::string& name) {
 Input read_path(const std::string& path, bool regular_only) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK));
   struct stat status {};
-  if (!file || fstat(file.get(), &status) != 0) fail_to_read(path, errno);
+  if (!file || fstat(file.get(), &status) != 0) throw read_failure(path, SystemError(errno));
   const bool regular = S_ISREG(status.st_mode);
-  if (regular_only && !regular) {
-    throw Failure(sformat("cannot read `{}`: it is not a regular file", path), "name a policy file");
-  }
+  if (regular_only && !regular) throw not_regular_failure(path);
   std::string first = S_ISFIFO(status.st_mode) ? await_writer(file.get(), path) : "";
   if (!regular) fcntl(file.get(), F_SETFL, 0);
   std::error_code ignored;

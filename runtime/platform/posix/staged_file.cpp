@@ -2,11 +2,11 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <cstring>
 #include <filesystem>
 
 #include "grammar/support/text.hpp"
 #include "runtime/platform/console.hpp"
+#include "runtime/platform/file_failures.hpp"
 #include "runtime/platform/posix/descriptor.hpp"
 #include "runtime/platform/posix/files.hpp"
 
@@ -14,10 +14,8 @@ namespace dshc::platform {
 namespace {
 
 [[noreturn]] void fail_to_write(const std::string& path, int error) {
-  throw Failure(sformat("cannot write `{}`: {}", path, std::strerror(error)),
-                error == ENOENT                      ? "create its directory first"
-                : error == ENOSPC || error == EDQUOT ? "free some space"
-                                                     : "choose a file that can be written");
+  if (error != EDQUOT) throw write_failure(path, SystemError(error));
+  throw write_failure(path, SystemError(error), "free some space");
 }
 
 /// Opens a device or a pipe. A blocking open of a named pipe that nobody reads would wait for ever, so this
