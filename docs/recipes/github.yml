@@ -10,3 +10,5 @@ jobs:
       - uses: OWNER/dshc@REVISION
         with:
           policies: policy.dsh
+          release: URL-OF-A-RELEASE
+          sha256: HASH-OF-ITS-SHA256SUMS

@@ -5,9 +5,12 @@ sandbox-policy:
   variables:
     GIT_DEPTH: 0
   before_script:
-    # DSHC_DEB is where you keep the package.
     - apt-get update && apt-get install -y git curl
-    - curl -fsSL -o /tmp/dshc.deb "$DSHC_DEB" && dpkg -i /tmp/dshc.deb
+    # DSHC_DEB is the URL of a release's .deb, and DSHC_DEB_SHA256 its hash in that release's SHA256SUMS.
+    - deb=$(mktemp)
+    - curl -fsSL -o "$deb" "$DSHC_DEB"
+    - echo "${DSHC_DEB_SHA256:?}  $deb" | sha256sum --check --strict
+    - dpkg -i "$deb"
   script:
     - dshc check --strict policy.dsh
     - if [ -e dshc.yaml ]; then dshc build --check; fi

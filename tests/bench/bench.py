@@ -7,6 +7,7 @@ import tempfile
 import threading
 from pathlib import Path
 
+import hooks
 import live
 import network
 import other_tools
@@ -88,7 +89,8 @@ def run_live(bench: Bench) -> None:
 
 
 def main() -> int:
-    parts = {"commands": run, "walk": ratios.walk, "scale": ratios.scale, "proxy": run_proxy, "live": run_live}
+    parts = {"commands": run, "walk": ratios.walk, "scale": ratios.scale, "proxy": run_proxy, "live": run_live,
+             "hooks": hooks.run}
     if unknown := set(sys.argv[2:]) - set(parts):
         sys.exit(f"no part is called {unknown.pop()}; choose among {', '.join(parts)}")
     print("| Work | Measured | Budget |\n|---|---|---|")

@@ -1,6 +1,7 @@
 // dshc with the real pre-commit, git, shells, editor and packaging tools.
 #include <doctest/doctest.h>
 
+#include "grammar/support/digest.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace test {
@@ -40,7 +41,8 @@ struct Team {
 TEST_CASE("pre-commit lets a clean commit through, and stops a secret, a stale output and a bad layout") {
   if (!installed("git") || !installed("pre-commit")) return;
   const Team team;
-  team.must(R"(mkdir ../hooks; cp -r "$SOURCE/.pre-commit-hooks.yaml" "$SOURCE/integrations" ../hooks
+  team.must(
+      R"(mkdir ../hooks; cp -r "$SOURCE"/{.pre-commit-hooks.yaml,pyproject.toml,release,CMakeLists.txt,LICENSE,NOTICE.md} ../hooks
     (cd ../hooks; git init -q; git add -A; git commit -qm hooks; git tag v1)
     sed -n '/^repos:/,/^```/p' "$SOURCE/docs/teams.md" | sed "/\`/d; s|repo: .*|repo: file://$(dirname "$PWD")/hooks|; s|rev: .*|rev: v1|" >.pre-commit-config.yaml
     git init -q; pre-commit install; dshc build; git add -A; git commit -m clean
@@ -60,9 +62,7 @@ TEST_CASE("pre-commit lets a clean commit through, and stops a secret, a stale o
 TEST_CASE("the action and the GitLab recipe fail a change that widens a policy") {
   if (!installed("git")) return;
   const Team team;
-  team.must(
-      "git init -q; dshc build; git add -A; git commit -qm base; git tag base; mkdir ../tmp/dshc; cp "
-      "\"$BUILD/dshc\" ../tmp/dshc");
+  team.must("git init -q; dshc build; git add -A; git commit -qm base; git tag base");
   const std::string action =
       "RUNNER_TEMP=$TMPDIR GITHUB_PATH=../path GITHUB_STEP_SUMMARY=../summary POLICIES=$'policy.dsh\\n' "
       "BASE=base STRICT=true github-action";
@@ -79,6 +79,29 @@ TEST_CASE("the action and the GitLab recipe fail a change that widens a policy")
   CHECK(team.shell("cp policy.dsh new.dsh; dshc-diff-base base new.dsh").status == 1);
   CHECK(team.shell("dshc-diff-base no-such-revision policy.dsh").status == 2);
   CHECK(team.shell("dshc-diff-base base none.dsh").status == 2);
+}
+
+TEST_CASE("the GitLab recipe installs a package only if it has the given hash") {
+  if (!installed("curl")) return;
+  const Team team;
+  team.scratch.write("package.deb", "decoy");
+  const std::string recipe = R"(export DSHC_DEB=file://$PWD/../package.deb
+    (echo 'apt-get() { :; }; dpkg() { echo installed; }'; sed -n '/^  before_script:/,/^  script:/s/^    - //p' "$SOURCE/docs/recipes/gitlab.yml") | bash -e)";
+  CHECK(has(team.shell("export DSHC_DEB_SHA256=" + dshc::digest("decoy") + "\n" + recipe).out, "installed"));
+  for (const std::string& hash : {dshc::digest("another"), std::string("short"), std::string()}) {
+    const Result result = team.shell("export DSHC_DEB_SHA256=" + hash + "\n" + recipe);
+    CHECK(result.status != 0);
+    CHECK_FALSE(has(result.out, "installed"));
+  }
+}
+
+TEST_CASE("pip and the action take a binary in the documented order, and never one with a wrong hash") {
+  if (!installed("/usr/bin/python3") || !installed("git")) return;
+  Team team;
+  team.launch.environment["PYTHONPATH"] = source_path("");
+  const Result result = run({"/usr/bin/python3", "-B", source_path("tests/cli/obtaining.py")}, team.launch);
+  CHECK_MESSAGE(result.status == 0, "obtaining.py reports:\n", result.err);
+  CHECK(has(result.err, "Ran 9 tests"));
 }
 
 TEST_CASE("what is installed, or unpacked from a package, compiles a policy and has its manual") {
