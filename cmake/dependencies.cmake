@@ -66,7 +66,7 @@ function(dshc_fetched_dependency name)
 
   if(arg_SOURCES)
     list(TRANSFORM arg_SOURCES PREPEND "${root}/")
-    file(GLOB_RECURSE sources ${arg_SOURCES})
+    file(GLOB sources ${arg_SOURCES})
     if(arg_EXCEPT)
       list(FILTER sources EXCLUDE REGEX "${arg_EXCEPT}")
     endif()
@@ -134,7 +134,7 @@ dshc_dependency(http_parser HEADER http_parser.h DEBIAN libhttp-parser-dev LIBRA
 
 # This is the last release of RE2 that does not need Abseil.
 dshc_dependency(re2 HEADER re2/re2.h DEBIAN libre2-dev PKG_CONFIG re2
-  SOURCES re2/*.cc util/rune.cc util/strutil.cc EXCEPT "/re2/(testing|fuzzing)/[^/]*$"
+  SOURCES re2/*.cc util/rune.cc util/strutil.cc
   RELEASE google/re2 2022-06-01 f89c61410a072e5cbcf8c27e3a778da7d6fd2f2b5b1445cd4f4508bee946ab0f)
 
 dshc_dependency(utf8proc HEADER utf8proc.h DEBIAN libutf8proc-dev PKG_CONFIG libutf8proc
@@ -147,7 +147,8 @@ dshc_dependency(yaml HEADER yaml-cpp/yaml.h DEBIAN libyaml-cpp-dev PKG_CONFIG ya
 
 # version.c is left out because it needs a header that libsodium's own build generates.
 dshc_dependency(sodium HEADER sodium/utils.h DEBIAN libsodium-dev PKG_CONFIG libsodium INCLUDE src/libsodium/include
-  SOURCES src/libsodium/*.c EXCEPT "/version\\.c$" DEFINITIONS SODIUM_STATIC
+  SOURCES src/libsodium/*/*.c src/libsodium/*/*/*.c src/libsodium/*/*/*/*.c
+  EXCEPT "/version\\.c$" DEFINITIONS SODIUM_STATIC
   RELEASE jedisct1/libsodium 1.0.18 d59323c6b712a1519a5daf710b68f5e7fde57040845ffec53850911f10a5d4f4)
 
 if(DSHC_FETCH)

@@ -1,6 +1,6 @@
 """Gets a dshc for this machine in the quickest way that is open; docs/install.md gives the order.
 
-main() writes the binary into a folder, for the GitHub action.
+As a program, it writes the binary into a folder, for the GitHub action.
 """
 from __future__ import annotations
 
@@ -95,6 +95,11 @@ def obtain(install_libraries: bool = False) -> dict[str, bytes]:
 
     A binary or a release that is named but unusable is a failure, and never a reason to try the next way.
     """
+    # A pinned hash asks for exactly one release, so no other binary will do.
+    pinned = bool(os.environ.get("DSHC_RELEASE_SHA256"))
+    for name in ("DSHC_COMPILE", "DSHC_BINARY"):
+        if pinned and os.environ.get(name):
+            raise Failure(f"{name} would give a binary that the release's hash does not cover; unset one of the two")
     if os.environ.get("DSHC_COMPILE"):
         return compiled(install_libraries)
     if named := os.environ.get("DSHC_BINARY"):
@@ -102,13 +107,12 @@ def obtain(install_libraries: bool = False) -> dict[str, bytes]:
             return files
         raise Failure(f"DSHC_BINARY is {named}, which is not a working dshc {VERSION}; name one that is, or unset it")
     release = release_from_environment()
-    # A pinned hash asks for exactly that release, so whatever is on PATH will not do.
-    if release is None and not os.environ.get("DSHC_RELEASE_SHA256"):
+    if release is None and not pinned:
         on_path = shutil.which("dshc")
         if files := copy_of(on_path) if on_path else None:
             return files
     release = release or configured_release()
-    if release is None and os.environ.get("DSHC_RELEASE_SHA256"):
+    if release is None and pinned:
         raise Failure("there is a hash for a release, but no release; give its address in DSHC_RELEASE")
     return (downloaded(release) if release else None) or compiled(install_libraries)
 
@@ -126,3 +130,7 @@ def main() -> None:
         sys.exit(2)
     options.folder.mkdir(parents=True, exist_ok=True)
     write_program(binary, options.folder)
+
+
+if __name__ == "__main__":
+    main()

@@ -2,6 +2,7 @@
 
 #include "compiler/sets/path.hpp"
 #include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 
 namespace dshc {
 
@@ -29,6 +30,15 @@ std::string eventual_path(const Host& host, const std::string& path) {
       return normalized(os, *real + "/" + whole.substr(existing.size()));
   }
   return normalized(os, whole);
+}
+
+std::string comparable_path(const Host& host, const std::string& path) {
+  if (host.os() == Os::kLinux) return eventual_path(host, path);
+  std::vector<std::string> names = split(fold_case_and_form(eventual_path(host, path)), '/');
+  for (std::string& name : names) {
+    if (host.os() == Os::kWindows) name.erase(name.find_last_not_of(". ") + 1);
+  }
+  return join(names, "/");
 }
 
 bool is_same_file(const Host& host, const std::string& a, const std::string& b) {

@@ -17,6 +17,10 @@ std::optional<std::string> find_real_path(const Host& host, const std::string& p
 /// normalized. A relative path may stay relative if the current directory has been removed.
 std::string eventual_path(const Host& host, const std::string& path);
 
+/// eventual_path(), in a form that is equal for all spellings that the system takes for one name. By default,
+/// macOS and Windows ignore case, and Windows also ignores dots and spaces at the end of a name.
+std::string comparable_path(const Host& host, const std::string& path);
+
 /// Whether both paths exist and lead to one file or directory.
 bool is_same_file(const Host& host, const std::string& a, const std::string& b);
 

@@ -7,18 +7,36 @@
 #include "grammar/support/text.hpp"
 
 namespace dshc {
+namespace {
 
-Authorizer::Authorizer(const Policy& policy, Os os, const Values& values, std::size_t mode,
+/// `values`, with each absolute path replaced by the real path that it leads to.
+Values with_real_paths(const Policy& policy, Values values, const Host& host) {
+  for (const Policy* each : policy.with_ceilings()) {
+    for (const auto& [name, parameter] : each->parameters) {
+      const auto value = values.find(name);
+      if (parameter.in_path && value != values.end() && has_root(host.os(), value->second))
+        value->second = eventual_path(host, host_path(host.os(), value->second));
+    }
+  }
+  return values;
+}
+
+}  // namespace
+
+Authorizer::Authorizer(const Policy& policy, Os os, const Values& given, std::size_t mode,
                        const FileSystem* files, std::string directory)
     : directory_(std::move(directory)) {
   if (files != nullptr) files_ = files->fresh();
+  // On Linux a view follows the rules through links. Elsewhere only the parameters are resolved, since a
+  // subject's real path would miss a deny beneath another name for the workspace or the home directory.
+  const bool has_view = files != nullptr && os == Os::kLinux;
+  const Values values = files != nullptr && !has_view ? with_real_paths(policy, given, files->host()) : given;
   const auto add = [&](const EffectivePolicy& effective, const Ceiling* ceiling,
                        const std::shared_ptr<const BoundPolicy>& bound) {
     const bool on_files = files != nullptr && !effective.mode().unconfined;
     if (on_files) require_values(effective);
-    // Only the back ends of Linux follow a rule through links.
     layers_.push_back(
-        {on_files && os == Os::kLinux ? view_of(effective, *files).effective : effective, ceiling, bound});
+        {on_files && has_view ? view_of(effective, *files).effective : effective, ceiling, bound});
   };
   for (const auto& bound : bind_policy(policy, only(os), values)) {
     add({bound, mode}, nullptr, bound);
@@ -75,7 +93,10 @@ Answer Authorizer::ask_about_file(const PolicyLayer& layer, Axis axis, std::stri
   if (!real) throw BadItem{sformat("`{}` is a loop of links", abbreviated(subject)), "mend the links"};
   // Check the denies against the path as it is spelled at each link, as well as against the real path. A deny
   // must hold even for a link that was created after the view was built.
-  for (const std::string& each : real->spellings) {
+  std::vector<std::string> spellings = real->spellings;
+  // A short name or a substituted drive is no link, but also gives a file a second name.
+  if (os == Os::kWindows) spellings.push_back(textual);
+  for (const std::string& each : spellings) {
     const std::string spelling = canonical_path(files_->spelled(each), os).value();
     if (effective.confines(axis) && effective.denying(axis, spelling) != nullptr)
       return {decide(effective, axis, spelling)};

@@ -28,7 +28,7 @@ class Authorizer {
   /// If `files` is given, the links in paths are resolved on that file system. A relative path starts at
   /// `directory`, or at the workspace if `directory` is empty. The policy and `files` must
   /// outlive this object.
-  Authorizer(const Policy& policy, Os os, const Values& values, std::size_t mode,
+  Authorizer(const Policy& policy, Os os, const Values& given, std::size_t mode,
              const FileSystem* files = nullptr, std::string directory = "");
 
   /// Decides whether `subject` is allowed on `axis`. A path is literal text, except that it may start with

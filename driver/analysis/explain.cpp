@@ -1,7 +1,7 @@
 #include "driver/analysis/explain.hpp"
 
 #include "compiler/checks/check.hpp"
-#include "compiler/host/path_text.hpp"
+#include "compiler/host/host_paths.hpp"
 
 namespace dshc::driver {
 
@@ -66,11 +66,13 @@ Answer Explainer::ask_in_mode(std::size_t mode, Axis axis, std::string_view subj
 /// Where relative subjects start: the current directory, or "" for the workspace if the user has named a
 /// workspace that the current directory is not in.
 std::string Explainer::start_directory() const {
-  std::string directory = files_.from_host(context_.host.process().directory).value_or("");
+  const Host& host = context_.host;
+  const std::string& directory = host.process().directory;
   const auto workspace = given_.find("WORKSPACE");
-  if (workspace == given_.end()) return directory;
-  const auto named = files_.from_host(workspace->second);
-  return named && is_within(directory, *named) ? directory : "";
+  const bool is_outside =
+      workspace != given_.end() && !is_within(comparable_path(host, directory),
+                                              comparable_path(host, host_path(host.os(), workspace->second)));
+  return is_outside ? "" : files_.from_host(directory).value_or("");
 }
 
 }  // namespace dshc::driver

@@ -64,9 +64,7 @@ class Build {
     }
     BuildResult result;
     result.outputs = artifacts_.size();
-    std::erase_if(artifacts_, [&](const Artifact& artifact) {
-      return holds_exactly(host_, artifact.path, artifact.bytes);
-    });
+    std::erase_if(artifacts_, [&](const Artifact& artifact) { return is_up_to_date(artifact); });
     if (!request_.check_only) write_all();
     for (const Artifact& artifact : artifacts_)
       result.stale.push_back({artifact.path, locate(artifact.span)});
@@ -75,6 +73,13 @@ class Build {
   }
 
  private:
+  [[nodiscard]] bool is_up_to_date(const Artifact& artifact) const {
+    if (holds_exactly(host_, artifact.path, artifact.bytes)) return true;
+    // By default, Git for Windows checks a text file out with CRLF, and commits it with LF again.
+    return request_.check_only && host_.os() == Os::kWindows &&
+           holds_exactly(host_, artifact.path, join(split(artifact.bytes, '\n'), "\r\n"));
+  }
+
   /// The entry's policy under the entry's ceiling. Nothing, after telling the observer, if either is another
   /// tool's file. Throws Failure if either cannot be read.
   [[nodiscard]] std::optional<Loaded> load_entry(const ProjectPolicy& entry) const {

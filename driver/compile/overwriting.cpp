@@ -2,19 +2,13 @@
 
 #include "compiler/host/host_paths.hpp"
 #include "grammar/support/text.hpp"
-#include "grammar/support/unicode.hpp"
 
 namespace dshc::driver {
 
 bool would_replace(const Host& host, const std::string& output, const std::string& other) {
   const FileStatus status = host.status(output, LastLink::kFollow);
   if (status.exists()) return status.is_regular && is_same_file(host, output, other);
-  // By default, the file systems of macOS and Windows do not tell names apart by case.
-  const auto name = [&](const std::string& path) {
-    return host.os() == Os::kLinux ? eventual_path(host, path)
-                                   : fold_case_and_form(eventual_path(host, path));
-  };
-  return output != "-" && name(output) == name(other);
+  return output != "-" && comparable_path(host, output) == comparable_path(host, other);
 }
 
 bool would_replace_any(const Host& host, const std::string& output, const std::vector<std::string>& others) {

@@ -143,7 +143,8 @@ class Trial {
 probes::Verification try_sandbox(const Context& context, const Policy& policy, std::size_t mode,
                                  const Values& given, const TrialSettings& settings, Diagnostics& findings) {
   if (context.runtime == nullptr)
-    throw Failure("this build cannot start a sandbox", "use `--target seatbelt --emit-script`");
+    throw Failure("this build cannot start a sandbox",
+                  "use `--emit-script` with `--target seatbelt` or `windows`");
   const auto decoys = context.runtime->decoys();
   try {
     const probes::Plan plan = probes::plan_probes(policy, Os::kLinux, mode, given, decoys->root(), *decoys);

@@ -93,6 +93,8 @@ class Obtaining(unittest.TestCase):
         self.assertIn(f"{self.wheel.name} has the SHA-256", self.refusal(DSHC_RELEASE=self.release))
         (self.release / SUMS).write_text(f"{sha256(self.wheel.read_bytes())}  {self.wheel.name}\n")
         self.assertIn(f"{SUMS} has the SHA-256", self.refusal(DSHC_RELEASE=self.release, DSHC_RELEASE_SHA256=self.pin))
+        for other_way in ({"DSHC_BINARY": self.top / "bin/dshc"}, {"DSHC_COMPILE": "1"}):
+            self.assertIn("does not cover", self.refusal(DSHC_RELEASE_SHA256=self.pin, **other_way))
         self.assertIn("but no release", self.refusal(DSHC_RELEASE_SHA256=self.pin))
 
     def test_an_incomplete_release_is_refused(self):
@@ -119,7 +121,7 @@ class Obtaining(unittest.TestCase):
         cached = self.program("dshc/dshc", stand_in("cached"))
         self.program("argparse.py", b"raise SystemExit('imported from the repository')")
         variables = {"RUNNER_TEMP": self.top, "GITHUB_PATH": os.devnull, "POLICIES": "p.dsh", "STRICT": "true", "BASE": "",
-                     "DSHC_RELEASE": self.release}
+                     "DSHC_RELEASE": "release"}
         refused = self.call([ROOT / "integrations/github-action"], {**variables, "DSHC_RELEASE_SHA256": "0" * 64})
         self.assertEqual((refused.returncode, refused.stdout), (2, ""), refused.stderr)
         passed = self.call([ROOT / "integrations/github-action"], {**variables, "DSHC_RELEASE_SHA256": self.pin})

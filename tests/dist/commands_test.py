@@ -56,7 +56,7 @@ class Commands:
         self.assertIn("exists already", self.dshc("init", status=2))
         self.dshc("check", "policy.dsh", "--strict")
         self.dshc("check", "policy.dsh", "--here")
-        self.assertIn(f"policy.dsh on {self.binary.platform.system}", self.dshc("show", "policy.dsh"))
+        self.assertIn("$WORKSPACE", self.dshc("show", "policy.dsh"))
         self.assertIn("works here", self.dshc("targets"))
         self.assertIn("complete", self.dshc("completions", "bash"))
         for _ in ("made", "replaced"):

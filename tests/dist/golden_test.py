@@ -39,7 +39,7 @@ class Golden:
         for file in case.iterdir():
             if file.is_file() and file.suffix not in STATUSES and file.name != "tree.txt":
                 shutil.copy(file, folder)
-        for tree in (GOLDEN / "tree.txt", case / "tree.txt") if "--root" in command else ():
+        for tree in (GOLDEN / "tree.txt", case / "tree.txt") if "root" in command else ():
             for entry in tree.read_text(encoding="utf-8").splitlines() if tree.exists() else ():
                 if entry and not entry.startswith("#") and wanted_entry(entry):
                     plant(folder / "root", entry)
@@ -56,8 +56,11 @@ class Golden:
     def check_case(self, file):
         heading, _, expected = os.fsdecode(file.read_bytes()).partition("\n")
         command, status = heading[2:], STATUSES[file.suffix]
-        if self.binary.platform.system != "linux" and "--launcher" in command:
-            self.skipTest("it starts a sandbox")
+        on_linux = self.binary.platform.system == "linux"
+        if "--launcher" in command and (not on_linux or self.binary.emulator):
+            self.skipTest("it starts a sandbox, which takes a real Linux kernel")
+        if "--here" in command and not on_linux:
+            self.skipTest("it checks a Linux machine")
         wanted_entry = fits_windows if self.binary.is_windows else lambda entry: True
         if self.binary.is_windows and "--root" in command:
             if sys.platform == "win32" or "chmod" in command:
@@ -66,6 +69,7 @@ class Golden:
             # directory that could be in that tree.
             command = command.replace("--root root", "--root root -D HOME=/home/u")
             status, expected = self.outcome(NATIVE, file.parent, command, wanted_entry)
+            command = command.replace("/dev/null", "NUL")
         actual_status, actual = self.outcome(self.binary, file.parent, command, wanted_entry)
         self.assertEqual(actual, expected)
         self.assertEqual(actual_status, status)

@@ -63,7 +63,7 @@ class Install(Case):
     def test_the_deb(self):
         architecture = self.call("dpkg", "--print-architecture").strip()
         self.write("root/var/lib/dpkg/status", "")
-        self.call("dpkg", "--root", self.folder / "root", "--log", self.folder / "log", "--force-not-root",
+        self.call("unshare", "--map-root-user", "dpkg", "--root", self.folder / "root", "--log", self.folder / "log",
                   "--force-bad-path", "--install", DIST / f"dshc_{VERSION}_{architecture}.deb")
         self.does_the_main_job(self.folder / "root/usr/bin/dshc")
 
@@ -100,9 +100,9 @@ class Install(Case):
         self.call("git", "init")
         self.call("git", "add", ".")
         self.call("pre-commit", "run", DSHC_RELEASE=DIST.as_uri(), DSHC_RELEASE_SHA256=sha256((DIST / SUMS).read_bytes()))
-        self.write("project/policy.dsh", (self.folder / "project/policy.dsh").read_text() + 'allow read "~/.aws"\n')
+        self.write("project/policy.dsh", (self.folder / "project/policy.dsh").read_text() + 'assert deny read "/usr"\n')
         self.call("git", "add", ".")
-        self.assertIn("error[", self.call("pre-commit", "run", status=1))
+        self.assertIn("error[assertion-failed]", self.call("pre-commit", "run", status=1))
 
     def test_the_sums_cover_every_file(self):
         expected = [f"{sha256(file.read_bytes())}  {file.name}" for file in sorted(DIST.iterdir()) if file.name != SUMS]

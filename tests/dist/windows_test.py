@@ -28,6 +28,7 @@ class Windows:
         backslashed = whole.replace("/", "\\")
         for path in (whole, backslashed, whole[0].lower() + whole[1:], "\\\\?\\" + backslashed, backslashed[2:]):
             self.dshc("check", path)
+        self.assertIn("does not expand", self.dshc("check", "my app/*.dsh", status=2))
         self.write("other.dsh", f'use "{backslashed}"\n')
         self.assertIn("the same", self.dshc("diff", "other.dsh", r".\my app\policy.dsh"))
 
@@ -36,17 +37,34 @@ class Windows:
         self.write("dshc.yaml",
                    f"policies: [{{source: my app/policy.dsh, outputs: [{{target: seatbelt, path: {deep}/p.sb}}]}}]")
         self.dshc("build")
-        self.dshc("build", "--check")
+        self.assertIn(b"(deny default", (self.folder / deep / "p.sb").read_bytes())
+        # Wine's GetFinalPathNameByHandle fails on a path this long, so there dshc cannot read the file again.
+        if sys.platform == "win32":
+            self.dshc("build", "--check")
+
+    def test_a_module_is_recognised_under_another_case(self):
+        self.write("my app/policy.dsh", POLICY + 'assert deny read "src"\n')
+        self.assertIn("assertion-failed", self.dshc("check", "--with-users", r"MY APP\Shared\RULES.DSH", status=1))
 
     def test_a_project_file_may_have_backslashes(self):
         self.write("dshc.yaml", r"policies: [{source: my app\policy.dsh, outputs: [{target: seatbelt, path: a\b\p.sb}]}]")
         self.assertIn("wrote a/b/p.sb\n", self.dshc("build"))
         self.assertIn(b"(deny default", (self.folder / "a/b/p.sb").read_bytes())
 
+    def test_an_output_that_git_has_checked_out_with_crlf_is_not_stale(self):
+        self.write("dshc.yaml", "policies: [{source: my app/policy.dsh, outputs: [{target: seatbelt, path: p.sb}]}]")
+        self.dshc("build")
+        checked_out = (self.folder / "p.sb").read_bytes().decode().replace("\n", "\r\n")
+        self.write("p.sb", checked_out)
+        self.dshc("build", "--check")
+        self.write("p.sb", checked_out + "(allow default)\r\n")
+        self.dshc("build", "--check", status=1)
+
     def test_no_input_or_other_output_is_overwritten_under_another_case(self):
         self.dshc("compile", "my app/policy.dsh", *SEATBELT, "-o", r"MY APP\Policy.dsh", status=2)
         self.assertEqual((self.folder / "my app/policy.dsh").read_text(), POLICY)
-        self.dshc("compile", "my app/policy.dsh", *SEATBELT, "-o", "out", "--report", "OUT", status=2)
+        for report in ("OUT", "out."):
+            self.dshc("compile", "my app/policy.dsh", *SEATBELT, "-o", "out", "--report", report, status=2)
 
     def test_a_file_that_cannot_be_replaced_is_left_as_it_is(self):
         self.write("p.sb", "old")
@@ -65,14 +83,27 @@ class Windows:
         self.dshc("explain", "my app/policy.dsh", "read", "my app/src", "-D", "WORKSPACE=.", status=1)
         self.dshc("explain", "my app/policy.dsh", "read", f"{self.top}/my app/src", "-D", r"WORKSPACE=.\my app")
 
-    def test_a_short_name_does_not_get_past_a_deny(self):
-        self.write("my app/src/.env.production", "")
-        listing = subprocess.run([*self.binary.emulator, "cmd", "/c", "for %f in (.env*) do @echo %~sf"],
-                                 cwd=self.folder / "my app/src", env=self.binary.environment(), capture_output=True)
+    def short_name(self, path):
+        """The name of eight and three characters that Windows also gives a file."""
+        listing = subprocess.run([*self.binary.emulator, "cmd", "/c", f"for %f in ({path.name}) do @echo %~sf"],
+                                 cwd=path.parent, env=self.binary.environment(), capture_output=True)
         short = listing.stdout.decode().strip().rpartition("\\")[2]
         if "~" not in short:
             self.skipTest("this volume makes no short names")
+        return short
+
+    def test_a_short_name_does_not_get_past_a_deny(self):
+        self.write("my app/src/.env.production", "")
+        short = self.short_name(self.folder / "my app/src/.env.production")
         self.dshc("explain", "policy.dsh", "read", f"src/{short}", inside="my app", status=1)
+
+    def test_another_name_for_the_workspace_does_not_get_past_a_deny(self):
+        self.write("a-long-name/private/key", "decoy")
+        self.write("wide.dsh", f'allow read "{self.top}", "$WORKSPACE"\ndeny read "private"\n')
+        for name in ("A-LONG-NAME", self.short_name(self.folder / "a-long-name")):
+            for subject, status in (("key", 1), (f"{self.top}/a-long-name/private/key", 1), ("../key", 0)):
+                self.dshc("explain", "../../wide.dsh", "read", subject, "-D", f"WORKSPACE={self.top}/{name}",
+                          inside="a-long-name/private", status=status)
 
     @unittest.skipUnless(sys.platform == "win32", "Wine has no junctions")
     def test_a_junction_is_followed(self):

@@ -154,6 +154,25 @@ TEST_CASE_FIXTURE(Machine, "on a Mac too, explain follows links and starts at th
   CHECK_FALSE(may_read("/tmp/to-workspace/src/private"));
 }
 
+TEST_CASE_FIXTURE(Machine, "explain is not misled by another name for the workspace") {
+  host.link("/home/u/other-name", "ws");
+  host.write("private/key", "decoy");
+  host.write("policy.dsh", kWorkspacePolicy + "allow read \"/home\"\ndeny read \"private\"\n");
+  host.context.directory += "/private";
+  for (const Os os : {Os::kLinux, Os::kMacos}) {
+    host.system = os;
+    const auto explainer = driver::Explainer::open(
+        context, {"../policy.dsh", {.values = {{"WORKSPACE", "/home/u/other-name"}}}});
+    const auto may_read = [&](const std::string& path) {
+      return explainer->ask(Axis::kRead, path, false).value().answer.decision.allowed;
+    };
+    INFO(name_of(os));
+    CHECK_FALSE(may_read("key"));
+    CHECK_FALSE(may_read("/home/u/ws/private/key"));
+    CHECK(may_read("../key"));
+  }
+}
+
 TEST_CASE_FIXTURE(Machine, "check --here says what it leaves out on a Mac") {
   CHECK(driver::check(context, {.paths = {"policy.dsh"}, .here = true}).status == Status::kYes);
   CHECK(said.text.empty());

@@ -95,7 +95,9 @@ class WindowsHost final : public Host {
       return {path, read_to_limit([&] { return read_some(file.get(), kBlockBytes); }),
               regular ? real_path_of(path) : ""};
     } catch (const SystemError& error) {
-      throw read_failure(path, error);
+      if (path.find('*') == std::string::npos) throw read_failure(path, error);
+      throw Failure(read_failure(path, error).message(),
+                    "this shell does not expand `*`; name the files or their directory");
     }
   }
 
