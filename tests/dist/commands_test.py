@@ -7,7 +7,7 @@ import threading
 import urllib.parse
 
 from release.project import VERSION
-from shipped import NATIVE, for_each_binary
+from shipped import EMULATES, NATIVE, for_each_binary
 
 RULES = 'allow read "src"\n'
 POLICY = 'use "shared/rules.dsh"\nuse "std/base"\nallow write, connect, listen none\n'
@@ -135,7 +135,7 @@ class Commands:
         self.addCleanup(server.server_close)
         self.addCleanup(server.shutdown)
         site = server.server_address[1]
-        port = self.start_proxy(f'allow connect "127.0.0.1:{site}"\n')
+        port = self.start_proxy(f'allow connect "127.0.0.1:{site}", "site.test:{site}"\n')
 
         def exchange(*parts):
             with socket.create_connection(("127.0.0.1", port), timeout=60) as client:
@@ -148,6 +148,9 @@ class Commands:
         for start in (b"POST http://127.0.0.1:%d/" % site, b"CONNECT 127.0.0.1:%d HTTP/1.1\r\n\r\nPOST /" % site,
                       socks + b"POST /"):
             self.assertTrue(exchange(start, post).endswith(b"\r\n\r\n" + body), start)
+        # Only the network of `./dev dist-test` knows this name.
+        if EMULATES:
+            self.assertTrue(exchange(b"POST http://site.test:%d/" % site, post).endswith(body))
         self.assertIn(b" 403 ", exchange(b"CONNECT 127.0.0.1:%d HTTP/1.1\r\n\r\n" % port))
         self.assertIn("cannot listen", self.dshc("proxy", "policy.dsh", "--port", str(port), status=2))
 
