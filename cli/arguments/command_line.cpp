@@ -3,6 +3,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include <sstream>
+
 #include "cli/arguments/manual.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/render/output.hpp"

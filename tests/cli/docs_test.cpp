@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include <filesystem>
+#include <sstream>
 
 #include "tests/support/same_text.hpp"
 #include "tests/support/scratch.hpp"

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 #include <set>
+#include <sstream>
 
 #include "compiler/policy/catalogue.hpp"
 #include "tests/support/named_case.hpp"

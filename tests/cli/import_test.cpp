@@ -1,6 +1,8 @@
 // Other tools' files: what they are taken to allow, their traps, and the ways in which they can be wrong.
 #include <doctest/doctest.h>
 
+#include <sstream>
+
 #include "tests/support/scratch.hpp"
 
 namespace test {

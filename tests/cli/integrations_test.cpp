@@ -1,6 +1,8 @@
 // dshc with the real pre-commit, git, shells, editor and packaging tools.
 #include <doctest/doctest.h>
 
+#include <sstream>
+
 #include "grammar/support/digest.hpp"
 #include "tests/support/scratch.hpp"
 

@@ -85,12 +85,12 @@ class Windows:
 
     def short_name(self, path):
         """The name of eight and three characters that Windows also gives a file."""
-        listing = subprocess.run([*self.binary.emulator, "cmd", "/c", f"for %f in ({path.name}) do @echo %~sf"],
+        listing = subprocess.run([*self.binary.emulator, "cmd", "/c", "dir", "/x", "/a"],
                                  cwd=path.parent, env=self.binary.environment(), capture_output=True)
-        short = listing.stdout.decode().strip().rpartition("\\")[2]
-        if "~" not in short:
+        found = re.search(rf"(\S+~\S+) +{re.escape(path.name)}", listing.stdout.decode(errors="replace"))
+        if not found and sys.platform == "win32":
             self.skipTest("this volume makes no short names")
-        return short
+        return found[1]
 
     def test_a_short_name_does_not_get_past_a_deny(self):
         self.write("my app/src/.env.production", "")
@@ -137,7 +137,7 @@ class Windows:
             return data.decode()
 
         self.write("Zoë.dsh", RULES)
-        # Wine's console shows the sequences rather than obeying them, so this proves only that dshc sends them.
+        # This proves that dshc sends the sequences, and not how a real console shows them.
         self.assertRegex(shown(), re.escape("[31m"))
         self.assertIn("Zoë.dsh", shown())
         self.assertNotIn("[31m", shown(NO_COLOR="1"))

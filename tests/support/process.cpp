@@ -13,6 +13,9 @@
 
 #include "tests/support/command_log.hpp"
 
+// POSIX leaves it to the program to declare this.
+extern char** environ;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+
 namespace test {
 namespace {
 
