@@ -76,8 +76,8 @@ def zig_settings(platform: Platform) -> dict[str, object]:
     sources = made_once(WORK / "sources", unpack_library_sources)
     licences = {"libc++": "libcxx/LICENSE.TXT", **({"mingw-w64": "libc/mingw/COPYING"} if "windows" in triple else {})}
     # zig spends minutes building its C++ library anew for each level of optimisation that a link asks for, even in CMake's
-    # trial links. So every link asks for the same one. A build type can still lower it for compiling.
-    flags = "-O2 -g0 -fno-sanitize=undefined"
+    # trial links. So every link asks for the same one.
+    flags = "-O2 -g0"
     return {"CMAKE_SYSTEM_NAME": "Darwin" if platform.system == "macos" else "Windows",
             "CMAKE_SYSTEM_PROCESSOR": platform.processor,
             "CMAKE_C_COMPILER": zig_tool("cc", "-target", triple), "CMAKE_CXX_COMPILER": zig_tool("c++", "-target", triple),
@@ -100,8 +100,8 @@ def arm64_linux_settings() -> tuple[dict[str, object], dict[str, str]]:
             {"PKG_CONFIG_SYSROOT_DIR": str(root), "PKG_CONFIG_LIBDIR": str(libraries / "pkgconfig")})
 
 
-def build(platform: Platform, folder: Path, target: str, **extra: object) -> None:
-    """Builds a target of CMake's in `folder`. `extra` holds more settings for CMake."""
+def configure(platform: Platform, folder: Path, **extra: object) -> None:
+    """Has CMake prepare a build in `folder`. `extra` holds more settings for it."""
     settings: dict[str, object] = {}
     variables: dict[str, str] = {}
     if platform.system != "linux":
@@ -111,9 +111,10 @@ def build(platform: Platform, folder: Path, target: str, **extra: object) -> Non
     # Compiling files in batches takes a third of the time, since most of it goes on the same headers.
     settings = {"DSHC_TESTS": "OFF", "DSHC_WERROR": "ON", "DSHC_PRECOMPILE": "OFF", "CMAKE_UNITY_BUILD": "ON",
                 "CMAKE_UNITY_BUILD_BATCH_SIZE": 16, **settings, **extra}
-    environment = {**os.environ, **variables}
     subprocess.run(["cmake", "-S", ROOT, "-B", folder, "-G", "Ninja", "--no-warn-unused-cli",
                     *(f"-D{name}={value}" for name, value in settings.items())],
-                   env=environment, stdout=subprocess.DEVNULL, check=True)
-    subprocess.run(["ninja", "--quiet", "-C", folder, "-j", str(os.cpu_count()), "-k", "0", target],
-                   env=environment, check=True)
+                   env={**os.environ, **variables}, stdout=subprocess.DEVNULL, check=True)
+
+
+def build(folder: Path, targets: list[str]) -> None:
+    subprocess.run(["ninja", "--quiet", "-C", folder, "-j", str(os.cpu_count()), "-k", "0", *targets], check=True)

@@ -24,7 +24,8 @@ def build_binary(platform: Platform) -> Path:
     settings: dict[str, object] = {"CMAKE_BUILD_TYPE": "Release", "CMAKE_EXE_LINKER_FLAGS_RELEASE": "-s"}
     if platform != HOST:
         settings["DSHC_HOST_BINARY"] = cross.WORK / HOST.name / "dshc"
-    cross.build(platform, folder, "all", **settings)
+    cross.configure(platform, folder, **settings)
+    cross.build(folder, ["all"])
     if platform.system == "linux" and b"INTERP" in subprocess.check_output(["readelf", "-l", folder / "dshc"]):
         raise Failure(f"the binary for {platform.name} is not static; install the static libraries, and remove {folder}")
     return folder

@@ -12,9 +12,8 @@ namespace {
 /// Resolves the links in `path`, which starts at `base` if it is relative. A loop of links
 /// is left unresolved.
 std::string real_path(const FileSystem& files, const std::string& base, const std::string& path) {
-  const std::string joined = files.has_drives() && starts_with_drive(path) ? files.from_host(path).value()
-                             : path.starts_with('/')                       ? path
-                                                                           : base + "/" + path;
+  const bool from_drive = files.has_drives() && starts_with_drive(path);
+  const std::string joined = from_drive ? files.from_host(path).value() : path_from(Os::kLinux, base, path);
   const auto resolved = files.resolve(joined);
   return resolved ? resolved->path : joined;
 }

@@ -51,11 +51,8 @@ std::string FileSystem::spelled(const std::string& path) const {
 std::optional<std::string> FileSystem::from_host(const std::string& path) const {
   const Os os = host_->os();
   if (!has_root(os, path)) return std::nullopt;
-  if (has_drives())
-    return starts_with_drive(path)
-               ? std::optional(normalized(Os::kLinux, "/" + normalized(os, host_path(os, path))))
-               : std::nullopt;
-  const std::string plain = normalized(os, path);
+  const std::string plain = normalized(os, host_path(os, path));
+  if (has_drives() && starts_with_drive(plain)) return normalized(Os::kLinux, "/" + plain);
   if (!root_.empty() && is_within(plain, root_))
     return normalized(Os::kLinux, "/" + plain.substr(root_.size()));
   return os == Os::kWindows ? std::nullopt : std::optional(plain);
@@ -95,9 +92,10 @@ Listing FileSystem::read(const std::string& path, const EntryFilter& wanted) con
 std::string FileSystem::link_text(const std::string& path) const {
   try {
     std::string text = host_->link_text(on_host(path));
-    if (host_->os() != Os::kWindows || !has_root(Os::kWindows, text) ||
-        (!root_.empty() && root_of(Os::kWindows, text) == "/"))
-      return text;
+    // An absolute target on Windows has to be made canonical, unless it is a path of the Linux file system at
+    // the root.
+    const std::string_view start = root_of(host_->os(), text);
+    if (start.empty() || (start == "/" && !has_drives())) return text;
     if (auto inside = from_host(path_from(Os::kWindows, on_host(path), text))) return *inside;
     throw Failure(sformat("the link `{}` leads to `{}`, which a policy cannot name", on_host(path), text),
                   "give a path that does not go through it");

@@ -61,7 +61,8 @@ class FileSystem {
   }
   /// The listing that cache_listing() cached for `path`, or null.
   [[nodiscard]] Listing cached_listing(const std::string& path) const;
-  /// The target of a symbolic link, as it is written in the link. Throws Failure.
+  /// The target of a symbolic link, as it is written in the link, except that a drive gets a slash before it.
+  /// Throws Failure.
   [[nodiscard]] std::string link_text(const std::string& path) const;
   /// The first line of a small regular file, or "".
   [[nodiscard]] std::string first_line(const std::string& path) const;
