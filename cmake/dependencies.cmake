@@ -132,7 +132,7 @@ dshc_dependency(http_parser HEADER http_parser.h DEBIAN libhttp-parser-dev LIBRA
   SOURCES http_parser.c
   RELEASE nodejs/http-parser v2.9.4 467b9e30fd0979ee301065e70f637d525c28193449e1b13fbcb1b1fab3ad224f)
 
-# This is the last release of RE2 that does not need Abseil.
+# Current releases of RE2 need Abseil, and this one does not.
 dshc_dependency(re2 HEADER re2/re2.h DEBIAN libre2-dev PKG_CONFIG re2
   SOURCES re2/*.cc util/rune.cc util/strutil.cc
   RELEASE google/re2 2022-06-01 f89c61410a072e5cbcf8c27e3a778da7d6fd2f2b5b1445cd4f4508bee946ab0f)

@@ -22,7 +22,7 @@ install(DIRECTORY grammar/editors DESTINATION "${share}/dshc")
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md LICENSE NOTICE.md TYPE DOC)
 
-# The licences of what is linked in. A toolchain file names those of its own C and C++ libraries.
+# The licences of what is linked in. For another compiler than Debian's GCC, set DSHC_TOOLCHAIN_LICENCES.
 set(DSHC_TOOLCHAIN_LICENCES "libc6=/usr/share/doc/libc6/copyright;libstdc++6=/usr/share/doc/libstdc++6/copyright"
     CACHE STRING "The licence files of the compiler's libraries, each as NAME=PATH")
 get_property(licences GLOBAL PROPERTY DSHC_LICENCES)

@@ -108,7 +108,7 @@ def configure(platform: Platform, folder: Path, **extra: object) -> None:
         settings = zig_settings(platform)
     elif platform.processor == "aarch64":
         settings, variables = arm64_linux_settings()
-    # Compiling files in batches takes a third of the time, since most of it goes on the same headers.
+    # Compiling files in batches is quicker, since most of the time goes on the same headers.
     settings = {"DSHC_TESTS": "OFF", "DSHC_WERROR": "ON", "DSHC_PRECOMPILE": "OFF", "CMAKE_UNITY_BUILD": "ON",
                 "CMAKE_UNITY_BUILD_BATCH_SIZE": 16, **settings, **extra}
     subprocess.run(["cmake", "-S", ROOT, "-B", folder, "-G", "Ninja", "--no-warn-unused-cli",

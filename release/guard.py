@@ -1,6 +1,6 @@
 """Compiles dshc for the other platforms, so that CI notices a change that breaks them. Run it with `./dev cross`.
 
-Linking would take three times as long, since zig would first have to compile its C++ library and dshc's other libraries.
+Linking would take four times as long, since zig would first have to compile its C++ library and dshc's other libraries.
 So only dshc's own files are compiled, without optimising, and their symbols are checked as a linker would check them.
 """
 from __future__ import annotations

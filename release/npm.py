@@ -21,14 +21,9 @@ def write_package(path: Path, fields: dict[str, object], files: dict[str, bytes]
             package.addfile(entry, io.BytesIO(data))
 
 
-def processors_of(platform: Platform) -> list[str]:
-    # Windows on Arm runs x86-64 programs.
-    return [platform.node_cpu, "arm64"] if platform.system == "windows" else [platform.node_cpu]
-
-
 def write_platform_package(platform: Platform, installed: dict[str, bytes], folder: Path) -> None:
     write_package(folder / platform.npm_package,
-                  {"name": platform.npm_name, "os": [platform.node_os], "cpu": processors_of(platform)}, installed)
+                  {"name": platform.npm_name, "os": [platform.node_os], "cpu": platform.runs_on}, installed)
 
 
 def write_launcher(release: Release, folder: Path) -> None:
@@ -42,5 +37,5 @@ def write_launcher(release: Release, folder: Path) -> None:
         {"name": "dshc", "bin": {"dshc": "launcher.js"}, "engines": {"node": ">=14"},
          "optionalDependencies": {each.npm_name: release.url_of(each.npm_package) for each in PLATFORMS.values() if on_web},
          "platforms": {f"{each.node_os}-{cpu}": each.npm_name
-                       for each in PLATFORMS.values() for cpu in processors_of(each)}},
+                       for each in PLATFORMS.values() for cpu in each.runs_on}},
         {"launcher.js": (ROOT / "release/launcher.js").read_bytes(), "LICENSE": (ROOT / "LICENSE").read_bytes()})

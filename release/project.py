@@ -30,6 +30,11 @@ class Platform:
         return f"{self.system}-{self.processor}"
 
     @property
+    def runs_on(self) -> tuple[str, ...]:
+        """The processors that can run the binary, by Node.js's names. Windows on Arm runs x86-64 programs."""
+        return (self.node_cpu, "arm64") if self.system == "windows" else (self.node_cpu,)
+
+    @property
     def program(self) -> str:
         return "dshc.exe" if self.system == "windows" else "dshc"
 
@@ -67,7 +72,4 @@ PLATFORMS = {each.name: each for each in (
 def this_platform() -> Platform | None:
     """The platform whose binary runs on this machine, if a release has one."""
     cpu = {"x86_64": "x64", "amd64": "x64", "aarch64": "arm64", "arm64": "arm64"}.get(platform.machine().lower())
-    # Windows on Arm runs x86-64 programs.
-    if sys.platform == "win32" and cpu:
-        cpu = "x64"
-    return next((each for each in PLATFORMS.values() if (each.node_os, each.node_cpu) == (sys.platform, cpu)), None)
+    return next((each for each in PLATFORMS.values() if each.node_os == sys.platform and cpu in each.runs_on), None)

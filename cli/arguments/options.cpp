@@ -8,7 +8,7 @@ namespace dshc::cli {
 void respell_paths(Os os, const std::string& command, Options& options) {
   for (std::string& operand : options.operands) {
     operand = host_path(os, operand);
-    // The rest is a question, which may be about another system.
+    // explain's other operands are an axis and a subject, which may be a path of another system.
     if (command == "explain") break;
   }
   for (std::optional<std::string>* path :

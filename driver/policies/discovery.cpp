@@ -50,10 +50,11 @@ std::vector<std::string> policies_beneath(const Context& context, const std::str
 /// The nearest of `directory` and those above it that holds `.git`; `directory` itself if none does.
 std::string repository_around(const Host& host, const std::string& directory) {
   for (std::string above = directory; is_directory(host, above); above = path_from(host.os(), above, "..")) {
-    // A drive's root may well be a repository. A Unix system's root is too large to search.
     const bool top = is_top_directory(host, above);
-    if (top && host.os() != Os::kWindows) break;
-    if (host.status(path_from(host.os(), above, ".git"), LastLink::kFollow).exists()) return above;
+    // A drive's root may well be a repository. A Unix system's root is too large to search.
+    const bool may_search = !top || host.os() == Os::kWindows;
+    if (may_search && host.status(path_from(host.os(), above, ".git"), LastLink::kFollow).exists())
+      return above;
     if (top) break;
   }
   return directory;

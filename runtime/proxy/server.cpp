@@ -9,8 +9,9 @@ namespace {
 
 constexpr std::size_t kMostConnections = 2048;
 
-/// The option with which a listener can take a port that is only lingering after an earlier run, but shares
-/// it with no other listener. On Windows the first is the default, and SO_REUSEADDR would allow the sharing.
+// OwnPort keeps a listener's port from every other listener. On POSIX it is SO_REUSEADDR, which also lets
+// dshc take a port that is lingering after an earlier run. On Windows that option would let another program
+// share the port.
 #ifdef _WIN32
 using OwnPort = asio::detail::socket_option::boolean<SOL_SOCKET, SO_EXCLUSIVEADDRUSE>;
 constexpr int kAddressNotAvailable = WSAEADDRNOTAVAIL;

@@ -1,9 +1,7 @@
 #include "runtime/proxy/socks.hpp"
 
-#include <algorithm>
-
 #include "compiler/items/endpoint.hpp"
-#include "runtime/proxy/asio.hpp"
+#include "compiler/items/ip_address.hpp"
 
 namespace dshc::proxy::socks {
 namespace {
@@ -11,14 +9,6 @@ namespace {
 enum AddressType : char { kIpv4 = 1, kName = 3, kIpv6 = 4 };
 
 unsigned byte_at(const std::string& input, std::size_t at) { return static_cast<unsigned char>(input[at]); }
-
-/// Spells an address that is given as its bytes in network order.
-template <typename Address>
-std::string address_text(const std::string& raw) {
-  typename Address::bytes_type bytes{};
-  std::ranges::copy(raw, bytes.begin());
-  return Address(bytes).to_string();
-}
 
 }  // namespace
 
@@ -38,8 +28,7 @@ std::optional<Request> take_request(std::string& input) {
   const std::size_t end = start + (type == kName ? byte_at(input, 4) : type == kIpv4 ? 4 : 16);
   if (input.size() < end + 2) return std::nullopt;
   std::string host = input.substr(start, end - start);
-  if (type == kIpv4) host = address_text<asio::ip::address_v4>(host);
-  if (type == kIpv6) host = address_text<asio::ip::address_v6>(host);
+  if (type != kName) host = spell_address(IpAddress(host.begin(), host.end()));
   const unsigned port = byte_at(input, end) << 8U | byte_at(input, end + 1);
   input.erase(0, end + 2);
   return Request{kSucceeded, {bracketed(host), port}};

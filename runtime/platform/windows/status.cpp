@@ -89,8 +89,7 @@ std::string link_text_of(const std::string& path) {
     throw SystemError(ENOTSUP);
   std::wstring target(header.target_size / sizeof(wchar_t), L'\0');
   std::memcpy(target.data(), &data.at(start), target.size() * sizeof(wchar_t));
-  // An absolute target is in the kernel's own notation, which differs from that of long paths in one
-  // character.
+  // An absolute target has the kernel's prefix `\??\`. Turn that into `\\?\`, which from_api_path removes.
   if (target.starts_with(LR"(\??\)")) target[1] = L'\\';
   return from_api_path(target);
 }
