@@ -17,7 +17,7 @@ import zipfile
 from pathlib import Path
 
 from release.project import ROOT, VERSION, Failure, this_platform
-from release.published import Release, configured_release, release_from_environment
+from release.published import Release, configured_release, pin_from_environment, release_from_environment
 from release.wheel import files_beneath, read_wheel
 
 PROGRAM = "dshc.exe" if sys.platform == "win32" else "dshc"
@@ -96,7 +96,7 @@ def obtain(install_libraries: bool = False) -> dict[str, bytes]:
     A binary or a release that is named but unusable is a failure, and never a reason to try the next way.
     """
     # A pinned hash asks for exactly one release, so no other binary will do.
-    pinned = bool(os.environ.get("DSHC_RELEASE_SHA256"))
+    pinned = bool(pin_from_environment())
     for name in ("DSHC_COMPILE", "DSHC_BINARY"):
         if pinned and os.environ.get(name):
             raise Failure(f"{name} would give a binary that the release's hash does not cover; unset one of the two")
@@ -112,9 +112,12 @@ def obtain(install_libraries: bool = False) -> dict[str, bytes]:
         if files := copy_of(on_path) if on_path else None:
             return files
     release = release or configured_release()
-    if release is None and pinned:
-        raise Failure("there is a hash for a release, but no release; give its address in DSHC_RELEASE")
-    return (downloaded(release) if release else None) or compiled(install_libraries)
+    if files := downloaded(release) if release else None:
+        return files
+    if pinned:
+        raise Failure("there is a hash for a release, but no release with a binary for this machine; "
+                      "give its address in DSHC_RELEASE, or unset the hash")
+    return compiled(install_libraries)
 
 
 def main() -> None:

@@ -54,14 +54,18 @@ class Release:
             raise Failure(f"cannot fetch {self.url_of(name)}: {error}; check the release's address") from error
 
     def _require_hash(self, name: str, data: bytes, wanted: str) -> None:
-        if sha256(data) != wanted.lower():
+        if sha256(data) != wanted.strip().lower():
             raise Failure(f"{self.url_of(name)} has the SHA-256 {sha256(data)}, not {wanted}, so it is not used; "
                           "find out who changed it")
 
 
+def pin_from_environment() -> str:
+    return os.environ.get("DSHC_RELEASE_SHA256", "")
+
+
 def release_from_environment() -> Release | None:
     address = os.environ.get("DSHC_RELEASE")
-    return Release(address, os.environ.get("DSHC_RELEASE_SHA256", "").strip()) if address else None
+    return Release(address, pin_from_environment()) if address else None
 
 
 def configured_release() -> Release | None:
@@ -69,4 +73,4 @@ def configured_release() -> Release | None:
     settings = configparser.ConfigParser(interpolation=None)
     settings.read_string((ROOT / "release/release.ini").read_text(encoding="utf-8-sig"))
     address, pin = settings["release"]["address"], settings["release"]["sha256"]
-    return Release(address, os.environ.get("DSHC_RELEASE_SHA256", "").strip() or pin) if address else None
+    return Release(address, pin_from_environment() or pin) if address else None

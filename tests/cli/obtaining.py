@@ -95,6 +95,10 @@ class Obtaining(unittest.TestCase):
         self.assertIn(f"{SUMS} has the SHA-256", self.refusal(DSHC_RELEASE=self.release, DSHC_RELEASE_SHA256=self.pin))
         for other_way in ({"DSHC_BINARY": self.top / "bin/dshc"}, {"DSHC_COMPILE": "1"}):
             self.assertIn("does not cover", self.refusal(DSHC_RELEASE_SHA256=self.pin, **other_way))
+        self.assertIn(f"{SUMS} has the SHA-256", self.refusal(DSHC_RELEASE=self.release, DSHC_RELEASE_SHA256=" "))
+        self.program("site/sitecustomize.py", b"import platform; platform.machine = lambda: 'riscv64'")
+        self.assertIn("but no release", self.refusal(DSHC_RELEASE=self.release, DSHC_RELEASE_SHA256=self.pin,
+                                                     PYTHONPATH=f"{self.top}/site:{ROOT}"))
         self.assertIn("but no release", self.refusal(DSHC_RELEASE_SHA256=self.pin))
 
     def test_an_incomplete_release_is_refused(self):
