@@ -42,7 +42,7 @@ endfunction()
 
 include(cmake/embed.cmake)
 dshc_embed_policies(stdlib-policies)
-dshc_embed(targets/*/*.ps1 targets/*/*.pl targets/*/*.sh driver/*/*.dsh)
+dshc_embed(targets/*/*.ps1 targets/*/*.pl targets/*/*.sh targets/*/*/*.sh driver/*/*.dsh)
 
 dshc_library(grammar SOURCES grammar/*.cpp LINKS lib_fmt lib_json $<$<BOOL:${DSHC_LINK_STATICALLY}>:-static>)
 target_include_directories(dshc_grammar PUBLIC "${PROJECT_SOURCE_DIR}" "${embedded_root}")

@@ -2,11 +2,11 @@ name: dshc
 description: Check sandbox policies, and fail a pull request that widens one.
 inputs:
   policies:
-    description: The policy files to check and compare, one a line.
+    description: The policy files to check and compare, one a line. Those of dshc.yaml are compared too.
     default: policy.dsh
   base:
-    description: The commit to compare them with. Empty compares nothing.
-    default: ${{ github.event.pull_request.base.sha }}
+    description: The commit to compare with, or `pull-request` for what a pull request is merged into. Empty compares nothing.
+    default: pull-request
   strict:
     description: Whether warnings that a policy has not accepted fail too.
     default: "true"

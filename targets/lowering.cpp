@@ -21,10 +21,10 @@ Lowered lower(const Target& target, const Request& request, Diagnostics& finding
     }
     // If no rule needs the proxy, the artifact should not mention it.
     if (!request.proxy_port || !has_proxied_hosts(effective))
-      return target.lower({effective, request.view, request.format, request.abi}, gaps);
+      return target.lower({effective, request.view, request.format, request.abi, {}, request.portable}, gaps);
     add_external_proxy_gaps(effective, *request.proxy_port, gaps);
     return target.lower({through_proxy(effective, *request.proxy_port), request.view, request.format,
-                         request.abi, request.proxy_port},
+                         request.abi, request.proxy_port, request.portable},
                         gaps);
   });
 }

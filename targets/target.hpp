@@ -24,6 +24,8 @@ struct Request {
   unsigned abi = kLatestLandlockAbi;
   /// The port on which `dshc proxy` will listen, if rules that name hosts are to be enforced through it.
   std::optional<unsigned> proxy_port{};
+  /// Whether a target that needs files is to make an artifact for any machine, without a view.
+  bool portable = false;
 };
 
 /// Describes one target, and holds the function that lowers a policy for it.
@@ -38,10 +40,11 @@ struct Target {
   std::string_view evidence;
   /// Returns the artifact and records its gaps, or throws Refusal. The artifact must not be used if a
   /// `wider` gap was recorded that the policy does not accept, or if the target needs files and the request
-  /// has no view.
+  /// neither has a view nor is portable.
   std::string (*lower)(const Request& request, Gaps& gaps);
 
-  /// Whether the artifact is built from a real file system, and is therefore valid only for that file system.
+  /// Whether the artifact, unless it is portable, is built from a real file system and is valid only for
+  /// that.
   bool needs_files = false;
   /// Whether the artifact is the settings of another sandbox, which starts the program and has its own proxy.
   bool is_other_tool = false;

@@ -144,6 +144,7 @@ class Parser {
     value(app, "-o,--output", options_.output, "FILE", "Write the artifact here, not to standard output");
     value(app, "--report", options_.report, "FILE", "Write each rule's verdict as JSON, also on failure");
     value(app, "--root", options_.root, "DIR", "Read DIR as the file system (landlock, bwrap)");
+    app.add_flag("--portable", options_.portable, "Make it for any machine, from the policy alone");
     number(app, "--proxy-port", options_.port, 1, 65535, "Leave host rules to `dshc proxy` on this port");
     abi(app);
     common(app, "One of the target's formats; see `dshc targets`");
@@ -178,9 +179,13 @@ class Parser {
     common(show, "text or full; the second shortens no list");
 
     CLI::App& diff = command("diff", "Compare what two policies allow", diff_command,
-                             "dshc diff old.dsh new.dsh\n"
+                             "dshc diff old.dsh new.dsh\n  dshc diff --base origin/main\n"
                              "  git show main:policy.dsh | dshc diff - policy.dsh --format markdown");
-    operands(diff, "POLICIES", "The old policy and the new one", 2, 2);
+    diff.add_option("POLICIES", options_.operands,
+                    "The old policy and the new one; with --base, those to judge, or else all")
+        ->type_name("");
+    value(diff, "--base", options_.base, "REVISION",
+          "Fail if a sandbox allows more than at this git revision");
     common(diff, "text, json or markdown");
   }
 

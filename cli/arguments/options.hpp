@@ -37,6 +37,8 @@ struct Options {
   std::optional<std::string> output;
   std::optional<std::string> report;
   std::optional<std::string> root;
+  bool portable = false;
+  std::optional<std::string> base;
   std::optional<unsigned> abi;
   bool strict = false;
   bool quiet = false;

@@ -14,7 +14,8 @@ driver::ArtifactRequest artifact_request(const Options& options) {
           .format = options.format,
           .root = options.root,
           .abi = options.abi,
-          .proxy_port = options.port};
+          .proxy_port = options.port,
+          .portable = options.portable};
 }
 
 }  // namespace

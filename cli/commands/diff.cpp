@@ -2,11 +2,21 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/render/diff_report.hpp"
+#include "cli/render/gate_report.hpp"
 
 namespace dshc::cli {
 
 int diff_command(const driver::Context& context, const Options& options) {
   const std::string format = driver::chosen_format(options.format, {"text", "json", "markdown"});
+  if (options.base) {
+    const driver::GateResult result =
+        driver::gate(context, {*options.base, options.operands, choices_of(options), options.from});
+    if (format != "text" || !options.quiet)
+      print(gate_report(result, format, Style(context.host, Stream::kOut)));
+    return exit_status(result.status);
+  }
+  if (options.operands.size() != 2)
+    throw Failure("`diff` takes the old policy and the new one, or `--base`", "see `dshc diff --help`");
   const driver::DiffResult result =
       driver::diff(context, {options.operands[0], options.operands[1], choices_of(options), options.from});
   if (!result.difference) return exit_status(result.status);

@@ -28,8 +28,8 @@ std::vector<std::string> failure_messages(const CheckResult& result) {
   return messages;
 }
 
-std::string check_as_sarif(Os os, const CheckResult& result) {
-  Sarif sarif(os);
+std::string check_as_sarif(const Host& host, const CheckResult& result) {
+  Sarif sarif(host);
   for (const CheckedPolicy* checked : entries_of<CheckedPolicy>(result)) {
     for (const Diagnostic& finding : checked->findings) sarif.add(*checked->policy, finding);
   }
@@ -58,7 +58,7 @@ bool is_shown(const Diagnostic& finding, const driver::Choices& choices) {
   return !choices.quiet || finding.severity >= choices.fatal();
 }
 
-std::string check_as_github(Os os, const CheckResult& result, const driver::Choices& choices) {
+std::string check_as_github(const Host& host, const CheckResult& result, const driver::Choices& choices) {
   std::string text;
   for (const auto& entry : result.entries) {
     if (const auto* failure = std::get_if<Failure>(&entry)) {
@@ -67,7 +67,7 @@ std::string check_as_github(Os os, const CheckResult& result, const driver::Choi
     }
     const auto& checked = std::get<CheckedPolicy>(entry);
     for (const Diagnostic& finding : checked.findings)
-      text += is_shown(finding, choices) ? render_github(os, *checked.policy, finding) : "";
+      text += is_shown(finding, choices) ? render_github(host, *checked.policy, finding) : "";
   }
   return text;
 }
@@ -85,10 +85,6 @@ std::string check_as_text(const CheckResult& result, const driver::Choices& choi
     }
   }
   return text;
-}
-
-std::string counted(std::size_t count, std::string_view one, std::string_view many) {
-  return sformat("{} {}", count, count == 1 ? one : many);
 }
 
 /// "" if no policy was checked, so that a run of nothing does not end with "0 errors".
@@ -109,9 +105,9 @@ std::string totals(const CheckResult& result) {
 void print_check_report(const CheckResult& result, const driver::Choices& choices, std::string_view format,
                         const Host& host) {
   for (const Failure* failure : entries_of<Failure>(result)) print_failure(*failure);
-  if (format == "sarif") return print(check_as_sarif(host.os(), result));
+  if (format == "sarif") return print(check_as_sarif(host, result));
   if (format == "json") return print(check_as_json(result));
-  print(format == "github" ? check_as_github(host.os(), result, choices)
+  print(format == "github" ? check_as_github(host, result, choices)
                            : check_as_text(result, choices, Style(host, Stream::kOut)));
   if (!choices.quiet) print(totals(result), Stream::kErr);
 }

@@ -52,18 +52,6 @@ std::vector<Row> rows_of(const std::vector<Change>& changes) {
   return joined(joined(joined(rows, &Row::axes), &Row::systems), &Row::modes);
 }
 
-/// `text` as Markdown code, escaped so that nothing in it can end the code or a table cell.
-std::string markdown_code(std::string_view text) {
-  std::string escaped = "<code>";
-  for (const char c : printable(text)) {
-    const bool special = std::string_view("&<>|`*_[]\\~$@#!:").find(c) != std::string_view::npos;
-    escaped += special ? sformat("&#{};", static_cast<int>(c)) : std::string(1, c);
-  }
-  // Prefer plain backticks where they are safe, since those are easier to read in the raw Markdown.
-  const bool plain = text.find_first_of("`|\\<") == std::string_view::npos;
-  return plain ? "`" + printable(text) + "`" : escaped + "</code>";
-}
-
 class Renderer {
  public:
   Renderer(const Policy& before, const Policy& after, const Difference& difference)
@@ -116,7 +104,7 @@ class Renderer {
     return text;
   }
 
-  [[nodiscard]] std::string json() const {
+  [[nodiscard]] Json json() const {
     const auto places = [&](const Causes& all) {
       std::vector<Json> rules;
       for (const auto& [side, span] : all)
@@ -134,14 +122,13 @@ class Renderer {
       }
       return changes;
     };
-    return Json::object({{"format", "dshc.diff/1"},
-                         {"relation", name_of(difference_.relation())},
-                         {"gained", list(true)},
-                         {"lost", list(false)},
-                         {"truncated", difference_.truncated},
-                         {"other", places(causes(difference_.added_statements, difference_.removed_statements,
-                                                 true))}})
-        .document();
+    return Json::object(
+        {{"format", "dshc.diff/1"},
+         {"relation", name_of(difference_.relation())},
+         {"gained", list(true)},
+         {"lost", list(false)},
+         {"truncated", difference_.truncated},
+         {"other", places(causes(difference_.added_statements, difference_.removed_statements, true))}});
   }
 
  private:
@@ -194,10 +181,27 @@ class Renderer {
 
 }  // namespace
 
+std::string markdown_code(std::string_view text) {
+  std::string escaped = "<code>";
+  for (const char c : printable(text)) {
+    const bool special = std::string_view("&<>|`*_[]\\~$@#!:").find(c) != std::string_view::npos;
+    escaped += special ? sformat("&#{};", static_cast<int>(c)) : std::string(1, c);
+  }
+  // Prefer plain backticks where they are safe, since those are easier to read in the raw Markdown.
+  const bool plain = text.find_first_of("`|\\<") == std::string_view::npos;
+  return plain ? "`" + printable(text) + "`" : escaped + "</code>";
+}
+
+Json json_diff(const Policy& before, const Policy& after, const Difference& difference) {
+  return Renderer(before, after, difference).json();
+}
+
 std::string diff_report(const Policy& before, const Policy& after, const Difference& difference,
                         std::string_view format, const Style& style) {
   const Renderer renderer(before, after, difference);
-  return format == "json" ? renderer.json() : format == "text" ? renderer.text(style) : renderer.markdown();
+  return format == "json"   ? renderer.json().document()
+         : format == "text" ? renderer.text(style)
+                            : renderer.markdown();
 }
 
 }  // namespace dshc::cli

@@ -36,4 +36,8 @@ std::size_t screen_width() {
   return columns < kNarrowest ? kWidest : std::min(columns, kWidest);
 }
 
+std::string counted(std::size_t count, std::string_view one, std::string_view many) {
+  return sformat("{} {}", count, count == 1 ? one : many);
+}
+
 }  // namespace dshc::cli

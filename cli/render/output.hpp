@@ -27,4 +27,7 @@ class Style {
 /// The columns to fill on standard output: the terminal's, but no more than 100.
 std::size_t screen_width();
 
+/// The count and the fitting form of its noun, as in "2 policies".
+std::string counted(std::size_t count, std::string_view one, std::string_view many);
+
 }  // namespace dshc::cli

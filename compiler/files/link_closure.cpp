@@ -5,16 +5,23 @@
 #include "compiler/sets/solver.hpp"
 
 namespace dshc {
-namespace {
 
-/// Whether to look for links directly inside the directories that `term` matches. Among the standard
-/// library's items this is done only for read denies, because its write denies name directories such as
-/// /usr/bin, which are full of links.
-bool should_look_inside(const Term& term) {
+bool looks_inside(const Term& term) {
   return !term.item->span.standard() || (!term.rule->allows && term.rule->axis == Axis::kRead);
 }
 
-}  // namespace
+std::vector<Term> exceptions_as_terms(const Term& allow) {
+  std::vector<Term> terms;
+  for (const Set& member : allow.except.members()) {
+    if (member.kind() == Set::Kind::kPattern) {
+      terms.emplace_back(*allow.rule, *allow.item, member, Set());
+      continue;
+    }
+    for (const Set& head : member.operands()[0].members())
+      terms.emplace_back(*allow.rule, *allow.item, head, member.operands()[1]);
+  }
+  return terms;
+}
 
 /// Refers to a term by index, because adding terms to its group invalidates pointers.
 struct LinkClosure::TermRef {
@@ -55,7 +62,7 @@ void LinkClosure::run(const std::vector<Group*>& groups, bool exceptions, WalkRe
     options_.look_inside.clear();
     for (const TermRef& place : fresh) {
       table.add(place.term().head.pattern()).push_back(place);
-      if (look_inside_groups_.contains(place.group) && should_look_inside(place.term())) {
+      if (look_inside_groups_.contains(place.group) && looks_inside(place.term())) {
         options_.look_inside.insert(table.numbers.at(&place.term().head.pattern()));
       }
       if (exceptions) place.term().except.for_each_pattern([&](const Pattern& p, bool) { table.add(p); });

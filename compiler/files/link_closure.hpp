@@ -6,6 +6,14 @@
 
 namespace dshc {
 
+/// Whether LinkClosure::look_inside applies to `term`. Among the standard library's items it does only to
+/// read denies, because its write denies name directories such as /usr/bin, which are full of links.
+bool looks_inside(const Term& term);
+
+/// Each exception of `allow` as a term of its own. An exception protects paths as a deny does, so it is
+/// followed through links in the same way.
+std::vector<Term> exceptions_as_terms(const Term& allow);
+
 /// Computes the closure of groups of terms under symbolic links. If a term's pattern matches or passes
 /// through a link, a copy of the term that covers the link's target is added to the same group. The copies
 /// are searched for in turn, until no link adds a new term.

@@ -22,20 +22,6 @@ Group uncancelled_terms(const Terms& terms) {
   return group;
 }
 
-/// Adds each exception of `allow` to `group` as a term of its own. An exception protects paths as a deny
-/// does, so it is followed through links in the same way.
-void add_exceptions(const Term& allow, Group& group) {
-  for (const Set& member : allow.except.members()) {
-    if (member.kind() == Set::Kind::kPattern) {
-      group.emplace_back(*allow.rule, *allow.item, member, Set());
-      continue;
-    }
-    for (const Set& head : member.operands()[0].members()) {
-      group.emplace_back(*allow.rule, *allow.item, head, member.operands()[1]);
-    }
-  }
-}
-
 /// Adds nodes for `path` and its ancestors to the tree, and returns the deepest node reached. It stops early
 /// at a missing path or an unreadable directory.
 FileNode& insert(FileNode& root, const std::string& path, const FileSystem& files) {
@@ -196,7 +182,7 @@ FileView view_of(const EffectivePolicy& textual, const FileSystem& files, bool l
     Set previous;
     for (const Term& term : *group) {
       if (term.except.is_nothing() || (term.except == previous && exceptions.contains(term.rule))) continue;
-      add_exceptions(term, exceptions[term.rule]);
+      std::ranges::move(exceptions_as_terms(term), std::back_inserter(exceptions[term.rule]));
       previous = term.except;
     }
   }

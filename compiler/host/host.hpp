@@ -83,6 +83,13 @@ class StagedFile {
   virtual void commit() = 0;
 };
 
+/// How a program ended, and what it wrote.
+struct ProgramResult {
+  int status = 1;
+  std::string output;
+  std::string errors;
+};
+
 /// Paths are spelled as path_text.hpp says, and a relative one starts at process().directory. Nothing is
 /// cached.
 class Host {
@@ -119,6 +126,11 @@ class Host {
   virtual void make_directory(const std::string& path) = 0;
   /// Removes a file or an empty directory, if it can.
   virtual void remove(const std::string& path) = 0;
+  /// Keeps Ctrl-C and other requests to end from taking effect while the result, or a staged file, lives.
+  [[nodiscard]] virtual std::shared_ptr<void> defer_interrupts() = 0;
+
+  /// Runs the program at the path `command[0]` to its end, with no input. Throws Failure if it cannot start.
+  [[nodiscard]] virtual ProgramResult run_program(const std::vector<std::string>& command) const = 0;
 };
 
 }  // namespace dshc

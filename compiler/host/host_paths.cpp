@@ -14,6 +14,11 @@ std::string absolute_path(const Host& host, std::string_view path) {
   return whole;
 }
 
+std::string from_current_directory(const Host& host, const std::string& path) {
+  const auto current = find_real_path(host, ".");
+  return current ? relative_path(host.os(), *current, path) : path;
+}
+
 std::optional<std::string> find_real_path(const Host& host, const std::string& path) {
   try {
     return host.real_path(path);
@@ -49,6 +54,25 @@ bool is_same_file(const Host& host, const std::string& a, const std::string& b) 
 
 bool is_top_directory(const Host& host, const std::string& directory) {
   return is_same_file(host, directory, path_from(host.os(), directory, ".."));
+}
+
+std::optional<std::string> repository_around(const Host& host, const std::string& directory) {
+  const Os os = host.os();
+  for (std::string above = eventual_path(host, directory); above != "/"; above = directory_of(os, above)) {
+    if (host.status(path_from(os, above, ".git"), LastLink::kFollow).exists()) return above;
+    if (above == root_of(os, above)) break;
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> directories_in(const Host& host, const std::string& name) {
+  std::vector<std::string> directories;
+  const auto variable = host.process().environment.find(name);
+  if (variable == host.process().environment.end()) return directories;
+  for (const std::string& entry : split(variable->second, host.os() == Os::kWindows ? ';' : ':')) {
+    if (!entry.empty()) directories.push_back(host_path(host.os(), entry));
+  }
+  return directories;
 }
 
 bool holds_exactly(const Host& host, const std::string& path, std::string_view bytes) {

@@ -10,6 +10,9 @@ namespace dshc {
 /// current directory has been removed.
 std::string absolute_path(const Host& host, std::string_view path);
 
+/// The real path `path` as a user would name it: relative to the current directory, if that is possible.
+std::string from_current_directory(const Host& host, const std::string& path);
+
 /// Host::real_path, or nothing if that fails.
 std::optional<std::string> find_real_path(const Host& host, const std::string& path);
 
@@ -26,6 +29,13 @@ bool is_same_file(const Host& host, const std::string& a, const std::string& b);
 
 /// Whether `directory` has no other directory above it.
 bool is_top_directory(const Host& host, const std::string& directory);
+
+/// The real path of the nearest of `directory` and those above it that holds `.git`. A Unix system's root
+/// does not count.
+std::optional<std::string> repository_around(const Host& host, const std::string& directory);
+
+/// The directories that the variable `name` lists, as PATH does. Empty entries are left out.
+std::vector<std::string> directories_in(const Host& host, const std::string& name);
 
 /// Whether `path` leads to a regular file whose contents are `bytes`.
 bool holds_exactly(const Host& host, const std::string& path, std::string_view bytes);

@@ -77,6 +77,16 @@ std::string normalized(Os os, std::string_view path) {
   return names.empty() ? "." : join(names, "/");
 }
 
+std::string relative_path(Os os, std::string_view directory, std::string_view path) {
+  if (root_of(os, directory) != root_of(os, path)) return std::string(path);
+  const auto from = components_of(directory);
+  const auto to = components_of(path);
+  const auto [up, down] = std::ranges::mismatch(from, to);
+  std::vector<std::string> names(static_cast<std::size_t>(from.end() - up), "..");
+  names.insert(names.end(), down, to.end());
+  return names.empty() ? "." : join(names, "/");
+}
+
 std::string file_uri(Os os, std::string_view path) {
   const std::string whole = normalized(os, path);
   if (os == Os::kWindows && starts_with_drive(whole))

@@ -30,6 +30,10 @@ std::string path_beside(Os os, std::string_view file, std::string_view written);
 /// `path` without `.`, repeated slashes, a final slash, or a `..` that follows a name.
 std::string normalized(Os os, std::string_view path);
 
+/// The relative path that leads from `directory` to `path`, which are both absolute and normalized; `path`
+/// itself if they have different roots.
+std::string relative_path(Os os, std::string_view directory, std::string_view path);
+
 /// The `file:` URI of an absolute path.
 std::string file_uri(Os os, std::string_view path);
 /// The path that a `file:` URI names, or "" for any other URI.

@@ -147,7 +147,7 @@ struct Acceptance {
 };
 
 struct Policy;
-/// A `ceiling` statement, and the policy that it names.
+/// A `ceiling` statement or a ceiling in dshc.yaml, and the policy that it names.
 struct Ceiling {
   Span span;
   std::shared_ptr<const Policy> policy;
@@ -183,6 +183,11 @@ struct Policy {
   std::string identity;
   /// For each used file, the `use` that first brought it in.
   std::map<const Source*, Span> used_at;
+  /// Those `files` that were found in the module path, or that such a file uses. Their directory may differ
+  /// from machine to machine.
+  std::set<const Source*> installed;
+  /// The dshc.yaml files that give the policy a ceiling or a module path. They are in `paths` too.
+  std::vector<std::shared_ptr<const Source>> project_files;
 
   Systems systems = kAllSystems;
   Span systems_span;

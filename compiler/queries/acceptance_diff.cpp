@@ -8,6 +8,12 @@
 namespace dshc {
 namespace {
 
+/// Accepting `socket-file` also lifts the ban on Unix sockets with which `run` closes that gap on older
+/// kernels.
+bool lets_allow_more(Code code) {
+  return info_of(code).verdict == Verdict::kWider || code == Code::kSocketFile;
+}
+
 /// The targets for `os` on which the accepted gap can arise and the statement holds.
 TargetIds affected_targets(const Acceptance& acceptance, Os os) {
   TargetIds targets = info_of(acceptance.code).targets;
@@ -25,7 +31,7 @@ std::vector<BroaderAcceptance> broader_acceptances(const EffectivePolicy& wide,
   std::vector<BroaderAcceptance> found;
   for (const Acceptance& acceptance : wide.policy().acceptances) {
     const Rule& items = acceptance.rule;
-    if (info_of(acceptance.code).verdict != Verdict::kWider || !wide.in_scope(items.scope)) continue;
+    if (!lets_allow_more(acceptance.code) || !wide.in_scope(items.scope)) continue;
 
     // The targets on which the statement is broader, grouped by an example of what it adds. The example is
     // "" for a statement without `for`, which only another statement without `for` covers: a gap may arise

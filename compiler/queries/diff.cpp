@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/queries/acceptance_diff.hpp"
+#include "compiler/queries/side_effects.hpp"
 #include "compiler/semantics/decision.hpp"
 #include "compiler/sets/solver.hpp"
 #include "grammar/support/lists.hpp"
@@ -32,18 +33,32 @@ class Widening {
   std::vector<Change> run(const Policy& newer) {
     for (const Os os : kSystems) {
       if (!wide_.holds_on(os) || (options_.systems & only(os)).none()) continue;
-      for (const auto& bound : bind_policy(wide_, only(os), options_.values)) {
-        const auto other = std::make_shared<const BoundPolicy>(narrow_, os, options_.values, bound->layout());
-        for (const auto& [modes, name] : mode_pairs(newer)) {
-          const EffectivePolicy wide(bound, modes.first);
-          const EffectivePolicy narrow(other, modes.second);
-          compare(wide, narrow, name);
-          if (narrow_.holds_on(os)) compare_acceptances(wide, narrow, name);
-        }
-      }
-      compare_escalations(os);
+      for_each_pair(os, newer,
+                    [&](const EffectivePolicy& wide, const EffectivePolicy& narrow, const std::string& name) {
+                      compare(wide, narrow, name);
+                      if (narrow_.holds_on(os)) compare_acceptances(wide, narrow, name);
+                    });
+      if (!options_.modes) compare_escalations(os);
     }
     return std::move(changes_);
+  }
+
+  /// Calls `visit` with a mode of each policy, in one layout, and the name to report for the two.
+  template <typename Visit>
+  void for_each_pair(Os os, const Policy& newer, const Visit& visit) const {
+    const Values& old_values = options_.old_values ? *options_.old_values : options_.values;
+    const bool is_gain = &newer == &wide_;
+    const Values& wide_values = is_gain ? options_.values : old_values;
+    const Values& narrow_values = is_gain ? old_values : options_.values;
+    const bool has_one_layout =
+        bind_policy(wide_, only(os), wide_values).size() == 1 && wide_values == narrow_values;
+    for (const Layout layout : {Layout::kApart, Layout::kNested}) {
+      if (layout == Layout::kNested && has_one_layout) break;
+      const auto wide = std::make_shared<const BoundPolicy>(wide_, os, wide_values, layout);
+      const auto narrow = std::make_shared<const BoundPolicy>(narrow_, os, narrow_values, layout);
+      for (const auto& [modes, name] : mode_pairs(newer))
+        visit(EffectivePolicy(wide, modes.first), EffectivePolicy(narrow, modes.second), name);
+    }
   }
 
   /// Compares the rules and the acceptances of a single pair of effective policies.
@@ -61,6 +76,11 @@ class Widening {
     const auto add = [&](const std::string& name) {
       pairs.emplace(std::pair(wide_.mode_or_default(name), narrow_.mode_or_default(name)), name);
     };
+    if (options_.modes) {
+      const auto [old_mode, new_mode] = *options_.modes;
+      return {
+          {&newer == &wide_ ? std::pair(new_mode, old_mode) : *options_.modes, newer.modes[new_mode].name}};
+    }
     if (options_.mode) {
       add(*options_.mode);
       return pairs;
@@ -220,8 +240,29 @@ Difference diff(const Policy& before, const Policy& after, const DiffOptions& op
   difference.gained = Widening(after, before, options, difference.truncated).run(after);
   difference.lost = Widening(before, after, options, difference.truncated).run(after);
   difference.added_statements = only_in(after, before);
+  for_each_counterpart(before, after, options, [&](const EffectivePolicy& old, const EffectivePolicy& now) {
+    if (old.mode().unconfined || now.bound().layout() != Layout::kApart) return;
+    for (const Span& item : new_inner_allows(old, now)) add_once(difference.added_statements, item);
+  });
   difference.removed_statements = only_in(before, after);
   return difference;
+}
+
+std::vector<Change> gains(const Policy& before, const Policy& after, const DiffOptions& options) {
+  bool truncated = false;
+  return Widening(after, before, options, truncated).run(after);
+}
+
+void for_each_counterpart(const Policy& before, const Policy& after, const DiffOptions& options,
+                          const std::function<void(const EffectivePolicy&, const EffectivePolicy&)>& visit) {
+  bool truncated = false;
+  for (const Os os : kSystems) {
+    if ((options.systems & before.systems & after.systems & only(os)).none()) continue;
+    Widening(after, before, options, truncated)
+        .for_each_pair(os, after,
+                       [&](const EffectivePolicy& now, const EffectivePolicy& old,
+                           const std::string& /*name*/) { visit(old, now); });
+  }
 }
 
 Difference diff_modes(const EffectivePolicy& narrower, const EffectivePolicy& wider) {

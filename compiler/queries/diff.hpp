@@ -5,7 +5,7 @@
 
 namespace dshc {
 
-/// Stands in Change::axis for an acceptance of a wider gap.
+/// Stands in Change::axis for an acceptance that lets a sandbox allow more.
 inline constexpr std::string_view kAcceptAxis = "accept";
 
 /// Something that one policy allows and the other does not.
@@ -43,11 +43,25 @@ struct DiffOptions {
   Values values;
   Systems systems = kAllSystems;
   std::optional<std::string> mode{};
+  /// The values for the earlier policy, if they are not `values`.
+  std::optional<Values> old_values{};
+  /// In place of `mode`: one mode of the earlier policy and one of the later, as an artifact of each has. No
+  /// escalation is then compared.
+  std::optional<std::pair<std::size_t, std::size_t>> modes{};
 };
 
 /// Compares the two default modes, and the modes of each name that either policy declares. A policy that has
 /// no mode of some name is represented by its default mode. Throws OutOfBudget.
 Difference diff(const Policy& before, const Policy& after, const DiffOptions& options);
+
+/// Difference::gained alone.
+std::vector<Change> gains(const Policy& before, const Policy& after, const DiffOptions& options);
+
+/// Calls `visit` with each pair of effective policies that diff() compares on a system that both are meant
+/// for.
+void for_each_counterpart(
+    const Policy& before, const Policy& after, const DiffOptions& options,
+    const std::function<void(const EffectivePolicy& before, const EffectivePolicy& after)>& visit);
 
 /// Compares two modes of the same bound policy in one direction: `gained` lists what `wider` allows and
 /// `narrower` does not, and `lost` is left empty.

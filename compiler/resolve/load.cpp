@@ -71,12 +71,13 @@ void locate_credentials(const Units& units, Policy& policy, Diagnostics& errors)
 /// Loads a policy and, recursively, its ceilings. They all share one list of errors and one limit on size.
 class Loader {
  public:
-  Loader(const Host* host, Diagnostics& errors) : host_(host), errors_(errors) {}
+  Loader(const Host* host, const ModulePath& module_path, Diagnostics& errors)
+      : host_(host), module_path_(module_path), errors_(errors) {}
 
   Policy load(const Input& input) {
     Policy policy;
     const std::size_t errors_before = errors_.size();
-    const Units units(input, host_, policy, input_size_, errors_);
+    const Units units(input, host_, module_path_, policy, input_size_, errors_);
     const bool parsed = errors_.size() == errors_before;
     locate_credentials(units, policy, errors_);
     const auto is_limit = [](const Diagnostic& error) { return error.code == Code::kLimitExceeded; };
@@ -135,6 +136,7 @@ class Loader {
   }
 
   const Host* host_;
+  const ModulePath& module_path_;
   Diagnostics& errors_;
   InputSize input_size_;
   /// The identities of the policies whose ceilings are being loaded, outermost first, for detecting cycles.
@@ -145,8 +147,8 @@ class Loader {
 
 }  // namespace
 
-Policy load_policy(const Input& input, const Host* host, Diagnostics& errors) {
-  return Loader(host, errors).load(input);
+Policy load_policy(const Input& input, const Host* host, Diagnostics& errors, const ModulePath& module_path) {
+  return Loader(host, module_path, errors).load(input);
 }
 
 }  // namespace dshc

@@ -81,9 +81,13 @@ const Unit& standard_unit(const std::string& name) {
 
 }  // namespace
 
-Units::Units(const Input& input, const Host* host, Policy& policy, InputSize& input_size,
-             Diagnostics& diagnostics)
-    : host_(host), policy_(policy), input_size_(input_size), diagnostics_(diagnostics) {
+Units::Units(const Input& input, const Host* host, const ModulePath& module_path, Policy& policy,
+             InputSize& input_size, Diagnostics& diagnostics)
+    : host_(host),
+      module_path_(module_path),
+      policy_(policy),
+      input_size_(input_size),
+      diagnostics_(diagnostics) {
   const Unit& secrets = load(module_input("std/secrets").value());
   const Unit& own = input.identity == secrets.identity ? secrets : load(input);
   if (policy.files.empty()) policy.files.push_back(own.source);
@@ -126,7 +130,7 @@ void Units::count(const Unit& unit, std::size_t bytes) {
 }
 
 /// Parses a file, records it, and loads the files that it uses, depth first.
-const Unit& Units::load(const Input& input) {
+const Unit& Units::load(const Input& input, bool is_installed) {
   Diagnostics suppressed;
   Diagnostics& errors = suppresses_errors() ? suppressed : diagnostics_;
   Unit parsed = is_standard(input.identity) ? standard_unit(input.identity) : parse_unit(input, errors);
@@ -135,6 +139,7 @@ const Unit& Units::load(const Input& input) {
   by_identity_[unit.identity] = &unit;
   count(unit, input.bytes.size());
   if (!source->standard()) policy_.files.push_back(unit.source);
+  if (is_installed) policy_.installed.insert(source);
   if (host_ != nullptr && has_root(host_->os(), input.identity)) {
     policy_.paths.push_back(input.identity);
     // Also record the path as it was named, so that `run` can protect any link on it. A `..` after a link
@@ -179,11 +184,36 @@ void Units::use(Unit& user, const Statement& statement) {
     return;
   }
   if (used == nullptr) {
-    used = &load(*input);
+    const bool is_beside = is_standard(input->identity) ||
+                           input->name == path_beside(host_->os(), user.source->name(), path.text);
+    used = &load(*input, !is_beside || policy_.installed.contains(user.source.get()));
     policy_.used_at.emplace(used->source.get(), statement.span);
   }
   user.uses.insert(used->source.get());
   user.uses.insert(used->uses.begin(), used->uses.end());
+}
+
+std::vector<std::string> Units::candidates(const Unit& from, const std::string& path) const {
+  const Os os = host_->os();
+  const std::string written = host_path(os, path);
+  std::vector<std::string> places;
+  if (!from.identity.empty() || has_root(os, written))
+    places.push_back(path_beside(os, from.source->name(), path));
+  if (module_path_.empty() || has_root(os, written) || written.starts_with("./") ||
+      written.starts_with("../"))
+    return places;
+
+  std::vector<std::string> everywhere = places;
+  for (const std::string& directory : module_path_) everywhere.push_back(path_from(os, directory, written));
+  std::vector<std::string> found;
+  std::set<std::string> identities;
+  for (const std::string& place : everywhere) {
+    // A place that cannot be examined may hold the file, so it counts.
+    if (host_->status(place, LastLink::kKeep).kind != FileKind::kMissing &&
+        identities.insert(eventual_path(*host_, place)).second)
+      found.push_back(place);
+  }
+  return found.empty() ? places : found;
 }
 
 std::optional<Input> Units::open(const syntax::Word& path, const Known& known) const {
@@ -199,12 +229,18 @@ std::optional<Input> Units::open(const syntax::Word& path, const Known& known) c
                   suggestion(path.text, module_names()));
   }
   const Unit& from = units_.at(path.span.source);
-  if (host_ == nullptr || (from.identity.empty() && !has_root(host_->os(), path.text))) {
+  const std::vector<std::string> names = host_ == nullptr ? ModulePath{} : candidates(from, path.text);
+  if (names.size() > 1) {
+    return refuse(Code::kAmbiguousModule,
+                  sformat("`{}` could be {}", abbreviated(path.text), listed(names, "or")),
+                  "remove all but one, or write `./` before the name for the file beside this one");
+  }
+  if (names.empty()) {
     return refuse(Code::kMissingFile,
                   sformat("a policy read from a pipe has no `{}` beside it", abbreviated(path.text)),
                   "save the policy as a file and name that, or write an absolute path here");
   }
-  const std::string name = path_beside(host_->os(), from.source->name(), path.text);
+  const std::string& name = names.front();
   const auto identity = find_real_path(*host_, name);
   if (identity && known(*identity)) return Input{name, "", *identity};
   if (!identity && suppresses_errors()) return std::nullopt;
@@ -212,9 +248,10 @@ std::optional<Input> Units::open(const syntax::Word& path, const Known& known) c
     return host_->read(name, ReadRule::kRegularFile);
   } catch (const Failure& failure) {
     const auto module = closest(path.text, module_names());
-    return refuse(
-        Code::kMissingFile, failure.what(),
-        module ? sformat("did you mean `{}`?", *module) : "write the path from this file's directory");
+    const std::string elsewhere = module_path_.empty() ? "" : ", or from " + listed(module_path_, "or");
+    return refuse(Code::kMissingFile, failure.what(),
+                  module ? sformat("did you mean `{}`?", *module)
+                         : "write the path from this file's directory" + elsewhere);
   }
 }
 

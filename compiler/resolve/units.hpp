@@ -8,9 +8,7 @@
 #include <set>
 #include <vector>
 
-#include "compiler/host/host.hpp"
-#include "compiler/policy/policy.hpp"
-#include "grammar/diagnostics/diagnostic.hpp"
+#include "compiler/resolve/load.hpp"
 #include "grammar/syntax/syntax.hpp"
 
 namespace dshc {
@@ -43,8 +41,8 @@ class Units {
  public:
   /// Loads `input`, `std/secrets` and every file that they use, and records the files in `policy`. Once
   /// `input_size` passes a limit, this reports an error and opens no more files.
-  Units(const Input& input, const Host* host, Policy& policy, InputSize& input_size,
-        Diagnostics& diagnostics);
+  Units(const Input& input, const Host* host, const ModulePath& module_path, Policy& policy,
+        InputSize& input_size, Diagnostics& diagnostics);
 
   /// The top-level statements of all the files. A used file's statements follow the first `use`
   /// that names it.
@@ -65,11 +63,15 @@ class Units {
   [[nodiscard]] bool suppresses_errors() const;
   void report(Diagnostic error) const;
   void count(const Unit& unit, std::size_t bytes);
-  const Unit& load(const Input& input);
+  /// The files that `path` could mean, each once: beside the file `from`, and in the module path.
+  [[nodiscard]] std::vector<std::string> candidates(const Unit& from, const std::string& path) const;
+  /// `is_installed` is as for Policy::installed.
+  const Unit& load(const Input& input, bool is_installed = false);
   void use(Unit& user, const syntax::Statement& statement);
 
   /// Null if only modules of the standard library can be opened.
   const Host* host_;
+  const ModulePath& module_path_;
   Policy& policy_;
   InputSize& input_size_;
   Diagnostics& diagnostics_;

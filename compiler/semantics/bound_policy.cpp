@@ -157,6 +157,7 @@ std::optional<std::string> BoundPolicy::locate(const std::string& parameter) con
       return canonical_path(std::string_view(joined).substr(os_ == Os::kWindows ? 1 : 0), os_);
     }
   }
+  if (layout_ == Layout::kAtLaunch) return child_of("", placeholder_name(parameter));
   if (const auto& fallback = policy_.parameters.at(parameter).default_path) {
     std::vector<Set> path;
     add_patterns(*fallback, {}, path);

@@ -25,6 +25,9 @@ enum class Layout {
   kNested,
   /// Each placeholder is directly under the root, so that none contains another.
   kApart,
+  /// As kApart, but a parameter with a default and GIT_DIR get placeholders too. This is for an artifact that
+  /// finds every value when it is launched, and is not a layout in which a policy is checked.
+  kAtLaunch,
 };
 
 /// Throws Failure if a parameter that starts a path, in the policy or one of its ceilings, has a value that

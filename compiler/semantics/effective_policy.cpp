@@ -65,8 +65,8 @@ std::vector<Axis> denying_axes(Axis axis) {
 EffectivePolicy::EffectivePolicy(std::shared_ptr<const BoundPolicy> bound, std::size_t mode)
     : bound_(std::move(bound)), mode_(mode) {}
 
-EffectivePolicy EffectivePolicy::nested() const {
-  return {std::make_shared<const BoundPolicy>(policy(), os(), bound_->values(), Layout::kNested), mode_};
+EffectivePolicy EffectivePolicy::in_layout(Layout layout) const {
+  return {std::make_shared<const BoundPolicy>(policy(), os(), bound_->values(), layout), mode_};
 }
 
 EffectivePolicy EffectivePolicy::limit_of(const Ceiling& ceiling) const {

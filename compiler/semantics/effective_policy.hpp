@@ -78,9 +78,10 @@ class EffectivePolicy {
   /// restricted only on macOS.
   [[nodiscard]] bool confines(Axis axis) const;
 
-  /// Returns the effective policy for the same system, mode and values in Layout::kNested. Terms that were
+  /// Returns the effective policy for the same system, mode and values in another layout. Terms that were
   /// replaced in this object are not carried over.
-  [[nodiscard]] EffectivePolicy nested() const;
+  [[nodiscard]] EffectivePolicy in_layout(Layout layout) const;
+  [[nodiscard]] EffectivePolicy nested() const { return in_layout(Layout::kNested); }
   /// Returns what `ceiling` allows for the same system, values and layout: in its mode of the same name, or
   /// else in its default mode.
   [[nodiscard]] EffectivePolicy limit_of(const Ceiling& ceiling) const;

@@ -13,6 +13,10 @@ Text with_values(const Text& text, const BoundPolicy& bound) {
       result.push_back({part.is_parameter ? bound.values().at(part.text) : part.text});
       continue;
     }
+    if (bound.layout() == Layout::kAtLaunch) {
+      result.push_back(part);
+      continue;
+    }
     const auto& fallback = bound.policy().parameters.at(part.text).default_text;
     const Text inner = part.text == "GIT_DIR" ? with_values({{"WORKSPACE", true}, {"/.git"}}, bound)
                        : fallback             ? with_values(*fallback, bound)

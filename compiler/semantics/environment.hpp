@@ -7,7 +7,7 @@
 namespace dshc {
 
 /// Returns `text` with each parameter replaced by its value, or else by its default. A parameter that has
-/// neither stays in the result as a parameter.
+/// neither stays in the result as a parameter, and in Layout::kAtLaunch so does one with only a default.
 Text with_values(const Text& text, const BoundPolicy& bound);
 
 /// Returns the confined program's environment. It keeps the variables of `caller` that the `env` rules allow,

@@ -14,4 +14,4 @@ sandbox-policy:
   script:
     - dshc check --strict policy.dsh
     - if [ -e dshc.yaml ]; then dshc build --check; fi
-    - dshc-diff-base "$CI_MERGE_REQUEST_DIFF_BASE_SHA" policy.dsh
+    - dshc diff --format markdown --base "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}"

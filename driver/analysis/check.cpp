@@ -44,8 +44,9 @@ class Checker {
     for (const std::string& path : request_.paths)
       attempt([&] { std::ranges::move(policies_at(context_, path), std::back_inserter(paths)); });
     std::vector<Loaded> policies;
+    PolicyLoader loader(context_.host);
     for (const std::string& path : paths)
-      attempt([&] { policies.push_back(load_any(context_, path, request_.from)); });
+      attempt([&] { policies.push_back(loader.load_any(path, request_.from)); });
     const bool all_read = policies.size() == paths.size();
     if (request_.with_users) attempt([&] { add_users(policies); });
 

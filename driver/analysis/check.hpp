@@ -12,7 +12,7 @@ struct CheckRequest {
   std::vector<std::string> paths;
   /// Without a mode or a system, all are checked.
   Choices choices{};
-  /// See load_any.
+  /// See PolicyLoader::load_any.
   std::optional<std::string> from{};
   /// The targets whose gaps to add.
   TargetIds targets{};

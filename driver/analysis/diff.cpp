@@ -30,24 +30,30 @@ void narrow_to_imported_systems(const Context& context, const Policy& before, co
 
 }  // namespace
 
-DiffResult diff(const Context& context, const DiffRequest& request) {
-  if (request.before == "-" && request.after == "-")
-    throw Failure("standard input can hold only one policy", "name the other's file");
-  DiffResult result;
-  result.before = load_any(context, request.before, request.from);
-  result.after = load_any(context, request.after, request.from);
-  const bool old_resolves = resolved_or_reported(context, result.before);
-  if (!resolved_or_reported(context, result.after) || !old_resolves) return result;
-
-  const Policy& before = *result.before.policy;
-  const Policy& after = *result.after.policy;
-  const Choices& choices = request.choices;
+DiffOptions diff_options(const Context& context, const Policy& before, const Policy& after,
+                         const Choices& choices) {
   require_declared(choices.values, {&before, &after});
   check_values(before, choices.values);
   check_values(after, choices.values);
   require_something_to_compare(before, after, choices);
   DiffOptions options{choices.values, choices.systems(), choices.mode};
   narrow_to_imported_systems(context, before, after, choices.quiet, options.systems);
+  return options;
+}
+
+DiffResult diff(const Context& context, const DiffRequest& request) {
+  if (request.before == "-" && request.after == "-")
+    throw Failure("standard input can hold only one policy", "name the other's file");
+  DiffResult result;
+  result.before = PolicyLoader(context.host).load_any(request.before, request.from);
+  result.after = PolicyLoader(context.host).load_any(request.after, request.from);
+  const bool old_resolves = resolved_or_reported(context, result.before);
+  if (!resolved_or_reported(context, result.after) || !old_resolves) return result;
+
+  const Policy& before = *result.before.policy;
+  const Policy& after = *result.after.policy;
+  const Choices& choices = request.choices;
+  const DiffOptions options = diff_options(context, before, after, choices);
 
   try {
     result.difference = dshc::diff(before, after, options);

@@ -13,7 +13,7 @@ struct DiffRequest {
   std::string after;
   /// Without a mode or a system, all are compared.
   Choices choices{};
-  /// See load_any.
+  /// See PolicyLoader::load_any.
   std::optional<std::string> from{};
 };
 
@@ -27,6 +27,10 @@ struct DiffResult {
   /// Where the new policy exceeds its ceilings.
   Diagnostics ceiling_findings{};
 };
+
+/// What to compare of two resolved policies. Throws Failure if the choices do not fit them.
+DiffOptions diff_options(const Context& context, const Policy& before, const Policy& after,
+                         const Choices& choices);
 
 DiffResult diff(const Context& context, const DiffRequest& request);
 

@@ -6,7 +6,7 @@
 namespace dshc::driver {
 
 std::unique_ptr<Explainer> Explainer::open(const Context& context, const ExplainRequest& request) {
-  Loaded loaded = load_any(context, request.path, request.from);
+  Loaded loaded = PolicyLoader(context.host).load_any(request.path, request.from);
   if (!resolved_or_reported(context, loaded)) return nullptr;
   return std::make_unique<Explainer>(context, std::move(loaded.policy), request.choices);
 }

@@ -12,7 +12,7 @@ struct ExplainRequest {
   std::string path;
   /// Without a system, paths are resolved on this machine. With one, the answer depends on the text alone.
   Choices choices{};
-  /// See load_any.
+  /// See PolicyLoader::load_any.
   std::optional<std::string> from{};
 };
 

@@ -5,7 +5,7 @@
 namespace dshc::driver {
 
 std::optional<Overview> show(const Context& context, const ShowRequest& request) {
-  Loaded loaded = load_any(context, request.path, request.from);
+  Loaded loaded = PolicyLoader(context.host).load_any(request.path, request.from);
   if (!resolved_or_reported(context, loaded)) return std::nullopt;
   const Policy& policy = *loaded.policy;
   const Choices& choices = request.choices;

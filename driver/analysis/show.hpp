@@ -11,7 +11,7 @@ struct ShowRequest {
   /// A policy, or another tool's file.
   std::string path;
   Choices choices{};
-  /// See load_any.
+  /// See PolicyLoader::load_any.
   std::optional<std::string> from{};
 };
 

@@ -40,7 +40,7 @@ bool is_shared_part(const Context& context, Buffer& buffer, const Loaded& loaded
 CheckedBuffer check_buffer(const Context& context, Buffer& buffer) {
   const std::string identity =
       has_root(context.host.os(), buffer.name) ? eventual_path(context.host, buffer.name) : "";
-  Loaded loaded = load_text(context, {buffer.name, buffer.text, identity});
+  Loaded loaded = PolicyLoader(context.host).load_text({buffer.name, buffer.text, identity});
   Diagnostics findings = loaded.errors;
   if (buffer.name.starts_with(library_directory(context.host))) {
     // A copy of a standard module is not a whole policy, and the user cannot change it.

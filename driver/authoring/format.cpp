@@ -38,7 +38,7 @@ FormatResult format_files(const Context& context, const FormatRequest& request) 
       const auto text = input.bytes.size() > limits::kFileBytes ? std::nullopt : format_source(source);
       if (!text) {
         // The errors come from loading the whole policy, since that finds the credentials to hide in them.
-        resolved_or_reported(context, load_text(context, input));
+        resolved_or_reported(context, PolicyLoader(context.host).load_text(input));
         refused = true;
         continue;
       }

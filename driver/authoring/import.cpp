@@ -10,7 +10,7 @@
 namespace dshc::driver {
 
 std::optional<std::string> import_settings(const Context& context, const ImportRequest& request) {
-  Loaded loaded = load_any(context, request.path, request.from);
+  Loaded loaded = PolicyLoader(context.host).load_any(request.path, request.from);
   const Policy& policy = *loaded.policy;
   if (!policy.imported)
     throw Failure(sformat("`{}` does not look like another tool's file", policy.source().name()),

@@ -7,7 +7,7 @@ namespace dshc::driver {
 
 struct ImportRequest {
   std::string path;
-  /// See load_any.
+  /// See PolicyLoader::load_any.
   std::optional<std::string> from{};
   /// Whether to refuse a file that does not do what it seems to, or of which something is not carried over.
   bool strict = false;

@@ -2,8 +2,8 @@
 
 #include "compiler/host/host_paths.hpp"
 #include "compiler/reporting/quotation.hpp"
+#include "driver/compile/outputs.hpp"
 #include "driver/compile/overwriting.hpp"
-#include "driver/compile/project.hpp"
 #include "driver/policies/loading.hpp"
 #include "grammar/support/text.hpp"
 
@@ -33,18 +33,16 @@ auto blaming(const Span& span, const Step& step) {
 
 class Build {
  public:
-  Build(const Context& context, const BuildRequest& request, const std::string& project)
+  Build(const Context& context, const BuildRequest& request, PolicyLoader& loader, const Project& project)
       : context_(context),
         host_(context.host),
         request_(request),
-        inputs_{project},
-        process_(host_.process()) {
-    // The workspace is found from the project file, so that the result does not depend on where this is run.
-    process_.directory = eventual_path(host_, directory_of(host_.os(), absolute_path(host_, project)));
-  }
+        loader_(loader),
+        inputs_{project.source->name()},
+        process_(process_for(host_, project)) {}
 
   /// Compiles each output of one policy, in memory.
-  void add(const ProjectPolicy& entry) {
+  void add(const ProjectPolicy& entry, const std::vector<Output>& outputs) {
     const std::optional<Loaded> loaded = load_entry(entry);
     if (loaded) std::ranges::move(files_of(*loaded->policy), std::back_inserter(inputs_));
     if (!loaded || !resolved_or_reported(context_, *loaded)) {
@@ -52,7 +50,8 @@ class Build {
       return;
     }
     reported_.clear();
-    for (const ProjectPolicy::Output& output : entry.outputs) add_output(*loaded->policy, output);
+    PolicyCompiler compiler(context_, *loaded->policy, process_);
+    for (const Output& output : outputs) add_output(compiler, output);
   }
 
   BuildResult finish() {
@@ -74,41 +73,33 @@ class Build {
 
  private:
   [[nodiscard]] bool is_up_to_date(const Artifact& artifact) const {
-    if (holds_exactly(host_, artifact.path, artifact.bytes)) return true;
-    // By default, Git for Windows checks a text file out with CRLF, and commits it with LF again.
-    return request_.check_only && host_.os() == Os::kWindows &&
-           holds_exactly(host_, artifact.path, join(split(artifact.bytes, '\n'), "\r\n"));
+    return (request_.check_only ? holds_checked_out : holds_exactly)(host_, artifact.path, artifact.bytes);
   }
 
-  /// The entry's policy under the entry's ceiling. Nothing, after telling the observer, if either is another
-  /// tool's file. Throws Failure if either cannot be read.
+  /// Nothing, after telling the observer, if the entry's policy is another tool's file. Throws Failure if it
+  /// or its ceiling cannot be read.
   [[nodiscard]] std::optional<Loaded> load_entry(const ProjectPolicy& entry) const {
     const auto read = [&](const Span& span, const std::string& path) {
       return blaming(span, [&] { return host_.read(path, ReadRule::kRegularFile); });
     };
     const Input source = read(entry.span, entry.source);
-    const auto ceiling_source =
-        entry.ceiling ? std::optional(read(entry.ceiling_span, *entry.ceiling)) : std::nullopt;
+    if (entry.ceiling) read(entry.ceiling_span, *entry.ceiling);
     try {
-      std::optional<ExtraCeiling> ceiling;
-      if (ceiling_source)
-        ceiling = {entry.ceiling_span,
-                   blaming(entry.ceiling_span, [&] { return load(context_, *ceiling_source); })};
-      return blaming(entry.span, [&] { return load(context_, source, std::move(ceiling)); });
+      return blaming(entry.span, [&] { return loader_.load(source); });
     } catch (const Failure& failure) {
       context_.observer.failure(failure);
       return std::nullopt;
     }
   }
 
-  void add_output(const Policy& policy, const ProjectPolicy::Output& output) {
+  void add_output(PolicyCompiler& compiler, const Output& output) {
     ArtifactRequest request = output.request;
     request.choices.strict = request_.strict;
     request.choices.quiet = request_.quiet;
     Compiled compiled;
     blaming(output.span, [&] {
       require_replaceable(host_, target_of(request.target), output.path);
-      compile_policy(context_, policy, request, process_, compiled);
+      compiler.compile(request, compiled);
     });
     refused_ |= !compiled.artifact;
 
@@ -121,25 +112,26 @@ class Build {
     std::erase_if(compiled.findings, [&](const Diagnostic& finding) {
       return !reported_.emplace(locate(finding.span), finding.code, finding.message).second;
     });
-    report_findings(context_, policy, compiled.findings, request.choices,
+    report_findings(context_, compiler.policy(), compiled.findings, request.choices,
                     reaches(compiled.findings, request.choices.fatal()));
     artifacts_.push_back({output.span, output.path, std::move(compiled.artifact).value_or("")});
   }
 
   void require_distinct_files() const {
-    std::vector<std::string> taken = inputs_;
+    KeptFiles taken(host_, inputs_);
     for (const Artifact& artifact : artifacts_) {
-      if (would_replace_any(host_, artifact.path, taken))
+      if (taken.would_lose_to(artifact.path))
         throw Failure(
             sformat("{}: `{}` is also an input or another output", locate(artifact.span), artifact.path),
             "choose another path");
-      taken.push_back(artifact.path);
+      taken.add(artifact.path);
     }
   }
 
   /// Stages every file before any replaces an earlier one. After a failure, the directories that were made
   /// for the files are removed again.
   void write_all() const {
+    const std::shared_ptr<void> uninterrupted = host_.defer_interrupts();
     std::vector<std::string> made;
     try {
       // All directories come first. If one output is a directory of another, staging it then fails.
@@ -177,6 +169,7 @@ class Build {
   const Context& context_;
   Host& host_;
   const BuildRequest& request_;
+  PolicyLoader& loader_;
   /// The project file, and the files of the policies so far.
   std::vector<std::string> inputs_;
   ProcessContext process_;
@@ -189,19 +182,23 @@ class Build {
 }  // namespace
 
 BuildResult build(const Context& context, const BuildRequest& request) {
-  const Input input = context.host.read(request.project ? *request.project : find_project(context.host),
-                                        ReadRule::kRegularFile);
-  // The observer renders diagnostics against a policy, so the project file stands in as an empty one.
-  Policy project;
-  project.files = {std::make_shared<const Source>(input.name, input.bytes)};
-  Diagnostics errors;
-  const std::vector<ProjectPolicy> policies = read_project(context.host, project.source(), errors);
+  PolicyLoader loader(context.host);
+  const Project& project = loader.adopt(request.project ? *request.project : find_project(context.host));
+  Diagnostics errors = project.errors;
+  std::vector<std::vector<Output>> outputs;
+  outputs.reserve(project.policies.size());
+  for (const ProjectPolicy& entry : project.policies)
+    outputs.push_back(read_outputs(context.host, entry, errors));
   if (!errors.empty()) {
-    context.observer.findings(project, errors);
+    report_mistakes(context, project, errors);
     return {Status::kCannotAnswer};
   }
-  Build builder(context, request, input.name);
-  for (const ProjectPolicy& policy : policies) builder.add(policy);
+  if (std::ranges::all_of(outputs, &std::vector<Output>::empty))
+    throw Failure(sformat("`{}` lists no output", project.source->name()), "give a policy `outputs`");
+
+  Build builder(context, request, loader, project);
+  for (std::size_t entry = 0; entry < outputs.size(); ++entry)
+    builder.add(project.policies[entry], outputs[entry]);
   return builder.finish();
 }
 

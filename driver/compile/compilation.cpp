@@ -18,47 +18,72 @@ void require_fitting_options(const Host& host, const ArtifactRequest& request) {
     throw Failure(sformat("target `{}` does not look at files, so `--root` would do nothing", target.name()),
                   "leave it out");
   }
+  if (request.root && request.portable)
+    throw Failure("a portable artifact is for no one file system, so `--root` would do nothing",
+                  "leave one out");
   if (request.proxy_port && target.is_other_tool)
     throw Failure(sformat("target `{}` has no use for `--proxy-port`", target.name()), "leave it out");
   if (request.abi && !target.takes_abi) throw Failure("`--abi` is for target `landlock`", "leave it out");
-  if (target.needs_files && request.root.value_or("/") == "/" && host.os() != os)
+  if (request.reads_files() && request.root.value_or("/") == "/" && host.os() != os)
     throw Failure(sformat("target `{}` needs a Linux file system", target.name()), "name one with `--root`");
   chosen_format(request.format, target.formats);
 }
 
-void compile_policy(const Context& context, const Policy& policy, const ArtifactRequest& request,
-                    const ProcessContext& process, Compiled& result) {
+const Diagnostics& PolicyCompiler::findings_of_text(const Values& values, TargetId target) {
+  // The target matters to the checks only through `accept ... on`.
+  const bool matters = std::ranges::any_of(policy_.acceptances, [](const Acceptance& acceptance) {
+    return !acceptance.targets.empty() && info_of(acceptance.code).family != Family::kGap;
+  });
+  const TargetIds targets = matters ? TargetIds{target} : TargetIds{};
+  const auto [entry, is_new] = checked_.try_emplace({values, targets});
+  if (is_new) check_policy(policy_, {values, kAllSystems, {}, targets}, entry->second);
+  return entry->second;
+}
+
+void PolicyCompiler::compile(const ArtifactRequest& request, Compiled& result) {
+  if (const auto known = compiled_.find(request.key()); known != compiled_.end()) {
+    result = known->second;
+    return;
+  }
+  compile_anew(request, result);
+  compiled_.emplace(request.key(), result);
+}
+
+void PolicyCompiler::compile_anew(const ArtifactRequest& request, Compiled& result) {
   const Target& target = target_of(request.target);
   const Choices& choices = request.choices;
   const Os os = target.system(choices.os);
-  require_declared(choices.values, {&policy});
-  const std::size_t mode = chosen_mode(policy, choices);
-  result.mode_name = policy.modes[mode].name;
+  require_declared(choices.values, {&policy_});
+  const std::size_t mode = chosen_mode(policy_, choices);
+  result.mode_name = policy_.modes[mode].name;
 
   // An artifact that needs no files takes no value from this machine, so it is the same wherever it is made.
-  const FileSystem files = context.files(request.root.value_or("/"));
-  const MachineValues values = target.needs_files ? values_here(policy, choices.values, files, process)
-                                                  : MachineValues{choices.values, choices.values};
-  check_values(policy, values.all);
-  require_values_of_system(policy, values.all, os);
+  const FileSystem files = context_.files(request.root.value_or("/"));
+  const MachineValues values = request.reads_files() ? values_here(policy_, choices.values, files, process_)
+                                                     : MachineValues{choices.values, choices.values};
+  check_values(policy_, values.all);
+  require_values_of_system(policy_, values.all, os);
 
-  check_policy(policy, {values.given, kAllSystems, {}, {target.id}}, result.findings);
+  result.findings = findings_of_text(values.given, target.id);
   if (reaches(result.findings, Severity::kError)) return;
 
-  const EffectivePolicy effective(std::make_shared<const BoundPolicy>(policy, os, values.all), mode);
+  const EffectivePolicy effective(std::make_shared<const BoundPolicy>(policy_, os, values.all), mode);
   std::optional<FileView> view;
   // Without the system, or in an unconfined mode, there is no view to make, and lowering says why it refuses.
-  if (target.needs_files && policy.holds_on(os) && !effective.mode().unconfined) {
+  if (request.reads_files() && policy_.holds_on(os) && !effective.mode().unconfined) {
     require_values(effective);
-    check_with_values(policy, {values.all, only(os), {}, {target.id}}, result.findings);
+    check_with_values(policy_, {values.all, only(os), {}, {target.id}}, result.findings);
     view = checked_view(effective, files, {target.id}, false, result.findings);
     if (reaches(result.findings, Severity::kError)) return;
     result.machine_bound = true;
   }
 
-  const Request lowering{view ? view->effective : effective, view ? &*view : nullptr,
+  const Request lowering{view ? view->effective : effective,
+                         view ? &*view : nullptr,
                          chosen_format(request.format, target.formats),
-                         request.abi.value_or(kLatestLandlockAbi), request.proxy_port};
+                         request.abi.value_or(kLatestLandlockAbi),
+                         request.proxy_port,
+                         request.portable};
   Lowered lowered = lower(target, lowering, result.findings);
   result.verdicts = json_verdicts(lowering.effective, lowered);
   result.gaps = json_gaps(lowered);

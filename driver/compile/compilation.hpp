@@ -17,6 +17,15 @@ struct ArtifactRequest {
   std::optional<unsigned> abi{};
   /// See Request::proxy_port.
   std::optional<unsigned> proxy_port{};
+  /// Whether the artifact must depend on the policy alone. Only a target that needs files has another kind.
+  bool portable = false;
+
+  [[nodiscard]] bool reads_files() const { return target_of(target).needs_files && !portable; }
+  /// Equal for two requests that give the same artifact of one policy.
+  [[nodiscard]] auto key() const {
+    return std::tuple(target, choices.values, choices.mode, choices.os, choices.strict, format, root, abi,
+                      proxy_port, portable);
+  }
 };
 
 struct Compiled {
@@ -37,10 +46,27 @@ struct Compiled {
 /// Throws Failure for an option that the target would ignore or cannot honour.
 void require_fitting_options(const Host& host, const ArtifactRequest& request);
 
-/// Checks the policy and lowers it. `process` says where to look for the workspace and the other parameters.
-/// If this throws Failure, `result` holds what was found until then.
-void compile_policy(const Context& context, const Policy& policy, const ArtifactRequest& request,
-                    const ProcessContext& process, Compiled& result);
+/// Makes any number of artifacts of one policy, and repeats no check or lowering that it has done already.
+class PolicyCompiler {
+ public:
+  /// `process` says where to look for the workspace and the other parameters.
+  PolicyCompiler(const Context& context, const Policy& policy, ProcessContext process)
+      : context_(context), policy_(policy), process_(std::move(process)) {}
+
+  [[nodiscard]] const Policy& policy() const { return policy_; }
+  /// Checks the policy and lowers it. If this throws Failure, `result` holds what was found until then.
+  void compile(const ArtifactRequest& request, Compiled& result);
+
+ private:
+  void compile_anew(const ArtifactRequest& request, Compiled& result);
+  const Diagnostics& findings_of_text(const Values& values, TargetId target);
+
+  const Context& context_;
+  const Policy& policy_;
+  ProcessContext process_;
+  std::map<std::pair<Values, TargetIds>, Diagnostics> checked_;
+  std::map<decltype(ArtifactRequest{}.key()), Compiled> compiled_;
+};
 
 /// Tells the observer those of a compilation's `findings` that the user should see. `refused` is whether they
 /// stop the artifact; even a quiet request then shows its warnings.

@@ -18,12 +18,12 @@ class Compilation {
     require_inputs_kept({files_.policy});
     require_fitting_options(host_, request);
     if (files_.output) require_replaceable(host_, target_of(request.target), *files_.output);
-    loaded_ = load(context_, files_.policy);
+    loaded_ = PolicyLoader(context_.host).load(files_.policy);
     require_inputs_kept(files_of(*loaded_.policy));
 
     compiled_.findings = loaded_.errors;
     if (loaded_.errors.empty())
-      compile_policy(context_, *loaded_.policy, request, host_.process(), compiled_);
+      PolicyCompiler(context_, *loaded_.policy, host_.process()).compile(request, compiled_);
     const bool ok = compiled_.artifact.has_value();
     report_findings(context_, *loaded_.policy, compiled_.findings, request.choices, !ok);
     if (ok && !request.choices.quiet) report_limits(request);
@@ -40,7 +40,7 @@ class Compilation {
   void write_failed_report(const std::string& cause) const {
     try {
       if (!files_.report || report_clashes_with_output() ||
-          would_replace_any(host_, *files_.report, known_inputs()))
+          KeptFiles(host_, known_inputs()).would_lose_to(*files_.report))
         return;
       host_.stage(*files_.report, report(false).set("error", cause).document())->commit();
     } catch (const Failure& failure) {
@@ -50,13 +50,13 @@ class Compilation {
 
  private:
   [[nodiscard]] bool report_clashes_with_output() const {
-    return files_.output && files_.report && would_replace(host_, *files_.output, *files_.report);
+    return files_.output && files_.report && KeptFiles(host_, {*files_.report}).would_lose_to(*files_.output);
   }
 
   /// Throws Failure if the artifact or the report would replace one of `inputs`, or each other.
   void require_inputs_kept(const std::vector<std::string>& inputs) const {
     for (const auto& output : {files_.output, files_.report}) {
-      if (output && would_replace_any(host_, *output, inputs))
+      if (output && KeptFiles(host_, inputs).would_lose_to(*output))
         throw Failure(sformat("writing `{}` would overwrite the policy", *output), "choose another file");
     }
     if (report_clashes_with_output())
@@ -68,7 +68,8 @@ class Compilation {
   [[nodiscard]] std::vector<std::string> known_inputs() const {
     if (loaded_.policy) return files_of(*loaded_.policy);
     try {
-      return files_of(*load_text(context_, host_.read(files_.policy, ReadRule::kRegularFile)).policy);
+      return files_of(
+          *PolicyLoader(context_.host).load_text(host_.read(files_.policy, ReadRule::kRegularFile)).policy);
     } catch (const Failure&) {
       return {files_.policy};
     }

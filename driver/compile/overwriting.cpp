@@ -5,15 +5,23 @@
 
 namespace dshc::driver {
 
-bool would_replace(const Host& host, const std::string& output, const std::string& other) {
-  const FileStatus status = host.status(output, LastLink::kFollow);
-  if (status.exists()) return status.is_regular && is_same_file(host, output, other);
-  return output != "-" && comparable_path(host, output) == comparable_path(host, other);
+KeptFiles::KeptFiles(const Host& host, const std::vector<std::string>& paths) : host_(host) {
+  for (const std::string& path : paths) add(path);
 }
 
-bool would_replace_any(const Host& host, const std::string& output, const std::vector<std::string>& others) {
-  return std::ranges::any_of(others,
-                             [&](const std::string& other) { return would_replace(host, output, other); });
+void KeptFiles::add(const std::string& path) {
+  const FileStatus status = host_.status(path, LastLink::kFollow);
+  if (status.exists()) {
+    existing_.insert(status.inode);
+  } else {
+    missing_.insert(comparable_path(host_, path));
+  }
+}
+
+bool KeptFiles::would_lose_to(const std::string& output) const {
+  const FileStatus status = host_.status(output, LastLink::kFollow);
+  if (status.exists()) return status.is_regular && existing_.contains(status.inode);
+  return output != "-" && missing_.contains(comparable_path(host_, output));
 }
 
 void require_replaceable(const Host& host, const Target& target, const std::string& output) {

@@ -1,15 +1,29 @@
 // The rules that keep `compile` and `build` from overwriting what the user would lose.
 #pragma once
 
+#include <set>
+
 #include "compiler/host/host.hpp"
 #include "targets/target.hpp"
 
 namespace dshc::driver {
 
-/// Whether writing the file `output` would replace the file `other`. Neither has to exist yet. Writing to
-/// standard output, a device or a pipe replaces nothing.
-bool would_replace(const Host& host, const std::string& output, const std::string& other);
-bool would_replace_any(const Host& host, const std::string& output, const std::vector<std::string>& others);
+/// A set of files, under whichever names. They need not exist yet.
+class KeptFiles {
+ public:
+  KeptFiles(const Host& host, const std::vector<std::string>& paths);
+
+  void add(const std::string& path);
+  /// Whether writing `output` would replace one of them. Writing to standard output, a device or a pipe
+  /// replaces nothing.
+  [[nodiscard]] bool would_lose_to(const std::string& output) const;
+
+ private:
+  const Host& host_;
+  std::set<decltype(FileStatus::inode)> existing_;
+  /// By comparable_path.
+  std::set<std::string> missing_;
+};
 
 /// Throws Failure if `output` is the settings file of the target's tool, and holds settings that dshc does
 /// not write.

@@ -26,7 +26,7 @@ std::string resolver_for(const Policy& policy, const Values& values, std::size_t
 
 Status serve_proxy(const Context& context, const ProxyRequest& request) {
   const Choices& choices = request.choices;
-  const Loaded loaded = load(context, request.policy);
+  const Loaded loaded = PolicyLoader(context.host).load(request.policy);
   if (!resolved_or_reported(context, loaded)) return Status::kNo;
   const Policy& policy = *loaded.policy;
   require_declared(choices.values, {&policy});

@@ -260,7 +260,7 @@ int run(const Context& context, const RunRequest& request) {
   if (context.runtime == nullptr)
     throw Failure("`run` works on Linux and macOS only", "use `dshc compile` for this system");
   require_complete(request);
-  Loaded loaded = load(context, request.policy);
+  Loaded loaded = PolicyLoader(context.host).load(request.policy);
   const Policy& policy = *loaded.policy;
   Diagnostics& findings = loaded.errors;
   try {

@@ -15,12 +15,6 @@ bool is_directory(const Host& host, const std::string& path) {
   return host.status(path, LastLink::kFollow).kind == FileKind::kDirectory;
 }
 
-bool has_policy_extension(std::string_view name) {
-  constexpr std::string_view kExtension = ".dsh";
-  return name.size() > kExtension.size() &&
-         fold_case(name.substr(name.size() - kExtension.size())) == kExtension;
-}
-
 /// Sorted. The search enters neither `.git` nor links to directories.
 std::vector<std::string> policies_beneath(const Context& context, const std::string& top,
                                           Unreadable unreadable) {
@@ -47,20 +41,13 @@ std::vector<std::string> policies_beneath(const Context& context, const std::str
   return found;
 }
 
-/// The nearest of `directory` and those above it that holds `.git`; `directory` itself if none does.
-std::string repository_around(const Host& host, const std::string& directory) {
-  for (std::string above = directory; is_directory(host, above); above = path_from(host.os(), above, "..")) {
-    const bool top = is_top_directory(host, above);
-    // A drive's root may well be a repository. A Unix system's root is too large to search.
-    const bool may_search = !top || host.os() == Os::kWindows;
-    if (may_search && host.status(path_from(host.os(), above, ".git"), LastLink::kFollow).exists())
-      return above;
-    if (top) break;
-  }
-  return directory;
-}
-
 }  // namespace
+
+bool has_policy_extension(std::string_view name) {
+  constexpr std::string_view kExtension = ".dsh";
+  return name.size() > kExtension.size() &&
+         fold_case(name.substr(name.size() - kExtension.size())) == kExtension;
+}
 
 std::vector<std::string> policies_at(const Context& context, const std::string& path) {
   if (!is_directory(context.host, path)) return {path};
@@ -81,10 +68,12 @@ std::vector<Loaded> users_of(const Context& context, const std::set<std::string>
   std::vector<Loaded> users;
   // A work tree may hold directories that the user cannot read, such as a container's volume. git cannot read
   // them either, so they hold no policy that could be committed.
-  for (const std::string& path :
-       policies_beneath(context, repository_around(context.host, directory), Unreadable::kSkip)) {
+  PolicyLoader loader(context.host);
+  std::string top = repository_around(context.host, directory).value_or(directory);
+  if (!has_root(context.host.os(), directory)) top = from_current_directory(context.host, top);
+  for (const std::string& path : policies_beneath(context, top, Unreadable::kSkip)) {
     if (!context.host.status(path, LastLink::kFollow).is_regular) continue;
-    Loaded loaded = load(context, path);
+    Loaded loaded = loader.load(path);
     std::set<std::string> files = used_files(*loaded.policy);
     for (const Ceiling& ceiling : loaded.policy->ceilings)
       files.insert(ceiling.policy->paths.begin(), ceiling.policy->paths.end());

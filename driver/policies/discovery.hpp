@@ -5,6 +5,8 @@
 
 namespace dshc::driver {
 
+bool has_policy_extension(std::string_view name);
+
 /// The *.dsh files beneath `path` if that is a directory, and else `path` itself. Throws Failure if a
 /// directory holds none, or cannot be searched to its end: checking nothing must not pass.
 std::vector<std::string> policies_at(const Context& context, const std::string& path);

@@ -3,7 +3,8 @@
 #include "compiler/host/host_paths.hpp"
 #include "compiler/import/import.hpp"
 #include "compiler/policy/credentials.hpp"
-#include "compiler/resolve/load.hpp"
+#include "compiler/sets/path.hpp"
+#include "grammar/support/lists.hpp"
 #include "grammar/support/text.hpp"
 
 namespace dshc::driver {
@@ -15,43 +16,114 @@ bool is_users_claude_settings(const Host& host, const std::string& path) {
          is_same_file(host, path, home->second + "/.claude/settings.json");
 }
 
+/// Loads a policy with only the ceilings that its text names.
+Policy load_resolved(const Input& input, const Host& host, const ModulePath& module_path,
+                     Diagnostics& errors) {
+  Diagnostics own;
+  Policy policy = load_policy(input, &host, own, module_path);
+  // The checks will not run on a policy with errors, but a leaked credential should not wait for them.
+  if (!own.empty()) std::ranges::move(credential_findings(policy), std::back_inserter(own));
+  std::ranges::move(own, std::back_inserter(errors));
+  return policy;
+}
+
 }  // namespace
 
-Loaded load_text(const Context& context, const Input& input, std::optional<ExtraCeiling> ceiling) {
-  Diagnostics errors;
-  Policy policy = load_policy(input, &context.host, errors);
-  // The checks will not run on a policy with errors, but a leaked credential should not wait for them.
-  if (!errors.empty()) std::ranges::move(credential_findings(policy), std::back_inserter(errors));
-  if (ceiling) {
-    const std::shared_ptr<const Policy> added = std::move(ceiling->loaded.policy);
-    policy.ceilings.push_back({ceiling->span, added});
+const Project& PolicyLoader::project_at(const std::string& path) {
+  const Os os = host_.os();
+  const std::string key =
+      path_from(os, eventual_path(host_, path_from(os, directory_of(os, path), ".")), name_of(path));
+  const auto known = projects_.find(key);
+  if (known != projects_.end()) return known->second;
+  return projects_[key] = read_project(host_, host_.read(path, ReadRule::kRegularFile));
+}
+
+const Project& PolicyLoader::adopt(const std::string& path) {
+  const Project& project = project_at(path);
+  add_once(adopted_, &project);
+  return project;
+}
+
+std::vector<const Project*> PolicyLoader::governing(const Input& input) {
+  const Os os = host_.os();
+  const auto above = [&](const std::string& directory) {
+    std::vector<const Project*> found;
+    for (const std::string& path : projects_above(host_, eventual_path(host_, path_from(os, directory, "."))))
+      found.push_back(&project_at(from_current_directory(host_, path)));
+    return found;
+  };
+  if (input.identity.empty()) return above(".");
+
+  // The two directories differ if the policy is named by a link.
+  std::vector<const Project*> projects = above(directory_of(os, input.name));
+  for (const Project* project : above(directory_of(os, input.identity))) add_once(projects, project);
+  for (const auto& others : {adopted_, above(".")}) {
+    for (const Project* project : others) {
+      if (std::ranges::count(project->policies, input.identity, &ProjectPolicy::identity) != 0)
+        add_once(projects, project);
+    }
+  }
+  return projects;
+}
+
+void PolicyLoader::add_ceiling(const ProjectPolicy& entry, const ModulePath& module_path, Policy& policy,
+                               Diagnostics& errors) const {
+  try {
+    const Input input = host_.read(entry.ceiling.value(), ReadRule::kRegularFile);
+    const auto is_same = [&](const Ceiling& other) { return other.policy->identity == input.identity; };
+    if (std::ranges::any_of(policy.ceilings, is_same)) return;
+    const auto added = std::make_shared<const Policy>(load_resolved(input, host_, module_path, errors));
+    policy.ceilings.push_back({entry.ceiling_span, added});
     std::ranges::copy(added->ceilings, std::back_inserter(policy.ceilings));
-    std::ranges::move(ceiling->loaded.errors, std::back_inserter(errors));
+  } catch (const Failure& failure) {
+    errors.push_back({Code::kMissingFile, entry.ceiling_span, failure.message(),
+                      "write the path from this file's directory"});
+  }
+}
+
+Loaded PolicyLoader::load_text(const Input& input) {
+  const std::vector<const Project*> projects = governing(input);
+  ModulePath module_path;
+  for (const Project* project : projects)
+    std::ranges::copy(project->module_path, std::back_inserter(module_path));
+  std::ranges::move(directories_in(host_, "DSHC_PATH"), std::back_inserter(module_path));
+
+  Diagnostics errors;
+  Policy policy = load_resolved(input, host_, module_path, errors);
+  for (const Project* project : projects) {
+    bool matters = !project->module_path.empty() || !project->errors.empty();
+    std::ranges::copy(project->errors, std::back_inserter(errors));
+    for (const ProjectPolicy& entry : project->policies) {
+      if (!entry.ceiling || entry.identity != input.identity) continue;
+      add_ceiling(entry, module_path, policy, errors);
+      matters = true;
+    }
+    if (!matters) continue;
+    policy.project_files.push_back(project->source);
+    add_once(policy.paths, project->identity);
+    add_once(policy.paths, normalized(host_.os(), absolute_path(host_, project->source->name())));
   }
   return {std::make_unique<const Policy>(std::move(policy)), std::move(errors)};
 }
 
-Loaded load(const Context& context, const Input& input, std::optional<ExtraCeiling> ceiling) {
-  const std::size_t errors_of_ceiling = ceiling ? ceiling->loaded.errors.size() : 0;
-  Loaded loaded = load_text(context, input, std::move(ceiling));
-  if (loaded.errors.size() > errors_of_ceiling && import::detect(input))
+Loaded PolicyLoader::load(const Input& input) {
+  Loaded loaded = load_text(input);
+  if (!loaded.errors.empty() && loaded.errors.front().span.source == &loaded.policy->source() &&
+      import::detect(input))
     throw Failure(sformat("`{}` is another tool's file, and not a policy", input.name),
                   "make a policy of it with `dshc import`");
   return loaded;
 }
 
-Loaded load(const Context& context, const std::string& path) {
-  return load(context, context.host.read(path, ReadRule::kAnyStream));
-}
+Loaded PolicyLoader::load(const std::string& path) { return load(host_.read(path, ReadRule::kAnyStream)); }
 
-Loaded load_any(const Context& context, const std::string& path, const std::optional<std::string>& from) {
+Loaded PolicyLoader::load_any(const std::string& path, const std::optional<std::string>& from) {
   const auto named = from ? std::optional(import::tool_named(*from)) : std::nullopt;
-  const Input input = context.host.read(path, ReadRule::kAnyStream);
+  const Input input = host_.read(path, ReadRule::kAnyStream);
   const auto tool = named && !path.ends_with(".dsh") ? named : import::detect(input);
-  if (!tool) return load_text(context, input);
+  if (!tool) return load_text(input);
 
-  const import::FileRole role{*tool,
-                              *tool == import::Tool::kClaude && is_users_claude_settings(context.host, path)};
+  const import::FileRole role{*tool, *tool == import::Tool::kClaude && is_users_claude_settings(host_, path)};
   Loaded loaded;
   loaded.policy = std::make_unique<const Policy>(import::load(input, role, loaded.errors));
   return loaded;
@@ -67,6 +139,7 @@ std::vector<std::string> files_of(const Policy& policy) {
   std::vector<std::string> names;
   for (const Policy* each : policy.with_ceilings()) {
     for (const auto& file : each->files) names.push_back(file->name());
+    for (const auto& file : each->project_files) names.push_back(file->name());
   }
   return names;
 }

@@ -1,7 +1,9 @@
-// Reading the policy that a request names. Every command loads its policies through these functions.
+// Reading the policy that a request names. Every command loads its policies through PolicyLoader.
 #pragma once
 
+#include "compiler/resolve/load.hpp"
 #include "driver/context.hpp"
+#include "driver/policies/project.hpp"
 
 namespace dshc::driver {
 
@@ -12,26 +14,39 @@ struct Loaded {
   Diagnostics errors;
 };
 
-/// A ceiling that is set from outside a policy, as dshc.yaml can.
-struct ExtraCeiling {
-  /// The place that sets it.
-  Span span;
-  Loaded loaded;
+/// Loads policies under the ceilings and the module path that dshc.yaml files and DSHC_PATH give them. It
+/// reads each dshc.yaml once.
+///
+/// A policy is governed by every dshc.yaml in or above its directory, and by any other that lists it and is
+/// either in or above the current directory or was given to adopt().
+class PolicyLoader {
+ public:
+  explicit PolicyLoader(const Host& host) : host_(host) {}
+
+  /// Reads a project file of any name. Throws Failure.
+  const Project& adopt(const std::string& path);
+
+  /// Loads text that has been read already, and takes it for a policy whatever it looks like.
+  Loaded load_text(const Input& input);
+  /// The same, but for another tool's file this throws a Failure that points to `dshc import`.
+  Loaded load(const Input& input);
+  /// `path` may also be a pipe, or "-" for standard input.
+  Loaded load(const std::string& path);
+  /// Loads a policy or imports another tool's file. The tool is the one named by `from`, or else the one
+  /// whose file this looks like. A file named *.dsh is always a policy.
+  Loaded load_any(const std::string& path, const std::optional<std::string>& from);
+
+ private:
+  const Project& project_at(const std::string& path);
+  std::vector<const Project*> governing(const Input& input);
+  void add_ceiling(const ProjectPolicy& entry, const ModulePath& module_path, Policy& policy,
+                   Diagnostics& errors) const;
+
+  const Host& host_;
+  /// By the real path of the file's directory, and its name.
+  std::map<std::string, Project> projects_;
+  std::vector<const Project*> adopted_;
 };
-
-/// Loads text that has been read already, and takes it for a policy whatever it looks like. `ceiling` joins
-/// the ceilings that the text names, and its errors join the policy's.
-Loaded load_text(const Context& context, const Input& input,
-                 std::optional<ExtraCeiling> ceiling = std::nullopt);
-
-/// The same, but for another tool's file this throws a Failure that points to `dshc import`.
-Loaded load(const Context& context, const Input& input, std::optional<ExtraCeiling> ceiling = std::nullopt);
-/// `path` may also be a pipe, or "-" for standard input.
-Loaded load(const Context& context, const std::string& path);
-
-/// Loads a policy or imports another tool's file. The tool is the one named by `from`, or else the one whose
-/// file this looks like. A file named *.dsh is always a policy.
-Loaded load_any(const Context& context, const std::string& path, const std::optional<std::string>& from);
 
 /// Reports the errors to the observer, and says whether there were none.
 bool resolved_or_reported(const Context& context, const Loaded& loaded);

@@ -98,8 +98,8 @@ VerifyResult verify(const Context& context, const VerifyRequest& request) {
   const TargetId target = chosen_target(context, request);
   // With a launcher, the question may be whether another tool enforces its own settings. Those are not
   // checked, since the answer is useful however unwise the settings are.
-  Loaded loaded =
-      request.launcher ? load_any(context, request.path, request.from) : load(context, request.path);
+  Loaded loaded = request.launcher ? PolicyLoader(context.host).load_any(request.path, request.from)
+                                   : PolicyLoader(context.host).load(request.path);
   const Policy& policy = *loaded.policy;
   Diagnostics& findings = loaded.errors;
   if (findings.empty() && !policy.imported)

@@ -9,7 +9,7 @@ struct VerifyRequest {
   /// A policy, or with `launcher` also another tool's file.
   std::string path;
   Choices choices{};
-  /// See load_any.
+  /// See PolicyLoader::load_any.
   std::optional<std::string> from{};
   /// The target may also be one that has a self-test. That takes `emit_script` or `results`.
   SandboxChoice sandbox{};

@@ -4,6 +4,8 @@
 #include "grammar/documents/json.hpp"
 #include "grammar/support/quoting.hpp"
 #include "grammar/support/text.hpp"
+#include "targets/bwrap/wrapper/wrapper.hpp"
+#include "targets/common/file_gaps.hpp"
 #include "targets/common/shell.hpp"
 
 namespace dshc::bwrap {
@@ -12,7 +14,8 @@ namespace {
 /// bwrap accepts at most 9,000 arguments, including the command's. This limit leaves 1,000 for the command.
 constexpr std::size_t kMostArguments = 8000;
 
-/// Writes the `sh` format: a script that filters the environment and then runs its arguments under bwrap.
+/// Writes the `sh` format for one file system: a script that filters the environment and then runs its
+/// arguments under bwrap.
 std::string write_script(const Request& request, const Options& options, const Gaps& gaps) {
   std::vector<std::string> comments{"Usage: sh THIS COMMAND...",
                                     "It is right only for the file system as it was when it was made."};
@@ -82,13 +85,19 @@ std::string lower(const Request& request, Gaps& gaps) {
   const EffectivePolicy& effective = request.effective;
   if (request.format != "sh") add_environment_gap(effective, gaps);
   add_gaps(effective, request.view, {}, gaps);
-  if (request.view == nullptr) return "";
+  if (request.portable) {
+    gaps.add_in(effective.nested(),
+                [](const EffectivePolicy& nested, Gaps& found) { add_exec_filter(nested, "bwrap", found); });
+  }
+  if (request.view == nullptr && !request.portable) return "";
   Options options = isolation(!shares_network(effective));
   // --disable-userns stops the program from entering a nested user namespace, where it could drop the mounts
   // that keep directories from being renamed. --new-session stops it from injecting input into the caller's
   // terminal with TIOCSTI.
   options.insert(options.end(), {{"--disable-userns"}, {"--new-session"}});
-  std::ranges::move(plan_mounts(*request.view), std::back_inserter(options));
+  if (request.portable && request.format == "sh") return write_wrapper(request, options, gaps);
+  std::ranges::move(request.portable ? plan_portable_mounts(effective, gaps) : plan_mounts(*request.view),
+                    std::back_inserter(options));
   require_few_arguments(effective.policy(), options);
   if (request.format == "args") return as_args(options);
   if (request.format == "sh") return write_script(request, options, gaps);

@@ -10,6 +10,16 @@ namespace dshc::bwrap {
 using Option = std::vector<std::string>;
 using Options = std::vector<Option>;
 
+/// What a mount gives the paths beneath it.
+enum class Access { kHidden, kReadOnly, kWritable };
+
+/// The devices that bwrap's `--dev` option creates. Its /dev/pts is a private instance, without the host's
+/// terminals.
+inline constexpr std::array<std::string_view, 7> kPrivateDevices{
+    "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/pts"};
+/// Whether `path` is at or beneath one of those, or one of the links that `--dev` creates.
+bool is_in_private_dev(std::string_view path);
+
 /// The path inside the sandbox at which Launch::helper is mounted.
 inline constexpr const char* kHelperPath = "/proc/.dshc";
 
@@ -42,6 +52,8 @@ bool shares_network(const EffectivePolicy& effective);
 Options isolation(bool private_network);
 /// The mounts that give each of the view's nodes its rights, in the order bwrap needs them.
 Options plan_mounts(const FileView& view, const Launch& launch = {});
+/// The mounts for any machine, with symbolic parameters. Records the gaps that come of seeing no files.
+Options plan_portable_mounts(const EffectivePolicy& effective, Gaps& gaps);
 /// The readable devices that can be opened under `mounts`: those that `--dev` provides and those that are
 /// bound with `--dev-bind`.
 Set usable_devices(const EffectivePolicy& effective, const Options& mounts);

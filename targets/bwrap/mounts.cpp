@@ -12,15 +12,9 @@
 namespace dshc::bwrap {
 namespace {
 
-/// The devices that bwrap's `--dev` option creates. Its /dev/pts is a private instance, without
-/// the host's terminals.
-constexpr std::array<std::string_view, 7> kPrivateDevices{
-    "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/pts"};
 /// The symbolic links that `--dev` creates.
 constexpr std::array<std::string_view, 6> kPrivateDevLinks{"/dev/fd",     "/dev/stdin", "/dev/stdout",
                                                            "/dev/stderr", "/dev/ptmx",  "/dev/core"};
-
-enum class Access { kHidden, kReadOnly, kWritable };
 
 Access access_of(const FileNode& node) {
   // A visible socket can be connected to and has no contents to read, so the `socket` right, not `read`,
@@ -103,10 +97,7 @@ class Planner {
   Subtree visit_children(const FileNode& node, Access access) {
     Subtree all;
     for (const FileNode& child : node.children) {
-      if (has_private_dev_ && std::ranges::count(kPrivateDevices, child.path) +
-                                      std::ranges::count(kPrivateDevLinks, child.path) !=
-                                  0)
-        continue;
+      if (has_private_dev_ && is_in_private_dev(child.path)) continue;
       // Skip a read-only device in a readable directory. A device that can be opened can also be written, so
       // binding it would grant more than the policy does.
       if (child.kind == FileKind::kDevice && access_of(child) == Access::kReadOnly &&
@@ -212,6 +203,11 @@ class Planner {
 };
 
 }  // namespace
+
+bool is_in_private_dev(std::string_view path) {
+  const auto holds = [&](std::string_view entry) { return is_within(path, entry); };
+  return std::ranges::any_of(kPrivateDevices, holds) || std::ranges::any_of(kPrivateDevLinks, holds);
+}
 
 Options plan_mounts(const FileView& view, const Launch& launch) { return Planner(view, launch).run(); }
 

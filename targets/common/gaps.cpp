@@ -51,6 +51,13 @@ bool Gaps::add(Code code, const Term* cause, Axis axis, const Set& subjects, con
   return true;
 }
 
+void Gaps::add_in(const EffectivePolicy& other,
+                  const std::function<void(const EffectivePolicy&, Gaps&)>& find) {
+  Gaps found(other, target_);
+  find(other, found);
+  std::ranges::move(found.gaps_, std::back_inserter(gaps_));
+}
+
 std::vector<Gap> Gaps::merged() const {
   std::vector<const Gap*> sorted;
   sorted.reserve(gaps_.size());

@@ -51,6 +51,8 @@ class Gaps {
   /// Records a gap in something that no axis governs, and that therefore changes no rule's verdict. Only an
   /// `accept` without `for` covers it.
   void add_for_policy(Code code, const std::string& message);
+  /// Records the gaps that `find` records for `other`, which is the same policy in another layout.
+  void add_in(const EffectivePolicy& other, const std::function<void(const EffectivePolicy&, Gaps&)>& find);
   /// Whether the policy accepts the gap `code` for all of `subjects`. Nothing is recorded. A target asks this
   /// when acceptance changes the artifact that it produces.
   [[nodiscard]] bool accepts(Code code, const Set& subjects, Axis axis) const;

@@ -11,6 +11,10 @@
 namespace dshc {
 namespace {
 
+constexpr std::string_view kChoosingVariables =
+#include "embedded/targets/common/environment.sh.inc"
+    ;
+
 constexpr std::string_view kNameCharacters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
 
 /// Translates a pattern for variable names into a shell `case` pattern. The script tests only upper-cased
@@ -162,15 +166,34 @@ fail() {
 )");
 }
 
+std::string without_first_line(std::string_view part) {
+  return std::string(part.substr(part.find('\n') + 1));
+}
+
+std::string read_definitions(const std::set<std::string>& names) {
+  std::string cases;
+  for (const std::string& name : names) cases += sformat("    {0}=*) dshc_{0}=${{2#*=}} ;;\n", name);
+  return sformat(R"(while [ "${{1-}}" = -D ]; do
+  case ${{2-}} in
+{}    *) fail {} ;;
+  esac
+  shift 2
+done
+if [ "${{1-}}" = -- ]; then shift; fi
+[ "$#" -gt 0 ] || fail 'name a command to run'
+)",
+                 cases, shell_word("-D takes NAME=VALUE, for " + listed({names.begin(), names.end()}, "or")));
+}
+
 std::string environment_filter(const Request& request,
                                const std::function<std::string(const std::string&)>& unbound,
                                const Environment& defaults) {
   const EffectivePolicy& effective = request.effective;
   std::string assignments;
-  std::string exports;
+  std::string settings;
   for (const auto& [name, word] : defaults) {
     if (effective.allowed(Axis::kEnv).contains(name_subject(name))) {
-      exports += sformat("[ -n \"${{{0}+set}}\" ] || export {0}={1}\n", name, word);
+      settings += sformat("[ -n \"${{{0}+set}}\" ] || export {0}={1}\n", name, word);
     } else {
       assignments += sformat(" {}={}", name, word);
     }
@@ -179,9 +202,23 @@ std::string environment_filter(const Request& request,
     assignments += sformat(" {}={}", name, shell_word(value));
   for (const Setenv& setenv : effective.policy().setenvs) {
     if (!effective.in_scope(setenv.scope)) continue;
-    assignments += " " + setenv.variable + "=";
-    for (const TextPart& part : with_values(setenv.value, effective.bound())) {
-      assignments += part.is_parameter ? unbound(part.text) : part.text.empty() ? "" : shell_word(part.text);
+    const std::string variable = "dshc_set_" + setenv.variable;
+    assignments += sformat(" {}=\"${}\"", setenv.variable, variable);
+    settings += variable + "=";
+    const Text value = with_values(setenv.value, effective.bound());
+    for (const TextPart& part : value)
+      settings += part.is_parameter ? unbound(part.text) : part.text.empty() ? "" : shell_word(part.text);
+    settings += "\n";
+    // As under `run`, a parameter must not bring a credential in, unless it or the variable is exposed.
+    const auto is_exposed = [&](const std::string& name) {
+      return effective.exposed(Domain::kVariable).contains(name_subject(name));
+    };
+    if (std::ranges::any_of(value, &TextPart::is_parameter) && !is_exposed(setenv.variable) &&
+        std::ranges::none_of(setenv.value,
+                             [&](const TextPart& p) { return p.is_parameter && is_exposed(p.text); })) {
+      settings += sformat(
+          "if holds_credential \"${}\"; then fail '{} would be set to what looks like a credential'; fi\n",
+          variable, setenv.variable);
     }
   }
   return sformat(R"(
@@ -191,32 +228,22 @@ passes() {{
 exposed() {{
   {}
 }}
-# Anything but "no match" counts as a match.
 holds_credential() {{
-  /usr/bin/printenv "$1" | LC_ALL=C /usr/bin/env PATH=/usr/bin:/bin grep -E{} >/dev/null
-  [ "$?" != 1 ]
+  dshc_status=0
+  printf '%s\n' "$1" | /usr/bin/env -i LC_ALL=C PATH=/usr/bin:/bin grep -E{} >/dev/null || dshc_status=$?
+  [ "$dshc_status" -le 1 ] || fail 'cannot search variables for credentials with grep'
+  [ "$dshc_status" = 0 ]
 }}
 
-{}set --{} "$@"
-# A line is a variable's name in capitals, or `-` for an unusual name, then `=` and the name itself.
-dshc_names=$(/usr/bin/awk 'BEGIN {{
-  for (name in ENVIRON) {{
-    if (name ~ /\n/) exit 1
-    print (name ~ /^[A-Za-z0-9_]+$/ ? toupper(name) : "-") "=" name
-  }}
-}}') || fail 'cannot list the environment'
-IFS='
-'
-for dshc_name in $dshc_names _=_; do
-  if [ "${{dshc_name%%=*}}" = - ] || ! passes "${{dshc_name%%=*}}" ||
-    {{ ! exposed "${{dshc_name%%=*}}" && holds_credential "${{dshc_name#*=}}"; }}; then
-    set -- -u "${{dshc_name#*=}}" "$@"
-  fi
-done
+{}
+{}choose_variables
+# shellcheck disable=SC2086 # words on lines
+set -- $dshc_withheld{} "$@"
 )",
                  membership(effective.allowed(Axis::kEnv), "    "),
                  membership(effective.exposed(Domain::kVariable), "    "),
-                 credential_patterns(effective.policy()), exports, assignments);
+                 credential_patterns(effective.policy()), without_first_line(kChoosingVariables), settings,
+                 assignments);
 }
 
 }  // namespace dshc

@@ -1,5 +1,5 @@
-// The POSIX sh code that the bwrap and Seatbelt wrapper scripts share: their heading, and the filtering
-// of environment variables.
+// The POSIX sh code that the bwrap and Seatbelt wrapper scripts share: their heading, options, and the
+// filtering of environment variables.
 #pragma once
 
 #include <functional>
@@ -24,6 +24,13 @@ std::string environment_filter(const Request& request,
 /// descriptors 3 to 9 closed.
 inline constexpr std::string_view kExecFiltered =
     "exec /usr/bin/env \"$@\" 3<&- 4<&- 5<&- 6<&- 7<&- 8<&- 9<&-\n";
+
+/// Returns shell code that takes leading `-D NAME=VALUE` options and a `--` off "$@", and sets `dshc_NAME`
+/// for each. It fails for a name that is not among `names`.
+std::string read_definitions(const std::set<std::string>& names);
+
+/// An embedded *.sh file without its first line, which tells shellcheck how to read that file alone.
+std::string without_first_line(std::string_view part);
 
 /// The start of a script: the shebang, `comments`, and `fail`, which exits with status 125.
 std::string script_heading(const std::vector<std::string>& comments);

@@ -26,7 +26,7 @@ std::string write_json(const Ruleset& ruleset) {
   const Json handled = Json::object({{"fs", names_of(kFileRights, ruleset.handled_files)},
                                      {"net", names_of(kNetRights, ruleset.handled_net)},
                                      {"scoped", names_of(kScopes, ruleset.scoped)}});
-  return Json::object({{"format", "dshc.landlock/1"},
+  return Json::object({{"format", ruleset.portable ? "dshc.landlock-portable/1" : "dshc.landlock/1"},
                        {"abi", std::size_t{ruleset.abi}},
                        {"handled", handled},
                        {"paths", paths},
@@ -75,14 +75,18 @@ std::string lower(const Request& request, Gaps& gaps) {
                "Multipath TCP, `listen` without `bind`, ICMP and other protocols are not confined");
     }
   }
-  if (request.view == nullptr) {
+  const Mask granted = ruleset.handled_files & ~(files_only ? kExecute : 0);
+  if (request.portable) {
+    ruleset.portable = true;
+    ruleset.paths = plan_portable_paths(effective, granted, gaps);
+  } else if (request.view != nullptr) {
+    ruleset.paths = plan_paths(*request.view, granted, false, gaps);
+    add_view_gaps(*request.view, gaps);
+  } else {
     for (const Axis axis : kPathAxes) add_late_paths(effective, axis, named_trees(effective, axis), gaps);
     return "";
   }
-  ruleset.paths =
-      plan_paths(*request.view, ruleset.handled_files & ~(files_only ? kExecute : 0), false, gaps);
   for (const PathRule& rule : ruleset.paths) require_utf8(effective.policy(), rule.path);
-  add_view_gaps(*request.view, gaps);
   if (files_only) return write_landlock_run(ruleset);
   return request.format == "landlockconfig" ? write_landlockconfig(ruleset) : write_json(ruleset);
 }

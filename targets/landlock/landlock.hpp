@@ -22,16 +22,21 @@ struct Ruleset {
   Mask handled_net = 0;
   /// The kinds of IPC that are confined to the sandbox, as bits of kScopes.
   Mask scoped = 0;
-  /// Real, existing paths, in tree order.
+  /// Real, existing paths, in tree order; unless the ruleset is `portable`.
   std::vector<PathRule> paths{};
   /// The network rights granted on each port.
   std::map<unsigned, Mask> ports{};
+  /// Whether the paths are as symbolic_path() spells them. They may then be missing, links or files.
+  bool portable = false;
 };
 
 /// Plans the path rules for the view, granting only rights in `handled`, and records the gaps that arise
 /// because Landlock has no deny rule. If `behind_mounts` is set, the ruleset is used inside bwrap, whose
 /// mounts already enforce the read and write denies within an allowed tree.
 std::vector<PathRule> plan_paths(const FileView& view, Mask handled, bool behind_mounts, Gaps& gaps);
+
+/// The same for any machine, from the paths that rules name literally.
+std::vector<PathRule> plan_portable_paths(const EffectivePolicy& effective, Mask handled, Gaps& gaps);
 
 /// Fills in `ruleset.handled_net` and `ruleset.ports`, and records the network gaps. `filtered` holds the
 /// rights that the launcher enforces with seccomp, which cause no gap if the ABI lacks them.

@@ -8,6 +8,7 @@
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
 #include "targets/common/file_gaps.hpp"
+#include "targets/common/portable.hpp"
 #include "targets/landlock/landlock.hpp"
 
 namespace dshc::landlock {
@@ -166,6 +167,32 @@ class Planner {
 
 std::vector<PathRule> plan_paths(const FileView& view, Mask handled, bool behind_mounts, Gaps& gaps) {
   return Planner(view, handled, behind_mounts, gaps).run();
+}
+
+std::vector<PathRule> plan_portable_paths(const EffectivePolicy& effective, Mask handled, Gaps& gaps) {
+  std::vector<PathRule> rules;
+  std::map<std::string, Mask, std::less<>> granted;
+  std::map<Axis, std::vector<Step>> steps;
+  for (const auto& [path, rights] : named_paths(effective)) {
+    // The processes in /proc are not the ones that the loader would see.
+    if (is_within(path, "/proc/self") || is_within(path, "/proc/thread-self")) continue;
+    const Mask access = mask_of(rights) & handled;
+    Mask inherited = 0;
+    for (std::string_view above = path; above != "/";) {
+      above = parent_of(above);
+      if (const auto rule = granted.find(above); rule != granted.end()) inherited |= rule->second;
+    }
+    if ((access & ~inherited) == 0) continue;
+    granted[path] = access;
+    rules.push_back({symbolic_path(effective.bound(), path), access, true});
+    for (const auto& [axis, bits] : kMasks) {
+      if ((access & bits) != 0) steps[axis].push_back({path, true});
+    }
+  }
+  for (const auto& [axis, bits] : kMasks) {
+    if ((handled & bits) != 0) add_portable_gaps(effective, axis, steps[axis], gaps);
+  }
+  return rules;
 }
 
 }  // namespace dshc::landlock

@@ -17,7 +17,8 @@ std::string file_of(const Policy& policy, const Source& source) {
   const std::string& main = policy.source().name();
   const std::string directory = main.substr(0, start_of_base_name(main));
   const bool is_absolute = source.name().starts_with('/') || source.name().find(":/") == 1;
-  const bool is_nearby = directory.empty() ? !is_absolute : source.name().starts_with(directory);
+  const bool is_nearby = !policy.installed.contains(&source) &&
+                         (directory.empty() ? !is_absolute : source.name().starts_with(directory));
   return source.name().substr(is_nearby ? directory.size() : start_of_base_name(source.name()));
 }
 

@@ -19,24 +19,11 @@ constexpr std::string_view kBindingFunctions =
 /// parameter that dshc itself would take from the environment defaults to that variable, except TMPDIR.
 std::string read_options(const Policy& policy, const std::set<std::string>& unbound_names) {
   std::string defaults;
-  std::string cases;
   for (const std::string& name : unbound_names) {
     const bool from_env = policy.parameters.at(name).from_env || name == "HOME";
     defaults += sformat("dshc_{}={}\n", name, from_env && name != "TMPDIR" ? "${" + name + "-}" : "");
-    cases += sformat("    {0}=*) dshc_{0}=${{2#*=}} ;;\n", name);
   }
-  return sformat(
-      R"({}while [ "${{1-}}" = -D ]; do
-  case ${{2-}} in
-{}    *) fail {} ;;
-  esac
-  shift 2
-done
-if [ "${{1-}}" = -- ]; then shift; fi
-[ "$#" -gt 0 ] || fail 'name a command to run'
-)",
-      defaults, cases,
-      shell_word("-D takes NAME=VALUE, for " + listed({unbound_names.begin(), unbound_names.end()}, "or")));
+  return defaults + read_definitions(unbound_names);
 }
 
 /// Returns shell code that checks the values of the unbound parameters. Directories are resolved to real
@@ -123,8 +110,7 @@ std::string write_wrapper(const Request& request, const std::string& profile,
 
   std::vector<std::string> comments{"Usage: sh THIS [-D NAME=VALUE]... [--] COMMAND..."};
   for (const std::string& gap : gaps.summary()) comments.push_back("Gap: " + gap);
-  std::string text = script_heading(comments) + "\n" +
-                     std::string(kBindingFunctions.substr(kBindingFunctions.find('\n') + 1)) + "\n" +
+  std::string text = script_heading(comments) + "\n" + without_first_line(kBindingFunctions) + "\n" +
                      read_options(policy, unbound_names);
   text += home_is_unbound ? "[ -n \"$dshc_HOME\" ] || fail 'HOME has no value; pass -D HOME=...'\n"
                             "real_directory HOME \"$dshc_HOME\"\ndshc_home=$dshc_real\n"

@@ -48,6 +48,10 @@ class MemoryHost final : public dshc::Host {
   void create(const std::string& path, std::string_view bytes, unsigned mode) override;
   void make_directory(const std::string& path) override;
   void remove(const std::string& path) override;
+  [[nodiscard]] std::shared_ptr<void> defer_interrupts() override { return nullptr; }
+  [[nodiscard]] dshc::ProgramResult run_program(const std::vector<std::string>& command) const override {
+    throw dshc::Failure("a machine in memory cannot run " + command.front());
+  }
 
  private:
   struct File {

@@ -65,6 +65,15 @@ DSHC_CODE(gap, kNestedDeny, "nested-deny", Verdict::kWider, {kLandlock, kLinux},
     "a deny inside an allow is dropped",
     "dshc does this in place of `split-directory` only where the policy accepts it. Limit it with `for`, or "
     "secrets inside allowed trees lose their protection too.")
+DSHC_CODE(gap, kNeedsFiles, "needs-files", Verdict::kWider, {kBwrap, kLandlock},
+    "a portable list of options or rules cannot hold a deny inside an allow",
+    "Only the machine's files tell what a pattern matches and how to hide it. Use bwrap's `sh` format, which looks "
+    "at launch; or compile on the machine; or accept the gap `for` the paths that cannot matter there.")
+DSHC_CODE(gap, kUnseenLayout, "unseen-layout", Verdict::kPartial, {kBwrap, kLandlock},
+    "a portable list of options or rules knows neither the machine's links nor where the parameters lie",
+    "An allow follows any link, even one that the program has planted, and a deny does not cover a link's target. "
+    "Whatever fills in the parameters must keep them apart from secrets, and never at or above `HOME`. bwrap's "
+    "`sh` format has no such gap.")
 DSHC_CODE(gap, kProcessFiles, "process-files", Verdict::kWider, {kBwrap, kLandlock, kLinux},
     "a rule on a process's directory in `/proc` cannot be enforced",
     "Those directories do not exist until the program runs. Deny all of `/proc`, or none of its processes.",
@@ -169,10 +178,10 @@ DSHC_CODE(gap, kSharedProxy, "shared-proxy", Verdict::kPartial, {kSeatbelt},
     "It listens on the host's loopback, and asks for no password, which ssh could not send. They reach only what the "
     "policy allows, through the upstream proxy if there is one, and the audit log takes them for the command.",
     "", "", Axis::kConnect)
-DSHC_CODE(gap, kApproximatePattern, "approximate-pattern", Verdict::kStricter, {kSeatbelt},
+DSHC_CODE(gap, kApproximatePattern, "approximate-pattern", Verdict::kStricter, {kSeatbelt, kBwrap},
     "`?` or a bracket is exact for ASCII names only",
-    "Whether Seatbelt's regular expressions count bytes or characters is not known. For other characters an "
-    "allow matches less, and a deny more.",
+    "Whether Seatbelt's regular expressions count bytes or characters is not known, and bwrap's portable wrapper "
+    "counts bytes. For other characters an allow matches less, and a deny more.",
     "allow read \"logs/day-?\"", "allow read \"logs/day-[0-9]\"")
 DSHC_CODE(gap, kAmbientAccess, "ambient-access", Verdict::kPartial, {kWindows},
     "the account keeps what the system grants to every user",

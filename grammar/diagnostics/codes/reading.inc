@@ -32,8 +32,13 @@ DSHC_CODE(reading, kUnknownModule, "unknown-module",
     "use \"preset/ci-biuld\"", "use \"preset/ci-build\"")
 DSHC_CODE(reading, kMissingFile, "missing-file",
     "a file that `use` or `ceiling` names cannot be read",
-    "The path starts from the directory of the file that names it, and must lead to a regular file.",
+    "The path starts from the directory of the file that names it, or from one of the module path, and must "
+    "lead to a regular file.",
     "use \"ci-build\"", "use \"preset/ci-build\"")
+DSHC_CODE(reading, kAmbiguousModule, "ambiguous-module",
+    "a file that `use` or `ceiling` names is found in two places",
+    "It is looked for beside the file that names it, in `module-path` and in `DSHC_PATH`. None of them wins, or a "
+    "planted file could replace the organisation's. Remove one, or write `./` for the one beside the policy.")
 DSHC_CODE(reading, kCycle, "cycle",
     "something is defined by means of itself",
     "Files, ceilings, sets and parameters' defaults cannot refer back to themselves.",

@@ -1,4 +1,4 @@
-// The two parts of the POSIX host that have a source file of their own.
+// The parts of the POSIX host that have a source file of their own.
 #pragma once
 
 #include "compiler/host/host.hpp"
@@ -11,7 +11,11 @@ inline constexpr int kPipeTimeoutMs = 3000;
 /// See Host::read.
 Input read_file(const std::string& path, ReadRule rule);
 
-/// See Host::stage.
-std::unique_ptr<StagedFile> stage_file(const std::string& path, std::string bytes);
+/// See Host::stage. While a temporary file exists, the result holds `uninterrupted`.
+std::unique_ptr<StagedFile> stage_file(const std::string& path, std::string bytes,
+                                       std::shared_ptr<void> uninterrupted);
+
+/// See Host::run_program.
+ProgramResult run_to_end(const std::vector<std::string>& command);
 
 }  // namespace dshc::platform

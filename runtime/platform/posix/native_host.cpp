@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <csignal>
 #include <cstdio>
 #include <filesystem>
 
@@ -34,6 +35,23 @@ ProcessContext current_process() {
   }
   return process;
 }
+
+/// Blocks the signals that ask a process to end. One that arrives meanwhile acts when this is destroyed.
+class BlockedInterrupts {
+ public:
+  BlockedInterrupts() {
+    sigset_t interrupts;
+    sigemptyset(&interrupts);
+    for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) sigaddset(&interrupts, signal);
+    sigprocmask(SIG_BLOCK, &interrupts, &before_);
+  }
+  BlockedInterrupts(const BlockedInterrupts&) = delete;
+  BlockedInterrupts& operator=(const BlockedInterrupts&) = delete;
+  ~BlockedInterrupts() { sigprocmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
 
 class PosixHost final : public Host {
  public:
@@ -107,7 +125,7 @@ class PosixHost final : public Host {
   }
 
   [[nodiscard]] std::unique_ptr<StagedFile> stage(const std::string& path, std::string bytes) override {
-    return stage_file(path, std::move(bytes));
+    return stage_file(path, std::move(bytes), defer_interrupts());
   }
 
   void create(const std::string& path, std::string_view bytes, unsigned mode) override {
@@ -122,8 +140,19 @@ class PosixHost final : public Host {
 
   void remove(const std::string& path) override { static_cast<void>(std::remove(path.c_str())); }
 
+  [[nodiscard]] std::shared_ptr<void> defer_interrupts() override {
+    std::shared_ptr<BlockedInterrupts> blocked = blocked_.lock();
+    if (!blocked) blocked_ = blocked = std::make_shared<BlockedInterrupts>();
+    return blocked;
+  }
+
+  [[nodiscard]] ProgramResult run_program(const std::vector<std::string>& command) const override {
+    return run_to_end(command);
+  }
+
  private:
   ProcessContext process_ = current_process();
+  std::weak_ptr<BlockedInterrupts> blocked_;
 };
 
 }  // namespace

@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 
 #include <filesystem>
+#include <optional>
+#include <utility>
 
 #include "grammar/support/text.hpp"
 #include "runtime/platform/console.hpp"
@@ -34,6 +36,13 @@ Descriptor open_special(const std::string& path) {
                 "name a file, or start the reader first");
 }
 
+mode_t current_umask() {
+  // The mask can be read only by setting it.
+  const mode_t mask = umask(0);
+  umask(mask);
+  return mask;
+}
+
 /// For what cannot be replaced, such as standard output or a pipe. The bytes are held until commit().
 class StagedStream final : public StagedFile {
  public:
@@ -52,14 +61,21 @@ class StagedStream final : public StagedFile {
 
 class StagedRegularFile final : public StagedFile {
  public:
-  /// `path` is for messages; `destination` is the file that it leads to.
-  StagedRegularFile(std::string path, std::string destination, std::string_view bytes, mode_t mode)
-      : path_(std::move(path)),
+  /// `path` is for messages; `destination` is the file that it leads to, and has the status `existing`.
+  StagedRegularFile(std::string path, std::string destination, std::string bytes,
+                    const std::optional<struct stat>& existing, std::shared_ptr<void> uninterrupted)
+      : uninterrupted_(std::move(uninterrupted)),
+        path_(std::move(path)),
         destination_(std::move(destination)),
         temporary_((std::filesystem::path(destination_).parent_path() / ".dshc-XXXXXX").string()) {
     const Descriptor file(mkstemp(temporary_.data()));
     if (!file) fail_to_write(path_, errno);
-    if (write_fully(file.get(), bytes) && fchmod(file.get(), mode) == 0 && fsync(file.get()) == 0) return;
+    const bool written = write_fully(file.get(), bytes);
+    // The owner comes before the mode, since changing it clears the set-id bits.
+    if (written && existing && fchown(file.get(), existing->st_uid, existing->st_gid) != 0)
+      in_place_ = std::move(bytes);
+    const auto mode = static_cast<mode_t>(existing ? existing->st_mode & 07777U : 0666U & ~current_umask());
+    if (written && (in_place_ || fchmod(file.get(), mode) == 0) && fsync(file.get()) == 0) return;
     const int error = errno;
     unlink(temporary_.c_str());
     fail_to_write(path_, error);
@@ -72,11 +88,25 @@ class StagedRegularFile final : public StagedFile {
   }
 
   void commit() override {
+    if (in_place_) return overwrite(*in_place_);
     if (rename(temporary_.c_str(), destination_.c_str()) != 0) fail_to_write(path_, errno);
     temporary_.clear();
   }
 
  private:
+  /// Only root can give a file away, so another user's file keeps its owner only if it is overwritten. The
+  /// temporary file has held the space for that until now.
+  void overwrite(const std::string& bytes) {
+    unlink(std::exchange(temporary_, "").c_str());
+    const Descriptor file(open(destination_.c_str(), O_WRONLY | O_CLOEXEC));
+    if (!file || !write_fully(file.get(), bytes) ||
+        ftruncate(file.get(), static_cast<off_t>(bytes.size())) != 0 || fsync(file.get()) != 0)
+      fail_to_write(path_, errno);
+  }
+
+  std::shared_ptr<void> uninterrupted_;
+  /// The new contents, if the temporary file could not be given the destination's owner.
+  std::optional<std::string> in_place_;
   std::string path_;
   std::string destination_;
   /// Empty once it has been renamed.
@@ -85,16 +115,14 @@ class StagedRegularFile final : public StagedFile {
 
 }  // namespace
 
-std::unique_ptr<StagedFile> stage_file(const std::string& path, std::string bytes) {
+std::unique_ptr<StagedFile> stage_file(const std::string& path, std::string bytes,
+                                       std::shared_ptr<void> uninterrupted) {
   if (path == "-") return std::make_unique<StagedStream>(path, std::move(bytes));
   if (path.empty()) fail_to_write(path, ENOENT);
   struct stat existing {};
-  if (stat(path.c_str(), &existing) != 0) {
-    // The mask can be read only by setting it.
-    const mode_t mask = umask(0);
-    umask(mask);
-    return std::make_unique<StagedRegularFile>(path, path, bytes, static_cast<mode_t>(0666U & ~mask));
-  }
+  if (stat(path.c_str(), &existing) != 0)
+    return std::make_unique<StagedRegularFile>(path, path, std::move(bytes), std::nullopt,
+                                               std::move(uninterrupted));
   if (S_ISDIR(existing.st_mode)) fail_to_write(path, EISDIR);
   // Renaming needs no permission on the file itself, and would replace one that the user has made read-only.
   if (access(path.c_str(), W_OK) != 0) fail_to_write(path, errno);
@@ -103,8 +131,8 @@ std::unique_ptr<StagedFile> stage_file(const std::string& path, std::string byte
   if (!S_ISREG(existing.st_mode) || path.starts_with("/dev/std") || path.starts_with("/dev/fd/"))
     return std::make_unique<StagedStream>(path, std::move(bytes));
   std::error_code ignored;
-  return std::make_unique<StagedRegularFile>(path, std::filesystem::canonical(path, ignored).string(), bytes,
-                                             static_cast<mode_t>(existing.st_mode & 0777U));
+  return std::make_unique<StagedRegularFile>(path, std::filesystem::canonical(path, ignored).string(),
+                                             std::move(bytes), existing, std::move(uninterrupted));
 }
 
 }  // namespace dshc::platform

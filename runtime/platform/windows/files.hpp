@@ -13,7 +13,11 @@ std::string link_text_of(const std::string& path);
 std::vector<DirectoryEntry> list_directory(const std::string& path, const EntryFilter& wanted);
 
 // writing.cpp
-std::unique_ptr<StagedFile> stage_file(const std::string& path, std::string bytes);
+std::unique_ptr<StagedFile> stage_file(const std::string& path, std::string bytes,
+                                       std::shared_ptr<void> uninterrupted);
 void create_file(const std::string& path, std::string_view bytes, unsigned mode);
+
+// programs.cpp
+ProgramResult run_to_end(const std::vector<std::string>& command);
 
 }  // namespace dshc::platform

@@ -112,7 +112,7 @@ class WindowsHost final : public Host {
   }
 
   [[nodiscard]] std::unique_ptr<StagedFile> stage(const std::string& path, std::string bytes) override {
-    return stage_file(path, std::move(bytes));
+    return stage_file(path, std::move(bytes), defer_interrupts());
   }
 
   void create(const std::string& path, std::string_view bytes, unsigned mode) override {
@@ -131,7 +131,21 @@ class WindowsHost final : public Host {
     DeleteFileW(wide.c_str());
   }
 
+  /// Windows cannot hold Ctrl-C back, so it is ignored meanwhile.
+  [[nodiscard]] std::shared_ptr<void> defer_interrupts() override {
+    std::shared_ptr<void> ignoring = ignoring_.lock();
+    if (ignoring) return ignoring;
+    SetConsoleCtrlHandler(nullptr, TRUE);
+    ignoring_ = ignoring = std::shared_ptr<void>(this, [](void*) { SetConsoleCtrlHandler(nullptr, FALSE); });
+    return ignoring;
+  }
+
+  [[nodiscard]] ProgramResult run_program(const std::vector<std::string>& command) const override {
+    return run_to_end(command);
+  }
+
  private:
+  std::weak_ptr<void> ignoring_;
   ProcessContext process_{current_directory(), current_environment()};
 };
 

@@ -17,15 +17,14 @@ namespace {
                       "close any program that has it open, or choose a file that can be written");
 }
 
-/// A security descriptor that holds the file's access control list. It is empty on a file system that has no
-/// such lists.
-std::vector<char> permissions_of(const std::string& path) {
+/// A security descriptor that holds the file's owner or its access control list, as `part` says. It is empty
+/// on a file system that has neither.
+std::vector<char> security_of(const std::string& path, SECURITY_INFORMATION part) {
   const std::wstring wide = api_path(path);
   DWORD size = 0;
-  GetFileSecurityW(wide.c_str(), DACL_SECURITY_INFORMATION, nullptr, 0, &size);
+  GetFileSecurityW(wide.c_str(), part, nullptr, 0, &size);
   std::vector<char> descriptor(size);
-  if (size != 0 && !GetFileSecurityW(wide.c_str(), DACL_SECURITY_INFORMATION, descriptor.data(), size, &size))
-    throw last_error();
+  if (size != 0 && !GetFileSecurityW(wide.c_str(), part, descriptor.data(), size, &size)) throw last_error();
   return descriptor;
 }
 
@@ -70,15 +69,22 @@ class StagedDevice final : public StagedFile {
 class StagedReplacement final : public StagedFile {
  public:
   /// `path` is for messages; `destination` is the file that it leads to. Throws SystemError.
-  StagedReplacement(std::string path, const std::string& destination, std::string_view bytes,
-                    std::vector<char> permissions)
-      : path_(std::move(path)), destination_(api_path(destination)) {
+  StagedReplacement(std::string path, const std::string& destination, std::string_view bytes, bool exists,
+                    std::shared_ptr<void> uninterrupted)
+      : uninterrupted_(std::move(uninterrupted)),
+        path_(std::move(path)),
+        destination_(api_path(destination)) {
     std::random_device random;
     const std::string temporary =
         path_from(Os::kWindows, directory_of(Os::kWindows, from_api_path(destination_)),
                   sformat(".dshc-{:08x}{:08x}", random(), random()));
     temporary_ = api_path(temporary);
-    write_new(temporary, bytes, std::move(permissions));
+    std::vector<char> owner =
+        exists ? security_of(destination, OWNER_SECURITY_INFORMATION) : std::vector<char>();
+    write_new(temporary, bytes,
+              exists ? security_of(destination, DACL_SECURITY_INFORMATION) : std::vector<char>());
+    // This fails unless the user may assign that owner. The access control list is kept in any case.
+    if (!owner.empty()) SetFileSecurityW(temporary_.c_str(), OWNER_SECURITY_INFORMATION, owner.data());
   }
 
   StagedReplacement(const StagedReplacement&) = delete;
@@ -95,6 +101,7 @@ class StagedReplacement final : public StagedFile {
   }
 
  private:
+  std::shared_ptr<void> uninterrupted_;
   std::string path_;
   std::wstring destination_;
   /// Empty once it has been renamed.
@@ -103,7 +110,8 @@ class StagedReplacement final : public StagedFile {
 
 }  // namespace
 
-std::unique_ptr<StagedFile> stage_file(const std::string& path, std::string bytes) {
+std::unique_ptr<StagedFile> stage_file(const std::string& path, std::string bytes,
+                                       std::shared_ptr<void> uninterrupted) {
   try {
     // Opening a named pipe to ask for its status would use up a connection, so devices are told by their
     // prefix.
@@ -111,12 +119,13 @@ std::unique_ptr<StagedFile> stage_file(const std::string& path, std::string byte
       return std::make_unique<StagedDevice>(path, std::move(bytes));
     const FileStatus existing = status_of(path, LastLink::kFollow);
     if (!existing.exists())
-      return std::make_unique<StagedReplacement>(path, path, bytes, std::vector<char>());
+      return std::make_unique<StagedReplacement>(path, path, bytes, false, std::move(uninterrupted));
     if (existing.kind == FileKind::kDirectory) throw SystemError(EISDIR);
     // A file that is read-only, or that another program has locked, is refused now, before any other staged
     // file is committed.
     open_existing(path, GENERIC_WRITE | DELETE);
-    return std::make_unique<StagedReplacement>(path, real_path_of(path), bytes, permissions_of(path));
+    return std::make_unique<StagedReplacement>(path, real_path_of(path), bytes, true,
+                                               std::move(uninterrupted));
   } catch (const SystemError& error) {
     fail_to_write(path, error);
   }

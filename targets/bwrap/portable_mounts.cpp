@@ -1,0 +1,113 @@
+// bwrap's mounts for any machine. Each is a bind that bwrap skips if its path is missing. Nothing can be
+// hidden inside one, since a mask has to know whether it covers a file or a directory, and needs it to exist.
+#include "targets/bwrap/bwrap.hpp"
+#include "targets/common/portable.hpp"
+
+namespace dshc::bwrap {
+namespace {
+
+class PortablePlanner {
+ public:
+  explicit PortablePlanner(const EffectivePolicy& effective) : effective_(effective) {}
+
+  Options run(Gaps& gaps) {
+    std::vector<NamedPath> paths = named_paths(effective_);
+    // These two are made afresh, so they need a mount even where they only inherit a right from the root.
+    const auto after_root = paths.begin() + (!paths.empty() && paths.front().path == "/" ? 1 : 0);
+    paths.insert(after_root, {{"/dev", Rights(effective_, "/dev")}, {"/proc", Rights(effective_, "/proc")}});
+    for (const NamedPath& named : paths) add(named);
+    if (!mounted_.contains("/")) remount_read_only_.emplace_back("/");
+    for (const std::string& path : remount_read_only_) mounts_.push_back({"--remount-ro", path});
+
+    add_portable_gaps(effective_, Axis::kRead, reading_, gaps);
+    add_portable_gaps(effective_, Axis::kWrite, writing_, gaps);
+    add_portable_gaps(effective_, Axis::kSocket, {}, gaps);
+    return mounts_;
+  }
+
+ private:
+  /// The access that `path` has under the mounts so far.
+  [[nodiscard]] Access mounted_access(std::string_view path) const {
+    while (!mounted_.contains(path) && path != "/") path = parent_of(path);
+    return mounted_.contains(path) ? mounted_.find(path)->second : Access::kHidden;
+  }
+
+  void add(const NamedPath& named) {
+    const std::string& path = named.path;
+    const bool writable = named.rights.has(Axis::kWrite);
+    if (mounted_.contains(path) || (has_private_dev_ && is_in_private_dev(path))) return;
+    if (path == "/dev" && !writable) return add_private_dev();
+    const Access outer = mounted_access(path);
+    if (!named.rights.has(Axis::kRead)) {
+      if (outer != Access::kHidden && path == "/proc") return hide(path);
+      // What cannot be hidden can at least be kept from being written.
+      if (outer != Access::kWritable) return;
+    }
+    if (outer == (writable ? Access::kWritable : Access::kReadOnly) && path != "/proc" && path != "/dev")
+      return;
+    if (outer == Access::kWritable) pin(std::string(parent_of(path)));
+    bind(path, writable);
+  }
+
+  /// A mount point cannot be renamed, so this keeps a protected path from being moved with its parents.
+  void pin(const std::string& directory) {
+    if (mounted_.contains(directory)) return;
+    pin(std::string(parent_of(directory)));
+    bind(directory, true);
+  }
+
+  void bind(const std::string& path, bool writable) {
+    const std::string name = symbolic_path(effective_.bound(), path);
+    const bool has_devices = is_within(path, "/dev") && !is_within(path, "/dev/shm");
+    const char* option = !writable ? "--ro-bind-try" : has_devices ? "--dev-bind-try" : "--bind-try";
+    mounts_.push_back(path == "/proc" ? Option{"--proc", name} : Option{option, name, name});
+    if (path == "/proc" && !writable) remount_read_only_.push_back(path);
+    record(path, writable ? Access::kWritable : Access::kReadOnly);
+  }
+
+  /// For a directory that every machine has.
+  void hide(const std::string& path) {
+    mounts_.insert(mounts_.end(), {{"--perms", "0000"}, {"--tmpfs", path}});
+    remount_read_only_.push_back(path);
+    record(path, Access::kHidden);
+  }
+
+  void add_private_dev() {
+    has_private_dev_ = true;
+    mounts_.push_back({"--dev", "/dev"});
+    remount_read_only_.emplace_back("/dev");
+    record("/dev", Access::kHidden);
+    for (const std::string_view name : kPrivateDevices) {
+      const std::string device(name);
+      if (const Rights rights(effective_, device); rights.has(Axis::kRead)) {
+        record(device, rights.has(Axis::kWrite) ? Access::kWritable : Access::kReadOnly);
+      } else if (device == "/dev/pts") {
+        hide(device);
+      } else {
+        mounts_.push_back({"--ro-bind", "/dev/null", device});
+      }
+    }
+  }
+
+  void record(const std::string& path, Access access) {
+    reading_.push_back({path, access != Access::kHidden});
+    writing_.push_back({path, access == Access::kWritable});
+    mounted_[path] = access;
+  }
+
+  const EffectivePolicy& effective_;
+  Options mounts_;
+  std::vector<std::string> remount_read_only_;
+  std::map<std::string, Access, std::less<>> mounted_;
+  std::vector<Step> reading_;
+  std::vector<Step> writing_;
+  bool has_private_dev_ = false;
+};
+
+}  // namespace
+
+Options plan_portable_mounts(const EffectivePolicy& effective, Gaps& gaps) {
+  return PortablePlanner(effective).run(gaps);
+}
+
+}  // namespace dshc::bwrap
