@@ -1,5 +1,6 @@
 #include "targets/common/portable.hpp"
 
+#include "compiler/checks/analysis.hpp"
 #include "compiler/sets/solver.hpp"
 #include "grammar/support/text.hpp"
 
@@ -53,7 +54,7 @@ void add_portable_gaps(const EffectivePolicy& effective, Axis axis, const std::v
     Set unexplained = granted - layout.allowed(axis);
     if (axis == Axis::kExec) unexplained = unexplained & layout.allowed(Axis::kRead);
     const auto message = [&](const std::string& witness) {
-      return sformat("without the machine's files, `{}` cannot be kept from `{}`", witness, name_of(axis));
+      return sformat("with no files to look at, `{}` could be {}", witness, participle(axis));
     };
     if (!is_empty(unexplained)) {
       std::vector<Set> explained;

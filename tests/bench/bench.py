@@ -11,6 +11,7 @@ import hooks
 import live
 import network
 import other_tools
+import outputs
 import ratios
 from timing import AGENT, Bench, large_policy
 
@@ -90,7 +91,7 @@ def run_live(bench: Bench) -> None:
 
 def main() -> int:
     parts = {"commands": run, "walk": ratios.walk, "scale": ratios.scale, "proxy": run_proxy, "live": run_live,
-             "hooks": hooks.run}
+             "hooks": hooks.run, "build": outputs.run}
     if unknown := set(sys.argv[2:]) - set(parts):
         sys.exit(f"no part is called {unknown.pop()}; choose among {', '.join(parts)}")
     print("| Work | Measured | Budget |\n|---|---|---|")

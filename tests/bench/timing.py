@@ -54,10 +54,14 @@ class Bench:
                     took < milliseconds and (not megabytes or peak < megabytes))
 
     def peak(self, command: list[str], status: int = 0) -> float:
-        """In megabytes."""
+        return self.usage(command, status)[1]
+
+    def usage(self, command: list[str], status: int = 0) -> tuple[float, float]:
+        """The seconds that one run takes, and its peak memory in megabytes."""
         usage = self.scratch / "usage"
-        self.call(["time", "-f", "%M", "-o", str(usage), *command], status)
-        return int(usage.read_text().split()[-1]) / 1024
+        self.call(["time", "-f", "%e %M", "-o", str(usage), *command], status)
+        seconds, kilobytes = usage.read_text().split()[-2:]
+        return float(seconds), int(kilobytes) / 1024
 
     def call(self, command: list[str], status: int = 0) -> str:
         once = subprocess.run(command, cwd=self.directory, env=self.environment, capture_output=True, text=True,

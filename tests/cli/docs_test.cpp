@@ -107,14 +107,16 @@ TEST_CASE("every JSON document in the golden cases fits its schema, and every sc
     std::istringstream output(
         between(read_file(file) + "--- stdout\n", "--- stdout\n", "--- stdout\n").at(0));
     for (json document; (output >> std::ws).peek() == '{' && output >> document;) {
-      if (document.contains("format")) documents[document["format"].get<std::string>()].push_back(document);
+      std::string format = document.value("format", "");
+      if (format == "dshc.landlock-portable/1") format = "dshc.landlock/1";
+      if (!format.empty()) documents[format].push_back(document);
       if (file.parent_path().filename() == "exports") documents["dshc.tool-settings/1"].push_back(document);
     }
   }
   // No golden case gives a document for these schemas, because their documents hold times, need a real
-  // sandbox or have no `format` key. The tests that make such documents check them.
-  const Words elsewhere{"audit",   "escalation", "windows-journal", "arguments", "landlockconfig",
-                        "project", "sarif"};
+  // sandbox or repository, or have no `format` key. The tests that make such documents check them.
+  const Words elsewhere{"audit",          "escalation", "windows-journal", "arguments",
+                        "landlockconfig", "project",    "sarif",           "gate"};
   CHECK(documents.size() + elsewhere.size() == files_in("docs/schemas", ".json").size());
   for (const fs::path& schema : files_in("docs/schemas", ".json")) {
     const std::string name = schema.stem().string();

@@ -4,41 +4,10 @@
 #include <sstream>
 
 #include "grammar/support/digest.hpp"
-#include "tests/support/scratch.hpp"
+#include "tests/cli/team.hpp"
 
 namespace test {
 namespace {
-
-/// A repository in `ws`, with dshc and the integrations on PATH.
-struct Team {
-  Scratch scratch;
-  Launch launch = scratch.launch();
-
-  Team() {
-    launch.environment.insert({{"PATH", binary_path(":") + source_path("integrations:/usr/bin:/bin")},
-                               {"SOURCE", source_path("")},
-                               {"BUILD", binary_path("")},
-                               {"LANG", "C.UTF-8"}});
-    scratch.write("home/.gitconfig",
-                  "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n");
-    scratch.write("ws/rules.dsh", "allow read \"src\"\n");
-    scratch.write("ws/policy.dsh",
-                  "use \"rules.dsh\"\nuse \"std/system\"\nallow socket, connect, listen, env, write none\n"
-                  "deny read \"**/.env*\"\n");
-    scratch.write("ws/dshc.yaml",
-                  "policies:\n  - source: policy.dsh\n    outputs: [{target: seatbelt, path: p.sb}]\n");
-  }
-
-  /// Runs a bash script in the repository. Its standard error goes to `out` too.
-  [[nodiscard]] Result shell(const std::string& script) const {
-    return run({"bash", "-ec", "exec 2>&1\n" + script}, launch);
-  }
-  /// Runs a script that must succeed for the test to go on.
-  void must(const std::string& script) const {
-    const Result result = shell(script);
-    REQUIRE(result.status == 0);
-  }
-};
 
 TEST_CASE("pre-commit lets a clean commit through, and stops a secret, a stale output and a bad layout") {
   if (!installed("git") || !installed("pre-commit")) return;

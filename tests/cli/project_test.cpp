@@ -52,6 +52,29 @@ TEST_CASE("init writes a policy that is strict and formatted, and never overwrit
   CHECK(has(Project()({"init", "coding-agnet"}).err, "did you mean `coding-agent`"));
 }
 
+TEST_CASE(
+    "preset/ci-build runs the hosted runners' toolchains, and can neither change them nor command the "
+    "runner") {
+  const Scratch scratch;
+  const auto status = [&](const char* os, const char* axis, const char* subject) {
+    return scratch.dshc("explain", "use \"preset/ci-build\"", {axis, subject, "--os", os}).status;
+  };
+  for (const auto& [os, program] :
+       {std::pair("linux", "/opt/hostedtoolcache/node/22.11.0/x64/bin/node"),
+        std::pair("linux", "/opt/pipx_bin/yamllint"), std::pair("linux", "/opt/java/openjdk/bin/java"),
+        std::pair("linux", "/opt/yarn-v1.22.22/bin/yarn"), std::pair("linux", "/usr/local/cargo/bin/cargo"),
+        std::pair("macos", "~/hostedtoolcache/go/1.23.2/arm64/bin/go"),
+        std::pair("macos", "~/.asdf/shims/ruby"),
+        std::pair("windows", "C:/hostedtoolcache/windows/Python/3.12.7/x64/python.exe")}) {
+    CHECK(status(os, "exec", program) == 0);
+    CHECK(status(os, "write", program) == 1);
+  }
+  CHECK(status("linux", "write", "/home/runner/work/_temp/_runner_file_commands/set_env") == 1);
+  for (const char* variable :
+       {"GITHUB_ENV", "GITHUB_TOKEN", "ACTIONS_RUNTIME_TOKEN", "CI_JOB_TOKEN", "CI_REPOSITORY_URL"})
+    CHECK(status("linux", "env", variable) == 1);
+}
+
 TEST_CASE("fmt rewrites in place as the file was saved, and leaves a broken file alone") {
   const Project project;
   project.scratch.write("ws/a.dsh",

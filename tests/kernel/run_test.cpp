@@ -285,6 +285,20 @@ TEST_CASE("below ABI 9 a policy can choose its own Unix sockets over the seccomp
   CHECK(Scratch().dshc("run", policy + "accept socket-file because \"x\"", manager).status == 0);
 }
 
+TEST_CASE("the command can change neither an organisation's module nor the dshc.yaml that leads to it") {
+  on_each([](const std::string& target, const Scratch& scratch, User user) {
+    scratch.write("dshc.yaml",
+                  "module-path: ws/modules\npolicies: [{source: policy.dsh, ceiling: ws/top.dsh}]");
+    scratch.write("ws/modules/acme/base.dsh", plain("allow write \"" + scratch.root() + "\""));
+    scratch.write("ws/top.dsh", plain("allow write any"));
+    scratch.plant("ws/free/x");
+    Confined(scratch, target, "use \"acme/base.dsh\"", user)
+        .expect({allowed("append", "free/x"), denied("append", "modules/acme/base.dsh"),
+                 denied("append", "top.dsh"), denied("rename", "modules>free/moved"),
+                 denied("append", "../dshc.yaml"), denied("remove", "../dshc.yaml")});
+  });
+}
+
 TEST_CASE("in read-only mode nothing is writable, not even /dev/null") {
   on({"run:linux", "run:landlock"}, [](const std::string& target, const Scratch& scratch, User user) {
     const Confined confined(scratch, target, "use \"std/modes\"\nallow connect, listen none", user);

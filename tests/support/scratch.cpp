@@ -94,8 +94,8 @@ Result Scratch::dshc(const std::string& command, const std::string& policy, cons
 }
 
 void check_schema(const std::string& name, const json& documents) {
-  const json input{{"schema", json::parse(read_file(source_path("docs/schemas/" + name + ".json")))},
-                   {"documents", documents}};
+  const std::string path = name.starts_with('/') ? name : source_path("docs/schemas/" + name + ".json");
+  const json input{{"schema", json::parse(read_file(path))}, {"documents", documents}};
   const Result result =
       run({"/usr/bin/python3", "-c",
            "import json, sys, jsonschema\ncase = json.load(sys.stdin)\n"

@@ -43,8 +43,8 @@ class Scratch {
   std::string root_;
 };
 
-/// Checks each of `documents` against docs/schemas/NAME.json. Without python3-jsonschema the check is skipped
-/// or fails as with available().
+/// Checks each of `documents` against docs/schemas/NAME.json, or against the schema at an absolute path.
+/// Without python3-jsonschema the check is skipped or fails as with available().
 void check_schema(const std::string& name, const json& documents);
 
 /// Returns `script`, a shell script that dshc wrote for Seatbelt, changed so that it calls the shell code

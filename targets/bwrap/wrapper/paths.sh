@@ -70,7 +70,7 @@ node_at() {
       *)
         parent=$node
         new_node "${1%"$rest"}"
-        eval "names_$parent=$node/\$name//\$names children_$parent=\$children_$parent\$newline$node"
+        eval "names_$parent=$node/\$name//\$names children_$parent=\$children_$parent\${newline}$node"
         ;;
     esac
   done

@@ -113,7 +113,7 @@ mark() {
   else
     marks=$((marks + 1))
     eval "mark_group_$marks=$group mark_exception_$marks=$exception mark_named_$marks=\$1 mark_real_$marks=\$2"
-    eval "marks_$node=\$marks_$node\$newline$marks"
+    eval "marks_$node=\$marks_$node\${newline}$marks"
   fi
   if [ "$kind" = conceal ]; then for_each_entry follow_link_to_file "$1" "$2"; fi
 }

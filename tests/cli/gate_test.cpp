@@ -1,0 +1,211 @@
+// `dshc diff --base`, with the real git.
+#include <doctest/doctest.h>
+
+#include "tests/cli/team.hpp"
+
+namespace test {
+namespace {
+
+constexpr const char* kPolicy = R"(use "std/modes"
+use "lib/shared.dsh"
+param DATA from env = "/srv/data"
+allow connect "*:443"
+allow listen none
+deny read "$DATA/private", "/srv/secret"
+deny write "$GIT_DIR/info"
+accept network-filter because "a firewall"
+setenv LEVEL = "1"
+secret value "acme-[0-9]{9}"
+)";
+
+constexpr const char* kListing = R"(policies:
+  - source: policy.dsh
+    ceiling: org.dsh
+    outputs:
+      - {target: seatbelt, mode: read-only, path: out/a.sb}
+      - {target: bwrap, format: sh, mode: workspace-write, path: out/a.sh}
+      - {target: seatbelt, mode: workspace-write, path: out/b.sb, params: {WORKSPACE: /work}}
+)";
+
+/// A repository whose first commit is tagged `base`.
+struct Gated : Team {
+  Gated() {
+    scratch.write("ws/policy.dsh", kPolicy);
+    scratch.write("ws/lib/shared.dsh", "deny read \"/work/notes\"\ndeny connect \"10.0.0.0/8\"\n");
+    scratch.write("ws/org.dsh", "use \"std/modes\"\nallow connect \"*:443\", \"*:80\"\nallow listen none\n");
+    scratch.write("ws/dshc.yaml", kListing);
+    must("rm rules.dsh; git init -q; dshc build -q; git add -A; git commit -qm base; git tag base");
+  }
+
+  /// Starts from the base again, runs `change`, and then the gate.
+  [[nodiscard]] Result after(const std::string& change, const std::string& options = "") const {
+    must("git checkout -q --detach base; git reset -q --hard; git clean -fdq; " + change);
+    return shell("dshc diff --base base " + options);
+  }
+};
+
+const std::string kRebuild = "; dshc build -q";
+
+TEST_CASE("the gate passes a change that widens nothing") {
+  if (!installed("git")) return;
+  const Gated team;
+  for (const std::string& change :
+       {std::string("echo text >README"), "sed -i '1i # a comment' policy.dsh" + kRebuild,
+        "echo 'deny read \"/opt\"' >>lib/shared.dsh" + kRebuild,
+        "git mv lib/shared.dsh lib/moved.dsh; sed -i s/shared/moved/ policy.dsh" + kRebuild,
+        "sed -i 's/, \"[*]:80\"//' org.dsh" + kRebuild,
+        "sed -i 's/sh, mode: workspace-write/sh/' dshc.yaml" + kRebuild,
+        "git mv out/a.sb out/c.sb; sed -i s/a.sb/c.sb/ dshc.yaml" + kRebuild,
+        std::string("git rm -q out/a.sb; sed -i /a.sb/d dshc.yaml"),
+        "sed -i /ceiling/d dshc.yaml; echo 'ceiling \"org.dsh\"' >>policy.dsh" + kRebuild}) {
+    INFO(change);
+    CHECK(team.after(change).status == 0);
+  }
+}
+
+TEST_CASE("the gate fails each kind of widening, and says which it is") {
+  if (!installed("git")) return;
+  const Gated team;
+  const auto added = [](const std::string& line) { return "echo '" + line + "' >>policy.dsh" + kRebuild; };
+  const auto edited = [](const std::string& edit) { return "sed -i " + edit + kRebuild; };
+  json reports;
+  for (const auto& each : std::vector<std::pair<std::string, std::string>>{
+           {added("allow connect \"*:80\""), "+ connect"},
+           {edited("/ceiling/d dshc.yaml"), "the ceiling `org.dsh` is gone"},
+           {edited("'s/:80/:8*/; s/8[*]/80-89/' org.dsh"), "is gone, or allows more"},
+           {edited("s/read-only/workspace-write/ dshc.yaml"), "out/a.sb: wider"},
+           {edited("'s|/work|/other|' dshc.yaml"), "out/b.sb: incomparable"},
+           {edited("/notes/d lib/shared.dsh"), "+ read"},
+           {edited("'s/seatbelt, mode: read-only/seatbelt, format: sh, mode: read-only/' dshc.yaml"),
+            "`format` has changed"},
+           {"sed -i 's/seatbelt, mode: read-only/srt, mode: read-only/' dshc.yaml", "`target` has changed"},
+           {edited("'$a\\      - {target: seatbelt, mode: workspace-write, path: c.sb}' dshc.yaml"),
+            "c.sb: new"},
+           {"sed -i /a.sb/d dshc.yaml", "no longer an output"},
+           {"git rm -q dshc.yaml", "no longer an output"},
+           {"echo '(allow default)' >>out/a.sb", "is not what `dshc build` makes"},
+           {"cp policy.dsh second.dsh", "second.dsh: new"},
+           {added("accept socket-file because \"x\""), "+ accept socket-file"},
+           {added("allow read \"/srv/link\""), "what a link there leads to"},
+           {added("expose env \"LANG\" because \"x\""), "even if it holds a credential"},
+           {added("create \"made\""), "is now created"},
+           {edited("'s/LEVEL = \"1\"/LEVEL = \"2\"/' policy.dsh"), "a new value of `LEVEL`"},
+           {edited("/acme/d policy.dsh"), "no longer withheld"},
+           {edited("'s|$DATA/|/srv/data/|' policy.dsh"), "/$DATA/private"},
+           {edited("'s|$GIT_DIR|.git|' policy.dsh"), "/$GIT_DIR/info"}}) {
+    INFO(each.first);
+    const Result result = team.after(each.first);
+    CHECK(result.status == 1);
+    CHECK(has(result.out, each.second));
+    reports.push_back(json::parse(team.shell("dshc diff --base base --format json").out));
+    CHECK(reports.back()["ok"] == false);
+  }
+  check_schema("gate", reports);
+}
+
+TEST_CASE("the gate fails a lost deny of addresses, a moved link, and an artifact that was stale") {
+  if (!installed("git")) return;
+  const Team team;
+  team.must(R"(printf 'allow connect "example.com:443"\ndeny connect "192.0.2.0/24"\n' >>rules.dsh
+    sed -i 's/seatbelt/seatbelt, proxy-port: 3128/' dshc.yaml; mkdir -p src docs; echo x >src/x
+    git init -q; dshc build -q; git add -A; git commit -qm base; git tag base)");
+  CHECK(
+      has(team.shell("sed -i /192/d rules.dsh; dshc diff --base base").out, "may now resolve to `192.0.2."));
+  const Result link =
+      team.shell("git reset -q --hard; git rm -rq src; ln -s /srv/payroll src; dshc diff --base base");
+  CHECK(link.status == 1);
+  CHECK(has(link.out, "src: an allow leads through this link, to `/srv/payroll`"));
+  team.must("git add -A; git commit -qm link; echo text >README; dshc diff --base HEAD");
+  team.must("echo 'allow read \"docs\"' >>rules.dsh; git commit -qam 'not built'; dshc build -q");
+  CHECK(has(team.shell("dshc diff --base HEAD").out, "at the base it was stale"));
+}
+
+TEST_CASE("what the gate cannot compare fails, but only if the change touches it") {
+  if (!installed("git")) return;
+  const Gated team;
+  for (const std::string change :
+       {"echo nonsense >>lib/shared.dsh", "git rm -q lib/shared.dsh", "echo 'x: 1' >>dshc.yaml",
+        "git rm -q org.dsh", "rm policy.dsh; ln -s /dev/zero policy.dsh"}) {
+    INFO(change);
+    CHECK(team.after(change).status == 2);
+  }
+  CHECK(team.after("true", "missing.dsh").status == 2);
+  CHECK(team.shell("dshc diff --base no-such-revision").status == 2);
+  CHECK(team.shell("dshc diff --base=--output=x").status == 2);
+  CHECK(team.shell("cd ..; dshc diff --base base").status == 2);
+  CHECK(
+      team.shell("git init -q ../empty; cd ../empty; git commit -q --allow-empty -m a; dshc diff --base HEAD")
+          .status == 2);
+  team.must(
+      R"(mkdir fixture; echo nonsense | tee fixture/dshc.yaml >fixture/bad.dsh; git add -A; git commit -qm fixture
+    echo text >README; dshc diff --base HEAD)");
+}
+
+TEST_CASE("the gate judges a branch from where it forked, in any directory") {
+  if (!installed("git")) return;
+  const Gated team;
+  team.must("echo 'deny read \"/opt\"' >>policy.dsh" + kRebuild +
+            "; git commit -qam narrower; git switch -qc topic base");
+  team.must(
+      "echo text >README; git add -A; git commit -qm harmless; dshc diff --base main; cd lib; dshc diff "
+      "--base main");
+  const Result result = team.shell("sed -i /notes/d lib/shared.dsh; cd out; dshc diff --base main");
+  CHECK(result.status == 1);
+  CHECK(has(result.out, "../policy.dsh: wider"));
+}
+
+TEST_CASE("the gate reads a submodule's objects, even after it has moved or gone") {
+  if (!installed("git")) return;
+  const Team team;
+  team.must(R"(git config --global protocol.file.allow always; git init -q ../org; mv rules.dsh ../org
+    (cd ../org; git add -A; git commit -qm first); git init -q; git submodule -q add "$PWD/../org" org
+    sed -i 's|rules.dsh|org/rules.dsh|' policy.dsh; dshc build -q; git add -A; git commit -qm base; git tag base)");
+  team.must("git mv org vendor; sed -i s/org/vendor/ policy.dsh; dshc build -q; dshc diff --base base");
+  CHECK(team.shell("echo 'allow read \"docs\"' >>vendor/rules.dsh; dshc build -q; dshc diff --base base")
+            .status == 1);
+  team.must(
+      "git rm -qf vendor; mkdir vendor; cp ../org/rules.dsh vendor; dshc build -q; dshc diff --base base");
+  const Result lacking = team.shell("rm -rf .git/modules; dshc diff --base base");
+  CHECK(lacking.status == 2);
+  CHECK(has(lacking.out, "the submodule `org` lacks the commit"));
+}
+
+TEST_CASE("the gate runs no filter, hook or program of the repository") {
+  if (!installed("git")) return;
+  const Gated team;
+  team.must(
+      R"(mkdir bin; printf '#!/bin/sh\ntouch "%s/ran"\nexit 1\n' "$HOME" >bin/git; chmod +x bin/git; cp bin/git git
+    echo '* filter=x diff=x export-ignore' >.gitattributes; git add -A; git commit -qm planted
+    for hook in post-checkout post-index-change reference-transaction; do cp git .git/hooks/$hook; done
+    for key in filter.x.smudge filter.x.clean diff.x.textconv core.fsmonitor; do git config $key "$PWD/git"; done
+    echo '# a comment' >>policy.dsh
+    PATH=.:bin:$PWD/bin:$PATH dshc diff --base HEAD; test ! -e ~/ran)");
+}
+
+TEST_CASE("the action judges what a pull request changes, however that is checked out") {
+  if (!installed("git")) return;
+  const Gated team;
+  team.must(R"(git config uploadpack.allowAnySHA1InWant true
+    git switch -qc harmless; echo text >README; git add -A; git commit -qm harmless
+    git switch -qc wider base; sed -i '/ceiling/d' dshc.yaml; git commit -qam wider
+    git switch -q main; echo 'allow connect "*:80"' >>policy.dsh; dshc build -q; git commit -qam approved
+    for each in harmless wider; do
+      git switch -q --detach main; git merge -q --no-ff -m merge $each; git update-ref refs/pull/$each/merge HEAD
+    done)");
+  const auto job = [&](const std::string& branch, const std::string& ref) {
+    const std::string script =
+        "branch=" + branch + " ref=" + ref + R"sh(; origin=$PWD; cd "$(mktemp -d)"; git init -q
+      git remote add origin "file://$origin"; git fetch -q --depth 1 origin $ref; git switch -q --detach FETCH_HEAD
+      export GITHUB_REF=refs/pull/$branch/merge GITHUB_BASE_REF=main GITHUB_SHA=$(git -C "$origin" rev-parse pull/$branch/merge)
+      RUNNER_TEMP=$TMPDIR GITHUB_PATH=../path GITHUB_STEP_SUMMARY=../summary POLICIES=policy.dsh STRICT=false \
+        BASE=$(sed -n '/^  base:/,/^  strict/s/^    default: //p' "$SOURCE/action.yml") github-action)sh";
+    return team.shell(script).status;
+  };
+  CHECK(job("harmless", "refs/pull/harmless/merge") == 0);
+  CHECK(job("wider", "refs/pull/wider/merge") == 1);
+  CHECK(job("harmless", "harmless") == 0);
+  CHECK(job("wider", "wider") == 1);
+}
+
+}  // namespace
+}  // namespace test
