@@ -1,5 +1,10 @@
 #include "driver/compile/build.hpp"
 
+#include <atomic>
+#include <future>
+#include <span>
+#include <thread>
+
 #include "compiler/host/host_paths.hpp"
 #include "compiler/reporting/quotation.hpp"
 #include "driver/compile/outputs.hpp"
@@ -15,6 +20,43 @@ struct Artifact {
   std::string path;
   std::string bytes;
 };
+
+/// An entry of the project file.
+struct Entry {
+  const ProjectPolicy* policy;
+  std::vector<Output> outputs;
+};
+
+/// A policy that has been loaded, and is to be compiled.
+struct Work {
+  const std::vector<Output>* outputs;
+  std::unique_ptr<const Policy> policy;
+  PolicyCompiler compiler;
+};
+
+/// Has each compiler make and keep its artifacts, on every processor. Two policies share no set, so each can
+/// have a thread to itself. An output that reads files is left for later, since its walk reports to the
+/// observer.
+void compile_ahead(std::vector<Work>& works) {
+  std::atomic<std::size_t> next = 0;
+  const auto take_turns = [&] {
+    for (std::size_t mine = next++; mine < works.size(); mine = next++) {
+      for (const Output& output : *works[mine].outputs) {
+        try {
+          Compiled unused;
+          if (!output.request.reads_files()) works[mine].compiler.compile(output.request, unused);
+        } catch (const Failure&) {
+          // It is thrown again, and reported, when the artifact is asked for.
+        }
+      }
+    }
+  };
+  std::vector<std::future<void>> helpers;
+  while (helpers.size() + 1 < std::min<std::size_t>(std::thread::hardware_concurrency(), works.size()))
+    helpers.push_back(std::async(take_turns));
+  take_turns();
+  for (std::future<void>& helper : helpers) helper.get();
+}
 
 /// `failure`, blamed on a place in the project file.
 Failure blamed_on(const Span& span, const Failure& failure) {
@@ -41,17 +83,25 @@ class Build {
         inputs_{project.source->name()},
         process_(process_for(host_, project)) {}
 
-  /// Compiles each output of one policy, in memory.
-  void add(const ProjectPolicy& entry, const std::vector<Output>& outputs) {
-    const std::optional<Loaded> loaded = load_entry(entry);
-    if (loaded) std::ranges::move(files_of(*loaded->policy), std::back_inserter(inputs_));
-    if (!loaded || !resolved_or_reported(context_, *loaded)) {
-      refused_ = true;
-      return;
+  /// Compiles each output of some policies, in memory.
+  void add(std::span<const Entry> entries) {
+    std::vector<Work> works;
+    works.reserve(entries.size());
+    for (const Entry& entry : entries) {
+      std::optional<Loaded> loaded = load_entry(*entry.policy);
+      if (loaded) std::ranges::move(files_of(*loaded->policy), std::back_inserter(inputs_));
+      if (!loaded || !resolved_or_reported(context_, *loaded)) {
+        refused_ = true;
+        continue;
+      }
+      PolicyCompiler compiler(context_, *loaded->policy, process_);
+      works.push_back({&entry.outputs, std::move(loaded->policy), std::move(compiler)});
     }
-    reported_.clear();
-    PolicyCompiler compiler(context_, *loaded->policy, process_);
-    for (const Output& output : outputs) add_output(compiler, output);
+    compile_ahead(works);
+    for (Work& work : works) {
+      reported_.clear();
+      for (const Output& output : *work.outputs) add_output(work.compiler, output);
+    }
   }
 
   BuildResult finish() {
@@ -93,9 +143,7 @@ class Build {
   }
 
   void add_output(PolicyCompiler& compiler, const Output& output) {
-    ArtifactRequest request = output.request;
-    request.choices.strict = request_.strict;
-    request.choices.quiet = request_.quiet;
+    const ArtifactRequest& request = output.request;
     Compiled compiled;
     blaming(output.span, [&] {
       require_replaceable(host_, target_of(request.target), output.path);
@@ -185,20 +233,26 @@ BuildResult build(const Context& context, const BuildRequest& request) {
   PolicyLoader loader(context.host);
   const Project& project = loader.adopt(request.project ? *request.project : find_project(context.host));
   Diagnostics errors = project.errors;
-  std::vector<std::vector<Output>> outputs;
-  outputs.reserve(project.policies.size());
-  for (const ProjectPolicy& entry : project.policies)
-    outputs.push_back(read_outputs(context.host, entry, errors));
+  std::vector<Entry> entries;
+  for (const ProjectPolicy& policy : project.policies) {
+    entries.push_back({&policy, read_outputs(context.host, policy, errors)});
+    for (Output& output : entries.back().outputs) {
+      output.request.choices.strict = request.strict;
+      output.request.choices.quiet = request.quiet;
+    }
+  }
   if (!errors.empty()) {
     report_mistakes(context, project, errors);
     return {Status::kCannotAnswer};
   }
-  if (std::ranges::all_of(outputs, &std::vector<Output>::empty))
+  if (std::ranges::all_of(entries, [](const Entry& entry) { return entry.outputs.empty(); }))
     throw Failure(sformat("`{}` lists no output", project.source->name()), "give a policy `outputs`");
 
   Build builder(context, request, loader, project);
-  for (std::size_t entry = 0; entry < outputs.size(); ++entry)
-    builder.add(project.policies[entry], outputs[entry]);
+  // Only this many policies are in memory at a time.
+  constexpr std::size_t kBatch = 32;
+  for (std::size_t first = 0; first < entries.size(); first += kBatch)
+    builder.add(std::span(entries).subspan(first, std::min(kBatch, entries.size() - first)));
   return builder.finish();
 }
 

@@ -124,7 +124,8 @@ TEST_CASE("build writes all of its outputs or none") {
   const std::vector<std::tuple<std::string, int, std::string>> cases{
       {"{target: seatbelt, pth: b}", 2, "dshc.yaml:8:28: error[invalid-settings]: unknown key `pth`"},
       {"{target: seatblt, path: b}", 2, "did you mean `seatbelt`"},
-      {"{target: bwrap, path: b}", 2, "needs `root`"},
+      {"{target: bwrap, path: b}", 1, "error[needs-files]"},
+      {"{target: seatbelt, root: image, path: b}", 2, "does not look at files"},
       {"{target: seatbelt, path: b, path: c}", 2, "given twice"},
       {"{target: seatbelt, path: [b]}", 2, "must be a string"},
       {"{target: seatbelt, path: b, mode: }", 2, "needs a plain value"},
@@ -186,6 +187,7 @@ TEST_CASE("SARIF has rules, related places and fixes that work; GitHub's command
   project.scratch.write(
       "ws/leak.dsh",
       "use \"std/modes\"\nallow connect, listen none\nallow socket any\n# ghp_" + std::string(36, 'x'));
+  project.scratch.write("ws/twice.dsh", "set a = none\nset a = any");
   const Result result = project({"check", "a, b%.dsh", "leak.dsh", "none.dsh", "--format", "sarif"});
   const json log = json::parse(result.out);
   check_schema("sarif", json::array({log}));
@@ -193,7 +195,7 @@ TEST_CASE("SARIF has rules, related places and fixes that work; GitHub's command
   CHECK(result.status == 2);
   CHECK(found["invocations"][0]["executionSuccessful"] == false);
   CHECK_FALSE(has(result.out, "ghp_"));
-  CHECK(has(result.out, "\"relatedLocations\":[{"));
+  CHECK(has(project({"check", "twice.dsh", "--format", "sarif"}).out, "\"relatedLocations\":[{"));
   unsigned fixed = 0;
   for (const json& each : found["results"]) {
     CHECK(found["tool"]["driver"]["rules"][each["ruleIndex"].get<std::size_t>()]["id"] == each["ruleId"]);

@@ -233,9 +233,10 @@ TEST_CASE_FIXTURE(Building, "build refuses a project file that it would have to 
     describe("cieling: policy.dsh, ");
     wanted = "unknown key `cieling`";
   }
-  SUBCASE("a target that needs files, and no root") {
-    host.write("dshc.yaml", "policies: [{source: policy.dsh, outputs: [{target: bwrap, path: out/x}]}]\n");
-    wanted = "so it needs `root`";
+  SUBCASE("a root for a target that needs no files") {
+    host.write("dshc.yaml",
+               "policies: [{source: policy.dsh, outputs: [{target: windows, root: /, path: out/x}]}]\n");
+    wanted = "does not look at files";
   }
   CHECK(build() == Status::kCannotAnswer);
   CHECK(has(said.text, wanted));

@@ -164,7 +164,10 @@ TEST_CASE("a portable JSON artifact is refused, or allows nothing that the twin 
       for (Attempt& attempt : attempts)
         attempt.argument = colleague.launch.directory + "/" + attempt.argument;
       const Words words = loader(colleague, target, json::parse(compiled.out));
-      succeeded += require_none_wider(attempts, colleague.run(words + colleague.prober(attempts)));
+      const Result result = colleague.run(words + colleague.prober(attempts));
+      // bwrap skips a missing path, but runs nothing if a rule names one beneath a file.
+      if (result.status == 1 && result.out.empty() && has(result.err, "Not a directory")) return;
+      succeeded += require_none_wider(attempts, result);
     });
     CHECK(refused > 5);
     CHECK(succeeded > 300);

@@ -34,10 +34,10 @@ begin() {
   system_program bwrap && bwrap=$value
   system_program find && find=$value
   "$find" / -prune >/dev/null || fail "$find does not work"
-  if ! cd -P . 2>/dev/null || [ ! "$PWD" -ef . ]; then
+  if ! cd -P . 2>/dev/null || ! resolve '' "$PWD" || [ ! "$real/" -ef . ]; then
     fail 'the working directory has been removed, or cannot be reached by its name; change to another'
   fi
-  directory=${PWD%/}
+  directory=$real
   # This script decides the next command's sandbox, so it is protected as dshc protects a policy.
   case $0 in /*) script=$0 ;; *) script=$directory/$0 ;; esac
 }

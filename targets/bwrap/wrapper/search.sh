@@ -31,6 +31,7 @@ arrive() {
     return 0
   fi
   shift 3
+  [ "$#" = 0 ] || [ -d "$real/" ] || return 0
   case ${crossed:+$kind} in
     writable) [ "$#" != 0 ] || possibly_writable=$possibly_writable$final_links ;;
     permit) ! crossed_replaceable_link || return 0 ;;
@@ -83,8 +84,6 @@ for_each_entry() {
 match() {
   if [ "$#" = 2 ]; then
     mark "$1" "$2"
-  elif [ ! -d "$2/" ]; then
-    return 0
   elif [ "$3" = '**' ]; then
     search "$@"
   else
