@@ -32,23 +32,6 @@ std::optional<std::string> find_workspace(const FileSystem& files, const std::st
   return too_wide(directory) ? std::nullopt : std::optional(directory);
 }
 
-/// If `workspace` is a linked Git worktree, returns the Git directory of its main repository. An earlier
-/// sandboxed command may have written the worktree's `.git` pointer file, so the pointer is trusted only if
-/// it leads out of the workspace to a repository that points back at this worktree.
-std::optional<std::string> main_repository(const FileSystem& files, const std::string& workspace) {
-  constexpr std::string_view kKey = "gitdir: ";
-  const std::string pointer = child_of(workspace, ".git");
-  const std::string line = files.first_line(pointer);
-  if (!line.starts_with(kKey)) return std::nullopt;
-  const std::string own = real_path(files, workspace, line.substr(kKey.size()));
-  const std::string repository(parent_of(parent_of(own)));
-  const std::string back = files.first_line(child_of(own, "gitdir"));
-  const bool genuine = name_of(parent_of(own)) == "worktrees" && !is_within(own, workspace) &&
-                       !back.empty() && real_path(files, own, back) == pointer &&
-                       files.status(child_of(repository, "HEAD")).kind == FileKind::kFile;
-  return genuine ? std::optional(repository) : std::nullopt;
-}
-
 /// The value of the variable `name`, if it has one that can be used for these files.
 std::optional<std::string> variable_value(const ProcessContext& process, const FileSystem& files,
                                           const std::string& name, const Parameter& parameter) {
@@ -85,6 +68,20 @@ std::string plain_value(const FileSystem& files, const std::string& name, const 
 }
 
 }  // namespace
+
+std::optional<std::string> main_repository(const FileSystem& files, const std::string& workspace) {
+  constexpr std::string_view kKey = "gitdir: ";
+  const std::string pointer = child_of(workspace, ".git");
+  const std::string line = files.first_line(pointer);
+  if (!line.starts_with(kKey)) return std::nullopt;
+  const std::string own = real_path(files, workspace, line.substr(kKey.size()));
+  const std::string repository(parent_of(parent_of(own)));
+  const std::string back = files.first_line(child_of(own, "gitdir"));
+  const bool genuine = name_of(parent_of(own)) == "worktrees" && !is_within(own, workspace) &&
+                       !back.empty() && real_path(files, own, back) == pointer &&
+                       files.status(child_of(repository, "HEAD")).kind == FileKind::kFile;
+  return genuine ? std::optional(repository) : std::nullopt;
+}
 
 Values machine_values(const Policy& policy, const Values& given, const ProcessContext& process,
                       const FileSystem& files) {

@@ -14,6 +14,11 @@ namespace dshc {
 Values machine_values(const Policy& policy, const Values& given, const ProcessContext& process,
                       const FileSystem& files);
 
+/// If `workspace` is a linked Git worktree, returns the Git directory of its main repository. An earlier
+/// sandboxed command may have written the worktree's `.git` pointer file, so the pointer is trusted only if
+/// it leads out of the workspace to a repository that points back at this worktree.
+std::optional<std::string> main_repository(const FileSystem& files, const std::string& workspace);
+
 /// Throws Failure if a path rule of `effective` depends on a parameter that has no value.
 void require_values(const EffectivePolicy& effective);
 

@@ -15,8 +15,7 @@ std::string absolute_path(const Host& host, std::string_view path) {
 }
 
 std::string from_current_directory(const Host& host, const std::string& path) {
-  const auto current = find_real_path(host, ".");
-  return current ? relative_path(host.os(), *current, path) : path;
+  return relative_path(host.os(), eventual_path(host, "."), path);
 }
 
 std::optional<std::string> find_real_path(const Host& host, const std::string& path) {

@@ -5,6 +5,7 @@
 #include <span>
 #include <thread>
 
+#include "compiler/checks/check.hpp"
 #include "compiler/host/host_paths.hpp"
 #include "compiler/reporting/quotation.hpp"
 #include "driver/compile/outputs.hpp"
@@ -90,6 +91,9 @@ class Build {
     for (const Entry& entry : entries) {
       std::optional<Loaded> loaded = load_entry(*entry.policy);
       if (loaded) std::ranges::move(files_of(*loaded->policy), std::back_inserter(inputs_));
+      // An entry without outputs is there for its ceiling.
+      if (loaded && loaded->errors.empty() && entry.outputs.empty())
+        check_ceilings(*loaded->policy, {}, loaded->errors);
       if (!loaded || !resolved_or_reported(context_, *loaded)) {
         refused_ = true;
         continue;
@@ -123,7 +127,10 @@ class Build {
 
  private:
   [[nodiscard]] bool is_up_to_date(const Artifact& artifact) const {
-    return (request_.check_only ? holds_checked_out : holds_exactly)(host_, artifact.path, artifact.bytes);
+    if (holds_exactly(host_, artifact.path, artifact.bytes)) return true;
+    // By default, Git for Windows checks a text file out with CRLF, and commits it with LF again.
+    return request_.check_only && host_.os() == Os::kWindows &&
+           holds_exactly(host_, artifact.path, join(split(artifact.bytes, '\n'), "\r\n"));
   }
 
   /// Nothing, after telling the observer, if the entry's policy is another tool's file. Throws Failure if it
@@ -246,7 +253,7 @@ BuildResult build(const Context& context, const BuildRequest& request) {
     return {Status::kCannotAnswer};
   }
   if (std::ranges::all_of(entries, [](const Entry& entry) { return entry.outputs.empty(); }))
-    throw Failure(sformat("`{}` lists no output", project.source->name()), "give a policy `outputs`");
+    context.observer.notice(sformat("`{}` lists no output", project.source->name()));
 
   Build builder(context, request, loader, project);
   // Only this many policies are in memory at a time.

@@ -87,6 +87,8 @@ void PolicyCompiler::compile_anew(const ArtifactRequest& request, Compiled& resu
   Lowered lowered = lower(target, lowering, result.findings);
   result.verdicts = json_verdicts(lowering.effective, lowered);
   result.gaps = json_gaps(lowered);
+  std::ranges::copy_if(lowered.gaps, std::back_inserter(result.wider_gaps),
+                       [](const Gap& gap) { return gap.verdict() == Verdict::kWider; });
   if (!lowered.complete || reaches(result.findings, choices.fatal())) return;
   if (view && target.slow_start != nullptr) result.slow_start = target.slow_start(*view);
   result.artifact = std::move(lowered.artifact);

@@ -36,6 +36,8 @@ struct Compiled {
   /// For the report; see json_verdicts and json_gaps.
   std::vector<Json> verdicts;
   std::vector<Json> gaps;
+  /// The gaps by which the artifact allows more than the policy's rules.
+  std::vector<Gap> wider_gaps;
   std::optional<std::string> mode_name;
   /// Whether the artifact was made from a file system, and is right for that one only.
   bool machine_bound = false;

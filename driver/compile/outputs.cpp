@@ -66,10 +66,4 @@ ProcessContext process_for(const Host& host, const Project& project) {
           host.process().environment};
 }
 
-bool holds_checked_out(const Host& host, const std::string& path, std::string_view artifact) {
-  // By default, Git for Windows checks a text file out with CRLF, and commits it with LF again.
-  return holds_exactly(host, path, artifact) ||
-         (host.os() == Os::kWindows && holds_exactly(host, path, join(split(artifact, '\n'), "\r\n")));
-}
-
 }  // namespace dshc::driver

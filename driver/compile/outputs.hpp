@@ -22,7 +22,4 @@ void report_mistakes(const Context& context, const Project& project, const Diagn
 /// the workspace does not depend on where dshc is run.
 ProcessContext process_for(const Host& host, const Project& project);
 
-/// Whether the file at `path` holds `artifact`, as git may have checked it out.
-bool holds_checked_out(const Host& host, const std::string& path, std::string_view artifact);
-
 }  // namespace dshc::driver

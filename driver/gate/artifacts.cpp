@@ -1,6 +1,8 @@
 #include "driver/gate/artifacts.hpp"
 
 #include "compiler/reporting/quotation.hpp"
+#include "compiler/sets/solver.hpp"
+#include "grammar/support/lists.hpp"
 #include "grammar/support/text.hpp"
 
 namespace dshc::driver {
@@ -16,15 +18,30 @@ std::map<std::string, std::string> settings_of(const ArtifactRequest& request) {
           {"proxy-port", request.proxy_port ? std::to_string(*request.proxy_port) : "none"}};
 }
 
-std::string bytes_at(const Side& side, const std::string& path) {
-  return side.host().read(path, ReadRule::kRegularFile).bytes;
+/// Whether the file holds `text`, perhaps with the CRLF that git's settings can give it in a work tree.
+bool holds(const Side& side, const std::string& path, const std::string& text) {
+  const std::string bytes = side.host().read(path, ReadRule::kRegularFile).bytes;
+  return bytes == text || bytes == join(split(text, '\n'), "\r\n");
 }
 
-std::optional<std::string> artifact_of(const Context& context, const OutputVersion& version) {
+Compiled compile_version(const Context& context, const OutputVersion& version) {
   Compiled compiled;
   PolicyCompiler(context, version.policy, process_for(context.host, *version.listed.project))
       .compile(version.listed.output.request, compiled);
-  return compiled.artifact;
+  return compiled;
+}
+
+/// What the artifact allows on `axis`, by its rules in either layout or by its gaps.
+Set reach_of(const OutputVersion& version, const Compiled& compiled, Axis axis) {
+  const Choices& choices = version.listed.output.request.choices;
+  const Os os = target_of(version.listed.output.request.target).system(choices.os);
+  std::vector<Set> reach;
+  for (const auto& bound : bind_policy(version.policy, only(os), choices.values))
+    reach.push_back(EffectivePolicy(bound, chosen_mode(version.policy, choices)).allowed(axis));
+  for (const Gap& gap : compiled.wider_gaps) {
+    if (gap.axis == axis) reach.push_back(gap.subjects);
+  }
+  return Set::of(reach);
 }
 
 }  // namespace
@@ -44,22 +61,38 @@ std::vector<std::string> changed_settings(const Output& before, const Output& af
   return objections;
 }
 
-bool differs_from_base(const Side& base, const Side& work_tree, const std::string& path) {
-  return work_tree.has(path) &&
-         (!base.has(path) || !holds_checked_out(work_tree.host(), path, bytes_at(base, path)));
+bool is_rewritten(const Side& base, const Output& before, const Side& work_tree, const Output& after) {
+  if (!work_tree.has(after.path)) return false;
+  return !base.has(before.path) ||
+         !holds(work_tree, after.path, base.host().read(before.path, ReadRule::kRegularFile).bytes);
 }
 
-std::optional<std::string> objection_to_bytes(const Context& context, const OutputVersion& before,
-                                              const OutputVersion& after) {
+std::vector<std::string> objections_to_artifact(const Context& context, const OutputVersion& before,
+                                                const OutputVersion& after, bool check_bytes) {
+  const auto is_wider = [](const Acceptance& each) { return info_of(each.code).verdict == Verdict::kWider; };
+  if (!check_bytes && std::ranges::none_of(after.policy.acceptances, is_wider)) return {};
+  const Compiled old = compile_version(context, before);
+  const Compiled now = compile_version(context, after);
+  std::vector<std::string> objections;
+  for (const Gap& gap : now.wider_gaps) {
+    if (!gap.accepted || is_subset(gap.subjects, reach_of(before, old, gap.axis))) continue;
+    add_once(objections,
+             sformat("{}: the artifact cannot hold this, so the accepted gap `{}` opens more than before",
+                     locate(gap.span), name_of(gap.code)));
+  }
+  if (!check_bytes) return objections;
+
   const Output& output = after.listed.output;
-  const std::optional<std::string> artifact = artifact_of(context, after);
-  if (!artifact || !holds_checked_out(context.host, output.path, *artifact))
-    return sformat("{}: the file has changed, and is not what `dshc build` makes", locate(output.span));
   const std::string& old_path = before.listed.output.path;
-  if (!before.side.has(old_path) || artifact_of(context, before) == bytes_at(before.side, old_path))
-    return std::nullopt;
-  return sformat("{}: the file has changed, and at the base it was stale or made by another version of dshc",
-                 locate(output.span));
+  if (!now.artifact || !holds(after.side, output.path, *now.artifact)) {
+    objections.push_back(
+        sformat("{}: the file has changed, and is not what `dshc build` makes", locate(output.span)));
+  } else if (before.side.has(old_path) && !(old.artifact && holds(before.side, old_path, *old.artifact))) {
+    objections.push_back(
+        sformat("{}: the file has changed, and at the base it was stale or made by another version of dshc",
+                locate(output.span)));
+  }
+  return objections;
 }
 
 }  // namespace dshc::driver

@@ -9,8 +9,8 @@ namespace dshc::driver {
 /// An objection for each setting whose change gives an artifact with other gaps, which cannot be compared.
 std::vector<std::string> changed_settings(const Output& before, const Output& after);
 
-/// Whether the work tree has the file, and the base has not or has other bytes. Throws Failure.
-bool differs_from_base(const Side& base, const Side& work_tree, const std::string& path);
+/// Whether the work tree has the output's file, and the base had none or had other bytes. Throws Failure.
+bool is_rewritten(const Side& base, const Output& before, const Side& work_tree, const Output& after);
 
 struct OutputVersion {
   const Side& side;
@@ -18,9 +18,10 @@ struct OutputVersion {
   const Policy& policy;
 };
 
-/// Comparing policies says something about two files only if each is what its policy compiles to. Returns an
-/// objection unless that is so. Throws Failure.
-std::optional<std::string> objection_to_bytes(const Context& context, const OutputVersion& before,
-                                              const OutputVersion& after);
+/// Comparing policies says something about their artifacts only as far as those follow the rules. This
+/// objects if an accepted gap opens something new; and, if `check_bytes` is set, unless each file is what its
+/// policy compiles to. Throws Failure and OutOfBudget.
+std::vector<std::string> objections_to_artifact(const Context& context, const OutputVersion& before,
+                                                const OutputVersion& after, bool check_bytes);
 
 }  // namespace dshc::driver

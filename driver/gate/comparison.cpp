@@ -68,18 +68,47 @@ std::string target_of_link(const Host& host, std::string path) {
   return path;
 }
 
-/// What the allows of `axis` cover at `target` because they lead through `link`.
-Set granted_through(const EffectivePolicy& effective, Axis axis, const std::string& link,
-                    const std::function<std::string()>& target) {
-  std::vector<Set> granted;
-  if (effective.allowed(Axis::kWrite).contains(link) ||
-      effective.allowed(Axis::kWrite).contains(parent_of(link)))
-    return {};
-  for (const Term* term : effective.allows(axis).overlapping(Set::beneath(link))) {
-    if (!term->head.contains(parent_of(link)) && overlap(term->set, Set::beneath(link)))
-      granted.push_back((term->set - effective.denied(axis)).moved(link, target()));
+/// A real path as a policy sees it whose workspace is the repository.
+std::string in_workspace(const EffectivePolicy& effective, const RepositoryLinks& repository,
+                         const std::string& real) {
+  const bool is_inside = is_within(real, repository.top);
+  return normalized(Os::kLinux, is_inside ? effective.bound().directory("WORKSPACE").value() + "/" +
+                                                real.substr(repository.top.size())
+                                          : "/" + real);
+}
+
+/// For each link of the repository that an allow of `axis` leads through on `host`, what that grants at its
+/// target.
+std::multimap<std::string, Set> granted_through_links(const EffectivePolicy& effective, Axis axis,
+                                                      const RepositoryLinks& repository, const Host& host) {
+  std::multimap<std::string, Set> granted;
+  const Set& writable = effective.allowed(Axis::kWrite);
+  std::set<std::pair<const Item*, std::string>> followed;
+  // Each round tries the terms that the one before has moved to the targets of links.
+  for (Terms round = effective.allows(axis); !round.empty();) {
+    std::vector<Term> moved;
+    std::set<std::pair<const Item*, std::string>> followed_now;
+    for (const std::string& real : repository.links) {
+      const std::string link = in_workspace(effective, repository, real);
+      if (writable.contains(link) || writable.contains(parent_of(link))) continue;
+      for (const Term* term : round.overlapping(Set::beneath(link))) {
+        if (term->head.contains(parent_of(link)) || followed.contains({term->item, real}) ||
+            !overlap(term->set, Set::beneath(link)) ||
+            host.status(real, LastLink::kKeep).kind != FileKind::kLink)
+          continue;
+        followed_now.emplace(term->item, real);
+        const std::string target = in_workspace(effective, repository, target_of_link(host, real));
+        for (const Set& head : term->head.moved(link, target).members()) {
+          moved.emplace_back(*term->rule, *term->item, head,
+                             (term->except | effective.denied(axis)).moved(link, target));
+          granted.emplace(real, moved.back().set - effective.denied(axis));
+        }
+      }
+    }
+    followed.merge(followed_now);
+    round = Terms(std::move(moved));
   }
-  return Set::of(granted) - effective.denied(axis);
+  return granted;
 }
 
 }  // namespace
@@ -109,25 +138,17 @@ std::vector<std::string> objections_to_links(const Policy& before, const Policy&
                                              const DiffOptions& options, const RepositoryLinks& repository) {
   std::vector<std::string> objections;
   if (repository.links.empty()) return objections;
-  const Os os = repository.new_host.os();
   for_each_counterpart(before, after, options, [&](const EffectivePolicy& old, const EffectivePolicy& now) {
     if (old.mode().unconfined || now.os() == Os::kWindows || now.bound().layout() != Layout::kApart) return;
-    const auto in_workspace = [&](const std::string& real) {
-      const std::string relative = relative_path(os, repository.top, real);
-      if (relative == ".." || relative.starts_with("../") || has_root(os, relative))
-        return normalized(Os::kLinux, "/" + real);
-      return normalized(Os::kLinux, child_of(now.bound().directory("WORKSPACE").value(), relative));
-    };
-    for (const std::string& link : repository.links) {
-      const auto through = [&](const EffectivePolicy& effective, Axis axis, const Host& host) {
-        return granted_through(effective, axis, in_workspace(link),
-                               [&] { return in_workspace(target_of_link(host, link)); });
-      };
-      for (const Axis axis : {Axis::kRead, Axis::kWrite, Axis::kSocket}) {
-        const Set reached = through(now, axis, repository.new_host);
-        if (reached.is_nothing() ||
-            is_subset(reached, old.allowed(axis) | through(old, axis, repository.old_host)))
-          continue;
+    for (const Axis axis : {Axis::kRead, Axis::kWrite, Axis::kSocket}) {
+      const auto reached = granted_through_links(now, axis, repository, repository.new_host);
+      if (reached.empty()) continue;
+      std::vector<Set> known{old.allowed(axis)};
+      for (const auto& each : granted_through_links(old, axis, repository, repository.old_host))
+        known.push_back(each.second);
+      const Set allowed_before = Set::of(known);
+      for (const auto& [link, paths] : reached) {
+        if (is_subset(paths, allowed_before)) continue;
         add_once(objections, sformat("{}: an allow leads through this link, to `{}`",
                                      from_current_directory(repository.new_host, link),
                                      target_of_link(repository.new_host, link)));

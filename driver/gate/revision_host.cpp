@@ -31,9 +31,21 @@ RevisionHost::RevisionHost(const Host& machine, const Git& git, const std::strin
     : machine_(machine), top_(git.top()), directory_(eventual_path(machine, ".")) {
   entries_[top_] = {};
   add_entries(std::make_shared<const Checkout>(Checkout{git, revision, top_}));
-  for (const auto& [path, entry] : entries_) {
-    if (entry.kind != FileKind::kDirectory) files_.push_back(path);
+}
+
+std::vector<std::string> RevisionHost::files(bool in_submodules) const {
+  std::vector<std::string> paths;
+  // A submodule's entries sort after its own, so the loop comes to them.
+  for (auto& [path, entry] : entries_) {
+    if (entry.kind != FileKind::kDirectory && (in_submodules || entry.checkout->top == top_))
+      paths.push_back(path);
+    try {
+      if (in_submodules && entry.is_unread_submodule) read_submodule(path, entry);
+    } catch (const Failure&) {
+      // Most submodules have nothing to do with policies. If one has, asking for its file fails again.
+    }
   }
+  return paths;
 }
 
 void RevisionHost::add_entries(const std::shared_ptr<const Checkout>& checkout) const {
@@ -71,13 +83,13 @@ void RevisionHost::read_submodule(const std::string& path, Entry& entry) const {
 }
 
 bool RevisionHost::is_inside(const std::string& real) const {
-  return real == top_ || real.starts_with(path_from(os(), top_, ""));
+  // `.git` is in no revision, but marks the top of a repository in each.
+  return real == top_ || (real.starts_with(path_from(os(), top_, "")) &&
+                          (real + "/").find("/.git/", top_.size() - 1) == std::string::npos);
 }
 
 FileStatus RevisionHost::status_at(const std::string& real) const {
   if (!is_inside(real)) return machine_.status(real, LastLink::kKeep);
-  // `.git` is in no revision, but marks the top of a repository in each.
-  if (name_of(real) == ".git") return machine_.status(real, LastLink::kKeep);
   const auto parent = entries_.find(directory_of(os(), real));
   if (parent != entries_.end() && parent->second.is_unread_submodule)
     read_submodule(parent->first, parent->second);
@@ -88,7 +100,7 @@ FileStatus RevisionHost::status_at(const std::string& real) const {
 }
 
 std::string RevisionHost::text_at(const std::string& real) const {
-  if (!is_inside(real) || name_of(real) == ".git") return machine_.link_text(real);
+  if (!is_inside(real)) return machine_.link_text(real);
   const Entry& entry = entries_.at(real);
   const auto known = blobs_.find(entry.object);
   if (known != blobs_.end()) return known->second;
@@ -146,6 +158,12 @@ std::string RevisionHost::link_text(const std::string& path) const {
   const std::string real = locate(path, LastLink::kKeep);
   if (status_at(real).kind != FileKind::kLink) throw error_of(std::errc::invalid_argument);
   return text_at(real);
+}
+
+std::string RevisionHost::peek(const std::string& path, std::size_t most) const {
+  const std::string real = locate(path, LastLink::kKeep);
+  if (!is_inside(real)) return machine_.peek(real, most);
+  return status_at(real).is_regular ? text_at(real).substr(0, most) : "";
 }
 
 Input RevisionHost::read(const std::string& path, ReadRule /*rule*/) const {

@@ -14,8 +14,9 @@ class RevisionHost final : public Host {
  public:
   RevisionHost(const Host& machine, const Git& git, const std::string& revision);
 
-  /// The real paths of the revision's files, without those of its submodules.
-  [[nodiscard]] const std::vector<std::string>& files() const { return files_; }
+  /// The real paths of the revision's files. With `in_submodules`, also of those in each submodule that can
+  /// be read.
+  [[nodiscard]] std::vector<std::string> files(bool in_submodules) const;
 
   [[nodiscard]] Os os() const override { return machine_.os(); }
   [[nodiscard]] const ProcessContext& process() const override { return machine_.process(); }
@@ -23,6 +24,7 @@ class RevisionHost final : public Host {
   [[nodiscard]] std::string real_path(const std::string& path) const override;
   [[nodiscard]] std::string link_text(const std::string& path) const override;
   [[nodiscard]] Input read(const std::string& path, ReadRule rule) const override;
+  [[nodiscard]] std::string peek(const std::string& path, std::size_t most) const override;
 
   // Loading a policy needs none of these. Each throws InternalError.
   [[nodiscard]] bool permits(const std::string& /*path*/, Permission /*permission*/) const override {
@@ -30,9 +32,6 @@ class RevisionHost final : public Host {
   }
   [[nodiscard]] std::vector<DirectoryEntry> list(const std::string& /*path*/,
                                                  const EntryFilter& /*wanted*/) const override {
-    refuse();
-  }
-  [[nodiscard]] std::string peek(const std::string& /*path*/, std::size_t /*most*/) const override {
     refuse();
   }
   [[nodiscard]] std::unique_ptr<StagedFile> stage(const std::string& /*path*/,
@@ -77,7 +76,6 @@ class RevisionHost final : public Host {
   const Host& machine_;
   std::string top_;
   std::string directory_;
-  std::vector<std::string> files_;
   /// By real path.
   mutable std::map<std::string, Entry> entries_;
   /// By object name.

@@ -46,23 +46,26 @@ const Project& PolicyLoader::adopt(const std::string& path) {
 
 std::vector<const Project*> PolicyLoader::governing(const Input& input) {
   const Os os = host_.os();
-  const auto above = [&](const std::string& directory) {
-    std::vector<const Project*> found;
-    for (const std::string& path : projects_above(host_, eventual_path(host_, path_from(os, directory, "."))))
-      found.push_back(&project_at(from_current_directory(host_, path)));
-    return found;
+  std::vector<const Project*> projects;
+  const auto add = [&](const Project& project, bool only_if_listed) {
+    if (!only_if_listed ||
+        std::ranges::count(project.policies, input.identity, &ProjectPolicy::identity) != 0)
+      add_once(projects, &project);
   };
-  if (input.identity.empty()) return above(".");
-
-  // The two directories differ if the policy is named by a link.
-  std::vector<const Project*> projects = above(directory_of(os, input.name));
-  for (const Project* project : above(directory_of(os, input.identity))) add_once(projects, project);
-  for (const auto& others : {adopted_, above(".")}) {
-    for (const Project* project : others) {
-      if (std::ranges::count(project->policies, input.identity, &ProjectPolicy::identity) != 0)
-        add_once(projects, project);
-    }
+  const auto add_above = [&](const std::string& directory, bool only_if_listed) {
+    const ProjectsAbove found = projects_above(host_, eventual_path(host_, path_from(os, directory, ".")));
+    for (const std::string& path : found.own)
+      add(project_at(from_current_directory(host_, path)), only_if_listed);
+    for (const std::string& path : found.outer) add(project_at(from_current_directory(host_, path)), true);
+  };
+  const bool is_piped = input.identity.empty();
+  if (!is_piped) {
+    // The two directories differ if the policy is named by a link.
+    add_above(directory_of(os, input.name), false);
+    add_above(directory_of(os, input.identity), false);
   }
+  add_above(".", !is_piped);
+  for (const Project* project : adopted_) add(*project, true);
   return projects;
 }
 

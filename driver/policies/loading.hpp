@@ -17,13 +17,12 @@ struct Loaded {
 /// Loads policies under the ceilings and the module path that dshc.yaml files and DSHC_PATH give them. It
 /// reads each dshc.yaml once.
 ///
-/// A policy is governed by every dshc.yaml in or above its directory, and by any other that lists it and is
-/// either in or above the current directory or was given to adopt().
+/// docs/teams.md says which of those files govern a policy, under "For an organisation".
 class PolicyLoader {
  public:
   explicit PolicyLoader(const Host& host) : host_(host) {}
 
-  /// Reads a project file of any name. Throws Failure.
+  /// Reads a project file of any name, which then governs the policies that it lists. Throws Failure.
   const Project& adopt(const std::string& path);
 
   /// Loads text that has been read already, and takes it for a policy whatever it looks like.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/files/machine.hpp"
 #include "compiler/host/host_paths.hpp"
 #include "grammar/support/text.hpp"
 
@@ -57,17 +58,21 @@ std::string find_project(const Host& host) {
   }
 }
 
-std::vector<std::string> projects_above(const Host& host, const std::string& directory) {
-  std::vector<std::string> found;
-  std::optional<std::size_t> in_repository;
+ProjectsAbove projects_above(const Host& host, const std::string& directory) {
+  const FileSystem files(host);
+  ProjectsAbove found;
+  std::optional<ProjectsAbove> in_repository;
+  bool is_outer = false;
   for (std::string above = directory;; above = directory_of(host.os(), above)) {
     const std::string file = path_from(host.os(), above, kProjectFile);
-    if (is_present(host, file)) found.push_back(file);
-    if (is_present(host, path_from(host.os(), above, ".git"))) in_repository = found.size();
-    if (above == root_of(host.os(), above)) break;
+    if (is_present(host, file)) (is_outer ? found.outer : found.own).push_back(file);
+    if (is_present(host, path_from(host.os(), above, ".git"))) {
+      in_repository = found;
+      const auto top = files.from_host(above);
+      is_outer |= top && main_repository(files, *top);
+    }
+    if (above == root_of(host.os(), above)) return in_repository.value_or(found);
   }
-  found.resize(in_repository.value_or(found.size()));
-  return found;
 }
 
 void collecting_mistakes(Diagnostics& errors, const std::function<void()>& step) {

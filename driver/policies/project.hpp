@@ -38,9 +38,17 @@ Project read_project(const Host& host, const Input& input);
 /// repository. Throws Failure if there is none.
 std::string find_project(const Host& host);
 
-/// Every dshc.yaml in or above the real path `directory`, nearest first, up to the top of the outermost git
-/// repository. An inner `.git` does not end the search, or making one would shake a ceiling off.
-std::vector<std::string> projects_above(const Host& host, const std::string& directory);
+struct ProjectsAbove {
+  /// Those of this checkout, nearest first.
+  std::vector<std::string> own;
+  /// Those above a linked worktree, which may well lie inside another checkout of its repository.
+  std::vector<std::string> outer;
+};
+
+/// Every dshc.yaml in or above the real path `directory`, up to the top of the outermost git repository. An
+/// inner
+/// `.git` does not end the search, or making one would shake a ceiling off.
+ProjectsAbove projects_above(const Host& host, const std::string& directory);
 
 // For the readers of the file's parts.
 

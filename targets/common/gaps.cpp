@@ -38,7 +38,7 @@ bool Gaps::add(Code code, const Term* cause, Axis axis, const Set& subjects, con
   const auto unaccepted =
       accepted(code).none() ? witness : find_witness(accepted(code).remainder(subjects, axis));
   const std::string spelled = effective_.spell(axis, unaccepted.value_or(*witness));
-  Gap gap{code, effective_.policy().start(), {}, spelled, message(spelled), !unaccepted};
+  Gap gap{code, effective_.policy().start(), {}, spelled, message(spelled), !unaccepted, axis, subjects};
   if (cause != nullptr) {
     gap.span = cause->item->mention;
     gap.rules = {cause->rule};

@@ -22,6 +22,9 @@ struct Gap {
   std::string message;
   /// Whether the policy's `accept` statements cover every subject of the gap.
   bool accepted = false;
+  /// All the subjects of the gap, which are of this axis.
+  Axis axis = Axis::kService;
+  Set subjects{};
 
   [[nodiscard]] Verdict verdict() const { return info_of(code).verdict; }
 };

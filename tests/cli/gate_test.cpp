@@ -120,6 +120,56 @@ TEST_CASE("the gate fails a lost deny of addresses, a moved link, and an artifac
   CHECK(has(team.shell("dshc diff --base HEAD").out, "at the base it was stale"));
 }
 
+TEST_CASE(
+    "the gate fails a narrower policy whose artifact is wider, through a gap that was accepted already") {
+  if (!installed("git")) return;
+  const Team team;
+  team.must(
+      R"(printf '%s\n' 'allow write "conf"' 'deny write "conf/prod"' 'allow exec any' 'accept needs-files because "x"' >>rules.dsh
+    sed -i s/seatbelt/bwrap/ dshc.yaml; git init -q; dshc build -q; git add -A; git commit -qm base
+    echo 'deny write "conf/test"' >>rules.dsh; dshc build -q; dshc diff --base HEAD)");
+  const Result result =
+      team.shell("sed -i 's|conf/prod|&*|' rules.dsh; dshc build -q; dshc diff --base HEAD");
+  CHECK(result.status == 1);
+  CHECK(has(result.out, "the accepted gap `needs-files` opens more than before"));
+}
+
+TEST_CASE("no option, link or submodule hides an output or a link from the gate") {
+  if (!installed("git")) return;
+  const Gated gated;
+  CHECK(gated.after("echo 'when macos { allow connect \"*:80\" }' >>policy.dsh", "policy.dsh --os linux")
+            .status == 1);
+  CHECK(gated.after("sed -i s/source:.policy/source:\\ polcy/ dshc.yaml").status == 2);
+  gated.must(R"(git reset -q --hard; git mv out v1; ln -s v1 out; git add -A; git commit -qm linked
+    git mv v1 v2; ln -sfn v2 out; dshc diff --base HEAD
+    sed -i 's/seatbelt, mode: read-only/seatbelt, mode: workspace-write/' dshc.yaml; dshc build -q)");
+  CHECK(gated.shell("dshc diff --base HEAD").status == 1);
+
+  const Team team;
+  team.must(
+      R"(echo 'allow read "current/docs"' >>rules.dsh; mkdir -p v1/docs; touch v1/docs/x; ln -s v1 current
+    git init -q; dshc build -q; git add -A; git commit -qm base; rm -r v1/docs; ln -s ../private v1/docs)");
+  CHECK(has(team.shell("dshc diff --base HEAD").out, "v1/docs: an allow leads through this link"));
+  team.must(
+      R"(git reset -q --hard; git config --global protocol.file.allow always; git init -q ../top; cd ../top
+    git submodule -q add "$PWD/../ws" part; git commit -qm base; dshc diff --base HEAD)");
+  CHECK(team.shell("cd ../top; echo '(allow default)' >>part/p.sb; dshc diff --base HEAD").status == 1);
+}
+
+TEST_CASE(
+    "the gate passes a renamed policy, CRLF, a new directory, and a worktree inside its own repository") {
+  if (!installed("git")) return;
+  const Gated team;
+  CHECK(team.after("git mv policy.dsh main.dsh; sed -i s/policy.dsh/main.dsh/ dshc.yaml" + kRebuild).status ==
+        0);
+  CHECK(team.after("sed -i 's/$/\\r/' out/a.sb").status == 0);
+  CHECK(has(team.after("true", "./dshc.yaml").out, "1 policy and 3 outputs"));
+  team.must("mkdir fresh; cd fresh; dshc diff --base base");
+  team.must(
+      R"(echo 'module-path: lib' >>dshc.yaml; sed -i s,lib/shared,shared, policy.dsh; dshc build -q; git commit -qam path
+    git worktree add -q .trees/a; cd .trees/a; echo '# a comment' >>policy.dsh; dshc check policy.dsh; dshc diff --base HEAD)");
+}
+
 TEST_CASE("what the gate cannot compare fails, but only if the change touches it") {
   if (!installed("git")) return;
   const Gated team;

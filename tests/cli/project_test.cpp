@@ -135,6 +135,7 @@ TEST_CASE("build writes all of its outputs or none") {
       {"{target: seatbelt, path: sandbox/org.dsh}", 2, "an input"},
       {"{target: seatbelt, path: image}", 2, "not a regular file"},
       {"{target: seatbelt, path: dshc.yaml/b}", 2, "cannot write"},
+      {"{target: seatbelt, path: " + std::string(300, 'b') + "}", 2, "too long"},
       {"{target: seatbelt", 2, "not YAML"},
       {"&a [*a]", 2, "alias"},
       {"{target: landlock, root: image, abi: 1, path: b, params: {WORKSPACE: /src}}", 1, "in b, ABI 1"},

@@ -29,6 +29,7 @@ TEST_CASE("a ceiling in dshc.yaml binds check, explain, run and the editor") {
   machine.host.write("dshc.yaml", "policies: [{source: policy.dsh, ceiling: org.dsh}]");
   CHECK(codes_in(machine, "policy.dsh").empty());
   CHECK(machine.run() == "status 0");
+  CHECK(dshc::driver::build(machine.context, {.check_only = true}).status == Status::kYes);
 
   machine.host.write("policy.dsh", kBeyondCeiling);
   CHECK(codes_in(machine, "policy.dsh") == "ceiling-exceeded");
@@ -38,7 +39,7 @@ TEST_CASE("a ceiling in dshc.yaml binds check, explain, run and the editor") {
   dshc::driver::Buffer buffer{"/home/u/ws/policy.dsh", kBeyondCeiling};
   CHECK(dshc::driver::check_buffer(machine.context, buffer).findings.at(0).code ==
         dshc::Code::kCeilingExceeded);
-  CHECK(failure_of([&] { dshc::driver::build(machine.context, {}); }) == "`dshc.yaml` lists no output");
+  CHECK(dshc::driver::build(machine.context, {}).status == Status::kNo);
 }
 
 TEST_CASE("no other name, directory, nearer dshc.yaml or inner repository shakes a ceiling off") {

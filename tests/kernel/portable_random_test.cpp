@@ -93,6 +93,11 @@ TEST_CASE("among links, the portable wrapper allows nothing that run denies") {
       files = files + Words{place, place + "/x", place + "/a/y.k"};
     }
     colleague.plant(links);
+    // An empty stand-in for a directory can be listed, which shows nothing of the host.
+    std::erase_if(files, [&](const std::string& file) {
+      std::error_code loop;
+      return std::filesystem::is_directory(colleague.launch.directory + "/" + file, loop);
+    });
     twin::Policy rules = random_rules(dice, true);
     std::string text = text_of(rules) + (dice.one_in(2) ? "allow write \"~/src/out\"\n" : "");
     INFO(links, text);

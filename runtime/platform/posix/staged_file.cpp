@@ -120,7 +120,10 @@ std::unique_ptr<StagedFile> stage_file(const std::string& path, std::string byte
   if (path == "-") return std::make_unique<StagedStream>(path, std::move(bytes));
   if (path.empty()) fail_to_write(path, ENOENT);
   struct stat existing {};
-  if (stat(path.c_str(), &existing) != 0)
+  const bool exists = stat(path.c_str(), &existing) == 0;
+  // A name that is too long, say, would otherwise fail only when other files have been committed.
+  if (!exists && errno != ENOENT) fail_to_write(path, errno);
+  if (!exists)
     return std::make_unique<StagedRegularFile>(path, path, std::move(bytes), std::nullopt,
                                                std::move(uninterrupted));
   if (S_ISDIR(existing.st_mode)) fail_to_write(path, EISDIR);
