@@ -35,7 +35,8 @@ set -- "$dshc_bwrap" \
   const auto unbound = [](const std::string& name) -> std::string {
     throw_missing_parameter(name, "a `setenv`");
   };
-  return text + "  -- \"$@\"\n" + environment_filter(request, unbound) + std::string(kExecFiltered);
+  return text + "  -- \"$@\"\n" + environment_filter(request, unbound, Launcher::kBwrap) +
+         std::string(kExecFiltered);
 }
 
 }  // namespace

@@ -157,7 +157,10 @@ std::string script_heading(const std::vector<std::string>& comments) {
   return sformat(
       "#!/bin/sh\n# Made by dshc. Change the policy, not this file.\n# {}\n{}", join(comments, "\n# "),
       R"(# shellcheck disable=SC2016,SC2194,SC2221,SC2222,SC1003,SC1112,SC3013 # generated text; test -ef
-set -euf
+set -euf +a
+# bash takes such options from the environment.
+# shellcheck disable=SC3044
+[ -z "${BASH_VERSION-}" ] || shopt -u nocasematch nocaseglob failglob extglob
 fail() {
   printf 'dshc: %s\n' "$1" >&2
   exit 125
@@ -170,8 +173,10 @@ std::string without_first_line(std::string_view part) {
   return std::string(part.substr(part.find('\n') + 1));
 }
 
-std::string read_definitions(const std::set<std::string>& names) {
+std::string read_definitions(const std::set<std::string>& names, bool allows_empty) {
   std::string cases;
+  for (const std::string& name : allows_empty ? std::set<std::string>() : names)
+    cases += sformat("    {0}=) fail 'the value of {0} is empty' ;;\n", name);
   for (const std::string& name : names) cases += sformat("    {0}=*) dshc_{0}=${{2#*=}} ;;\n", name);
   return sformat(R"(while [ "${{1-}}" = -D ]; do
   case ${{2-}} in
@@ -179,7 +184,7 @@ std::string read_definitions(const std::set<std::string>& names) {
   esac
   shift 2
 done
-if [ "${{1-}}" = -- ]; then shift; fi
+case ${{1-}} in --) shift ;; -*) fail "unknown option $1; write: sh $0 [-D NAME=VALUE]... [--] COMMAND..." ;; esac
 [ "$#" -gt 0 ] || fail 'name a command to run'
 )",
                  cases, shell_word("-D takes NAME=VALUE, for " + listed({names.begin(), names.end()}, "or")));
@@ -187,10 +192,11 @@ if [ "${{1-}}" = -- ]; then shift; fi
 
 std::string environment_filter(const Request& request,
                                const std::function<std::string(const std::string&)>& unbound,
-                               const Environment& defaults) {
+                               Launcher launcher, const Environment& defaults) {
   const EffectivePolicy& effective = request.effective;
   std::string assignments;
   std::string settings;
+  std::string bwrap_options;
   for (const auto& [name, word] : defaults) {
     if (effective.allowed(Axis::kEnv).contains(name_subject(name))) {
       settings += sformat("[ -n \"${{{0}+set}}\" ] || export {0}={1}\n", name, word);
@@ -203,7 +209,6 @@ std::string environment_filter(const Request& request,
   for (const Setenv& setenv : effective.policy().setenvs) {
     if (!effective.in_scope(setenv.scope)) continue;
     const std::string variable = "dshc_set_" + setenv.variable;
-    assignments += sformat(" {}=\"${}\"", setenv.variable, variable);
     settings += variable + "=";
     const Text value = with_values(setenv.value, effective.bound());
     for (const TextPart& part : value)
@@ -213,14 +218,27 @@ std::string environment_filter(const Request& request,
     const auto is_exposed = [&](const std::string& name) {
       return effective.exposed(Domain::kVariable).contains(name_subject(name));
     };
-    if (std::ranges::any_of(value, &TextPart::is_parameter) && !is_exposed(setenv.variable) &&
-        std::ranges::none_of(setenv.value,
-                             [&](const TextPart& p) { return p.is_parameter && is_exposed(p.text); })) {
+    const bool is_open = std::ranges::any_of(value, &TextPart::is_parameter);
+    const bool may_hold_credential =
+        is_exposed(setenv.variable) || std::ranges::any_of(setenv.value, [&](const TextPart& p) {
+          return p.is_parameter && is_exposed(p.text);
+        });
+    if (is_open && !may_hold_credential) {
       settings += sformat(
           "if holds_credential \"${}\"; then fail '{} would be set to what looks like a credential'; fi\n",
           variable, setenv.variable);
     }
+    // bwrap must not start with a variable such as LD_LIBRARY_PATH, which could make it load what a command
+    // wrote. But any user can read its options, so a credential does go by the environment. macOS drops the
+    // loader's variables.
+    if (launcher == Launcher::kBwrap && (!may_hold_credential || setenv.variable.starts_with("LD_"))) {
+      bwrap_options += sformat(" --setenv {} \"${}\"", setenv.variable, variable);
+    } else {
+      assignments += sformat(" {}=\"${}\"", setenv.variable, variable);
+    }
   }
+  if (!bwrap_options.empty())
+    settings += sformat("dshc_launcher=$1\nshift\nset -- \"$dshc_launcher\"{} \"$@\"\n", bwrap_options);
   return sformat(R"(
 passes() {{
   {}

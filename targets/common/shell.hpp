@@ -9,6 +9,9 @@
 
 namespace dshc {
 
+/// The program in "$1" of a wrapper, which sets the sandbox up and so is not confined itself.
+enum class Launcher { kSandboxExec, kBwrap };
+
 /// Returns shell code that prepends arguments for env(1) to "$@": a `-u NAME` for each variable that the
 /// policy withholds, then assignments for the proxy variables and the `setenv` statements. The code calls
 /// `fail`, which script_heading defines.
@@ -18,7 +21,7 @@ namespace dshc {
 /// Throws Refusal if a `secret value` pattern cannot be translated for grep.
 std::string environment_filter(const Request& request,
                                const std::function<std::string(const std::string&)>& unbound,
-                               const Environment& defaults = {});
+                               Launcher launcher, const Environment& defaults = {});
 
 /// The last line of a wrapper script, which follows environment_filter. It runs "$@" through env(1) with
 /// descriptors 3 to 9 closed.
@@ -27,7 +30,7 @@ inline constexpr std::string_view kExecFiltered =
 
 /// Returns shell code that takes leading `-D NAME=VALUE` options and a `--` off "$@", and sets `dshc_NAME`
 /// for each. It fails for a name that is not among `names`.
-std::string read_definitions(const std::set<std::string>& names);
+std::string read_definitions(const std::set<std::string>& names, bool allows_empty);
 
 /// An embedded *.sh file without its first line, which tells shellcheck how to read that file alone.
 std::string without_first_line(std::string_view part);

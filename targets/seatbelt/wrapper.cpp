@@ -23,7 +23,7 @@ std::string read_options(const Policy& policy, const std::set<std::string>& unbo
     const bool from_env = policy.parameters.at(name).from_env || name == "HOME";
     defaults += sformat("dshc_{}={}\n", name, from_env && name != "TMPDIR" ? "${" + name + "-}" : "");
   }
-  return defaults + read_definitions(unbound_names);
+  return defaults + read_definitions(unbound_names, true);
 }
 
 /// Returns shell code that checks the values of the unbound parameters. Directories are resolved to real
@@ -104,7 +104,7 @@ std::string write_wrapper(const Request& request, const std::string& profile,
   const std::string filter = environment_filter(
       request,
       [&](const std::string& name) { return sformat("\"$dshc_{}\"", *unbound_names.insert(name).first); },
-      default_variables(request, parameters.contains("TMPDIR")));
+      Launcher::kSandboxExec, default_variables(request, parameters.contains("TMPDIR")));
   const bool home_is_unbound = !is_compiled_in(bound, "HOME");
   if (home_is_unbound) unbound_names.insert("HOME");
 

@@ -21,6 +21,10 @@ def run(bench: Bench) -> None:
         bench.measure(f"compile agent.dsh to {target}", ["compile", str(AGENT), "-t", target], 20, 30)
 
     bench.measure("`run` of /bin/true under agent.dsh", ["run", str(AGENT), "--", "/bin/true"], 25, 30)
+    wrapper = str(bench.scratch / "sandbox.sh")
+    bench.call([bench.dshc, "compile", str(AGENT), "-t", "bwrap", "--format", "sh", "--portable", "-o", wrapper])
+    took = bench.medians([["dash", wrapper, "/bin/true"]])[0]
+    bench.report("/bin/true under the portable wrapper of agent.dsh, with dash", f"{took:.0f} ms", "250 ms", took < 250)
     bench.measure("`verify` agent.dsh", ["verify", str(AGENT)], 2000)
 
     lines = large_policy(2000, 200)

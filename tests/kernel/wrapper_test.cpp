@@ -98,6 +98,8 @@ allow write "~/made/here"
                    {allowed("read", "../../harness/x"), denied("read", "../../harness/.credentials.yaml")});
     colleague.launch.environment["LABEL"] = "ghp_" + std::string(36, 'x');
     expect_not_run(colleague.wrapped(show, shell), "looks like a credential");
+    expect_not_run(colleague.wrapped({"-D", "WORKSPACE=", "true"}, shell), "is empty");
+    expect_not_run(colleague.wrapped({"--help"}, shell), "unknown option");
     expect_not_run(colleague.wrapped({"-D", "DTA=x", "true"}, shell), "-D takes NAME=VALUE");
   });
 }
@@ -155,9 +157,9 @@ TEST_CASE("the wrapper follows no link that a command could have planted, and ca
 
 TEST_CASE("the wrapper denies a directory that it cannot search") {
   with_wrapper(kBuild, [](Colleague& colleague, const Words& shell) {
-    colleague.plant("closed/.env\nlisted/.env\nblind/.env\nopen/x");
+    colleague.plant("closed/.env\nlisted/.env\nblind/.env\nopen/x\nopen/.env");
     const char* script = R"(chmod 000 closed; chmod 400 listed; chmod 100 blind
-      "$@" sh -c 'chmod 700 *; cat closed/.env listed/.env blind/.env open/x' 2>/dev/null; chmod 700 *)";
+      "$@" sh -c 'chmod 700 *; cat closed/.env listed/.env blind/.env open/.env open/x' 2>/dev/null; chmod 700 *)";
     const Result result = colleague.run(Words{"sh", "-c", script, "sh"} + shell + Words{colleague.artifact});
     CHECK(has(result.out, "open/x"));
     CHECK_FALSE(has(result.out, ".env"));
@@ -205,6 +207,39 @@ TEST_CASE("the wrapper takes no program from PATH, and withholds variables from 
     CHECK(has(result.out, "APP_ok=two\nlines=kept"));
     CHECK_FALSE(has(result.out, "DECOY"));
     CHECK(result.err.empty());
+  });
+}
+
+TEST_CASE("a variable that the policy sets reaches the command, but not bwrap's loader") {
+  with_wrapper(kBuild + "setenv LD_LIBRARY_PATH = \"$WORKSPACE/lib\"",
+               [](Colleague& colleague, const Words& shell) {
+                 colleague.plant("lib/libcap.so.2");
+                 const Result result = colleague.wrapped({"printenv", "LD_LIBRARY_PATH"}, shell);
+                 CHECK(result.out == colleague.launch.directory + "/lib\n");
+               });
+}
+
+TEST_CASE("the wrapper makes the directories of create in its private TMPDIR too, with their rights") {
+  const std::string rules = "create \"$TMPDIR/a/kept\", \"$TMPDIR/b\"\ndeny write \"$TMPDIR/a/kept\"";
+  with_wrapper(kBuild + rules, [](Colleague& colleague, const Words& shell) {
+    CHECK(colleague
+              .wrapped({"sh", "-c", "cd \"$TMPDIR\"; touch a/x a/kept/x b/x; find . -type f | sort"}, shell)
+              .out == "./a/x\n./b/x\n");
+  });
+}
+
+TEST_CASE("bash's options, descriptors and way of finding a script weaken nothing") {
+  with_wrapper(kBuild, [](Colleague& colleague, const Words& /*shell*/) {
+    colleague.plant(".env.EXAMPLE\n.git/hooks -> ../missing");
+    colleague.scratch.write(colleague.workspace + "/bin/sandbox.sh", read_file(colleague.artifact));
+    colleague.launch.environment.insert(
+        {{"BASHOPTS", "nocasematch:failglob"}, {"lower", "x"}, {"PATH", "bin:/usr/bin:/bin"}});
+    const Attempts attempts{denied("read", ".env.EXAMPLE"), denied("append", "bin/sandbox.sh")};
+    const Result result = colleague.run(Words{"bash", "sandbox.sh"} + colleague.prober(attempts));
+    check_outcomes(attempts, result, "the wrapper", colleague.launch.user);
+    CHECK(has(result.err, "warning[replaceable-link]"));
+    expect_not_run(colleague.run({"bash", "-c", "exec bash sandbox.sh echo ran 12<.."}),
+                   "descriptor 12 is a directory");
   });
 }
 

@@ -39,7 +39,9 @@ begin() {
   fi
   directory=$real
   # This script decides the next command's sandbox, so it is protected as dshc protects a policy.
-  case $0 in /*) script=$0 ;; *) script=$directory/$0 ;; esac
+  # shellcheck disable=SC3028 # bash may have found it on PATH
+  script=${BASH_SOURCE:-$0}
+  case $script in /*) ;; *) script=$directory/$script ;; esac
 }
 
 # Prints shell code that sets the built-in parameters, and puts bwrap and its options before the command. The arguments

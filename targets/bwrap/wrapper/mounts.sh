@@ -147,8 +147,8 @@ plan_mounts() {
   visit 0 hidden hidden '' ''
 }
 
-# Gives the command a temporary directory of its own, in memory, where that needs no mount point on the host. It is
-# `writable` or `closed`, as $1 says.
+# Gives the command a temporary directory of its own, in memory, where that needs no mount point on the host. The
+# arguments are pairs: `writable`, `closed` or `inherited`, and a path within it, of which the first is empty.
 add_private_tmpdir() {
   if "$has_empty_tmp"; then
     dshc_TMPDIR=/tmp/dshc-$$
@@ -157,6 +157,10 @@ add_private_tmpdir() {
   else
     fail 'the policy leaves no place for a private TMPDIR; pass -D TMPDIR=...'
   fi
-  mounts="$mounts --perms 0700 --tmpfs $dshc_TMPDIR"
-  [ "$1" = writable ] || remounts="$remounts --remount-ro $dshc_TMPDIR"
+  while [ "$#" != 0 ]; do
+    quote "$dshc_TMPDIR$2"
+    if [ "$1" = inherited ]; then mounts="$mounts --dir $word"; else mounts="$mounts --perms 0700 --tmpfs $word"; fi
+    [ "$1" != closed ] || remounts="$remounts --remount-ro $word"
+    shift 2
+  done
 }

@@ -97,7 +97,11 @@ std::string LaunchParameters::reading() const {
     if (from_env.contains(name))
       code += sformat("case ${{{0}-}} in *[![:blank:]]*) dshc_env_{0}=${0} ;; esac\n", name);
   }
-  code += read_definitions(open);
+  for (const auto& [name, parameter] : own_.policy().parameters) {
+    if (open.contains(name) && parameter.from_env && parameter.in_path && parameter.in_text)
+      code += sformat("case $dshc_env_{0} in [!/~]*) dshc_env_{0}=$PWD/$dshc_env_{0} ;; esac\n", name);
+  }
+  code += read_definitions(open, false);
   for (const std::string& name : required_)
     code += sformat("[ -n \"$dshc_{0}$dshc_env_{0}\" ] || fail '{0} has no value; pass -D {0}=...'\n", name);
   return code;

@@ -83,7 +83,7 @@ class RuleWriter {
 {}{}{}}}
 
 find_candidates() {{
-  "$find" "$1" \( -type l{} \) -print
+  "$find" "$@" \( -type l{} \) -print
 }}
 
 may_read() {}

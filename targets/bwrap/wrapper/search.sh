@@ -25,13 +25,15 @@ look_for() {
 
 # Advances along the path $3 from the real directory $2, if the group may follow the links on it.
 arrive() {
-  local named="$1" each
-  if ! resolve "$2" "$3"; then
-    [ -z "$stopped" ] || close "$real"
-    return 0
-  fi
+  local named="$1" each exists
+  resolve "$2" "$3"
+  exists=$?
   shift 3
-  [ "$#" = 0 ] || [ -d "$real/" ] || return 0
+  if "$protecting" && [ "$#" = 0 ] && [ "$group" != 0 ] && [ -n "$crossed" ] && ! "${exception:-false}" "$named"; then
+    for each in $crossed; do flag "$each" protected; done
+  fi
+  [ -z "$stopped" ] || close "$real"
+  [ "$exists" = 0 ] && { [ "$#" = 0 ] || [ -d "$real/" ]; } || return 0
   case ${crossed:+$kind} in
     writable) [ "$#" != 0 ] || possibly_writable=$possibly_writable$final_links ;;
     permit) ! crossed_replaceable_link || return 0 ;;
@@ -46,11 +48,6 @@ arrive() {
         flag "$each" needed
         eval "granted=\$granted\$path_$each//"
       done
-      ;;
-    protect | conceal)
-      if [ "$#" = 0 ] && [ "$group" != 0 ] && ! "${exception:-false}" "$named"; then
-        for each in $crossed; do flag "$each" protected; done
-      fi
       ;;
   esac
   match "$named" "$real" "$@"
@@ -149,9 +146,45 @@ descend() {
   arrive "$@"
 }
 
-# Sets scanned to the links beneath the directory $1 and the entries whose names can follow a `**`, one on a line with
-# a slash before it; and exits to those links that lead to a directory elsewhere. Fails if find meets a directory
-# that it cannot read, or a name with a newline. The result is kept in the directory's node.
+# Sets scanned to what the command $@ prints, which is a path on each line with a slash before it, and `//` at the end.
+# Fails if the command does, and sets scanned to `failed` if a name holds a newline.
+collect() {
+  scanned=$("$@" 2>/dev/null; status=$?; echo //; exit "$status")
+  set -- "$?"
+  case $scanned in *"$newline"[!/]* | *"$newline"/[!/]*) scanned=failed ;; esac
+  return "$1"
+}
+
+# Sets glob to one that matches only the text $1.
+escape() {
+  local rest="$1" before
+  glob=
+  while before=${rest%%[][*?\\]*} && [ "$before" != "$rest" ]; do
+    rest=${rest#"$before"}
+    glob=$glob$before\\${rest%"${rest#?}"}
+    rest=${rest#?}
+  done
+  glob=$glob$rest
+}
+
+# Collects the candidates in the directory $1 again, but leaves those that cannot be listed to be entered as exits.
+collect_around_unlisted() {
+  local top="$1" entry
+  can_list "$top" || return 1
+  collect "$find" "/$top" -type d
+  shift
+  for entry in ${scanned#failed}; do
+    if can_list "$entry"; then continue; fi
+    escape "$entry"
+    set -- "$@" -path "$glob" -prune -print -o
+    exits=$exits$newline$entry
+  done
+  collect find_candidates "/$top" "$@"
+}
+
+# Sets scanned to the links beneath the directory $1 and the entries whose names can follow a `**`; and exits to those
+# links that lead to a directory elsewhere. Fails if find does, or meets a name with a newline. The result is kept in
+# the directory's node.
 scan() {
   local top entry
   node_at "$1"
@@ -159,8 +192,7 @@ scan() {
   eval "scanned=\$scan_$top"
   if [ -z "$scanned" ]; then
     exits=''
-    scanned=$(find_candidates "/$1" 2>/dev/null && echo //) || scanned=failed
-    case $scanned in *"$newline"[!/]* | *"$newline"/[!/]*) scanned=failed ;; esac
+    collect find_candidates "/$1" || collect_around_unlisted "$1" || scanned=failed
     for entry in ${scanned#failed}; do
       if [ ! -L "$entry" ]; then
         [ -e "$entry" ] || scanned=failed

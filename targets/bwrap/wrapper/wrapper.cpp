@@ -1,5 +1,6 @@
 #include "targets/bwrap/wrapper/wrapper.hpp"
 
+#include "grammar/support/quoting.hpp"
 #include "grammar/support/text.hpp"
 #include "targets/bwrap/wrapper/globs.hpp"
 #include "targets/bwrap/wrapper/rules.hpp"
@@ -55,6 +56,27 @@ std::string accepted_at_launch(const EffectivePolicy& effective) {
   return codes;
 }
 
+/// The arguments of `add_private_tmpdir`: TMPDIR itself, and the directories that the policy creates in it.
+std::string private_directories(const EffectivePolicy& effective) {
+  const std::string& top = effective.bound().directory("TMPDIR").value();
+  PathSet paths{top};
+  for (const Rule& rule : effective.policy().creates) {
+    for (const Term& term : effective.terms_of(rule)) {
+      const std::string created = term.head.pattern().base_path();
+      for (std::string_view path = created; path != top && is_within(path, top); path = parent_of(path))
+        paths.emplace(path);
+    }
+  }
+  const Set& writable = effective.allowed(Axis::kWrite);
+  std::vector<std::string> words;
+  for (const std::string& path : paths) {
+    const bool inherits = path != top && writable.contains(path) == writable.contains(parent_of(path));
+    words.emplace_back(inherits ? "inherited" : writable.contains(path) ? "writable" : "closed");
+    words.push_back(shell_word(path.substr(top.size())));
+  }
+  return join(words, " ");
+}
+
 }  // namespace
 
 std::string write_wrapper(const Request& request, const Options& options, Gaps& gaps) {
@@ -63,9 +85,9 @@ std::string write_wrapper(const Request& request, const Options& options, Gaps& 
   const EffectivePolicy at_launch = request.effective.in_layout(Layout::kAtLaunch);
   LaunchParameters parameters(at_launch.bound());
   const std::string rules = write_rules(at_launch, parameters);
-  const std::string filter =
-      environment_filter({.effective = at_launch, .proxy_port = request.proxy_port},
-                         [&](const std::string& name) { return parameters.text_word(name); });
+  const std::string filter = environment_filter(
+      {.effective = at_launch, .proxy_port = request.proxy_port},
+      [&](const std::string& name) { return parameters.text_word(name); }, Launcher::kBwrap);
 
   std::vector<std::string> comments{"Usage: sh THIS [-D NAME=VALUE]... [--] COMMAND..."};
   for (const std::string& gap : gaps.summary()) comments.push_back("Gap: " + gap);
@@ -76,8 +98,6 @@ std::string write_wrapper(const Request& request, const Options& options, Gaps& 
 
   std::vector<std::string> words;
   for (const Option& option : options) words.insert(words.end(), option.begin(), option.end());
-  const bool may_write_tmpdir =
-      at_launch.allowed(Axis::kWrite).contains(at_launch.bound().directory("TMPDIR").value());
   return text + sformat(R"(
 plan() {{
 begin
@@ -88,16 +108,19 @@ plan_mounts
 print_launch {}
 }}
 
-{}for dshc_stream in 0 1 2; do
-  [ ! -d "/dev/fd/$dshc_stream" ] ||
-    fail "descriptor $dshc_stream is a directory, through which the command could leave the sandbox; redirect it"
+{}# The other descriptors are closed in the end.
+set +f
+for dshc_descriptor in /dev/fd/[012] /dev/fd/??*; do
+  [ ! -d "$dshc_descriptor" ] ||
+    fail "descriptor ${{dshc_descriptor##*/}} is a directory, through which the command could leave the sandbox; close it"
 done
+set -f
 dshc_launch=$(plan) || exit 125
 eval "$dshc_launch"
 export TMPDIR="$dshc_TMPDIR"
 {}{})",
                         accepted_at_launch(at_launch), parameters.binding(),
-                        may_write_tmpdir ? "writable" : "closed", join(words, " "), parameters.reading(),
+                        private_directories(request.effective), join(words, " "), parameters.reading(),
                         filter, kExecFiltered);
 }
 
