@@ -1,6 +1,6 @@
 #include "cli/lsp/places.hpp"
 
-#include "compiler/host/path_text.hpp"
+#include "compiler/host/host_paths.hpp"
 #include "driver/authoring/editor.hpp"
 #include "grammar/support/unicode.hpp"
 
@@ -35,8 +35,9 @@ Json range_of(const Span& span) {
 }
 
 Json location_of(const driver::Context& context, const Span& span) {
-  const std::string path =
-      span.standard() ? driver::copy_of_module(context, *span.source) : span.source->name();
+  std::string path = span.standard() ? driver::copy_of_module(context, *span.source) : span.source->name();
+  // A file that a dshc.yaml or DSHC_PATH leads to may be named from the current directory.
+  if (context.host.status(path, LastLink::kFollow).exists()) path = absolute_path(context.host, path);
   // The source of a buffer that has no file is named by its URI already.
   const std::string uri = has_root(context.host.os(), path) ? file_uri(context.host.os(), path) : path;
   return Json::object({{"uri", uri}, {"range", range_of(span)}});

@@ -106,6 +106,59 @@ void compare_creations(const EffectivePolicy& before, const EffectivePolicy& aft
   }
 }
 
+/// The policy, and what each of its ceilings allows.
+std::vector<EffectivePolicy> with_limits(const EffectivePolicy& effective) {
+  std::vector<EffectivePolicy> layers{effective};
+  for (const Ceiling& ceiling : effective.policy().ceilings) layers.push_back(effective.limit_of(ceiling));
+  return layers;
+}
+
+/// Each deny and `assert deny` on `axis`, of the policy or of a ceiling, with the subjects that it rules out.
+std::vector<std::pair<Span, Set>> prohibitions(const EffectivePolicy& effective, Axis axis) {
+  std::vector<std::pair<Span, Set>> found;
+  for (const EffectivePolicy& layer : with_limits(effective)) {
+    for (const Axis denying : denying_axes(axis)) {
+      for (const Term& term : layer.denies(denying)) found.emplace_back(term.item->mention, term.set);
+      for (const Rule& assertion : layer.policy().assertions) {
+        if (!assertion.allows && assertion.axis == denying)
+          found.emplace_back(assertion.span, layer.covered_by(assertion));
+      }
+    }
+  }
+  return found;
+}
+
+/// What the allows of the policy and of its ceilings name, before any exception or deny.
+Set named_by_allows(const EffectivePolicy& effective, Axis axis) {
+  std::vector<Set> heads;
+  for (const EffectivePolicy& layer : with_limits(effective)) {
+    for (const Axis granting : granting_axes(axis)) {
+      for (const Term& term : layer.allows(granting)) heads.push_back(term.head);
+    }
+  }
+  return Set::of(heads);
+}
+
+/// A prohibition of what no allow covers still has an effect: where a link or a parameter's value leads
+/// there, and on what Seatbelt grants to every program. It may go only together with an allow around it.
+void compare_prohibitions(const EffectivePolicy& before, const EffectivePolicy& after, SideEffects& found) {
+  for (const Axis axis : {Axis::kRead, Axis::kWrite, Axis::kSocket, Axis::kService}) {
+    const bool has_baseline = axis == Axis::kRead || axis == Axis::kService;
+    if (!after.confines(axis) || (!has_baseline && after.allows(axis).empty())) continue;
+    std::vector<Set> kept;
+    for (const auto& [span, subjects] : prohibitions(after, axis)) kept.push_back(subjects);
+    const Set still = Set::of(kept);
+    const Set harmless =
+        still | after.allowed(axis) | (named_by_allows(before, axis) - named_by_allows(after, axis));
+    for (const auto& [span, subjects] : prohibitions(before, axis)) {
+      if (still.kind() == Set::Kind::kUnion && still.has_member(subjects)) continue;
+      if (!is_empty(subjects - harmless))
+        found.push_back(
+            {span, "some of this is no longer ruled out, so a link or a parameter could open it"});
+    }
+  }
+}
+
 /// Whether an allow that grants `axis` has a pattern for which `test` holds, among those that may overlap
 /// `head`.
 bool has_allow(const EffectivePolicy& effective, Axis axis, const Set& head,
@@ -143,6 +196,7 @@ std::vector<SideEffect> side_effects(const EffectivePolicy& before, const Effect
   if (before.mode().unconfined) return found;
   compare_addresses(before, after, found);
   if (after.bound().layout() != Layout::kApart) return found;
+  compare_prohibitions(before, after, found);
   for (const Span& item : new_inner_allows(before, after))
     found.push_back({item, "this was allowed already, so it can only add what a link there leads to"});
   return found;

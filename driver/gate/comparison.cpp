@@ -128,6 +128,14 @@ Comparison compare_policies(const Policy& before, const Policy& after, const Dif
       object(ceiling.span,
              sformat("the ceiling `{}` is gone, or allows more", ceiling.policy->source().name()));
   }
+  const auto refuses_approval = [](const Policy* policy) { return policy->approval_never.has_value(); };
+  if (!options.modes && !after.escalations.empty() &&
+      std::ranges::none_of(after.with_ceilings(), refuses_approval)) {
+    for (const Ceiling& ceiling : before.ceilings) {
+      if (const auto& never = ceiling.policy->approval_never)
+        object(*never, "escalations can now be approved");
+    }
+  }
   Diagnostics excesses;
   check_ceilings(after, {options.values}, excesses);
   for (const Diagnostic& excess : excesses) object(excess.span, excess.message);

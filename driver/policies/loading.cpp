@@ -35,10 +35,19 @@ const Project& PolicyLoader::project_at(const std::string& path) {
       path_from(os, eventual_path(host_, path_from(os, directory_of(os, path), ".")), name_of(path));
   const auto known = projects_.find(key);
   if (known != projects_.end()) return known->second;
-  return projects_[key] = read_project(host_, host_.read(path, ReadRule::kRegularFile));
+  try {
+    return projects_[key] = read_project(host_, host_.read(path, ReadRule::kRegularFile));
+  } catch (const Failure& failure) {
+    Project unread{std::make_shared<const Source>(path, ""), key};
+    unread.errors.push_back(
+        {Code::kInvalidSettings, {unread.source.get()}, failure.message(), failure.help()});
+    return projects_[key] = std::move(unread);
+  }
 }
 
 const Project& PolicyLoader::adopt(const std::string& path) {
+  // For a file that the user has named, being unreadable is a failure, and not a mistake in some policy.
+  static_cast<void>(host_.read(path, ReadRule::kRegularFile));
   const Project& project = project_at(path);
   add_once(adopted_, &project);
   return project;
@@ -93,6 +102,9 @@ Loaded PolicyLoader::load_text(const Input& input) {
 
   Diagnostics errors;
   Policy policy = load_resolved(input, host_, module_path, errors);
+  // A project file with a mistake may have lost its module path, and is then the cause to report.
+  if (std::ranges::any_of(projects, [](const Project* project) { return !project->errors.empty(); }))
+    std::erase_if(errors, [](const Diagnostic& error) { return error.code == Code::kMissingFile; });
   for (const Project* project : projects) {
     bool matters = !project->module_path.empty() || !project->errors.empty();
     std::ranges::copy(project->errors, std::back_inserter(errors));

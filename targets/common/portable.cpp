@@ -50,7 +50,7 @@ std::string symbolic_path(const BoundPolicy& bound, std::string_view path) {
 void add_portable_gaps(const EffectivePolicy& effective, Axis axis, const std::vector<Step>& steps,
                        Gaps& gaps) {
   const auto add = [&](const EffectivePolicy& layout, Gaps& found) {
-    const Set granted = granted_by(steps, effective.bound(), layout.bound());
+    Set granted = granted_by(steps, effective.bound(), layout.bound());
     Set unexplained = granted - layout.allowed(axis);
     if (axis == Axis::kExec) unexplained = unexplained & layout.allowed(Axis::kRead);
     const auto message = [&](const std::string& witness) {

@@ -170,6 +170,24 @@ TEST_CASE(
     git worktree add -q .trees/a; cd .trees/a; echo '# a comment' >>policy.dsh; dshc check policy.dsh; dshc diff --base HEAD)");
 }
 
+TEST_CASE("the gate keeps a deny of what nothing allows, unless the allow around it goes too") {
+  if (!installed("git")) return;
+  const Team team;
+  team.must(
+      R"(printf '%s\n' 'deny read "/srv/keys"' 'assert deny read "/opt/keys"' 'deny service "com.apple.dnssd.*"' \
+      'allow read "/data"' 'deny read "/data/private"' 'ceiling "top.dsh"' 'mode a' 'mode b { allow read "/b" }' 'escalate a -> b' >>rules.dsh
+    printf '%s\n' 'allow read, write, exec, socket, connect, listen, env, service any' 'approval never' >top.dsh
+    git init -q; dshc build -q; git add -A; git commit -qm base)");
+  const auto without = [&](const std::string& lines) {
+    return team.shell("git reset -q --hard; sed -i '\\," + lines +
+                      ",d' rules.dsh top.dsh; dshc build -q; dshc diff --base HEAD");
+  };
+  for (const char* line : {"/srv/keys", "/opt/keys", "dnssd"})
+    CHECK(has(without(line).out, "no longer ruled out"));
+  CHECK(has(without("never").out, "escalations can now be approved"));
+  CHECK(without("/data").status == 0);
+}
+
 TEST_CASE("what the gate cannot compare fails, but only if the change touches it") {
   if (!installed("git")) return;
   const Gated team;

@@ -2,6 +2,7 @@
 import json
 import os
 import re
+import shutil
 import stat
 import subprocess
 import sys
@@ -45,6 +46,13 @@ class Windows:
     def test_a_module_is_recognised_under_another_case(self):
         self.write("my app/policy.dsh", POLICY + 'assert deny read "src"\n')
         self.assertIn("assertion-failed", self.dshc("check", "--with-users", r"MY APP\Shared\RULES.DSH", status=1))
+
+    def test_the_gate_starts_git_and_passes_its_complaint_on(self):
+        (self.folder / "my tools").mkdir()
+        shutil.copy(self.binary.path, self.folder / "my tools/git.exe")
+        self.variables.update(dict.fromkeys(("WINEPATH" if sys.platform != "win32" else "PATH",), f"{self.top}/my tools"))
+        # dshc stands in for git, and knows none of its options.
+        self.assertRegex(self.dshc("diff", "--base", "HEAD", status=2), "`git rev-parse` failed: dshc: .*--show-toplevel")
 
     def test_a_project_file_may_have_backslashes(self):
         self.write("dshc.yaml", r"policies: [{source: my app\policy.dsh, outputs: [{target: seatbelt, path: a\b\p.sb}]}]")

@@ -60,8 +60,12 @@ TEST_CASE("a dshc.yaml that may hide a ceiling stops its policies, and a mistake
   Machine machine;
   machine.host.write("dshc.yaml", "policies: [{source: policy.dsh, celing: org.dsh}]");
   CHECK(codes_in(machine, "policy.dsh") == "invalid-settings");
+  machine.host.remove("dshc.yaml");
+  machine.host.directory("dshc.yaml");
+  CHECK(codes_in(machine, "policy.dsh") == "invalid-settings");
   machine.host.write("/home/u/other.dsh", kWorkspacePolicy);
   CHECK(codes_in(machine, "../other.dsh").empty());
+  machine.host.remove("dshc.yaml");
   machine.host.write("dshc.yaml", "policies: [{source: policy.dsh, ceiling: gone.dsh}]");
   CHECK(codes_in(machine, "policy.dsh") == "missing-file");
   machine.host.write("dshc.yaml", "policies: [{source: policy.dsh, outputs: [{target: none}]}]");
