@@ -128,15 +128,20 @@ std::vector<std::pair<Span, Set>> prohibitions(const EffectivePolicy& effective,
   return found;
 }
 
-/// What the allows of the policy and of its ceilings name, before any exception or deny.
-Set named_by_allows(const EffectivePolicy& effective, Axis axis) {
-  std::vector<Set> heads;
-  for (const EffectivePolicy& layer : with_limits(effective)) {
-    for (const Axis granting : granting_axes(axis)) {
-      for (const Term& term : layer.allows(granting)) heads.push_back(term.head);
+/// What allows name before and no longer after, regardless of exceptions and denies: in the policy, or in its
+/// ceilings.
+Set no_longer_named(const EffectivePolicy& before, const EffectivePolicy& after, Axis axis) {
+  const auto named = [&](const EffectivePolicy& effective, bool by_ceilings) {
+    std::vector<Set> heads;
+    for (const EffectivePolicy& layer : with_limits(effective)) {
+      if ((&layer.policy() != &effective.policy()) != by_ceilings) continue;
+      for (const Axis granting : granting_axes(axis)) {
+        for (const Term& term : layer.allows(granting)) heads.push_back(term.head);
+      }
     }
-  }
-  return Set::of(heads);
+    return Set::of(heads);
+  };
+  return (named(before, false) - named(after, false)) | (named(before, true) - named(after, true));
 }
 
 /// A prohibition of what no allow covers still has an effect: where a link or a parameter's value leads
@@ -148,8 +153,7 @@ void compare_prohibitions(const EffectivePolicy& before, const EffectivePolicy& 
     std::vector<Set> kept;
     for (const auto& [span, subjects] : prohibitions(after, axis)) kept.push_back(subjects);
     const Set still = Set::of(kept);
-    const Set harmless =
-        still | after.allowed(axis) | (named_by_allows(before, axis) - named_by_allows(after, axis));
+    const Set harmless = still | after.allowed(axis) | no_longer_named(before, after, axis);
     for (const auto& [span, subjects] : prohibitions(before, axis)) {
       if (still.kind() == Set::Kind::kUnion && still.has_member(subjects)) continue;
       if (!is_empty(subjects - harmless))

@@ -28,9 +28,10 @@ struct Entry {
   std::vector<Output> outputs;
 };
 
-/// A policy that has been loaded, and is to be compiled.
+/// Some outputs of an entry, with a copy of its policy that no other Work shares.
 struct Work {
-  const std::vector<Output>* outputs;
+  const Entry* entry;
+  std::span<const Output> outputs;
   std::unique_ptr<const Policy> policy;
   PolicyCompiler compiler;
 };
@@ -42,7 +43,7 @@ void compile_ahead(std::vector<Work>& works) {
   std::atomic<std::size_t> next = 0;
   const auto take_turns = [&] {
     for (std::size_t mine = next++; mine < works.size(); mine = next++) {
-      for (const Output& output : *works[mine].outputs) {
+      for (const Output& output : works[mine].outputs) {
         try {
           Compiled unused;
           if (!output.request.reads_files()) works[mine].compiler.compile(output.request, unused);
@@ -98,13 +99,22 @@ class Build {
         refused_ = true;
         continue;
       }
-      PolicyCompiler compiler(context_, *loaded->policy, process_);
-      works.push_back({&entry.outputs, std::move(loaded->policy), std::move(compiler)});
+      // Loading a policy again costs little beside this many outputs, and lets another thread take them.
+      constexpr std::size_t kShare = 32;
+      for (std::span<const Output> rest = entry.outputs; !rest.empty();) {
+        if (!loaded->policy) loaded = loader_.load(entry.policy->source);
+        if (!loaded->errors.empty())
+          throw Failure(sformat("`{}` has changed meanwhile", entry.policy->source), "try again");
+        PolicyCompiler compiler(context_, *loaded->policy, process_);
+        works.push_back({&entry, rest.first(std::min(kShare, rest.size())),
+                         std::exchange(loaded->policy, nullptr), std::move(compiler)});
+        rest = rest.subspan(works.back().outputs.size());
+      }
     }
     compile_ahead(works);
     for (Work& work : works) {
-      reported_.clear();
-      for (const Output& output : *work.outputs) add_output(work.compiler, output);
+      if (work.outputs.data() == work.entry->outputs.data()) reported_.clear();
+      for (const Output& output : work.outputs) add_output(work.compiler, output);
     }
   }
 

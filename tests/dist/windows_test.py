@@ -49,10 +49,11 @@ class Windows:
 
     def test_the_gate_starts_git_and_passes_its_complaint_on(self):
         (self.folder / "my tools").mkdir()
-        shutil.copy(self.binary.path, self.folder / "my tools/git.exe")
-        self.variables.update(dict.fromkeys(("WINEPATH" if sys.platform != "win32" else "PATH",), f"{self.top}/my tools"))
         # dshc stands in for git, and knows none of its options.
-        self.assertRegex(self.dshc("diff", "--base", "HEAD", status=2), "`git rev-parse` failed: dshc: .*--show-toplevel")
+        shutil.copy(self.binary.command[-1], self.folder / "my tools/git.exe")
+        path = {"WINEPATH" if self.binary.emulator else "PATH": f"{self.top}/my tools"}
+        self.assertRegex(self.dshc("diff", "--base", "HEAD", status=2, **path),
+                         "`git rev-parse` failed: dshc: .*--show-toplevel")
 
     def test_a_project_file_may_have_backslashes(self):
         self.write("dshc.yaml", r"policies: [{source: my app\policy.dsh, outputs: [{target: seatbelt, path: a\b\p.sb}]}]")

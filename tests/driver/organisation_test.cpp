@@ -1,4 +1,6 @@
 // What dshc.yaml and DSHC_PATH give every command: ceilings, and places to find modules in.
+#include <fmt/core.h>
+
 #include "compiler/policy/catalogue.hpp"
 #include "driver/analysis/check.hpp"
 #include "driver/analysis/explain.hpp"
@@ -90,6 +92,22 @@ TEST_CASE("a module is found in the module path, and in one place only") {
   CHECK(codes_in(machine, "policy.dsh") == "ambiguous-module");
   machine.host.write("policy.dsh", "use \"./acme/base.dsh\"");
   CHECK(codes_in(machine, "policy.dsh").empty());
+}
+
+TEST_CASE("each of a policy's many outputs gets its own artifact, and the policy's warning is given once") {
+  Machine machine;
+  machine.host.write("policy.dsh", kWorkspacePolicy + kUnusedSet);
+  const std::string listing = "policies:\n- source: policy.dsh\n  outputs:\n";
+  std::string outputs;
+  for (int number = 0; number < 70; ++number)
+    outputs +=
+        fmt::format("  - {{target: seatbelt, path: {0}.sb, params: {{WORKSPACE: /work{0}x}}}}\n", number);
+  machine.host.write("dshc.yaml", listing + outputs);
+  CHECK(dshc::driver::build(machine.context, {}).stale.size() == 70);
+  for (int number = 0; number < 70; ++number)
+    CHECK(has(machine.host.text(fmt::format("{}.sb", number)), fmt::format("/work{}x", number)));
+  CHECK(has(machine.said.text, "[unused-name]"));
+  CHECK(machine.said.text.find("[unused-name]") == machine.said.text.rfind("[unused-name]"));
 }
 
 TEST_CASE("an artifact does not depend on where a module is installed") {
