@@ -112,7 +112,9 @@ class Build {
       }
     }
     compile_ahead(works);
-    for (Work& work : works) {
+    for (Work& each : works) {
+      // Its memory is freed as soon as its artifacts have been taken.
+      Work work = std::move(each);
       if (work.outputs.data() == work.entry->outputs.data()) reported_.clear();
       for (const Output& output : work.outputs) add_output(work.compiler, output);
     }

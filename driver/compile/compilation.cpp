@@ -85,8 +85,10 @@ void PolicyCompiler::compile_anew(const ArtifactRequest& request, Compiled& resu
                          request.proxy_port,
                          request.portable};
   Lowered lowered = lower(target, lowering, result.findings);
-  result.verdicts = json_verdicts(lowering.effective, lowered);
-  result.gaps = json_gaps(lowered);
+  if (for_report_) {
+    result.verdicts = json_verdicts(lowering.effective, lowered);
+    result.gaps = json_gaps(lowered);
+  }
   std::ranges::copy_if(lowered.gaps, std::back_inserter(result.wider_gaps),
                        [](const Gap& gap) { return gap.verdict() == Verdict::kWider; });
   if (!lowered.complete || reaches(result.findings, choices.fatal())) return;

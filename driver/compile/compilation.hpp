@@ -33,7 +33,7 @@ struct Compiled {
   /// Absent unless the policy passed its checks, and has accepted every gap that would make the artifact
   /// wider.
   std::optional<std::string> artifact;
-  /// For the report; see json_verdicts and json_gaps.
+  /// See json_verdicts and json_gaps. These two are filled in only for a report.
   std::vector<Json> verdicts;
   std::vector<Json> gaps;
   /// The gaps by which the artifact allows more than the policy's rules.
@@ -52,8 +52,9 @@ void require_fitting_options(const Host& host, const ArtifactRequest& request);
 class PolicyCompiler {
  public:
   /// `process` says where to look for the workspace and the other parameters.
-  PolicyCompiler(const Context& context, const Policy& policy, ProcessContext process)
-      : context_(context), policy_(policy), process_(std::move(process)) {}
+  PolicyCompiler(const Context& context, const Policy& policy, ProcessContext process,
+                 bool for_report = false)
+      : context_(context), policy_(policy), process_(std::move(process)), for_report_(for_report) {}
 
   [[nodiscard]] const Policy& policy() const { return policy_; }
   /// Checks the policy and lowers it. If this throws Failure, `result` holds what was found until then.
@@ -66,6 +67,7 @@ class PolicyCompiler {
   const Context& context_;
   const Policy& policy_;
   ProcessContext process_;
+  bool for_report_;
   std::map<std::pair<Values, TargetIds>, Diagnostics> checked_;
   std::map<decltype(ArtifactRequest{}.key()), Compiled> compiled_;
 };

@@ -23,7 +23,8 @@ class Compilation {
 
     compiled_.findings = loaded_.errors;
     if (loaded_.errors.empty())
-      PolicyCompiler(context_, *loaded_.policy, host_.process()).compile(request, compiled_);
+      PolicyCompiler(context_, *loaded_.policy, host_.process(), files_.report.has_value())
+          .compile(request, compiled_);
     const bool ok = compiled_.artifact.has_value();
     report_findings(context_, *loaded_.policy, compiled_.findings, request.choices, !ok);
     if (ok && !request.choices.quiet) report_limits(request);

@@ -1,1 +1,0 @@
-module-path: [root]
