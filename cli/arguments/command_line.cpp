@@ -17,10 +17,10 @@ namespace {
 constexpr const char* kOverview = R"(Examples:
   dshc init
   dshc compile policy.dsh --target seatbelt -o policy.sb
-  dshc check policy.dsh --strict
+  dshc check --strict
   dshc explain policy.dsh read ~/.ssh/id_rsa
   dshc diff old.dsh new.dsh
-  dshc run policy.dsh -- make test
+  dshc run -- make test
 
 Exit status: 0 fine; 1 the answer is no; 2 dshc could not answer.
 `dshc COMMAND --help` describes a command.)";
@@ -103,7 +103,7 @@ class Parser {
   }
 
   void operands(CLI::App& app, const char* names, const char* help, int least, int most) {
-    app.add_option(names, options_.operands, help)->type_name("")->required()->expected(least, most);
+    app.add_option(names, options_.operands, help)->type_name("")->required(least > 0)->expected(least, most);
   }
 
   /// Adds the options of driver::Choices, and `--format` unless `formats`, its help, is null.
@@ -151,10 +151,10 @@ class Parser {
   }
 
   void add_check() {
-    CLI::App& app =
-        command("check", "Prove that policies are complete and expose no secret", check_command,
-                "dshc check policy.dsh\n  dshc check sandbox/ --strict --target bwrap --format json");
-    operands(app, "PATH", "Policy files, directories of *.dsh files, or -", 1, -1);
+    CLI::App& app = command("check", "Prove that policies are complete and expose no secret", check_command,
+                            "dshc check\n  dshc check sandbox/ --strict --target bwrap --format json");
+    operands(app, "PATH", "Policy files, directories of *.dsh files, or -; else the project's policy.dsh", 0,
+             -1);
     repeated(app, "-t,--target", options_.targets, "TARGET", "Add this target's gaps");
     app.add_flag("--here", options_.here, "Check again with this machine's parameters and files");
     app.add_flag("--with-users", options_.with_users,
@@ -175,7 +175,7 @@ class Parser {
 
     CLI::App& show = command("show", "Show what a policy allows, on one screen", show_command,
                              "dshc show policy.dsh --mode workspace-write --os macos");
-    operands(show, "POLICY", "A policy file, or - for standard input", 1, 1);
+    operands(show, "POLICY", "A policy file, or - for standard input; else the project's policy.dsh", 0, 1);
     common(show, "text or full; the second shortens no list");
 
     CLI::App& diff = command("diff", "Compare what two policies allow", diff_command,
@@ -253,9 +253,9 @@ class Parser {
 
   void add_run() {
     CLI::App& run = command("run", "Run a command under a policy (Linux, macOS)", run_command,
-                            "dshc run policy.dsh -- make test\n  dshc run policy.dsh --mode workspace-write "
+                            "dshc run -- make test\n  dshc run policy.dsh --mode workspace-write "
                             "--target landlock -- sh");
-    operands(run, "POLICY", "A policy, followed by `--` and the command", 1, 1);
+    operands(run, "POLICY", "A policy, else the project's policy.dsh; then `--` and the command", 0, 1);
     value(run, "--escalate", options_.escalate, "MODE", "Ask a person for this mode, for this one call");
     value(run, "--reason", options_.reason, "TEXT", "Why the escalation is needed");
     value(run, "--approver", options_.approver, "PROGRAM", "Ask this program, not the terminal");
@@ -280,7 +280,8 @@ class Parser {
         command("verify", "Try a sandbox against a policy, on decoy files", verify_command,
                 "dshc verify policy.dsh\n  dshc verify policy.dsh --launcher 'my-sandbox --' --format json\n"
                 "  dshc verify policy.dsh --target seatbelt --emit-script >test.sh");
-    operands(verify, "POLICY", "A policy file, or with --launcher another tool's settings", 1, 1);
+    operands(verify, "POLICY",
+             "A policy, else the project's policy.dsh; with --launcher, also another tool's settings", 0, 1);
     value(verify, "--launcher", options_.launcher, "COMMAND",
           "Try this sandbox; the probe's arguments are appended");
     verify.add_flag("--emit-script", options_.emit_script,

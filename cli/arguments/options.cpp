@@ -1,6 +1,7 @@
 #include "cli/arguments/options.hpp"
 
 #include "compiler/host/path_text.hpp"
+#include "driver/policies/default_policy.hpp"
 #include "grammar/support/text.hpp"
 
 namespace dshc::cli {
@@ -34,6 +35,10 @@ driver::Choices choices_of(const Options& options) {
 
 std::optional<std::string> optional_operand(const Options& options) {
   return options.operands.empty() ? std::nullopt : std::optional(options.operands.front());
+}
+
+std::string policy_operand(const driver::Context& context, const Options& options) {
+  return options.operands.empty() ? driver::default_policy(context) : options.operands.front();
 }
 
 }  // namespace dshc::cli

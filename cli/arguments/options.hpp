@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "driver/context.hpp"
 #include "driver/policies/choices.hpp"
 
 namespace dshc::cli {
@@ -59,5 +60,8 @@ driver::Choices choices_of(const Options& options);
 
 /// The first positional argument, for a command whose only one is optional.
 std::optional<std::string> optional_operand(const Options& options);
+
+/// The first positional argument, or else the default policy.
+std::string policy_operand(const driver::Context& context, const Options& options);
 
 }  // namespace dshc::cli

@@ -10,7 +10,7 @@ int run_command(const driver::Context& context, const Options& options) {
   if (options.targets.size() > 1) throw Failure("a command runs on one target", "give `--target` once");
 
   driver::RunRequest request{
-      .policy = options.operands.front(),
+      .policy = optional_operand(options),
       .command = options.command,
       .choices = choices_of(options),
       .sandbox = {.abi = options.abi.value_or(kLatestLandlockAbi), .live = options.live},

@@ -32,11 +32,11 @@ int targets_command(const driver::Context& context, const Options& /*options*/) 
     text += sformat("  evidence:   {}\n  works here: {}\n\n", target.evidence,
                     printable(driver::works_here(context, target)));
   }
-  text += sformat(
-      "{}: bwrap, Landlock and a seccomp filter together; what `dshc run` prefers, with no artifact\n",
-      style(Style::kBold, name_of(TargetId::kLinux)));
+  text +=
+      sformat("{}: namespaces, Landlock and the broker together; what `dshc run` prefers, with no artifact\n",
+              style(Style::kBold, name_of(TargetId::kLinux)));
   for (const Verdict verdict : kVerdicts) text += gaps_of(TargetId::kLinux, verdict);
-  text += "  works here: if bwrap does, and Landlock at ABI 2 or later\n\n";
+  text += sformat("  works here: {}\n\n", printable(driver::linux_works_here(context)));
   print(text +
         "A wider gap stops `compile` and `run` unless the policy accepts it. `dshc checks CODE` explains a "
         "gap.\n");

@@ -9,7 +9,7 @@ int verify_command(const driver::Context& context, const Options& options) {
   const bool json = driver::chosen_format(options.format, {"text", "json"}) == "json";
   if (options.targets.size() > 1) throw Failure("`verify` tries one target", "give `--target` once");
   driver::VerifyRequest request{
-      .path = options.operands.front(),
+      .path = policy_operand(context, options),
       .choices = choices_of(options),
       .from = options.from,
       .sandbox = {.abi = options.abi.value_or(kLatestLandlockAbi), .live = options.live},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/files/exemptions.hpp"
 #include "compiler/sets/solver.hpp"
 
 namespace dshc {
@@ -54,44 +55,68 @@ struct LinkClosure::PatternTable {
 void LinkClosure::run(const std::vector<Group*>& groups, bool exceptions, WalkResult& found) {
   std::vector<TermRef> fresh;
   for (Group* group : groups) {
-    for (std::size_t index = 0; index < group->size(); ++index) fresh.push_back({group, index, index});
+    for (std::size_t index = closed_sizes_[group]; index < group->size(); ++index)
+      fresh.push_back({group, index, index});
   }
-  // Each round walks the file system for the terms that the previous round added.
   while (!fresh.empty()) {
-    PatternTable table;
-    options_.look_inside.clear();
-    for (const TermRef& place : fresh) {
-      table.add(place.term().head.pattern()).push_back(place);
-      if (look_inside_groups_.contains(place.group) && looks_inside(place.term())) {
-        options_.look_inside.insert(table.numbers.at(&place.term().head.pattern()));
-      }
-      if (exceptions) place.term().except.for_each_pattern([&](const Pattern& p, bool) { table.add(p); });
-    }
-    WalkResult round = walk_patterns(files_, table.patterns, options_);
-    fresh.clear();
-    for (const auto& [link, numbers] : round.links) {
-      const auto target = files_.resolve(link);
-      if (!target) continue;
-      for (const std::size_t number : numbers) {
-        for (const TermRef& place : table.users[number]) follow_link(place, link, *target, fresh);
-      }
-    }
-    found.matches.merge(round.matches);
-    found.missing.merge(round.missing);
-    found.unreadable.merge(round.unreadable);
+    add_aliases(fresh);
+    fresh = search(fresh, exceptions, found);
   }
+  for (const Group* group : groups) closed_sizes_[group] = group->size();
+}
+
+/// Appends the copies of the `fresh` terms under other names. The copies are not copied again: every pair of
+/// names has an alias of its own, and a directory that is mounted inside itself would yield copies for ever.
+void LinkClosure::add_aliases(std::vector<TermRef>& fresh) {
+  const std::vector<TermRef> originals = fresh;
+  for (const auto& [from, to] : aliases_) {
+    for (const TermRef& place : originals) follow_link(place, from, {to, {}, {}}, fresh);
+  }
+}
+
+std::vector<LinkClosure::TermRef> LinkClosure::search(const std::vector<TermRef>& terms, bool exceptions,
+                                                      WalkResult& found) {
+  PatternTable table;
+  Exemptions exemptions;
+  WalkOptions options = options_;
+  options.worth_entering = [&](const std::string& directory) {
+    return (!options_.worth_entering || options_.worth_entering(directory)) && !exemptions.cover(directory);
+  };
+  for (const TermRef& place : terms) {
+    const Term& term = place.term();
+    table.add(term.head.pattern()).push_back(place);
+    exemptions.add(term, loose_groups_[place.group]);
+    if (look_inside_groups_.contains(place.group) && looks_inside(term))
+      options.look_inside.insert(table.numbers.at(&term.head.pattern()));
+    if (exceptions) term.except.for_each_pattern([&](const Pattern& p, bool) { table.add(p); });
+  }
+  WalkResult round = walk_patterns(files_, table.patterns, options);
+  std::vector<TermRef> fresh;
+  for (const auto& [link, numbers] : round.links) {
+    const auto target = files_.resolve(link);
+    if (!target) continue;
+    for (const std::size_t number : numbers) {
+      for (const TermRef& place : table.users[number]) follow_link(place, link, *target, fresh);
+    }
+  }
+  found.matches.merge(round.matches);
+  found.missing.merge(round.missing);
+  found.unreadable.merge(round.unreadable);
+  return fresh;
 }
 
 /// Moves the term at `place` from `link` to the link's target. Each resulting term that is new and that
 /// `follow_` permits is added to the group, and to `fresh` for the next round.
 void LinkClosure::follow_link(const TermRef& place, const std::string& link,
                               const FileSystem::Resolved& target, std::vector<TermRef>& fresh) {
+  const std::vector<Set> heads = place.term().head.moved(link, target.path).members();
+  if (heads.empty()) return;
   const Term term = place.term();
   const Set written = (*place.group)[place.origin].set;
   std::vector<Set>& known = derived_[{place.group, place.origin}];
   const Set except = term.except.moved(link, target.path);
-  for (Set& head : term.head.moved(link, target.path).members()) {
-    Term moved(*term.rule, *term.item, std::move(head), except);
+  for (const Set& head : heads) {
+    Term moved(*term.rule, *term.item, head, except);
     // A moved term adds nothing if it was derived before or the original term covers it, as is common for a
     // link within a tree that `**` covers. A literal term is passed to `follow_` even then, because the
     // caller records such links in order to recreate or protect them.

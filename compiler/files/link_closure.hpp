@@ -1,6 +1,7 @@
-// Extends the terms of a policy through the symbolic links of a real file system.
+// Extends the terms of a policy through the symbolic links and the bind mounts of a real file system.
 #pragma once
 
+#include "compiler/files/bind_mounts.hpp"
 #include "compiler/files/walk.hpp"
 #include "compiler/semantics/effective_policy.hpp"
 
@@ -34,14 +35,25 @@ class LinkClosure {
   /// of the tree.
   void look_inside(const Group* group) { look_inside_groups_.insert(group); }
 
+  /// Lets the walk skip a directory that the other terms except, though a term of `group` could match in it,
+  /// unless that directory reaches into `needed_in`.
+  void search_loosely(const Group* group, const Set& needed_in) { loose_groups_[group] = needed_in; }
+
+  /// Also copies each term to the other names that bind mounts give its paths.
+  void follow_mounts(std::vector<Alias> aliases) { aliases_ = std::move(aliases); }
+
   /// Extends each of `groups` to its closure, and adds to `found` the paths that the terms' patterns match.
-  /// If `exceptions` is set, the patterns of the terms' exceptions are searched for as well.
+  /// If `exceptions` is set, the patterns of the terms' exceptions are searched for as well. A later call
+  /// deals only with the terms that the caller has added since.
   void run(const std::vector<Group*>& groups, bool exceptions, WalkResult& found);
 
  private:
   struct TermRef;
   struct PatternTable;
 
+  void add_aliases(std::vector<TermRef>& fresh);
+  /// Walks the file system once, and returns the terms that the links which it meets give rise to.
+  std::vector<TermRef> search(const std::vector<TermRef>& terms, bool exceptions, WalkResult& found);
   void follow_link(const TermRef& place, const std::string& link, const FileSystem::Resolved& target,
                    std::vector<TermRef>& fresh);
 
@@ -50,6 +62,10 @@ class LinkClosure {
   Follow follow_;
   /// The groups that were passed to look_inside().
   std::set<const Group*> look_inside_groups_;
+  std::map<const Group*, std::optional<Set>> loose_groups_;
+  std::vector<Alias> aliases_;
+  /// How many terms each group had when run() last returned.
+  std::map<const Group*, std::size_t> closed_sizes_;
   /// For each original term, identified by its group and index, the sets already derived from it. Remembering
   /// them prevents duplicates, and ends the search on a cycle of links.
   std::map<std::pair<const Group*, std::size_t>, std::vector<Set>> derived_;

@@ -1,5 +1,6 @@
 #include "compiler/files/machine.hpp"
 
+#include "compiler/files/git/repository.hpp"
 #include "compiler/host/path_text.hpp"
 #include "compiler/sets/path.hpp"
 #include "grammar/diagnostics/diagnostic.hpp"
@@ -8,29 +9,6 @@
 
 namespace dshc {
 namespace {
-
-/// Resolves the links in `path`, which starts at `base` if it is relative. A loop of links
-/// is left unresolved.
-std::string real_path(const FileSystem& files, const std::string& base, const std::string& path) {
-  const bool from_drive = files.has_drives() && starts_with_drive(path);
-  const std::string joined = from_drive ? files.from_host(path).value() : path_from(Os::kLinux, base, path);
-  const auto resolved = files.resolve(joined);
-  return resolved ? resolved->path : joined;
-}
-
-/// The nearest directory at or above `directory` that contains `.git`, or else `directory` itself. The home
-/// directory, `/` and the root of a drive are never chosen, and the search stops when it reaches one of them.
-std::optional<std::string> find_workspace(const FileSystem& files, const std::string& directory,
-                                          const std::string& home) {
-  const auto too_wide = [&](std::string_view path) {
-    if (!files.has_drives()) return path == "/" || path == home;
-    return parent_of(path) == "/" || fold_case(path) == fold_case(home);
-  };
-  for (std::string_view path = directory; !too_wide(path); path = parent_of(path)) {
-    if (files.status(child_of(path, ".git")).kind != FileKind::kMissing) return std::string(path);
-  }
-  return too_wide(directory) ? std::nullopt : std::optional(directory);
-}
 
 /// The value of the variable `name`, if it has one that can be used for these files.
 std::optional<std::string> variable_value(const ProcessContext& process, const FileSystem& files,
@@ -69,18 +47,21 @@ std::string plain_value(const FileSystem& files, const std::string& name, const 
 
 }  // namespace
 
-std::optional<std::string> main_repository(const FileSystem& files, const std::string& workspace) {
-  constexpr std::string_view kKey = "gitdir: ";
-  const std::string pointer = child_of(workspace, ".git");
-  const std::string line = files.first_line(pointer);
-  if (!line.starts_with(kKey)) return std::nullopt;
-  const std::string own = real_path(files, workspace, line.substr(kKey.size()));
-  const std::string repository(parent_of(parent_of(own)));
-  const std::string back = files.first_line(child_of(own, "gitdir"));
-  const bool genuine = name_of(parent_of(own)) == "worktrees" && !is_within(own, workspace) &&
-                       !back.empty() && real_path(files, own, back) == pointer &&
-                       files.status(child_of(repository, "HEAD")).kind == FileKind::kFile;
-  return genuine ? std::optional(repository) : std::nullopt;
+std::optional<std::string> find_workspace(const FileSystem& files, const std::string& directory,
+                                          const std::string& home) {
+  const auto too_wide = [&](std::string_view path) {
+    if (!files.has_drives()) return path == "/" || path == home;
+    return parent_of(path) == "/" || fold_case(path) == fold_case(home);
+  };
+  for (std::string_view path = directory; !too_wide(path); path = parent_of(path)) {
+    if (files.status(child_of(path, ".git")).kind != FileKind::kMissing) return std::string(path);
+  }
+  return too_wide(directory) ? std::nullopt : std::optional(directory);
+}
+
+Failure current_directory_is_gone() {
+  return Failure("the current directory has been removed, so there is no workspace",
+                 "change to the project's directory");
 }
 
 Values machine_values(const Policy& policy, const Values& given, const ProcessContext& process,
@@ -105,12 +86,13 @@ Values machine_values(const Policy& policy, const Values& given, const ProcessCo
   }
   values.emplace("TMPDIR", "/tmp");
   if (!values.contains("WORKSPACE") && !directory.empty()) {
-    const std::string home = values.contains("HOME") ? real_path(files, directory, values["HOME"]) : "";
+    const std::string home = values.contains("HOME") ? files.real_path(directory, values["HOME"]) : "";
     if (const auto workspace = find_workspace(files, directory, home))
       values.emplace("WORKSPACE", files.spelled(*workspace));
   }
   if (values.contains("WORKSPACE") && !values.contains("GIT_DIR")) {
-    if (const auto repository = main_repository(files, real_path(files, directory, values["WORKSPACE"])))
+    if (const auto repository =
+            git::outer_git_directory(files, files.real_path(directory, values["WORKSPACE"])))
       values.emplace("GIT_DIR", files.spelled(*repository));
   }
   return values;

@@ -14,10 +14,13 @@ namespace dshc {
 Values machine_values(const Policy& policy, const Values& given, const ProcessContext& process,
                       const FileSystem& files);
 
-/// If `workspace` is a linked Git worktree, returns the Git directory of its main repository. An earlier
-/// sandboxed command may have written the worktree's `.git` pointer file, so the pointer is trusted only if
-/// it leads out of the workspace to a repository that points back at this worktree.
-std::optional<std::string> main_repository(const FileSystem& files, const std::string& workspace);
+/// The nearest directory at or above the real path `directory` that contains `.git`, or else `directory`
+/// itself. The real path `home`, `/` and the root of a drive are never chosen, and the search stops at them.
+std::optional<std::string> find_workspace(const FileSystem& files, const std::string& directory,
+                                          const std::string& home);
+
+/// The failure of a command that has to find the workspace from a current directory that has been removed.
+Failure current_directory_is_gone();
 
 /// Throws Failure if a path rule of `effective` depends on a parameter that has no value.
 void require_values(const EffectivePolicy& effective);

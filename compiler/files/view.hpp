@@ -1,9 +1,10 @@
 // The view of a policy: one of its modes applied to one real file system, with symbolic links
 // taken into account.
 //
-// A deny also covers the targets of the links that it matches. An allow extends through a link only if no
-// confined mode can replace that link. Both are implemented by adding terms to a copy of the EffectivePolicy,
-// which can then decide real paths without knowing about links.
+// A deny also covers the targets of the links that it matches, the other names that bind mounts give its
+// paths, and what git uses in place of them. An allow extends through a link only if no confined mode can
+// replace that link. All this is implemented by adding terms to a copy of the EffectivePolicy, which can then
+// decide real paths without knowing about links.
 #pragma once
 
 #include <bitset>
@@ -44,6 +45,8 @@ struct FileNode {
   /// The paths that rules name but that do not exist, and whose nearest existing directory is this node.
   std::vector<std::string> missing{};
 
+  /// The child with this path, or null.
+  [[nodiscard]] const FileNode* child(std::string_view child_path) const;
   /// Visits this node and all beneath it, parents first.
   void for_each(const std::function<void(const FileNode&)>& visit) const;
 };
@@ -53,6 +56,20 @@ struct UnsafeLink {
   std::string link;
   /// The term that following the link would have added.
   Term term;
+};
+
+/// What `run` has that decides by name while the command runs, and so spares a search beforehand.
+struct NameFilter {
+  enum Kind {
+    kNone,
+    /// The broker, which decides about writing.
+    kBroker,
+    /// The FUSE view of `--live`, which decides about every access.
+    kLive,
+  };
+  Kind kind = kNone;
+  /// Where the broker may be told to protect only what exists at launch, which therefore has to be found.
+  Set creatable{};
 };
 
 /// The result of view_of().
@@ -72,10 +89,25 @@ struct FileView {
   /// The trees that `run --live` filters while the command runs. Each is a leaf of `root`, and its node has
   /// the rights that hold anywhere in the tree.
   PathSet served{};
+  /// The result of directories_ignoring_case().
+  PathSet ignoring_case{};
+  bool has_broker = false;
+  /// The writable trees in which the broker decides about writing, since they hold paths that may not be
+  /// written. Not every such path has a node.
+  PathSet brokered{};
 
   /// Every path in one of the `served` trees.
   [[nodiscard]] Set served_paths() const;
+  /// Every path in one of the `brokered` trees; see within_reach_of_broker.
+  [[nodiscard]] Set brokered_paths() const;
+  [[nodiscard]] bool is_brokered(std::string_view path) const;
+  /// Every path for which the broker or the live view decides about writing.
+  [[nodiscard]] Set filtered_paths() const { return served_paths() | brokered_paths(); }
 };
+
+/// The paths in `trees` that the broker can open for a caller. Of `/` that leaves out /dev, /proc and /sys,
+/// where opening a file may do something, or lead to another file for each process.
+Set within_reach_of_broker(const PathSet& trees);
 
 /// An over-approximation of the paths that any confined mode of the policy can write. It follows the write
 /// allows through every link, safe or not. `textual` is an effective policy whose links have
@@ -86,8 +118,7 @@ Set possibly_writable(const EffectivePolicy& textual, const FileSystem& files);
 /// replace, or null.
 const std::string* replaceable_link(const FileSystem::Resolved& path, const Set& writable);
 
-/// Builds the view of `textual`, an effective policy for Linux whose links have not been followed. If `live`
-/// is set, the allowed trees that contain denied paths go into FileView::served instead of being searched.
-FileView view_of(const EffectivePolicy& textual, const FileSystem& files, bool live = false);
+/// Builds the view of `textual`, an effective policy for Linux whose links have not been followed.
+FileView view_of(const EffectivePolicy& textual, const FileSystem& files, const NameFilter& filter = {});
 
 }  // namespace dshc

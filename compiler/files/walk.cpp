@@ -206,6 +206,13 @@ class Walk {
 
 }  // namespace
 
+Set beneath_any(const PathSet& trees) {
+  std::vector<Set> sets;
+  sets.reserve(trees.size());
+  for (const std::string& tree : trees) sets.push_back(Set::beneath(tree));
+  return Set::of(sets);
+}
+
 WalkResult walk_patterns(const FileSystem& files, const Patterns& patterns, const WalkOptions& options) {
   return Walk(files, patterns, options).run();
 }

@@ -8,10 +8,14 @@
 #include "compiler/host/file_system.hpp"
 #include "compiler/sets/path.hpp"
 #include "compiler/sets/search.hpp"
+#include "compiler/sets/set.hpp"
 
 namespace dshc {
 
 using PathSet = std::set<std::string, TreeOrder>;
+
+/// The paths of `trees`, and everything beneath them.
+Set beneath_any(const PathSet& trees);
 
 /// What a walk found. A pattern's number is its index in the list given to walk_patterns().
 struct WalkResult {

@@ -113,6 +113,16 @@ std::string FileSystem::first_line(const std::string& path) const {
   return text.substr(0, text.find_first_of("\r\n"));
 }
 
+std::string FileSystem::contents(const std::string& path) const {
+  const auto real = resolve(path);
+  if (!real || !status(real->path).is_regular) return "";
+  try {
+    return host_->read(on_host(real->path), ReadRule::kRegularFile).bytes;
+  } catch (const Failure&) {
+    return "";
+  }
+}
+
 void FileSystem::clear_cache() const {
   statuses_.clear();
   listings_.clear();
@@ -147,6 +157,13 @@ std::optional<FileSystem::Resolved> FileSystem::resolve(const std::string& path)
     push(text);
   }
   return resolved;
+}
+
+std::string FileSystem::real_path(const std::string& base, const std::string& path) const {
+  const bool from_drive = has_drives() && starts_with_drive(path);
+  const std::string joined = from_drive ? from_host(path).value() : path_from(Os::kLinux, base, path);
+  const auto resolved = resolve(joined);
+  return resolved ? resolved->path : joined;
 }
 
 }  // namespace dshc

@@ -66,6 +66,8 @@ class FileSystem {
   [[nodiscard]] std::string link_text(const std::string& path) const;
   /// The first line of a small regular file, or "".
   [[nodiscard]] std::string first_line(const std::string& path) const;
+  /// The bytes of the regular file that `path` leads to, or "" if there is none that can be read.
+  [[nodiscard]] std::string contents(const std::string& path) const;
   /// Empties the caches of statuses and listings.
   void clear_cache() const;
 
@@ -82,6 +84,8 @@ class FileSystem {
   /// Follows the symbolic links in `path`, which is absolute and may contain `..`. Returns nullopt if that
   /// takes more links than the kernel would follow, as a loop of links does.
   [[nodiscard]] std::optional<Resolved> resolve(const std::string& path) const;
+  /// The real path of `path`, which starts at `base` if it is relative. A loop of links is left unresolved.
+  [[nodiscard]] std::string real_path(const std::string& base, const std::string& path) const;
 
  private:
   /// The Host's name for a canonical path.

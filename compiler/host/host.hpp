@@ -83,6 +83,15 @@ class StagedFile {
   virtual void commit() = 0;
 };
 
+/// A part of a file system, and where it is mounted.
+struct Mount {
+  /// Equal for the mounts of one file system.
+  std::string device;
+  /// The path of the mounted part, from the root of its file system.
+  std::string source;
+  std::string place;
+};
+
 /// How a program ended, and what it wrote.
 struct ProgramResult {
   int status = 1;
@@ -110,6 +119,8 @@ class Host {
   /// SystemError unless the directory was read to its end. Several threads may call this at once.
   [[nodiscard]] virtual std::vector<DirectoryEntry> list(const std::string& path,
                                                          const EntryFilter& wanted) const = 0;
+  /// Empty on a system that has no bind mounts.
+  [[nodiscard]] virtual std::vector<Mount> mounts() const { return {}; }
 
   /// Throws Failure.
   [[nodiscard]] virtual Input read(const std::string& path, ReadRule rule) const = 0;

@@ -25,6 +25,15 @@ Set Accepted::remainder(const Set& subjects, Axis axis) const {
   return rest;
 }
 
+Set Accepted::paths() const {
+  if (unlimited_) return Set::beneath("/");
+  Set all;
+  for (const auto& [acceptance, items] : acceptances_) {
+    if (domain_of(acceptance->rule.axis) == Domain::kPath) all = all | items;
+  }
+  return all;
+}
+
 std::vector<const Acceptance*> Accepted::touching(const Set& subjects, Axis axis) const {
   std::vector<const Acceptance*> found;
   for (const auto& [acceptance, items] : acceptances_) {

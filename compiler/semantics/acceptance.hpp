@@ -19,6 +19,8 @@ class Accepted {
   /// Returns the part of `subjects` that no acceptance covers. `axis` is the axis that the
   /// subjects belong to.
   [[nodiscard]] Set remainder(const Set& subjects, Axis axis) const;
+  /// Returns the paths that the acceptances cover.
+  [[nodiscard]] Set paths() const;
   /// Returns the acceptances that cover at least one of `subjects`, and every acceptance that has no `for`.
   [[nodiscard]] std::vector<const Acceptance*> touching(const Set& subjects, Axis axis) const;
 

@@ -201,8 +201,21 @@ Set Set::moved(std::string_view folded, std::string_view from, std::string_view 
     for (Pattern& part : pattern().moved(from, to)) parts.emplace_back(std::move(part));
   }
   for (const Set& operand : operands()) parts.push_back(operand.moved(folded, from, to));
-  if (kind() == Kind::kIntersection) return parts[0] & parts[1];
-  return kind() == Kind::kDifference ? parts[0] - parts[1] : of(parts);
+  return combined(kind(), parts);
+}
+
+Set Set::with_folding(Folding folding) const {
+  if (is_nothing()) return {};
+  if (kind() == Kind::kPattern)
+    return Set(Pattern(pattern().base(), pattern().tail(), pattern().reach(), folding, pattern().origin()));
+  std::vector<Set> parts;
+  for (const Set& operand : operands()) parts.push_back(operand.with_folding(folding));
+  return combined(kind(), parts);
+}
+
+Set Set::combined(Kind kind, const std::vector<Set>& operands) {
+  if (kind == Kind::kIntersection) return operands.at(0) & operands.at(1);
+  return kind == Kind::kDifference ? operands.at(0) - operands.at(1) : of(operands);
 }
 
 bool Set::operator==(const Set& other) const {

@@ -77,6 +77,10 @@ class Set {
   /// Moves the part of this set that lies within the directory `from` to the directory `to`. For every suffix
   /// x, the result contains `to` + x exactly if this set contains `from` + x.
   [[nodiscard]] Set moved(std::string_view from, std::string_view to) const;
+  /// The same expression with every pattern compared under `folding`.
+  [[nodiscard]] Set with_folding(Folding folding) const;
+  /// The union, intersection or difference of `operands`, as `kind` says.
+  static Set combined(Kind kind, const std::vector<Set>& operands);
 
   /// Compares the structure of the expressions. Equal expressions denote the same set, but unequal
   /// expressions may do so too.

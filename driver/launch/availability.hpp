@@ -8,5 +8,7 @@ namespace dshc::driver {
 
 /// The answer as a phrase, such as "yes, at ABI 6" or "no: bwrap is not installed".
 std::string works_here(const Context& context, const Target& target);
+/// The same for the back end `linux`, which has no artifact.
+std::string linux_works_here(const Context& context);
 
 }  // namespace dshc::driver

@@ -14,9 +14,11 @@
 namespace dshc::driver {
 namespace {
 
-/// Whether a finding condemns the policy itself, so that no other back end would do better.
-bool is_error_of_policy(const Diagnostic& finding) {
-  return finding.severity == Severity::kError && info_of(finding.code).family == Family::kCheck;
+/// Whether a finding ends the search for a back end. Either it condemns the policy itself, or it comes of the
+/// project's size, which must not decide how strong the sandbox is.
+bool is_final_error(const Diagnostic& finding) {
+  return finding.severity == Severity::kError &&
+         (info_of(finding.code).family == Family::kCheck || finding.code == Code::kTargetLimit);
 }
 
 }  // namespace
@@ -83,7 +85,6 @@ bool Launch::prepare(const LaunchChecks* checks, Diagnostics& findings) {
     sandbox_ = context_.runtime->unconfined(settings_.streams);
     return true;
   }
-  view_ = view_of(effective_, files_, settings_.sandbox.live && effective_.os() == Os::kLinux);
   if (!choose_backend(checks, findings)) return false;
   ports_ = sandbox_->open_network();
   add_variables();
@@ -92,7 +93,7 @@ bool Launch::prepare(const LaunchChecks* checks, Diagnostics& findings) {
 
 runtime::LaunchOptions Launch::backend_options() const {
   const auto find_program = [this](const std::string& name) {
-    return runtime::find_trusted(files_, view_->possibly_writable, name,
+    return runtime::find_trusted(files_, possibly_writable(effective_, files_), name,
                                  runtime::search_path(settings_.caller.environment));
   };
   return {.caller = settings_.caller,
@@ -101,19 +102,42 @@ runtime::LaunchOptions Launch::backend_options() const {
           .live = settings_.sandbox.live,
           .streams = settings_.streams,
           .explain_delay = settings_.explain_delay,
-          .proxy = {runtime::find_resolver(files_, view_->possibly_writable, settings_.caller.environment),
-                    settings_.record},
+          .proxy = {"", settings_.record},
           .has_private_tmpdir = settings_.has_private_tmpdir};
 }
 
-Launch::Attempt Launch::attempt(runtime::Backend& backend, const LaunchChecks* checks) const {
-  const runtime::LaunchOptions options = backend_options();
+const FileView& Launch::view_for(const runtime::Backend& backend) {
+  NameFilter filter;
+  if (settings_.sandbox.live) {
+    filter.kind = NameFilter::kLive;
+  } else if (backend.broker(effective_).works) {
+    filter.kind = NameFilter::kBroker;
+    for (const TargetId target : backends_of(effective_.os()))
+      filter.creatable = filter.creatable | Accepted(effective_, Code::kCreatablePath, {target}).paths();
+  }
+  // A mount can protect only a file that exists, and Landlock alone would have to freeze the whole directory.
+  const std::vector<std::string> defaults = default_policy_files(effective_);
+  const bool protects_default =
+      filter.kind != NameFilter::kNone || effective_.os() == Os::kMacos ||
+      (backend.has_namespaces() && !defaults.empty() && files_.status(defaults.front()).exists());
+  const std::pair key(filter.kind, protects_default);
+  if (const auto known = views_.find(key); known != views_.end()) return known->second;
+  EffectivePolicy effective = effective_;
+  if (protects_default) deny_as_own(effective, defaults);
+  return views_.emplace(key, view_of(effective, files_, filter)).first->second;
+}
+
+Launch::Attempt Launch::attempt(runtime::Backend& backend, const LaunchChecks* checks) {
+  runtime::LaunchOptions options = backend_options();
   Attempt attempt;
   if (auto problem = backend.known_problem(options)) {
     attempt.prepared.problem = std::move(*problem);
     return attempt;
   }
-  if (checks != nullptr) checks->run(effective_.policy(), backend.id(), &*view_, attempt.findings);
+  view_ = &view_for(backend);
+  options.proxy.resolver =
+      runtime::find_resolver(files_, view_->possibly_writable, settings_.caller.environment);
+  if (checks != nullptr) checks->run(effective_.policy(), backend.id(), view_, attempt.findings);
   if (reaches(attempt.findings, Severity::kError)) return attempt;
   // lower() turns the back end's refusal, and each gap that the policy has not accepted, into a finding.
   lower(backend.id(), view_->effective, attempt.findings, [&](Gaps& gaps) {
@@ -124,28 +148,57 @@ Launch::Attempt Launch::attempt(runtime::Backend& backend, const LaunchChecks* c
   return attempt;
 }
 
+Launch::Attempt Launch::attempt_until_settled(runtime::Backend& backend, const LaunchChecks* checks) {
+  constexpr int kMostAttempts = 4;
+  for (int attempts = 1;; ++attempts) {
+    Attempt latest = attempt(backend, checks);
+    if (!latest.prepared.is_fault_of_view) return latest;
+    if (attempts == kMostAttempts) {
+      throw Failure(sformat("`{}` works here, but not on these files: {}", name_of(backend.id()),
+                            latest.prepared.problem),
+                    "try again when nothing is changing them, or choose another back end with `--target`");
+    }
+    view_ = nullptr;
+    views_.clear();
+    files_.clear_cache();
+  }
+}
+
+void Launch::note_shortfalls(const runtime::Backend& chosen,
+                             const std::optional<std::string>& namespace_problem) {
+  if (namespace_problem && !chosen.has_namespaces())
+    shortfalls_.push_back("these are the gaps of Landlock alone, since " + *namespace_problem);
+  const runtime::Availability broker = chosen.broker(effective_);
+  if (!broker.works && !broker.details.empty() && !settings_.sandbox.live)
+    shortfalls_.push_back("these are the gaps without the broker, since " + broker.details);
+}
+
 bool Launch::choose_backend(const LaunchChecks* checks, Diagnostics& findings) {
   // Why each back end that does not work here fails, and the findings of the first that works but is refused.
   std::vector<std::string> problems;
   std::optional<Diagnostics> refused;
-  std::optional<std::string> bwrap_problem;
+  std::set<TargetId> refused_targets;
+  std::optional<std::string> namespace_problem;
   for (const auto& backend : context_.runtime->backends()) {
-    if (settings_.sandbox.target.value_or(backend->id()) != backend->id()) continue;
-    auto [prepared, found] = attempt(*backend, checks);
-    if (prepared.sandbox || std::ranges::any_of(found, is_error_of_policy)) {
+    if (settings_.sandbox.target.value_or(backend->id()) != backend->id() ||
+        refused_targets.contains(backend->id()))
+      continue;
+    auto [prepared, found] = attempt_until_settled(*backend, checks);
+    if (prepared.sandbox || std::ranges::any_of(found, is_final_error)) {
       findings = std::move(found);
       if (!prepared.sandbox) return false;
       sandbox_ = std::move(prepared.sandbox);
       target_ = backend->id();
-      if (!backend->uses_bwrap()) bwrap_problem_ = bwrap_problem;
+      note_shortfalls(*backend, namespace_problem);
       return true;
     }
     if (prepared.problem.empty() && reaches(found, Severity::kError)) {
       if (!refused) refused = std::move(found);
+      refused_targets.insert(backend->id());
       continue;
     }
     problems.push_back(sformat("{}: {}", name_of(backend->id()), prepared.problem));
-    if (backend->uses_bwrap()) bwrap_problem = prepared.problem;
+    if (backend->has_namespaces() && !namespace_problem) namespace_problem = prepared.problem;
   }
   if (refused) findings = std::move(*refused);
   if (refused && problems.empty()) return false;
@@ -182,12 +235,13 @@ int Launch::run(std::vector<std::string> arguments, unsigned timeout, bool is_pr
 
 std::vector<std::string> Launch::appeared() const {
   std::vector<std::string> paths;
-  if (!view_) return paths;
+  if (view_ == nullptr) return paths;
   const FileSystem now = files_.fresh();
   const Gaps gaps(view_->effective, target_.value());
   view_->root.for_each([&](const FileNode& node) {
     for (const std::string& path : node.missing) {
-      if (node.rights.has(Axis::kWrite) && now.status(path).kind != FileKind::kMissing &&
+      if (node.rights.has(Axis::kWrite) && !view_->is_brokered(path) &&
+          now.status(path).kind != FileKind::kMissing &&
           !view_->effective.allowed(Axis::kWrite).contains(path) &&
           !gaps.accepts(Code::kCreatablePath, Set::exactly(path), Axis::kWrite)) {
         paths.push_back(path);

@@ -57,7 +57,8 @@ class Launch {
   Launch(const Context& context, const EffectivePolicy& effective, LaunchSettings settings);
 
   /// Tries the back ends, the strongest first, and keeps the first sandbox that can hold the policy. It never
-  /// falls back to no sandbox. Unless `checks` is null, they are run before each back end is started.
+  /// falls back to no sandbox, nor to a weaker back end because of what the files are. Unless `checks` is
+  /// null, they are run before each back end is started.
   ///
   /// Returns false if the policy is refused, and `findings` then has an error. On success it has the warnings
   /// and the gaps. Throws Failure if a back end that might have held the policy does not work here.
@@ -65,9 +66,10 @@ class Launch {
 
   /// The back end that was chosen, and the view that it enforces. In an unconfined mode there is neither.
   [[nodiscard]] std::optional<TargetId> target() const { return target_; }
-  [[nodiscard]] const FileView* view() const { return view_ ? &*view_ : nullptr; }
-  /// If the chosen back end is Landlock alone because bwrap does not work here, why it does not.
-  [[nodiscard]] const std::optional<std::string>& bwrap_problem() const { return bwrap_problem_; }
+  [[nodiscard]] const FileView* view() const { return view_; }
+  /// If the sandbox has more gaps because this machine lacks something, a sentence for each lack that says
+  /// so.
+  [[nodiscard]] const std::vector<std::string>& shortfalls() const { return shortfalls_; }
   /// See runtime::NetworkPorts.
   [[nodiscard]] const std::vector<unsigned>& unavailable_ports() const { return ports_.unavailable; }
 
@@ -76,8 +78,8 @@ class Launch {
 
   /// For what the command has left behind.
   [[nodiscard]] const runtime::Sandbox& sandbox() const { return *sandbox_; }
-  /// The paths that the policy denies writing, and that were missing at launch and exist now. Those for which
-  /// the policy accepts `creatable-path` are left out.
+  /// The paths that the policy denies writing, and that were missing at launch and exist now, outside the
+  /// broker's trees. Those for which the policy accepts `creatable-path` are left out.
   [[nodiscard]] std::vector<std::string> appeared() const;
 
  private:
@@ -88,7 +90,11 @@ class Launch {
   };
 
   [[nodiscard]] runtime::LaunchOptions backend_options() const;
-  [[nodiscard]] Attempt attempt(runtime::Backend& backend, const LaunchChecks* checks) const;
+  [[nodiscard]] const FileView& view_for(const runtime::Backend& backend);
+  [[nodiscard]] Attempt attempt(runtime::Backend& backend, const LaunchChecks* checks);
+  /// Repeats an attempt that fails only because the files have changed since they were looked at.
+  [[nodiscard]] Attempt attempt_until_settled(runtime::Backend& backend, const LaunchChecks* checks);
+  void note_shortfalls(const runtime::Backend& chosen, const std::optional<std::string>& namespace_problem);
   [[nodiscard]] bool choose_backend(const LaunchChecks* checks, Diagnostics& findings);
   /// Adds to the policy's variables those that the chosen sandbox needs.
   void add_variables();
@@ -98,9 +104,12 @@ class Launch {
   LaunchSettings settings_;
   Environment environment_;
   FileSystem files_;
-  std::optional<FileView> view_;
+  /// The views that back ends have needed: by their filter, and by whether they protect the default policy.
+  std::map<std::pair<NameFilter::Kind, bool>, FileView> views_;
+  /// That of the latest attempt.
+  const FileView* view_ = nullptr;
   std::optional<TargetId> target_;
-  std::optional<std::string> bwrap_problem_;
+  std::vector<std::string> shortfalls_;
   runtime::NetworkPorts ports_;
   /// Set only once prepare() has succeeded.
   std::unique_ptr<runtime::Sandbox> sandbox_;

@@ -1,6 +1,7 @@
 #include "driver/launch/protection.hpp"
 
 #include "compiler/host/host_paths.hpp"
+#include "driver/policies/default_policy.hpp"
 #include "grammar/support/text.hpp"
 #include "runtime/launch/runtime.hpp"
 
@@ -18,6 +19,46 @@ void require_fit_for_log(const runtime::LogFile::Facts& file) {
     throw Failure("it holds something else");
 }
 
+/// The terms of the `create` statements whose directories are to be made.
+std::vector<Term> missing_directories(const EffectivePolicy& effective, const FileSystem& files) {
+  const auto exists = [&](const std::string& path) {
+    return files.host().status(path, LastLink::kFollow).kind != FileKind::kMissing;
+  };
+  std::vector<Term> missing;
+  for (const Rule& rule : effective.policy().creates) {
+    for (const Term& term : effective.terms_of(rule)) {
+      const std::string path = term.head.pattern().base_path();
+      if (exists(path)) continue;
+      const bool is_needless_cache =
+          rule.span.standard() &&
+          (!effective.allowed(Axis::kWrite).contains(path) || effective.mode().unconfined ||
+           !exists(effective.bound().directory("HOME").value_or("")));
+      if (!is_needless_cache) missing.push_back(term);
+    }
+  }
+  return missing;
+}
+
+/// `writable` is what the sandbox could have written.
+void create_directory(const Context& context, const EffectivePolicy& effective, const Term& term,
+                      const Set& writable) {
+  const std::string path = term.head.pattern().base_path();
+  const std::string parameter = effective.bound().split(path).parameter;
+  if (!parameter.empty()) throw_missing_parameter(parameter, term.rule->span.place());
+  const auto real = context.files().resolve(path);
+  if (!real || replaceable_link(*real, writable) != nullptr) {
+    throw Failure(
+        sformat("`{}` leads through a link that the sandbox can replace, so it is not created", path),
+        "remove the link, or name its target");
+  }
+  try {
+    std::vector<std::string> made;
+    make_directories(context.host, real->path, made);
+  } catch (const SystemError& error) {
+    throw Failure(sformat("cannot create `{}`: {}", path, error.message()), "check the permissions above it");
+  }
+}
+
 }  // namespace
 
 void protect_own_files(EffectivePolicy& effective, const FileSystem& files,
@@ -31,7 +72,6 @@ void protect_own_files(EffectivePolicy& effective, const FileSystem& files,
   const auto is_replaceable = [&](const std::string& link) {
     return effective.allowed(Axis::kWrite).contains(parent_of(link));
   };
-  std::vector<Term> denies(effective.denies(Axis::kWrite).begin(), effective.denies(Axis::kWrite).end());
   for (const std::string& path : paths) {
     const auto real = files.resolve(path);
     if (real && std::ranges::any_of(real->links, is_replaceable)) {
@@ -39,34 +79,40 @@ void protect_own_files(EffectivePolicy& effective, const FileSystem& files,
           sformat("`{}` leads through a link that the command could replace with a policy of its own", path),
           sformat("name `{}` itself", real->path));
     }
-    denies.emplace_back(policy.own_files, policy.own_files.items.front(), Set::beneath(path), Set());
   }
+  deny_as_own(effective, paths);
+}
+
+std::vector<std::string> default_policy_files(const EffectivePolicy& effective) {
+  const auto& workspace = effective.bound().directory("WORKSPACE");
+  if (!workspace || !effective.bound().values().contains("WORKSPACE")) return {};
+  std::vector<std::string> paths{child_of(*workspace, kDefaultPolicyName)};
+  // A project file could put a directory of the command's first in the module path.
+  if (!effective.policy().installed.empty()) paths.push_back(child_of(*workspace, "dshc.yaml"));
+  return paths;
+}
+
+void deny_as_own(EffectivePolicy& effective, const std::vector<std::string>& paths) {
+  const Rule& rule = effective.policy().own_files;
+  std::vector<Term> denies(effective.denies(Axis::kWrite).begin(), effective.denies(Axis::kWrite).end());
+  for (const std::string& path : paths)
+    denies.emplace_back(rule, rule.items.front(), Set::beneath(path, effective.bound().folding()), Set());
   effective.replace_rules(Axis::kWrite, false, std::move(denies));
 }
 
-void create_directories(const Context& context, const EffectivePolicy& effective) {
-  for (const Rule& rule : effective.policy().creates) {
-    for (const Term& term : effective.terms_of(rule)) {
-      const std::string path = term.head.pattern().base_path();
-      const std::string parameter = effective.bound().split(path).parameter;
-      if (!parameter.empty()) throw_missing_parameter(parameter, rule.span.place());
+bool has_directories_to_create(const EffectivePolicy& effective, const FileSystem& files) {
+  return !missing_directories(effective, files).empty();
+}
 
-      // A new view for each directory, since making the previous one has changed the files.
-      const FileSystem files = context.files();
-      const auto real = files.resolve(path);
-      if (real && files.status(real->path).kind != FileKind::kMissing) continue;
-      if (!real || replaceable_link(*real, possibly_writable(effective, files)) != nullptr) {
-        throw Failure(
-            sformat("`{}` leads through a link that the sandbox can replace, so it is not created", path),
-            "remove the link, or name its target");
-      }
-      try {
-        std::vector<std::string> made;
-        make_directories(context.host, real->path, made);
-      } catch (const SystemError& error) {
-        throw Failure(sformat("cannot create `{}`: {}", path, error.message()),
-                      "check the permissions above it");
-      }
+void create_directories(const Context& context, const EffectivePolicy& effective) {
+  const FileSystem files = context.files();
+  const std::vector<Term> missing = missing_directories(effective, files);
+  const Set writable = missing.empty() ? Set() : possibly_writable(effective, files);
+  for (const Term& term : missing) {
+    try {
+      create_directory(context, effective, term, writable);
+    } catch (const Failure&) {
+      if (!term.rule->span.standard()) throw;
     }
   }
 }

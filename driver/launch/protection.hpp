@@ -13,8 +13,19 @@ namespace dshc::driver {
 void protect_own_files(EffectivePolicy& effective, const FileSystem& files,
                        const std::vector<std::string>& more);
 
+/// The files in the workspace from which a later run may take its policy, whether or not this one does, and
+/// whether or not they exist.
+std::vector<std::string> default_policy_files(const EffectivePolicy& effective);
+
+/// Adds write denies on `paths`, as dshc's own files.
+void deny_as_own(EffectivePolicy& effective, const std::vector<std::string>& paths);
+
+/// Whether create_directories() has anything to make.
+bool has_directories_to_create(const EffectivePolicy& effective, const FileSystem& files);
+
 /// Makes the directories that the policy says to `create`. Throws Failure if the path of a missing one leads
-/// through a link that the sandbox can replace, since dshc would then make it wherever the command chose.
+/// through a link that the sandbox can replace, since dshc would then make it wherever the command chose. The
+/// standard library's are caches, which are skipped if they cannot be made or written, or there is no home.
 void create_directories(const Context& context, const EffectivePolicy& effective);
 
 /// Opens the audit log at `path`, and makes it private. Throws Failure if the sandbox could have redirected

@@ -1,10 +1,14 @@
 #include "driver/launch/run.hpp"
 
 #include "compiler/checks/check.hpp"
+#include "compiler/files/machine.hpp"
 #include "compiler/host/host_paths.hpp"
 #include "compiler/items/glob.hpp"
 #include "compiler/policy/credentials.hpp"
+#include "driver/launch/git_advice.hpp"
 #include "driver/launch/protection.hpp"
+#include "driver/launch/refusals.hpp"
+#include "driver/policies/default_policy.hpp"
 #include "driver/policies/loading.hpp"
 #include "grammar/support/text.hpp"
 
@@ -54,7 +58,7 @@ class Run {
 
     // Launch::prepare runs the checks. But no file is made, and nobody is asked, on the strength of a policy
     // that has not been checked, so those steps need an earlier run of them.
-    if (!policy_.creates.empty() || request_.escalation || request_.audit) {
+    if (request_.escalation || request_.audit || has_directories_to_create({bound, mode}, context_.files())) {
       checks_.run(policy_, request_.sandbox.target.value_or(backends_of(os_).front()), nullptr, findings_);
       require_no_fatal_finding();
       findings_.clear();
@@ -69,6 +73,7 @@ class Run {
     if (!launch_->prepare(&checks_, findings_)) throw Failure(kPolicyRefused);
     require_no_fatal_finding();
     report_gaps();
+    advise_on_git();
     if (audit_) record_start();
   }
 
@@ -79,10 +84,11 @@ class Run {
   /// not skip the others.
   void finish(int status) noexcept {
     // Finding the denials can take seconds on macOS, so it is done only if they will be told.
-    if (audit_ || (request_.mark_denials && status != 0))
+    if (os_ == Os::kLinux || audit_ || (request_.mark_denials && status != 0))
       after_the_command([&] { refused_ = launch_->sandbox().denials(); });
     after_the_command([&] { record_end(status); });
     after_the_command([&] { report_appeared(); });
+    after_the_command([&] { report_refusals(status); });
     after_the_command([&] { report_denials(status); });
   }
 
@@ -90,6 +96,8 @@ class Run {
   /// Gives each parameter its value on this machine. Unless the user has named one, TMPDIR is a new private
   /// directory: the user's own is shared with programs outside the sandbox.
   void find_values() {
+    if (caller_.directory.empty() && !choices_.values.contains("WORKSPACE"))
+      throw current_directory_is_gone();
     checks_ = {values_here(policy_, choices_.values, context_.files(), caller_), choices_.strict};
     std::string& directory = checks_.values.all.at("TMPDIR");
     if (!choices_.values.contains("TMPDIR")) {
@@ -156,13 +164,25 @@ class Run {
       return info.family != Family::kGap || (choices_.quiet && info.verdict == Verdict::kStricter);
     });
     observer_.findings(policy_, gaps);
-    if (!gaps.empty() && launch_->bwrap_problem())
-      observer_.notice("these are the gaps of Landlock alone, since " + *launch_->bwrap_problem());
+    for (const std::string& shortfall : launch_->shortfalls()) {
+      if (!gaps.empty()) observer_.notice(shortfall);
+    }
     for (const unsigned port : launch_->unavailable_ports()) {
       observer_.notice(sformat(
           "warning[{}]: port {} cannot be opened on the host, so a server inside cannot be reached there",
           name_of(Code::kProxyLimit), port));
     }
+  }
+
+  void tell(const std::optional<std::string>& notice) const {
+    if (notice) observer_.notice(scrubbed(policy_, *notice));
+  }
+
+  void advise_on_git() const {
+    const FileView* view = launch_->view();
+    if (view == nullptr || choices_.quiet) return;
+    for (const std::string& notice : unreadable_git_settings(*view)) tell(notice);
+    tell(hidden_tracked_files(*view, EnvironmentFiles::kWithSuffix));
   }
 
   /// Logs the start, and takes the snapshot against which the command's writes will be found.
@@ -218,6 +238,16 @@ class Run {
     }
   }
 
+  void report_refusals(int status) const {
+    const FileView* view = launch_->view();
+    if (view == nullptr) return;
+    // Hiding a plain `.env` is usually meant, so it is mentioned only when it may have been in the way.
+    if (status != 0 && !choices_.quiet) tell(hidden_tracked_files(*view, EnvironmentFiles::kPlain));
+    tell(stopped_programs(*view, refused_));
+    // The marker of `--mark-denials` names the same files.
+    if (!request_.mark_denials || status == 0) tell(stopped_writes(context_, *view, refused_));
+  }
+
   void report_denials(int status) const {
     if (!request_.mark_denials || status == 0) return;
     std::vector<std::string> problems;
@@ -247,7 +277,7 @@ class Run {
 };
 
 void require_complete(const RunRequest& request) {
-  if (request.command.empty()) throw Failure("no command to run", "write `dshc run POLICY -- COMMAND...`");
+  if (request.command.empty()) throw Failure("no command to run", "write `dshc run [POLICY] -- COMMAND...`");
   if (request.escalation && request.escalation->reason.find_first_not_of(" \t\r\n") == std::string::npos)
     throw Failure("an escalation needs a reason", "add `--reason TEXT`, for the person who decides");
   if (request.audit && request.audit->empty())
@@ -260,7 +290,8 @@ int run(const Context& context, const RunRequest& request) {
   if (context.runtime == nullptr)
     throw Failure("`run` works on Linux and macOS only", "use `dshc compile` for this system");
   require_complete(request);
-  Loaded loaded = PolicyLoader(context.host).load(request.policy);
+  Loaded loaded =
+      PolicyLoader(context.host).load(request.policy ? *request.policy : default_policy_to_run(context));
   const Policy& policy = *loaded.policy;
   Diagnostics& findings = loaded.errors;
   try {

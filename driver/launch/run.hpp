@@ -7,7 +7,8 @@
 namespace dshc::driver {
 
 struct RunRequest {
-  std::string policy;
+  /// By default, that of the workspace.
+  std::optional<std::string> policy;
   std::vector<std::string> command;
   Choices choices{};
   SandboxChoice sandbox{};

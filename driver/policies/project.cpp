@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/files/machine.hpp"
+#include "compiler/files/git/repository.hpp"
 #include "compiler/host/host_paths.hpp"
 #include "grammar/support/text.hpp"
 
@@ -69,7 +69,7 @@ ProjectsAbove projects_above(const Host& host, const std::string& directory) {
     if (is_present(host, path_from(host.os(), above, ".git"))) {
       in_repository = found;
       const auto top = files.from_host(above);
-      is_outer |= top && main_repository(files, *top);
+      is_outer |= top && git::main_repository(files, *top);
     }
     if (above == root_of(host.os(), above)) return in_repository.value_or(found);
   }

@@ -1,7 +1,7 @@
 // Working out, for `run --mark-denials`, whether a command failed because the sandbox denied it a file.
 //
-// Linux does not say what it refused. The live view and Seatbelt do, but everywhere else the only evidence is
-// the command's own error messages, so these are searched for paths, and the policy is asked about each.
+// Linux does not say what it refused. The broker, the live view and Seatbelt do, but otherwise the evidence
+// is the command's own error messages, so these are searched for paths, and the policy is asked about each.
 #pragma once
 
 #include "compiler/host/file_system.hpp"
@@ -9,7 +9,7 @@
 
 namespace dshc::runtime {
 
-/// An access that the live view or Seatbelt refused.
+/// An access that the broker, the live view or Seatbelt refused.
 struct Denial {
   Axis axis;
   /// For the axis `service`, the service's name.

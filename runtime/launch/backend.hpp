@@ -25,10 +25,19 @@ struct LaunchOptions {
   bool has_private_tmpdir = false;
 };
 
-/// A sandbox that is waiting for its command, or else why the back end does not work on this machine.
+/// Whether something works on this machine, with any details for the user.
+struct Availability {
+  bool works = false;
+  std::string details{};
+};
+
+/// A sandbox that is waiting for its command, or else why there is none.
 struct Prepared {
   std::unique_ptr<Sandbox> sandbox{};
   std::string problem{};
+  /// Whether the back end works on this machine, and failed only on this view. The files may have changed
+  /// since.
+  bool is_fault_of_view = false;
 };
 
 class Backend {
@@ -36,7 +45,10 @@ class Backend {
   virtual ~Backend() = default;
 
   [[nodiscard]] virtual TargetId id() const = 0;
-  [[nodiscard]] virtual bool uses_bwrap() const = 0;
+  [[nodiscard]] virtual bool has_namespaces() const = 0;
+  /// Whether prepare() can take a view with a broker. If the back end has one elsewhere, the details say why
+  /// not.
+  [[nodiscard]] virtual Availability broker(const EffectivePolicy& /*effective*/) const { return {}; }
 
   /// A reason why prepare() is bound to fail, such as a missing program, if one is known without trying.
   [[nodiscard]] virtual std::optional<std::string> known_problem(const LaunchOptions& options) = 0;

@@ -26,12 +26,6 @@ struct TerminalReply {
   std::string problem{};
 };
 
-/// Whether a target works on this machine, with any details for the user.
-struct Availability {
-  bool works = false;
-  std::string details{};
-};
-
 /// Methods throw Failure unless they say otherwise.
 class Runtime {
  public:
@@ -42,7 +36,7 @@ class Runtime {
 
   /// The back ends for one launch, the strongest first.
   [[nodiscard]] virtual Backends backends() = 0;
-  /// Tries the back end of an artifact's target, which must be for this system.
+  /// Tries the back end of a target, which must be for this system.
   [[nodiscard]] virtual Availability availability(TargetId target) = 0;
 
   /// A Sandbox that confines nothing. It still ends the processes that its command leaves behind.

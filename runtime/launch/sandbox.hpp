@@ -62,7 +62,7 @@ class Sandbox {
 
   /// After run(): what the command wrote, if Streams::capture_output was set.
   [[nodiscard]] virtual std::string output() const = 0;
-  /// After run(): the accesses that the live view or Seatbelt refused; none on another back end. Throws
+  /// After run(): the accesses that the broker, the live view or Seatbelt refused; none without those. Throws
   /// Failure if they cannot be found out.
   [[nodiscard]] virtual std::vector<Denial> denials() const = 0;
 };

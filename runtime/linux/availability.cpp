@@ -2,13 +2,29 @@
 
 #include <spawn.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <filesystem>
+#include <fstream>
+
 #include "grammar/support/text.hpp"
+#include "runtime/linux/init_process.hpp"
+#include "runtime/linux/seccomp.hpp"
 #include "runtime/platform/posix/system_calls.hpp"
 
 namespace dshc::runtime {
+namespace {
+
+/// The number in a file of /proc/sys/kernel, or 0.
+int kernel_setting(const std::string& name) {
+  int value = 0;
+  std::ifstream("/proc/sys/kernel/" + name) >> value;
+  return value;
+}
+
+}  // namespace
 
 unsigned landlock_abi() {
   constexpr unsigned kAskVersion = 1;
@@ -16,14 +32,51 @@ unsigned landlock_abi() {
   return abi < 0 ? 0 : static_cast<unsigned>(abi);
 }
 
-std::string bwrap_remedy(const std::string& error) {
+std::string enclosure_remedy(const std::string& error) {
   const auto mentions = [&](const char* text) { return error.find(text) != std::string::npos; };
   if (mentions("Unknown option")) return "; this bwrap is too old: `run` needs 0.5, and compiled options 0.8";
-  if (mentions("namespace") || mentions("uid map") || mentions("RTM_NEW")) {
-    return "; user namespaces seem to be blocked: allow them for bwrap in AppArmor (Ubuntu 24.04), in the "
-           "container's seccomp profile, or with the sysctl user.max_user_namespaces";
+  if (!mentions("namespace") && !mentions("uid map") && !mentions("RTM_NEW")) return "";
+  if (kernel_setting("apparmor_restrict_unprivileged_userns") == 1) {
+    return "; AppArmor restricts user namespaces here: dshc's .deb has a profile that allows them for "
+           "/usr/bin/dshc, "
+           "which adds a private /tmp and network, rules that name hosts, and `--live`";
   }
-  return "";
+  return "; user namespaces seem to be blocked: allow them in AppArmor (dshc's .deb has a profile), in the "
+         "container's seccomp profile, or with the sysctl user.max_user_namespaces";
+}
+
+Availability try_enclosure(const std::string& bwrap) {
+  const OwnProgram program;
+  Enclosure least{bwrap::isolation(true), bwrap,
+                  bwrap.empty() ? "" : sformat("/proc/self/fd/{}", program.descriptor())};
+  least.options.insert(least.options.end(),
+                       {{"--as-pid-1"}, {"--ro-bind", "/", "/"}, {"--dev", "/dev"}, {"--proc", "/proc"}});
+  return InitProcess(least, program, {}).await_ready();
+}
+
+Availability linux_availability() {
+  if (landlock_abi() < 2) return {false, "it needs Landlock ABI 2"};
+  const Availability own = try_enclosure("");
+  if (!own.works && !bwrap_availability().works) return {false, own.details + enclosure_remedy(own.details)};
+  const Availability broker = broker_availability();
+  return {true, sformat("{} bwrap{}", own.works ? "without" : "through",
+                        broker.works ? "" : ", but with no broker, since " + broker.details)};
+}
+
+Availability broker_availability() {
+  if (const int error = listener_error(); error != 0) {
+    return {false, error == EBUSY
+                       ? "another program, such as an outer dshc or WSL, is listening to system calls"
+                       : "the kernel is older than Linux 5.19, or forbids a seccomp listener"};
+  }
+  char byte = 0;
+  const iovec own{&byte, 1};
+  if (kernel_setting("yama/ptrace_scope") >= 2 || process_vm_readv(getpid(), &own, 1, &own, 1, 0) != 1)
+    return {false, "no process may read another's memory here"};
+  std::error_code ignored;
+  if (std::filesystem::read_symlink("/proc/self", ignored) != std::to_string(getpid()))
+    return {false, "/proc belongs to another PID namespace"};
+  return {true};
 }
 
 Availability landlock_availability() {
@@ -49,8 +102,8 @@ Availability bwrap_availability() {
   const std::string message = drained(messages);
   int status = 0;
   if (waitpid(child, &status, 0) == child && status == 0) return {true};
-  return {false,
-          message.empty() ? "bwrap failed" : message.substr(0, message.find('\n')) + bwrap_remedy(message)};
+  return {false, message.empty() ? "bwrap failed"
+                                 : message.substr(0, message.find('\n')) + enclosure_remedy(message)};
 }
 
 }  // namespace dshc::runtime

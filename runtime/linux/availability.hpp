@@ -12,8 +12,15 @@ Availability landlock_availability();
 /// Whether the bwrap on PATH accepts the options that dshc compiles.
 Availability bwrap_availability();
 
-/// Advice to append to an error message of bwrap's, starting with "; ", or "" if the error is not a known
-/// one.
-std::string bwrap_remedy(const std::string& error);
+/// Whether dshc can make the namespaces of the back end `linux`, or else bwrap can.
+Availability linux_availability();
+/// Whether a broker can be had. Landlock is needed as well.
+Availability broker_availability();
+
+/// Tries the least enclosure that shows whether `bwrap`, or if that is empty dshc itself, can make any.
+Availability try_enclosure(const std::string& bwrap);
+
+/// Advice to append to an error from making an enclosure, starting with "; ", or "" if it is not a known one.
+std::string enclosure_remedy(const std::string& error);
 
 }  // namespace dshc::runtime

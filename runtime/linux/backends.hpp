@@ -1,12 +1,13 @@
-// The sandboxes of Linux: bwrap's namespaces and mounts outside, Landlock inside, or both, and always a
-// seccomp filter. targets/linux/ plans them, and this starts what was planned.
+// The sandboxes of Linux: namespaces and mounts outside, Landlock and the broker inside, or both, and always
+// a seccomp filter. targets/linux/ plans them, and this starts what was planned.
 #pragma once
 
 #include "runtime/launch/backend.hpp"
 
 namespace dshc::runtime {
 
-/// A back end for each of layers::kBackends, in that order.
+/// The back ends of layers::kBackends, in that order. `linux` comes twice: dshc makes its namespaces itself
+/// or, where only bwrap may, has bwrap make them.
 Backends linux_backends();
 
 /// See Runtime::unconfined.

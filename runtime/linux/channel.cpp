@@ -7,11 +7,12 @@
 #include <cstring>
 #include <string>
 
+#include "runtime/platform/posix/system_calls.hpp"
+
 namespace dshc::runtime {
 namespace {
 
-/// The answer to a request for a socket. Its data is an errno, and if that is 0 the socket is attached as
-/// SCM_RIGHTS.
+/// Its data is an errno, and if that is 0 a descriptor is attached as SCM_RIGHTS.
 struct DescriptorMessage {
   int error = ECONNRESET;
   iovec data{&error, sizeof error};
@@ -45,28 +46,41 @@ bool receive(int channel, void* into, std::size_t size) {
   return true;
 }
 
-Descriptor request_socket(int supply, int family) {
+std::pair<Descriptor, Descriptor> make_socket_pair() {
+  std::array<int, 2> ends{};
+  must(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "make a socket pair");
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+void send_descriptor(int socket, int descriptor) {
+  DescriptorMessage message;
+  message.error = descriptor >= 0 ? 0 : errno;
+  if (descriptor >= 0) message.attach(descriptor);
+  if (descriptor < 0) message.header.msg_controllen = 0;
+  sendmsg(socket, &message.header, MSG_NOSIGNAL);
+}
+
+Descriptor receive_descriptor(int socket) {
   DescriptorMessage message;
   int descriptor = -1;
-  if (::send(supply, &family, sizeof family, MSG_NOSIGNAL) == sizeof family &&
-      recvmsg(supply, &message.header, MSG_CMSG_CLOEXEC) > 0) {
+  if (recvmsg(socket, &message.header, MSG_CMSG_CLOEXEC) > 0) {
     if (cmsghdr* item = CMSG_FIRSTHDR(&message.header))
       std::memcpy(&descriptor, CMSG_DATA(item), sizeof descriptor);
   }
-  // If the init succeeded and no descriptor has arrived, this process had no room for another.
+  // If the sender succeeded and no descriptor has arrived, this process had no room for another.
   errno = message.error == 0 ? EMFILE : message.error;
   return Descriptor(descriptor);
+}
+
+Descriptor request_socket(int supply, int family) {
+  if (::send(supply, &family, sizeof family, MSG_NOSIGNAL) != sizeof family) return Descriptor();
+  return receive_descriptor(supply);
 }
 
 bool supply_socket(int supply) {
   int family = 0;
   if (!receive(supply, &family, sizeof family)) return false;
-  const Descriptor made(socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  DescriptorMessage message;
-  message.error = made ? 0 : errno;
-  if (made) message.attach(made.get());
-  if (!made) message.header.msg_controllen = 0;
-  sendmsg(supply, &message.header, MSG_NOSIGNAL);
+  send_descriptor(supply, Descriptor(socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0)).get());
   return true;
 }
 

@@ -29,6 +29,14 @@ struct Message {
 bool send(int channel, Message message, std::string_view payload = "");
 bool receive(int channel, void* into, std::size_t size);
 
+/// Two connected stream sockets. Throws Failure.
+std::pair<Descriptor, Descriptor> make_socket_pair();
+
+/// Sends a copy of `descriptor` or, if that is negative, errno.
+void send_descriptor(int socket, int descriptor);
+/// Receives what send_descriptor() has sent. On failure the result is empty, and errno says why.
+Descriptor receive_descriptor(int socket);
+
 /// Asks the init for a new TCP socket in the sandbox's network. On failure the result is empty, and errno
 /// says why.
 Descriptor request_socket(int supply, int family);

@@ -10,19 +10,13 @@
 #include <filesystem>
 
 #include "grammar/support/text.hpp"
+#include "runtime/linux/denial_log.hpp"
+#include "runtime/linux/namespaces.hpp"
 #include "runtime/linux/sandbox_init.hpp"
 #include "runtime/platform/posix/system_calls.hpp"
 
 namespace dshc::runtime {
 namespace {
-
-/// Makes a pair of connected sockets. One goes to `own_end`, and the other is returned for a child.
-Descriptor paired_with(Descriptor& own_end) {
-  std::array<int, 2> ends{};
-  must(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "make a socket pair");
-  own_end = Descriptor(ends[0]);
-  return Descriptor(ends[1]);
-}
 
 /// Stops this process with the signal that stopped the command, so that the caller's shell sees a stopped
 /// job. Returns when the job is continued.
@@ -54,36 +48,35 @@ class ForegroundGroup {
   bool was_ours_;
 };
 
-/// The descriptors that bwrap and the init inherit.
-struct Inherited {
-  /// The socket from which bwrap reads its options.
-  int options;
-  int channel;
-  int supply;
-  /// The command's standard error.
-  int errors;
-  int program;
-};
+/// For a forked child. Throws Failure.
+void enter(const std::vector<int>& namespaces) {
+  for (const int each : namespaces) must(setns(each, 0), "enter the live view");
+}
 
-/// For a forked child. bwrap inherits the blocked signals, so that Ctrl-C reaches only the command. It gets
-/// no variables, since the command could read them in /proc.
-[[noreturn]] void exec_bwrap(const Bwrap& bwrap, const Inherited& inherited) noexcept {
-  const std::vector<std::string> command{bwrap.path,
-                                         "--args",
-                                         std::to_string(inherited.options),
-                                         "--",
-                                         bwrap.init,
-                                         kSandboxInitCommand,
-                                         std::to_string(inherited.channel),
-                                         std::to_string(inherited.supply),
-                                         std::to_string(inherited.errors)};
-  if (std::ranges::all_of(bwrap.namespaces, [](int each) { return setns(each, 0) == 0; })) {
-    close_others(
-        {inherited.options, inherited.channel, inherited.supply, inherited.errors, inherited.program});
-    execve(bwrap.path.c_str(), pointers_to(command).data(), pointers_to({}).data());
-  }
-  write_fully(STDERR_FILENO, std::strerror(errno));
-  _exit(kLaunchFailed);
+/// For a forked child. bwrap reads its options from the socket `options`. It inherits the blocked signals, so
+/// that Ctrl-C reaches only the command. It gets no variables, since the command could read them in /proc.
+[[noreturn]] void exec_bwrap(const Enclosure& enclosure, int options, int program,
+                             const InitDescriptors& init) {
+  std::vector<std::string> command{enclosure.bwrap, "--args",           std::to_string(options), "--",
+                                   enclosure.init,  kSandboxInitCommand};
+  std::vector<int> inherited = init.inherited();
+  for (const int descriptor : inherited) command.push_back(std::to_string(descriptor));
+  inherited.insert(inherited.end(), {options, program});
+  enter(enclosure.namespaces);
+  close_others(inherited);
+  execve(enclosure.bwrap.c_str(), pointers_to(command).data(), pointers_to({}).data());
+  throw SystemError(errno);
+}
+
+/// For a forked child. Makes the enclosure inside `enclosure.namespaces`, and returns only in its first
+/// process.
+void fork_into_nested_namespaces(const Enclosure& enclosure) {
+  enter(enclosure.namespaces);
+  const pid_t init = fork_into_namespaces(enclosure.options);
+  if (init == 0) return;
+  close_others({});
+  waitpid(init, nullptr, 0);
+  _exit(0);
 }
 
 }  // namespace
@@ -94,34 +87,54 @@ OwnProgram::OwnProgram()
   path_ = std::filesystem::read_symlink("/proc/self/exe").string();
 }
 
-InitProcess::InitProcess(const std::optional<Bwrap>& bwrap, const OwnProgram& program, Streams streams)
+InitProcess::InitProcess(const std::optional<Enclosure>& enclosure, const OwnProgram& program,
+                         Streams streams)
     : streams_(std::move(streams)),
       output_(streams_.capture_output ? memory_file() : Descriptor()),
-      bwrap_errors_(memory_file()) {
+      setup_errors_(memory_file()),
+      denials_(memory_file()) {
   const Descriptor input = streams_.input ? file_holding(*streams_.input) : Descriptor();
-  const Descriptor child_channel = paired_with(channel_);
-  const Descriptor child_supply = paired_with(supply_);
+  Descriptor child_channel;
+  Descriptor child_supply;
+  std::tie(channel_, child_channel) = make_socket_pair();
+  std::tie(supply_, child_supply) = make_socket_pair();
   Descriptor writer;
   if (streams_.errors) {
     std::tie(errors_, writer) = make_pipe();
     fcntl(errors_.get(), F_SETFL, O_NONBLOCK);
   }
   const Descriptor errors(fcntl(writer ? writer.get() : STDERR_FILENO, F_DUPFD_CLOEXEC, 0));
-  // The options go through a socket, since on its command line the command could read them in /proc.
-  const std::string arguments = bwrap ? bwrap::as_args(bwrap->options) : "";
-  Descriptor options;
-  Descriptor child_options = bwrap ? paired_with(options) : Descriptor();
+  InitDescriptors init{child_channel.get(), child_supply.get(), errors.get(), denials_.get()};
+  // bwrap's options go through a socket, since on its command line the command could read them in /proc.
+  const bool by_bwrap = enclosure && !enclosure->bwrap.empty();
+  auto [options, child_options] = by_bwrap ? make_socket_pair() : std::pair<Descriptor, Descriptor>();
 
-  child_ = static_cast<pid_t>(must(fork(), "start a process"));
-  if (child_ == 0) {
-    if (input) dup2(input.get(), STDIN_FILENO);
-    if (output_) dup2(output_.get(), STDOUT_FILENO);
-    if (!bwrap) run_sandbox_init(child_channel.get(), child_supply.get(), errors.get());
-    dup2(bwrap_errors_.get(), STDERR_FILENO);
-    exec_bwrap(*bwrap, {child_options.get(), child_channel.get(), child_supply.get(), errors.get(),
-                        program.descriptor()});
+  const bool directly = enclosure && !by_bwrap && enclosure->namespaces.empty();
+  const Identity identity = own_identity();
+  try {
+    child_ = directly ? fork_into_namespaces(enclosure->options)
+                      : static_cast<pid_t>(must(fork(), "start a process"));
+  } catch (const Failure& failure) {
+    if (!directly) throw;
+    write_fully(setup_errors_.get(), failure.message());
+    return;
   }
-  if (!bwrap) return;
+  if (child_ == 0) {
+    try {
+      if (input) dup2(input.get(), STDIN_FILENO);
+      if (output_) dup2(output_.get(), STDOUT_FILENO);
+      dup2(setup_errors_.get(), STDERR_FILENO);
+      if (by_bwrap) exec_bwrap(*enclosure, child_options.get(), program.descriptor(), init);
+      if (enclosure && !directly) fork_into_nested_namespaces(*enclosure);
+      if (enclosure) init.proc = set_up_namespaces(enclosure->options, identity).release();
+    } catch (const std::exception& error) {
+      write_fully(STDERR_FILENO, error.what());
+      _exit(kLaunchFailed);
+    }
+    run_sandbox_init(init);
+  }
+  if (!by_bwrap) return;
+  const std::string arguments = bwrap::as_args(enclosure->options);
   // Close dshc's copy of bwrap's end, so that sending fails rather than blocks if bwrap has ended.
   child_options = Descriptor();
   // bwrap reads until the socket is closed. Given only some of the options it would build a different
@@ -134,6 +147,7 @@ InitProcess::~InitProcess() {
   // When its channel closes, the init ends every process in the sandbox and then itself. If it never
   // reported that it was ready, bwrap may be hanging, and has to be killed.
   channel_ = Descriptor();
+  if (child_ < 0) return;
   if (child_ == 0) {
     // The command has run. A signal that has become pending since, such as the SIGPIPE from a warning to a
     // closed pipe, must not replace the command's status by killing dshc.
@@ -166,7 +180,7 @@ Availability InitProcess::await_ready() {
   Message message{};
   ready_ = receive(channel_.get(), &message, sizeof message) && message.kind == Message::kReady;
   if (ready_) return {true};
-  const std::string said = contents_of(bwrap_errors_);
+  const std::string said = contents_of(setup_errors_);
   return {false,
           said.empty() ? "it ended without starting anything" : abbreviated(said.substr(0, said.find('\n')))};
 }
@@ -208,5 +222,7 @@ int InitProcess::run(Job job, unsigned timeout) {
 }
 
 std::string InitProcess::output() const { return output_ ? contents_of(output_) : ""; }
+
+std::vector<Denial> InitProcess::denials() const { return read_denials(denials_); }
 
 }  // namespace dshc::runtime

@@ -23,27 +23,28 @@ class OwnProgram {
   Descriptor file_;
 };
 
-/// How to start the init inside bwrap.
-struct Bwrap {
-  std::string path;
+/// The namespaces and mounts in which to start the init.
+struct Enclosure {
   bwrap::Options options;
-  /// The path of dshc's own program as it is seen from inside.
-  std::string init;
-  /// Descriptors of the namespaces to enter, in this order, before bwrap is started.
+  /// The bwrap that carries the options out, and the path of dshc's own program as it is seen from inside.
+  /// Both are empty if dshc carries them out itself.
+  std::string bwrap{};
+  std::string init{};
+  /// Descriptors of the namespaces to enter beforehand, in this order.
   std::vector<int> namespaces{};
 };
 
 /// For as long as this object lives, dshc's signals are blocked, so that run() can pass them to the command.
 class InitProcess {
  public:
-  /// Starts an init, inside `bwrap` if that is given, and else as a child of dshc. Does not wait for it.
-  InitProcess(const std::optional<Bwrap>& bwrap, const OwnProgram& program, Streams streams);
+  /// Starts an init, in `enclosure` if that is given, and else as a child of dshc. Does not wait for it.
+  InitProcess(const std::optional<Enclosure>& enclosure, const OwnProgram& program, Streams streams);
   InitProcess(const InitProcess&) = delete;
   InitProcess& operator=(const InitProcess&) = delete;
   /// Ends whatever is still running in the sandbox, and waits for that.
   ~InitProcess();
 
-  /// Waits for the init to report that it is ready. If bwrap fails instead, the details are its message.
+  /// Waits for the init to report that it is ready. If the enclosure fails instead, the details say why.
   /// Throws Failure if the user interrupts the wait.
   [[nodiscard]] Availability await_ready();
 
@@ -52,6 +53,8 @@ class InitProcess {
 
   /// See Sandbox::output.
   [[nodiscard]] std::string output() const;
+  /// What the broker has refused.
+  [[nodiscard]] std::vector<Denial> denials() const;
 
   /// A new TCP socket in the sandbox's network namespace; see request_socket.
   [[nodiscard]] Descriptor inner_socket(int family) const { return request_socket(supply_.get(), family); }
@@ -62,16 +65,18 @@ class InitProcess {
 
   Signals signals_;
   Streams streams_;
-  /// Anonymous files, which collect the command's standard output and bwrap's own messages.
+  /// Anonymous files, which collect the command's standard output, the messages about setting the enclosure
+  /// up, and the broker's DenialLog.
   Descriptor output_;
-  Descriptor bwrap_errors_;
+  Descriptor setup_errors_;
+  Descriptor denials_;
   /// The reading end of the command's standard error, if Streams::errors is set.
   Descriptor errors_;
   /// Sockets to the init: one for messages, and one on which it supplies sockets of its network.
   Descriptor channel_;
   Descriptor supply_;
-  /// bwrap or the init; 0 once it has been waited for.
-  pid_t child_ = 0;
+  /// The init or its parent; 0 once it has been waited for, and negative if it could not be started.
+  pid_t child_ = -1;
   bool ready_ = false;
 };
 

@@ -50,7 +50,59 @@ class Archive {
     if (count(value ? 1 : 0) != 0) field(value ? *value : value.emplace());
   }
   void field(landlock::PathRule& rule) { (*this)(rule.path, rule.access, rule.directory); }
-  void field(Confinement& confinement) { (*this)(confinement.ruleset, confinement.filter); }
+  void field(Confinement& confinement) {
+    (*this)(confinement.ruleset, confinement.filter, confinement.kept, confinement.broker,
+            confinement.broker_filter);
+  }
+  void field(layers::Broker& broker) {
+    (*this)(broker.permissions, broker.writes, broker.reads, broker.runs, broker.spare_directories,
+            broker.ruleset);
+  }
+  void field(layers::Permissions& permissions) {
+    (*this)(permissions.readable, permissions.writable, permissions.runnable,
+            permissions.unwritable_in_any_case, permissions.tops);
+  }
+  /// Sets share their parts, so each part is written once, and afterwards only by its number, from 1.
+  void field(Set& set) {
+    Set::Kind kind = set.kind();
+    field(kind);
+    if (kind == Set::Kind::kEmpty) return;
+    const std::size_t known = count(reading_ ? 0 : set_numbers_[&set.operands()]);
+    if (known != 0) {
+      set = sets_.at(known - 1);
+      return;
+    }
+    if (kind == Set::Kind::kPattern) {
+      pattern_field(set);
+    } else {
+      std::vector<Set> operands = reading_ ? std::vector<Set>() : set.operands();
+      field(operands);
+      if (reading_) set = Set::combined(kind, operands);
+    }
+    sets_.push_back(set);
+    if (!reading_) set_numbers_[&set.operands()] = sets_.size();
+  }
+  void pattern_field(Set& set) {
+    const Pattern blank("", {}, Reach::kExact);
+    const Pattern& pattern = reading_ ? blank : set.pattern();
+    std::string base = pattern.base();
+    Segments tail = pattern.tail();
+    Reach reach = pattern.reach();
+    Folding folding = pattern.folding();
+    (*this)(base, reach, folding);
+    tail.resize(count(tail.size()), Segment::deep());
+    for (Segment& segment : tail) field(segment);
+    if (reading_) set = Set(Pattern(base, tail, reach, folding));
+  }
+  void field(Segment& segment) {
+    bool is_literal = segment.is_literal();
+    std::string text = segment.text();
+    std::vector<Piece> pieces = segment.pieces();
+    (*this)(is_literal, text, pieces);
+    if (!reading_) return;
+    segment = is_literal ? Segment::literal(text) : pieces.empty() ? Segment::deep() : Segment::glob(pieces);
+  }
+  void field(Piece& piece) { (*this)(piece.kind, piece.character, piece.negated, piece.ranges); }
   void field(landlock::Ruleset& ruleset) {
     std::vector<std::array<landlock::Mask, 2>> ports;
     for (const auto& [port, access] : ruleset.ports) ports.push_back({port, access});
@@ -70,6 +122,9 @@ class Archive {
   bool reading_ = false;
   std::string_view input_;
   std::string output_;
+  /// The sets so far and, when writing, their numbers by an address that copies of a set have in common.
+  std::vector<Set> sets_;
+  std::unordered_map<const void*, std::size_t> set_numbers_;
 };
 
 }  // namespace

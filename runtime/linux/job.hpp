@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "runtime/platform/linux/capabilities.hpp"
 #include "targets/linux/linux.hpp"
 
 namespace dshc::runtime {
@@ -12,6 +13,10 @@ struct Confinement {
   std::optional<landlock::Ruleset> ruleset;
   /// The seccomp program; see compile_filter.
   std::string filter;
+  Kept kept = Kept::kNothing;
+  /// With a broker there is a ruleset too, and a second seccomp program, which sends calls to the broker.
+  std::optional<layers::Broker> broker{};
+  std::string broker_filter{};
 };
 
 struct Job {

@@ -18,6 +18,7 @@ class LinuxRuntime final : public PosixRuntime {
   Backends backends() override { return linux_backends(); }
 
   Availability availability(TargetId target) override {
+    if (target == TargetId::kLinux) return linux_availability();
     if (target == TargetId::kLandlock) return landlock_availability();
     if (target == TargetId::kBwrap) return bwrap_availability();
     throw InternalError(sformat("there is no way to try target `{}` on Linux", name_of(target)));
@@ -33,8 +34,10 @@ class LinuxRuntime final : public PosixRuntime {
 std::unique_ptr<Runtime> native_runtime() { return std::make_unique<LinuxRuntime>(); }
 
 std::optional<int> run_internal_command(const std::vector<std::string>& arguments) {
-  if (arguments.size() == 4 && arguments[0] == kSandboxInitCommand)
-    run_sandbox_init(std::stoi(arguments[1]), std::stoi(arguments[2]), std::stoi(arguments[3]));
+  if (arguments.size() == 5 && arguments[0] == kSandboxInitCommand) {
+    run_sandbox_init(
+        {std::stoi(arguments[1]), std::stoi(arguments[2]), std::stoi(arguments[3]), std::stoi(arguments[4])});
+  }
   if (!arguments.empty() && arguments[0] == kProbeCommand)
     return run_probe({arguments.begin() + 1, arguments.end()});
   return std::nullopt;

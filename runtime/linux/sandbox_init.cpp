@@ -6,6 +6,7 @@
 #include <chrono>
 #include <filesystem>
 
+#include "grammar/support/unicode.hpp"
 #include "runtime/linux/channel.hpp"
 #include "runtime/linux/confinement.hpp"
 #include "runtime/platform/linux/signals.hpp"
@@ -58,7 +59,11 @@ void fork_from_reaper(int channel, int supply) {
 
 class SandboxInit {
  public:
-  SandboxInit(int channel, int supply) : channel_(channel), supply_(supply) {}
+  explicit SandboxInit(const InitDescriptors& descriptors)
+      : channel_(descriptors.channel),
+        supply_(descriptors.supply),
+        denials_(descriptors.denials),
+        proc_(descriptors.proc) {}
 
   /// Returns the command's status, or nothing if dshc has gone.
   std::optional<int> run() {
@@ -74,12 +79,10 @@ class SandboxInit {
     // command received them too, and would not forward them.
     signals_.discard();
     try {
-      const Job job = deserialised(bytes);
-      command_ = static_cast<pid_t>(must(fork(), "start the command"));
-      if (command_ == 0) confine_and_exec(job);
-    } catch (const Failure& failure) {
+      command_ = start_command(deserialised(bytes), denials_, proc_);
+    } catch (const std::exception& error) {
       // The command has not run. Send the status that says so, since dshc takes silence for a killed command.
-      write_fully(STDERR_FILENO, "dshc: " + failure.message() + "\n");
+      write_fully(STDERR_FILENO, "dshc: " + printable(error.what()) + "\n");
       return kLaunchFailed;
     }
 
@@ -129,6 +132,8 @@ class SandboxInit {
 
   int channel_;
   int supply_;
+  int denials_;
+  int proc_;
   Signals signals_;
   pid_t command_ = 0;
   /// When the init itself last received each signal.
@@ -137,16 +142,17 @@ class SandboxInit {
 
 }  // namespace
 
-void run_sandbox_init(int channel, int supply, int errors) {
+void run_sandbox_init(const InitDescriptors& descriptors) {
+  const auto [channel, supply, errors, denials, proc] = descriptors;
   try {
     must(dup2(errors, STDERR_FILENO), "restore standard error");
-    close_others({channel, supply});
-    // The init is not confined, so the command must not be able to trace it, or to open its descriptors
-    // through /proc.
+    close_others({channel, supply, denials, proc});
+    // The init may do more than the command, so the command must not be able to trace it, or to open its
+    // descriptors through /proc.
     must(prctl(PR_SET_DUMPABLE, 0), "protect the sandbox's init process");
     if (getpid() != 1) fork_from_reaper(channel, supply);
     must(prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt orphans");
-    SandboxInit init(channel, supply);
+    SandboxInit init(descriptors);
     const auto status = init.run();
     end_descendants();
     if (status) send(channel, {Message::kEnded, *status});

@@ -3,65 +3,31 @@
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/netlink.h>
+#include <linux/seccomp.h>
 #include <netinet/in.h>
 #include <sched.h>
-#include <seccomp.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 
+#include <thread>
+
+#include "runtime/linux/filter_builder.hpp"
 #include "runtime/platform/posix/system_calls.hpp"
 
 namespace dshc::runtime {
 namespace {
 
-using Condition = scmp_arg_cmp;
-
-/// A condition that holds if the system call's argument number `argument`, ANDed with `mask`, equals `value`.
-Condition masked(unsigned argument, scmp_datum_t mask, scmp_datum_t value) {
-  return {argument, SCMP_CMP_MASKED_EQ, mask, value};
-}
-/// Compares only the low 32 bits. The kernel ignores the upper bits of an `int` argument, so a program could
-/// otherwise set them to evade the rule.
-Condition equals(unsigned argument, scmp_datum_t value) { return masked(argument, 0xFFFFFFFF, value); }
-Condition above(unsigned argument, scmp_datum_t value) { return {argument, SCMP_CMP_GT, value, 0}; }
 /// Matches the type argument of socket() or socketpair(), ignoring flags such as SOCK_CLOEXEC.
 Condition of_type(scmp_datum_t type) { return masked(1, 0xF, type); }
 
-/// Builds a filter with libseccomp. Every system call is allowed unless a rule refuses it.
-class Filter {
- public:
-  Filter() : context_(seccomp_init(SCMP_ACT_ALLOW), seccomp_release) {
-    if (!context_) throw Failure("cannot start a seccomp filter");
-  }
-
-  /// Makes the system call fail with the errno value `error` when all the `conditions` hold.
-  void refuse(const char* call, int error, std::initializer_list<Condition> conditions = {}) {
-    check(seccomp_rule_add_array(context_.get(), SCMP_ACT_ERRNO(static_cast<unsigned>(error)),
-                                 seccomp_syscall_resolve_name(call), static_cast<unsigned>(conditions.size()),
-                                 conditions.begin()));
-  }
-  void refuse_socket(std::initializer_list<Condition> conditions) { refuse("socket", EACCES, conditions); }
-  [[nodiscard]] std::string program() const {
-    // Export through a pipe: the filter fits in its buffer, so writing cannot block. Writing to a file could
-    // fail under `ulimit -f`.
-    auto [reader, writer] = make_pipe();
-    check(seccomp_export_bpf(context_.get(), writer.get()));
-    writer = Descriptor();
-    return drained(reader);
-  }
-
- private:
-  static void check(int result) {
-    errno = -result;
-    must(result, "make the seccomp filter");
-  }
-
-  std::unique_ptr<void, void (*)(void*)> context_;
-};
+void refuse_socket(FilterBuilder& filter, FilterBuilder::Conditions conditions) {
+  filter.refuse("socket", EACCES, conditions);
+}
 
 /// Refuses the calls that could be used to escape any sandbox, whatever its policy.
-void refuse_escapes(Filter& filter) {
+void refuse_escapes(FilterBuilder& filter) {
   for (const scmp_datum_t request : {scmp_datum_t{TIOCSTI}, scmp_datum_t{TIOCLINUX}})
     filter.refuse("ioctl", EPERM, {equals(1, request)});
   // io_uring can create sockets without calling socket(), which would bypass the rules on that call. clone3
@@ -75,34 +41,34 @@ void refuse_escapes(Filter& filter) {
 }
 
 /// Refuses the sockets of one IP `family` (AF_INET or AF_INET6) that `refused` rules out.
-void refuse_ip(Filter& filter, const layers::Refused& refused, scmp_datum_t family) {
+void refuse_ip(FilterBuilder& filter, const layers::Refused& refused, scmp_datum_t family) {
   constexpr scmp_datum_t kMultipathTcp = 262;
   const Condition ip = equals(0, family);
-  if (refused.tcp) filter.refuse_socket({ip, of_type(SOCK_STREAM)});
-  if (refused.udp) filter.refuse_socket({ip, of_type(SOCK_DGRAM)});
+  if (refused.tcp) refuse_socket(filter, {ip, of_type(SOCK_STREAM)});
+  if (refused.udp) refuse_socket(filter, {ip, of_type(SOCK_DGRAM)});
   if (!refused.other_ip) {
-    if (refused.multipath_tcp) filter.refuse_socket({ip, equals(2, kMultipathTcp)});
+    if (refused.multipath_tcp) refuse_socket(filter, {ip, equals(2, kMultipathTcp)});
     return;
   }
   for (const scmp_datum_t type : {SOCK_RAW, SOCK_RDM, SOCK_SEQPACKET, SOCK_DCCP, SOCK_PACKET})
-    filter.refuse_socket({ip, of_type(type)});
-  filter.refuse_socket({ip, above(2, IPPROTO_UDP)});
+    refuse_socket(filter, {ip, of_type(type)});
+  refuse_socket(filter, {ip, above(2, IPPROTO_UDP)});
   // Below IPPROTO_UDP, the only protocol other than TCP that works with a stream or datagram socket is ICMP.
-  filter.refuse_socket({ip, equals(2, IPPROTO_ICMP)});
+  refuse_socket(filter, {ip, equals(2, IPPROTO_ICMP)});
 }
 
-void refuse_sockets(Filter& filter, const layers::Refused& refused) {
+void refuse_sockets(FilterBuilder& filter, const layers::Refused& refused) {
   // Allow only Unix, IP and routing netlink sockets. Some other families, such as vsock, are not confined
   // even by a network namespace.
   for (scmp_datum_t family = AF_INET + 1; family < AF_NETLINK; ++family) {
-    if (family != AF_INET6) filter.refuse_socket({equals(0, family)});
+    if (family != AF_INET6) refuse_socket(filter, {equals(0, family)});
   }
-  filter.refuse_socket({above(0, AF_NETLINK)});
-  filter.refuse_socket({equals(0, AF_NETLINK), above(2, NETLINK_ROUTE)});
+  refuse_socket(filter, {above(0, AF_NETLINK)});
+  refuse_socket(filter, {equals(0, AF_NETLINK), above(2, NETLINK_ROUTE)});
   refuse_ip(filter, refused, AF_INET);
   refuse_ip(filter, refused, AF_INET6);
   if (refused.unix_sockets) {
-    filter.refuse_socket({equals(0, AF_UNIX)});
+    refuse_socket(filter, {equals(0, AF_UNIX)});
     // A datagram socket from socketpair() can still send to any socket file, so refuse those too. For
     // AF_UNIX, SOCK_RAW also gives a datagram socket.
     for (const scmp_datum_t type : {SOCK_DGRAM, SOCK_RAW})
@@ -117,8 +83,9 @@ void refuse_sockets(Filter& filter, const layers::Refused& refused) {
 
 /// Refuses truncating a file without opening it for writing, which Landlock does not control below ABI 3. The
 /// remaining ways to truncate need write access to the file, which Landlock does check.
-void refuse_truncation(Filter& filter) {
-  filter.refuse("truncate", EACCES);
+void refuse_truncation(FilterBuilder& filter, bool has_broker) {
+  // The broker decides about every truncate() itself.
+  if (!has_broker) filter.refuse("truncate", EACCES);
   // openat2 passes its flags in memory, where seccomp cannot check for O_TRUNC.
   filter.refuse("openat2", ENOSYS);
   // O_ACCMODE (3) as an access mode opens a file for neither reading nor writing, but O_TRUNC still
@@ -129,20 +96,48 @@ void refuse_truncation(Filter& filter) {
   }
 }
 
+/// SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV came with Linux 5.19. Without it, a signal would make the caller
+/// repeat a call that the broker has already made.
+constexpr unsigned long kWaitKillable = 1UL << 5U;
+constexpr unsigned long kListenerFlags = SECCOMP_FILTER_FLAG_NEW_LISTENER | kWaitKillable;
+
+long install(std::string& program, unsigned long flags) {
+  const sock_fprog filter{static_cast<unsigned short>(program.size() / sizeof(sock_filter)),
+                          reinterpret_cast<sock_filter*>(program.data())};
+  return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &filter);
+}
+
 }  // namespace
 
-std::string compile_filter(const layers::Refused& refused) {
-  Filter filter;
+std::string compile_filter(const layers::Inner& inner) {
+  const layers::Refused& refused = inner.refused;
+  FilterBuilder filter;
   refuse_escapes(filter);
   refuse_sockets(filter, refused);
-  if (refused.truncate) refuse_truncation(filter);
+  if (refused.truncate) refuse_truncation(filter, inner.broker.has_value());
   return filter.program();
 }
 
-void install_filter(std::string program) {
-  const sock_fprog filter{static_cast<unsigned short>(program.size() / sizeof(sock_filter)),
-                          reinterpret_cast<sock_filter*>(program.data())};
-  must(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter), "install the seccomp filter");
+void install_filter(std::string program) { must(install(program, 0), "install the seccomp filter"); }
+
+Descriptor install_listening_filter(std::string program) {
+  return Descriptor(static_cast<int>(must(install(program, kListenerFlags), "install the broker's filter")));
+}
+
+int listener_error() {
+  // The kernel checks the flags before it reads the program.
+  syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, kListenerFlags, nullptr);
+  if (errno != EFAULT) return errno;
+  if (prctl(PR_GET_SECCOMP) == 0) return 0;
+  // Whether one of the present filters has a listener shows only on installing another. That cannot be
+  // undone, but it ends with the thread.
+  std::string allowing_all = FilterBuilder().program();
+  int error = 0;
+  std::thread([&] {
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    error = Descriptor(static_cast<int>(install(allowing_all, kListenerFlags))) ? 0 : errno;
+  }).join();
+  return error;
 }
 
 }  // namespace dshc::runtime

@@ -109,7 +109,7 @@ class SeatbeltBackend final : public Backend {
   SeatbeltBackend(Runtime& runtime, const MacSystem& system) : runtime_(runtime), system_(system) {}
 
   [[nodiscard]] TargetId id() const override { return TargetId::kSeatbelt; }
-  [[nodiscard]] bool uses_bwrap() const override { return false; }
+  [[nodiscard]] bool has_namespaces() const override { return false; }
 
   std::optional<std::string> known_problem(const LaunchOptions& options) override {
     if (options.live) return "`--live` is for Linux; Seatbelt keeps denies in force without it";

@@ -23,7 +23,7 @@ bool is_in_private_dev(std::string_view path);
 /// The path inside the sandbox at which Launch::helper is mounted.
 inline constexpr const char* kHelperPath = "/proc/.dshc";
 
-/// What a launcher needs inside the sandbox beyond what the policy allows. Either field may be empty.
+/// What a launcher needs inside the sandbox beyond what the policy allows. Each field may be empty.
 struct Launch {
   /// The command's working directory. If the mounts would hide it, an empty directory is created
   /// in its place.
@@ -31,6 +31,8 @@ struct Launch {
   /// A program to mount at kHelperPath. The launcher sets this when the policy hides /proc, because it then
   /// cannot start that program through /proc/self/fd.
   std::string helper{};
+  /// Whether /tmp is a new, empty file system, which shows only those of the host's files that have a node.
+  bool private_tmp = false;
 };
 
 /// The gaps of bwrap that a launcher covers by other means, and that add_gaps therefore does not report.

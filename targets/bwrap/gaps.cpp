@@ -76,13 +76,15 @@ void add_gaps(const EffectivePolicy& effective, const FileView* view, const Cove
   }
   add_socket_gaps(effective, view, covered, gaps);
   for (const Axis axis : {Axis::kRead, Axis::kWrite}) {
-    const Set trees =
-        view != nullptr ? existing_trees(*view, axis) - view->served_paths() : named_trees(effective, axis);
+    const Set trees = view == nullptr
+                          ? named_trees(effective, axis)
+                          : existing_trees(*view, axis) -
+                                (axis == Axis::kWrite ? view->filtered_paths() : view->served_paths());
     add_late_paths(effective, axis, trees, gaps);
     add_process_files(effective, axis, trees, gaps);
   }
   add_creatable_paths(effective,
-                      view != nullptr ? granted_by_nodes(*view, Axis::kWrite) - view->served_paths()
+                      view != nullptr ? granted_by_nodes(*view, Axis::kWrite) - view->filtered_paths()
                                       : named_trees(effective, Axis::kWrite),
                       gaps);
   if (view == nullptr) return;

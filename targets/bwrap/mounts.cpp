@@ -16,13 +16,6 @@ namespace {
 constexpr std::array<std::string_view, 6> kPrivateDevLinks{"/dev/fd",     "/dev/stdin", "/dev/stdout",
                                                            "/dev/stderr", "/dev/ptmx",  "/dev/core"};
 
-Access access_of(const FileNode& node) {
-  // A visible socket can be connected to and has no contents to read, so the `socket` right, not `read`,
-  // decides whether to mount it.
-  if (!node.rights.has(node.kind == FileKind::kSocket ? Axis::kSocket : Axis::kRead)) return Access::kHidden;
-  return node.rights.has(Axis::kWrite) ? Access::kWritable : Access::kReadOnly;
-}
-
 void append(Options& options, const Options& more) {
   options.insert(options.end(), more.begin(), more.end());
 }
@@ -43,6 +36,9 @@ class Planner {
         root.children.insert(at, {path, FileKind::kDirectory, Rights(view_.effective, path)});
       }
     }
+    if (launch_.private_tmp && root.child("/tmp") == nullptr)
+      root.children.insert(std::ranges::lower_bound(root.children, "/tmp", TreeOrder{}, &FileNode::path),
+                           {"/tmp"});
     choose_links();
     Subtree all = visit(root, Access::kHidden);
     for (const std::string& link : links_) {
@@ -67,6 +63,16 @@ class Planner {
     /// make_visible protects them from being renamed.
     std::vector<std::string> between;
   };
+
+  [[nodiscard]] Access access_of(const FileNode& node) const {
+    // A visible socket can be connected to and has no contents to read, so the `socket` right, not `read`,
+    // decides whether to mount it.
+    if (!node.rights.has(node.kind == FileKind::kSocket ? Axis::kSocket : Axis::kRead))
+      return Access::kHidden;
+    // The broker decides about writing in its trees. A read-only mount there would hide refusals from it.
+    const bool is_brokered = node.kind != FileKind::kDevice && view_.is_brokered(node.path);
+    return node.rights.has(Axis::kWrite) || is_brokered ? Access::kWritable : Access::kReadOnly;
+  }
 
   /// Chooses the symbolic links that must exist in the sandbox. The candidates are the links that allow rules
   /// were followed through, and /bin, /lib and the like where they point into /usr, since the dynamic loader
@@ -116,6 +122,7 @@ class Planner {
   Subtree visit(const FileNode& node, Access outer) {
     const Access access = access_of(node);
     if (node.kind == FileKind::kLink) return {};
+    if (node.path == "/tmp" && launch_.private_tmp) return {mount_private_tmp(node), {}};
     if (node.path == "/dev" && access != Access::kWritable &&
         std::ranges::any_of(kPrivateDevices, [&](auto device) {
           return view_.effective.allowed(Axis::kRead).contains(device);
@@ -127,7 +134,9 @@ class Planner {
     const bool special = node.kind == FileKind::kDevice || node.path == "/dev" || node.path == "/proc";
     if (access == outer && (!special || access == Access::kHidden)) {
       Subtree below = visit_children(node, access);
-      if (!below.mounts.empty()) below.between.insert(below.between.begin(), node.path);
+      // The broker refuses to rename a directory that holds a protected path, so its trees need no pins.
+      if (!below.mounts.empty() && !view_.is_brokered(node.path))
+        below.between.insert(below.between.begin(), node.path);
       return below;
     }
     mounted_[node.path] = access;
@@ -189,6 +198,19 @@ class Planner {
     }
     append(mounts, visit_children(node, Access::kHidden).mounts);
     remount_read_only_.push_back(node.path);
+    return mounts;
+  }
+
+  /// Mounts an empty /tmp, and in it whatever is visible of the host's. The directories that only lead there
+  /// are masked, since they would otherwise be as writable as /tmp.
+  Options mount_private_tmp(const FileNode& node) {
+    mounted_[node.path] = Access::kHidden;
+    Options mounts{{"--perms", "1777"}, {"--tmpfs", node.path}};
+    for (const FileNode& child : node.children) {
+      const Options below = visit(child, Access::kHidden).mounts;
+      if (access_of(child) == Access::kHidden && !below.empty()) append(mounts, mask(child, true));
+      append(mounts, below);
+    }
     return mounts;
   }
 

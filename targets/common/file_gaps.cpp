@@ -50,7 +50,8 @@ Set accounted_for(const FileView& view) {
 void add_missing_paths(const FileView& view, Gaps& gaps) {
   const Set accounted = accounted_for(view);
   for (const Axis axis : {Axis::kRead, Axis::kWrite, Axis::kSocket}) {
-    const Set granted = granted_by_nodes(view, axis) | accounted;
+    const Set granted =
+        granted_by_nodes(view, axis) | accounted | (axis == Axis::kWrite ? view.brokered_paths() : Set());
     for (const Term& term : view.effective.allows(axis)) {
       if (term.rule->span.standard()) continue;
       const Pattern& pattern = term.head.pattern();
@@ -61,6 +62,34 @@ void add_missing_paths(const FileView& view, Gaps& gaps) {
         return sformat("only what exists now is granted, so a new `{}` would not be", witness);
       };
       gaps.add(Code::kMissingPath, &term, axis, (term.set & view.effective.allowed(axis)) - granted, message);
+    }
+  }
+}
+
+/// Records `fixed-file` for each file that the user's own rules make writable, but not its directory.
+void add_fixed_files(const FileView& view, Gaps& gaps) {
+  view.root.for_each([&](const FileNode& directory) {
+    if (directory.rights.has(Axis::kWrite) || view.is_brokered(directory.path)) return;
+    for (const FileNode& file : directory.children) {
+      if (!file.rights.has(Axis::kWrite) || !view.files->status(file.path).is_regular) continue;
+      const Term* allow = view.effective.granting(Axis::kWrite, file.path);
+      if (allow->rule->span.standard()) continue;
+      gaps.add(Code::kFixedFile, allow, Axis::kWrite, Set::exactly(file.path),
+               sformat("`{}` can be changed in place, but not replaced or removed", file.path));
+    }
+  });
+}
+
+void add_ignored_case(const FileView& view, Gaps& gaps) {
+  for (const std::string& directory : view.ignoring_case) {
+    for (const Axis axis : {Axis::kRead, Axis::kWrite}) {
+      const Set& allowed = view.effective.allowed(axis);
+      if (!allowed.contains(directory)) continue;
+      gaps.add(Code::kIgnoredCase, view.effective.granting(axis, directory), axis,
+               Set::beneath(directory) - allowed,
+               sformat("`{}` ignores the case of names, so a denied file in it may be reached under another "
+                       "spelling",
+                       directory));
     }
   }
 }
@@ -162,9 +191,9 @@ void add_exec_filter(const EffectivePolicy& effective, std::string_view backend,
 void add_replaceable_links(const FileView& view, Gaps& gaps) {
   const EffectivePolicy& effective = view.effective;
   const Set& writable = effective.allowed(Axis::kWrite);
-  const Set served = view.served_paths();
+  const Set filtered = view.filtered_paths();
   for (const std::string& link : view.protected_links) {
-    if (!writable.contains(parent_of(link)) || served.contains(link)) continue;
+    if (!writable.contains(parent_of(link)) || filtered.contains(link)) continue;
     const auto witness = find_witness(Set::beneath(link) - writable);
     if (!witness) continue;
     gaps.add(Code::kReplaceableLink, effective.restricting(Axis::kWrite, *witness), Axis::kWrite,
@@ -210,6 +239,8 @@ void add_unsafe_links(const FileView& view, Gaps& gaps) {
 
 void add_view_gaps(const FileView& view, Gaps& gaps) {
   add_missing_paths(view, gaps);
+  add_fixed_files(view, gaps);
+  add_ignored_case(view, gaps);
   add_unsafe_links(view, gaps);
   add_unreadable(view.root, view, gaps);
   add_missing_loader(view, gaps);

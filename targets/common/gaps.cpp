@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/sets/path.hpp"
 #include "compiler/sets/solver.hpp"
 #include "grammar/support/text.hpp"
 
@@ -11,6 +12,27 @@ namespace {
 void require_in_catalogue(Code code, TargetId target) {
   if (!info_of(code).arises_on(target))
     throw InternalError(sformat("the catalogue lacks `{}` on {}", name_of(code), name_of(target)));
+}
+
+/// What a message calls the subject `witness`. The solver makes names up for wildcards, and a user would look
+/// for those in vain, so unless `subjects` names the path itself this is the pattern that it was made from.
+std::string named_in_message(const EffectivePolicy& effective, const Term* cause, Axis axis,
+                             const Set& subjects, const std::string& witness) {
+  if (domain_of(axis) != Domain::kPath) return effective.spell(axis, witness);
+  const std::string folded = fold(witness, subjects.folding());
+  const Pattern* closest = nullptr;
+  bool is_named = false;
+  const auto length = [](const Pattern& pattern) {
+    return components_of(pattern.base()).size() + pattern.tail().size();
+  };
+  const auto consider = [&](const Pattern& pattern, bool /*adds*/) {
+    if (!pattern.matches(folded)) return;
+    is_named |= pattern.folded_base() == folded;
+    if (closest == nullptr || length(pattern) > length(*closest)) closest = &pattern;
+  };
+  (cause != nullptr ? cause->set : subjects).for_each_pattern(consider);
+  if (closest == nullptr) subjects.for_each_pattern(consider);
+  return is_named || closest == nullptr ? effective.spell(axis, witness) : effective.bound().spell(*closest);
 }
 
 }  // namespace
@@ -37,8 +59,15 @@ bool Gaps::add(Code code, const Term* cause, Axis axis, const Set& subjects, con
   if (!witness) return false;
   const auto unaccepted =
       accepted(code).none() ? witness : find_witness(accepted(code).remainder(subjects, axis));
-  const std::string spelled = effective_.spell(axis, unaccepted.value_or(*witness));
-  Gap gap{code, effective_.policy().start(), {}, spelled, message(spelled), !unaccepted, axis, subjects};
+  const std::string& example = unaccepted ? *unaccepted : *witness;
+  Gap gap{code,
+          effective_.policy().start(),
+          {},
+          effective_.spell(axis, example),
+          message(named_in_message(effective_, cause, axis, subjects, example)),
+          !unaccepted,
+          axis,
+          subjects};
   if (cause != nullptr) {
     gap.span = cause->item->mention;
     gap.rules = {cause->rule};

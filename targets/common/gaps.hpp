@@ -39,7 +39,8 @@ struct Refusal : Error {
 /// The gaps found while lowering one effective policy for one target.
 class Gaps {
  public:
-  /// Builds a gap's message from its witness, which is spelled as a user would write it.
+  /// Builds a gap's message from its witness or, if that has made-up names, from the pattern that it matches.
+  /// Either is spelled as a user would write it.
   using Message = std::function<std::string(const std::string&)>;
 
   Gaps(const EffectivePolicy& effective, TargetId target) : effective_(effective), target_(target) {}
@@ -59,6 +60,8 @@ class Gaps {
   /// Whether the policy accepts the gap `code` for all of `subjects`. Nothing is recorded. A target asks this
   /// when acceptance changes the artifact that it produces.
   [[nodiscard]] bool accepts(Code code, const Set& subjects, Axis axis) const;
+  /// What the policy accepts of `code` on this target. The result is cached.
+  [[nodiscard]] const Accepted& accepted(Code code) const;
 
   [[nodiscard]] const std::vector<Gap>& all() const { return gaps_; }
   /// Combines the gaps into at most two for each code, one accepted and one not, in the catalogue's order.
@@ -68,9 +71,6 @@ class Gaps {
   [[nodiscard]] std::vector<std::string> summary() const;
 
  private:
-  /// What the policy accepts of `code` on this target. The result is cached.
-  [[nodiscard]] const Accepted& accepted(Code code) const;
-
   const EffectivePolicy& effective_;
   TargetId target_;
   std::vector<Gap> gaps_;

@@ -36,10 +36,14 @@ std::string write_json(const Ruleset& ruleset) {
 
 }  // namespace
 
+void add_metadata_gap(const EffectivePolicy& effective, Gaps& gaps) {
+  gaps.add(Code::kMetadata, nullptr, Axis::kWrite,
+           effective.everything(Axis::kWrite) - effective.allowed(Axis::kWrite),
+           "chmod, chown, times and extended attributes are not confined");
+}
+
 void add_file_gaps(const EffectivePolicy& effective, const Ruleset& ruleset, Mask filtered, Gaps& gaps) {
   const Set unwritable = effective.everything(Axis::kWrite) - effective.allowed(Axis::kWrite);
-  gaps.add(Code::kMetadata, nullptr, Axis::kWrite, unwritable,
-           "chmod, chown, times and extended attributes are not confined");
   if (ruleset.abi == 1) {
     gaps.add(Code::kNoReparenting, nullptr, Axis::kWrite, effective.allowed(Axis::kWrite),
              "ABI 1 lets no file be renamed or linked into another directory");
@@ -64,6 +68,7 @@ std::string lower(const Request& request, Gaps& gaps) {
                                                                                   : request.abi);
   Ruleset ruleset{abi, known_to(kFileRights, abi), 0, known_to(kScopes, abi)};
   add_environment_gap(effective, gaps);
+  add_metadata_gap(effective, gaps);
   add_file_gaps(effective, ruleset, 0, gaps);
   if (files_only) {
     add_unfiltered_network(effective, request.format, gaps);
@@ -80,7 +85,7 @@ std::string lower(const Request& request, Gaps& gaps) {
     ruleset.portable = true;
     ruleset.paths = plan_portable_paths(effective, granted, gaps);
   } else if (request.view != nullptr) {
-    ruleset.paths = plan_paths(*request.view, granted, false, gaps);
+    ruleset.paths = plan_paths(*request.view, granted, false, gaps).rules;
     add_view_gaps(*request.view, gaps);
   } else {
     for (const Axis axis : kPathAxes) add_late_paths(effective, axis, named_trees(effective, axis), gaps);

@@ -30,10 +30,22 @@ struct Ruleset {
   bool portable = false;
 };
 
+/// The Landlock rights that stand for `rights`.
+Mask mask_of(const Rights& rights);
+
+struct PathPlan {
+  std::vector<PathRule> rules;
+  /// The directories that may be read, and those whose programs may be run, but that get that right only
+  /// entry by entry. An entry that is added later gets it only from the broker.
+  PathSet split_for_reading;
+  PathSet split_for_running;
+};
+
 /// Plans the path rules for the view, granting only rights in `handled`, and records the gaps that arise
 /// because Landlock has no deny rule. If `behind_mounts` is set, the ruleset is used inside bwrap, whose
-/// mounts already enforce the read and write denies within an allowed tree.
-std::vector<PathRule> plan_paths(const FileView& view, Mask handled, bool behind_mounts, Gaps& gaps);
+/// mounts already enforce the read and write denies within an allowed tree. No rule lets a brokered path be
+/// written.
+PathPlan plan_paths(const FileView& view, Mask handled, bool behind_mounts, Gaps& gaps);
 
 /// The same for any machine, from the paths that rules name literally.
 std::vector<PathRule> plan_portable_paths(const EffectivePolicy& effective, Mask handled, Gaps& gaps);
@@ -41,8 +53,9 @@ std::vector<PathRule> plan_portable_paths(const EffectivePolicy& effective, Mask
 /// Fills in `ruleset.handled_net` and `ruleset.ports`, and records the network gaps. `filtered` holds the
 /// rights that the launcher enforces with seccomp, which cause no gap if the ABI lacks them.
 void plan_ports(const EffectivePolicy& effective, Mask filtered, Ruleset& ruleset, Gaps& gaps);
-/// Records the gaps for file operations that Landlock does not control, either at all or at the ruleset's
-/// ABI. `filtered` is as for plan_ports.
+void add_metadata_gap(const EffectivePolicy& effective, Gaps& gaps);
+/// Records the gaps for file operations that Landlock does not control at the ruleset's ABI. `filtered` is as
+/// for plan_ports.
 void add_file_gaps(const EffectivePolicy& effective, const Ruleset& ruleset, Mask filtered, Gaps& gaps);
 
 /// Writes the ruleset as the JSON of the landlockconfig project.

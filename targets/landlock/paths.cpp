@@ -17,12 +17,6 @@ namespace {
 constexpr std::array<std::pair<Axis, Mask>, 4> kMasks{
     {{Axis::kRead, kRead}, {Axis::kWrite, kWrite}, {Axis::kExec, kExecute}, {Axis::kSocket, kResolveUnix}}};
 
-Mask mask_of(const Rights& rights) {
-  Mask mask = 0;
-  for (const auto& [axis, bits] : kMasks) mask |= rights.has(axis) ? bits : 0;
-  return mask;
-}
-
 /// The rights that a directory can keep even if an entry of this kind lacks them. Listing does not apply to
 /// anything but a directory, and only writing applies to a symbolic link. Write rights always matter, because
 /// they would let the program replace the entry, or create it if it is missing.
@@ -36,7 +30,7 @@ class Planner {
   Planner(const FileView& view, Mask handled, bool behind_mounts, Gaps& gaps)
       : view_(view), handled_(handled), behind_mounts_(behind_mounts), gaps_(gaps) {}
 
-  std::vector<PathRule> run() {
+  PathPlan run() {
     compute_rights(view_.root, 0);
     grant(view_.root, 0);
     std::ranges::sort(rules_, TreeOrder{}, &PathRule::path);
@@ -50,7 +44,7 @@ class Planner {
       add_late_paths(view_.effective, axis, open, gaps_);
       if (axis == Axis::kRead || axis == Axis::kWrite) add_process_files(view_.effective, axis, open, gaps_);
     }
-    return std::move(rules_);
+    return {std::move(rules_), std::move(split_for_reading_), std::move(split_for_running_)};
   }
 
  private:
@@ -60,6 +54,10 @@ class Planner {
     /// The rights that the node and everything beneath it have in common.
     Mask common;
   };
+
+  [[nodiscard]] Mask kernel_rights(const std::string& path, const Rights& rights) const {
+    return mask_of(rights) & handled_ & ~(view_.is_brokered(path) ? kWrite : 0);
+  }
 
   /// Whether `path` is or contains a policy file or the audit log. The deny on those files is kept even if
   /// the policy accepts `nested-deny`.
@@ -72,7 +70,7 @@ class Planner {
   /// Returns the rights to plan for `path`, given its `own` rights and those of its `parent`. If the path
   /// lacks a right that the parent has, there are two outcomes. Where the policy accepts `nested-deny`, the
   /// deny is dropped and the path gets the parent's rights too. Otherwise it keeps its own, and
-  /// `split-directory` is recorded.
+  /// `split-directory` is recorded unless the broker makes up for the split.
   Mask reconcile(const std::string& path, FileKind kind, Mask own, Mask parent) {
     // Inside bwrap, the path can keep the parent's rights that a mount already takes away: a read-only mount
     // blocks writing, and a mask blocks everything. Devices are the exception, because a read-only mount does
@@ -91,6 +89,7 @@ class Planner {
       dropped_.push_back(Set::beneath(path));
       return own | parent;
     }
+    if (view_.has_broker && (lacking & ~(kRead | kExecute)) == 0 && !belongs_to_kernel(path)) return own;
     gaps_.add(Code::kSplitDirectory, cause, axis, cause == nullptr ? Set::beneath(path) : subjects,
               sformat("to protect `{}`, the directories above it are granted entry by entry, so {}", path,
                       (lacking & kWrite) != 0 ? "nothing can be created, renamed or removed in them"
@@ -100,12 +99,12 @@ class Planner {
 
   /// Fills in node_rights_ for `node` and its descendants, and returns the rights that they have in common.
   Mask compute_rights(const FileNode& node, Mask parent) {
-    const Mask own = reconcile(node.path, node.kind, mask_of(node.rights) & handled_, parent);
+    const Mask own = reconcile(node.path, node.kind, kernel_rights(node.path, node.rights), parent);
     Mask common = own;
     for (const FileNode& child : node.children)
       common &= compute_rights(child, own) | irrelevant_to(child.kind);
     for (const std::string& path : node.missing) {
-      const Mask rights = mask_of(Rights(view_.effective, path)) & handled_;
+      const Mask rights = kernel_rights(path, Rights(view_.effective, path));
       common &= reconcile(path, FileKind::kMissing, rights, own) | irrelevant_to(FileKind::kMissing);
     }
     node_rights_[&node] = {own, common};
@@ -134,7 +133,8 @@ class Planner {
   /// share, each entry that is not a node itself gets a rule with the directory's full rights.
   void grant(const FileNode& node, Mask inherited) {
     const auto [own, common] = node_rights_.at(&node);
-
+    if ((own & ~common & kRead) != 0) split_for_reading_.insert(node.path);
+    if ((own & ~common & kExecute) != 0) split_for_running_.insert(node.path);
     add_rule(node.path, node.kind, common, inherited);
     for (const FileNode& child : node.children) grant(child, inherited | common);
     const Listing listing = own != common ? view_.files->list(node.path) : nullptr;
@@ -143,8 +143,7 @@ class Planner {
       const std::string path = child_of(node.path, entry.name);
       // Skip the entries that are nodes, which were handled above. Also skip, and so leave without these
       // rights, an entry whose name JSON cannot hold or that a loader could not open.
-      if (std::ranges::binary_search(node.children, path, TreeOrder{}, &FileNode::path) || !is_utf8(path) ||
-          view_.files->status(path).kind != entry.kind) {
+      if (node.child(path) != nullptr || !is_utf8(path) || view_.files->status(path).kind != entry.kind) {
         continue;
       }
       add_rule(path, entry.kind, own, inherited | common);
@@ -161,11 +160,19 @@ class Planner {
   /// The subtrees whose denies were dropped because the policy accepts `nested-deny`.
   std::vector<Set> dropped_;
   std::vector<PathRule> rules_;
+  PathSet split_for_reading_;
+  PathSet split_for_running_;
 };
 
 }  // namespace
 
-std::vector<PathRule> plan_paths(const FileView& view, Mask handled, bool behind_mounts, Gaps& gaps) {
+Mask mask_of(const Rights& rights) {
+  Mask mask = 0;
+  for (const auto& [axis, bits] : kMasks) mask |= rights.has(axis) ? bits : 0;
+  return mask;
+}
+
+PathPlan plan_paths(const FileView& view, Mask handled, bool behind_mounts, Gaps& gaps) {
   return Planner(view, handled, behind_mounts, gaps).run();
 }
 

@@ -3,6 +3,7 @@
 #include "compiler/sets/solver.hpp"
 #include "targets/common/file_gaps.hpp"
 #include "targets/common/network.hpp"
+#include "targets/linux/private_tmp.hpp"
 
 namespace dshc::layers {
 namespace {
@@ -37,13 +38,28 @@ void plan_ports(const EffectivePolicy& effective, landlock::Ruleset& ruleset, Re
   }
 }
 
+/// Fills in the path rules of `inner.ruleset`, and the broker if there is work for one.
+void plan_files(const Backend& backend, const FileView& view, Inner& inner, Gaps& gaps) {
+  landlock::Ruleset& ruleset = inner.ruleset.value();
+  landlock::PathPlan paths = landlock::plan_paths(view, ruleset.handled_files, backend.mounts, gaps);
+  const PrivateTmp tmp = backend.mounts && has_private_tmp(view) ? plan_private_tmp(view) : PrivateTmp{};
+  if (tmp.access != 0) paths.rules.push_back({"/tmp", tmp.access & ruleset.handled_files, true});
+  // Without mounts there is always work, since only the broker can keep a file's mode from being changed.
+  const bool has_work =
+      !backend.mounts || !view.brokered.empty() || tmp.is_brokered || !paths.split_for_running.empty();
+  if (view.has_broker && has_work)
+    inner.broker = plan_broker(view, paths, {ruleset.abi, backend.mounts, tmp.paths, tmp.is_brokered}, gaps);
+  ruleset.paths = std::move(paths.rules);
+}
+
 }  // namespace
 
-bwrap::Options plan_outer(const FileView& view, const bwrap::Launch& launch, bool proxied) {
+bwrap::Options plan_outer(const FileView& view, bwrap::Launch launch, bool proxied) {
   // Unlike the `bwrap` target, this passes neither --disable-userns, which older versions of bwrap lack, nor
   // --new-session, which would break job control. The seccomp filter gives the same protection.
   bwrap::Options options = bwrap::isolation(proxied || !bwrap::shares_network(view.effective));
   options.push_back({"--as-pid-1"});
+  launch.private_tmp = has_private_tmp(view);
   std::ranges::move(bwrap::plan_mounts(view, launch), std::back_inserter(options));
   return options;
 }
@@ -60,12 +76,12 @@ Inner plan_inner(const Backend& backend, const FileView& view, unsigned abi, boo
   inner.refused.unix_sockets =
       !resolves_sockets && is_empty(effective.allowed(Axis::kSocket)) &&
       !(backend.mounts && gaps.accepts(Code::kSocketFile, effective.allowed(Axis::kRead), Axis::kSocket));
-  inner.refused.truncate = !backend.mounts && (file_rights & landlock::kTruncate) == 0;
 
   if (abi != 0) {
     landlock::Ruleset& ruleset = inner.ruleset.emplace(
         landlock::Ruleset{abi, file_rights, 0, landlock::known_to(landlock::kScopes, abi)});
-    ruleset.paths = landlock::plan_paths(view, file_rights, backend.mounts, gaps);
+    plan_files(backend, view, inner, gaps);
+    inner.refused.truncate = (!backend.mounts || inner.broker) && (file_rights & landlock::kTruncate) == 0;
     // A private network needs no port rules, because nothing outside the sandbox can be reached
     // on it directly.
     const bool own_network = proxied || (backend.mounts && !bwrap::shares_network(effective));
@@ -85,6 +101,7 @@ Inner plan_inner(const Backend& backend, const FileView& view, unsigned abi, boo
   }
   const landlock::Mask filtered =
       landlock::kTruncate | (inner.refused.unix_sockets ? landlock::kResolveUnix : 0);
+  if (!inner.broker) landlock::add_metadata_gap(effective, gaps);
   landlock::add_file_gaps(effective, inner.ruleset.value(), filtered, gaps);
   add_view_gaps(view, gaps);
   return inner;

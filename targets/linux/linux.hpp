@@ -1,17 +1,17 @@
-// Plans the layers of the sandbox that `dshc run` sets up on Linux: bwrap on the outside, Landlock on the
-// inside, or both, and always a seccomp filter. Each layer covers gaps of the others, so a launch has fewer
-// gaps than the artifact of any one target.
+// Plans the layers of the sandbox that `dshc run` sets up on Linux: namespaces and mounts on the outside,
+// Landlock and the broker on the inside, or both, and always a seccomp filter. Each layer covers gaps of the
+// others, so a launch has fewer gaps than the artifact of any one target.
 #pragma once
 
 #include "targets/bwrap/bwrap.hpp"
-#include "targets/landlock/landlock.hpp"
+#include "targets/linux/broker.hpp"
 
 namespace dshc::layers {
 
 /// A combination of layers that `dshc run` can use.
 struct Backend {
   TargetId id;
-  /// Whether the back end uses bwrap.
+  /// Whether the back end has namespaces and mounts.
   bool mounts;
   /// The lowest Landlock ABI that the back end needs, or 0 if it does not use Landlock.
   unsigned least_abi;
@@ -37,18 +37,19 @@ struct Refused {
   bool truncate = false;
 };
 
-/// The layers that are applied inside bwrap, or alone if the back end does not use bwrap.
+/// The layers that are applied inside the namespaces, or alone if the back end has none.
 struct Inner {
   std::optional<landlock::Ruleset> ruleset;
   Refused refused;
+  std::optional<Broker> broker;
 };
 
-/// Plans the outer layer, which is bwrap's options. They do not depend on the inner layers, so bwrap
-/// can start while those are planned. If `proxied` is set, the sandbox gets a private network that
-/// the proxy serves.
-bwrap::Options plan_outer(const FileView& view, const bwrap::Launch& launch, bool proxied);
-/// Plans the Landlock ruleset and the seccomp filter, and records the gaps that remain when all the layers
-/// work together. `abi` is the kernel's Landlock ABI.
+/// Plans the outer layer, as options of bwrap, whether bwrap or dshc itself carries them out. They do not
+/// depend on the inner layers, so the namespaces can be set up while those are planned. If `proxied` is set,
+/// the sandbox gets a private network that the proxy serves.
+bwrap::Options plan_outer(const FileView& view, bwrap::Launch launch, bool proxied);
+/// Plans the Landlock ruleset, the seccomp filter and, if the view has one, the broker, and records the gaps
+/// that remain when all the layers work together. `abi` is the kernel's Landlock ABI.
 Inner plan_inner(const Backend& backend, const FileView& view, unsigned abi, bool proxied, Gaps& gaps);
 
 }  // namespace dshc::layers

@@ -8,6 +8,7 @@ import threading
 from pathlib import Path
 
 import hooks
+import launch
 import live
 import network
 import other_tools
@@ -81,7 +82,7 @@ def run_proxy(bench: Bench) -> None:
 
 def run_live(bench: Bench) -> None:
     launches = [[bench.dshc, "run", str(AGENT), *option] for option in (list[str](), ["--live"])]
-    added = bench.added([[*launch, "--", "/bin/true"] for launch in launches])
+    added = bench.added([[*each, "--", "/bin/true"] for each in launches])
     bench.report("what `--live` adds to `run`, in an empty project", f"{added:.1f} ms", "15 ms", added < 15)
     live.make_project(bench.scratch / "ws")
     for label, command, most in (("`git status`", ["git", "status"], 1.5), ("a C build", live.BUILD, 1.2)):
@@ -94,8 +95,8 @@ def run_live(bench: Bench) -> None:
 
 
 def main() -> int:
-    parts = {"commands": run, "walk": ratios.walk, "scale": ratios.scale, "proxy": run_proxy, "live": run_live,
-             "hooks": hooks.run, "build": outputs.run}
+    parts = {"commands": run, "start": launch.start, "work": launch.work, "walk": ratios.walk, "scale": ratios.scale,
+             "proxy": run_proxy, "live": run_live, "hooks": hooks.run, "build": outputs.run}
     if unknown := set(sys.argv[2:]) - set(parts):
         sys.exit(f"no part is called {unknown.pop()}; choose among {', '.join(parts)}")
     print("| Work | Measured | Budget |\n|---|---|---|")

@@ -49,10 +49,3 @@ def scale(bench: Bench) -> None:
     more, less = bench.peak(large), bench.peak(small)
     bench.report("the same, in memory", f"{more / less:.2f} ({more:.0f} to {less:.0f} MB)", "at most 12", more <= 12 * less)
     bench.measure("the larger check alone", large[1:], 1000)
-    plant_project(bench.directory, 1000, 300)
-    for option in (list[str](), ["--live"]):
-        launch = [bench.dshc, "run", str(AGENT), *option, "--", "/bin/true"]
-        told = "slow to start" in bench.call(["sh", "-c", '"$@" 2>&1', "sh", *launch])
-        took = bench.medians([launch])[0]
-        bench.report(f"`{' '.join(['run', *option])}` with 300 denied files, each in a directory of its own",
-                     f"{took:.0f} ms" + ", and it says why" * told, "500 ms, or say why not", took < 500 or told)

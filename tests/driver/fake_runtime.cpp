@@ -35,7 +35,7 @@ class FakeBackend final : public runtime::Backend {
   FakeBackend(FakeRuntime& owner, BackendScript script) : owner_(owner), script_(std::move(script)) {}
 
   [[nodiscard]] TargetId id() const override { return script_.id; }
-  [[nodiscard]] bool uses_bwrap() const override { return id() != TargetId::kLandlock; }
+  [[nodiscard]] bool has_namespaces() const override { return id() != TargetId::kLandlock; }
 
   std::optional<std::string> known_problem(const runtime::LaunchOptions& /*options*/) override {
     return script_.problem.empty() || script_.fails_late ? std::nullopt : std::optional(script_.problem);

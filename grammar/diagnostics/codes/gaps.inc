@@ -22,8 +22,8 @@ DSHC_CODE(gap, kLatePath, "late-path", Verdict::kAtLaunch, {kBwrap, kLandlock, k
     "allow read \"$WORKSPACE\"\naccept late-path because \"nothing else writes during the build\"")
 DSHC_CODE(gap, kCreatablePath, "creatable-path", Verdict::kAtLaunch, {kBwrap, kLinux, kWindows, kSrt, kClaude, kCodex, kMxc},
     "the program can create a write-denied name that does not exist yet",
-    "Only an existing path can be protected, and dshc leaves no placeholders on the host. Create the path before launch, "
-    "or use `run --live`.",
+    "A mount protects only an existing path, and dshc leaves no placeholders on the host. Create the path before "
+    "launch, or use `run`, whose broker refuses such names. Accepting this makes the broker let them be made.",
     "allow write \"out\" except \"out/keep\"",
     "allow write \"out\" except \"out/keep\"\naccept creatable-path because \"out is thrown away\"")
 DSHC_CODE(gap, kReplaceableLink, "replaceable-link", Verdict::kPartial, {kBwrap, kLinux},
@@ -35,6 +35,15 @@ DSHC_CODE(gap, kMissingPath, "missing-path", Verdict::kStricter, {kWindows, kBwr
     "Only what exists can be granted, so a pattern grants only what it matches at launch. Create the path "
     "first, or allow its directory. The standard library's paths are not reported.",
     "allow write \"logs/*.log\"", "allow write \"logs\"")
+DSHC_CODE(gap, kFixedFile, "fixed-file", Verdict::kStricter, {kBwrap, kLandlock, kLinux},
+    "a writable file in a directory that is not writable can only be changed in place",
+    "Most programs save by renaming a new file over the old one, which takes the right to change the directory. "
+    "Keep the file in a directory of its own, and allow that.")
+DSHC_CODE(gap, kIgnoredCase, "ignored-case", Verdict::kPartial, {kBwrap, kLandlock, kLinux},
+    "a deny lies on a file system that ignores the case of names",
+    "On exFAT, in a casefold directory, or on a drive that a Mac or Windows host shares, `.ENV` opens `.env`. The "
+    "broker of `run` refuses writes in any case, but a denied file may be read under another spelling. Keep the "
+    "project on a Linux file system.")
 DSHC_CODE(gap, kUnsafeLink, "unsafe-link", Verdict::kStricter, {kBwrap, kLandlock, kLinux, kSeatbelt},
     "an allow leads through a link that the sandbox can write",
     "One run could point the link anywhere, and the next would be granted that. Allow the link's target by its "
@@ -60,7 +69,8 @@ DSHC_CODE(gap, kBroadGrant, "broad-grant", Verdict::kStricter, {kWindows},
 DSHC_CODE(gap, kSplitDirectory, "split-directory", Verdict::kStricter, {kLandlock, kLinux},
     "a deny inside an allow is met by granting its siblings",
     "Landlock has no deny rule. The directories above the denied path get no rights of their own, so nothing "
-    "can be created, renamed or removed in them, which breaks `git add`. Use bwrap, or accept `nested-deny`.")
+    "can be created, renamed or removed in them, which breaks `git add`. Use `run` or bwrap, or accept "
+    "`nested-deny`.")
 DSHC_CODE(gap, kNestedDeny, "nested-deny", Verdict::kWider, {kLandlock, kLinux},
     "a deny inside an allow is dropped",
     "dshc does this in place of `split-directory` only where the policy accepts it. Limit it with `for`, or "
@@ -117,7 +127,7 @@ DSHC_CODE(gap, kEnvironment, "environment", Verdict::kPartial, {kSeatbelt, kLand
 DSHC_CODE(gap, kMetadata, "metadata", Verdict::kPartial, {kLandlock},
     "chmod, chown, times and extended attributes are not confined",
     "Landlock guards contents and directory entries. The program can still change the mode of any file that "
-    "its user owns.",
+    "its user owns, except under the broker of `run`.",
     "allow read \"src\"", "allow read \"src\"\naccept metadata because \"the job's user owns nothing else\"")
 DSHC_CODE(gap, kOtherProtocols, "other-protocols", Verdict::kPartial, {kLandlock, kLinux},
     "only plain TCP and UDP are confined",

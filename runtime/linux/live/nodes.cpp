@@ -1,12 +1,11 @@
 #include "runtime/linux/live/nodes.hpp"
 
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <sys/inotify.h>
-#include <sys/syscall.h>
 
 #include "compiler/sets/path.hpp"
 #include "runtime/platform/directory/directory.hpp"
+#include "runtime/platform/linux/open_file.hpp"
 
 namespace dshc::runtime::live {
 namespace {
@@ -26,9 +25,8 @@ int Node::writable_handle() const {
 
 Nodes::Nodes(std::string top, InvalidationQueue& invalidations)
     : top_(std::move(top)), changes_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)), invalidations_(invalidations) {
-  const open_how how{O_PATH | O_DIRECTORY | O_CLOEXEC, 0, RESOLVE_NO_SYMLINKS};
-  root_ =
-      Descriptor(static_cast<int>(checked(syscall(SYS_openat2, AT_FDCWD, top_.c_str(), &how, sizeof how))));
+  root_ = open_file(AT_FDCWD, top_, O_PATH | O_DIRECTORY, RESOLVE_NO_SYMLINKS);
+  checked(root_.get());
   struct stat status {};
   checked(fstat(root_.get(), &status));
   watch(nodes_[FUSE_ROOT_ID] = {FUSE_ROOT_ID, nullptr, "", status.st_dev, status.st_ino, S_IFDIR});
@@ -41,6 +39,7 @@ Node& Nodes::at(fuse_ino_t id) {
 }
 
 std::string Nodes::path_of(const Node& node) const {
+  if (const Retries::Held* held = retries_.held(node.id)) return held->path;
   std::string path;
   for (const Node* step = &node; step->id != FUSE_ROOT_ID; step = step->parent) {
     if (step->parent == nullptr) throw SystemError{ESTALE};
@@ -52,9 +51,10 @@ std::string Nodes::path_of(const Node& node) const {
 
 Descriptor Nodes::open(const Node& node, int flags, struct stat* status) const {
   const std::string relative = "." + path_of(node).substr(top_.size());
-  const open_how how{static_cast<std::uint64_t>(flags | O_NOFOLLOW | O_CLOEXEC), 0,
-                     RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS};
-  Descriptor file(static_cast<int>(syscall(SYS_openat2, root_.get(), relative.c_str(), &how, sizeof how)));
+  const Retries::Held* held = retries_.held(node.id);
+  Descriptor file = held != nullptr ? open_file(AT_FDCWD, proc_fd_path(held->file.get()), flags)
+                                    : open_file(root_.get(), relative, flags | O_NOFOLLOW,
+                                                RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS);
   if (!file) throw SystemError{errno == ENOENT || errno == ELOOP || errno == ENOTDIR ? ESTALE : errno};
   struct stat found {};
   checked(fstat(file.get(), &found));
@@ -89,6 +89,15 @@ fuse_entry_param Nodes::enter(Node& parent, const std::string& name, const struc
   }
   ++node->lookups;
   return {node->id, 0, status, lifetime(*node, status), parent.watch >= 0 ? kCachedSeconds : 0};
+}
+
+fuse_entry_param Nodes::enter_unnamed(const struct stat& status) {
+  const fuse_ino_t id = ++last_id_;
+  nodes_[id] = {id, nullptr, "", status.st_dev, status.st_ino, S_IFREG, -1, true, 1};
+  fuse_entry_param entry{id, 0, status, 0, 0};
+  // The kernel takes one link away from such a file itself.
+  entry.attr.st_nlink = 1;
+  return entry;
 }
 
 fuse_entry_param Nodes::enter_missing(Node& parent, const std::string& name) {

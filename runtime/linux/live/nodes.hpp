@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "runtime/linux/live/invalidations.hpp"
+#include "runtime/linux/live/retries.hpp"
 
 namespace dshc::runtime::live {
 
@@ -60,6 +61,8 @@ class Nodes {
   Nodes(std::string top, InvalidationQueue& invalidations);
   void attach_to(fuse_session* session) { session_ = session; }
 
+  Retries& retries() { return retries_; }
+
   Node& at(fuse_ino_t id);
   [[nodiscard]] std::string path_of(const Node& node) const;
   /// Opens the node's file by name, without following symbolic links or leaving the tree, and checks that it
@@ -69,6 +72,8 @@ class Nodes {
   /// Finds or creates the node for the entry `name`, whose attributes are `status`, and increments its lookup
   /// count. Returns the reply for the kernel.
   fuse_entry_param enter(Node& parent, const std::string& name, const struct stat& status);
+  /// Like enter(), for a new file that has no name.
+  fuse_entry_param enter_unnamed(const struct stat& status);
   /// Returns the reply to a lookup of a name that does not exist. The kernel may cache it if
   /// `parent` is watched.
   static fuse_entry_param enter_missing(Node& parent, const std::string& name);
@@ -108,6 +113,7 @@ class Nodes {
   Descriptor root_;
   Descriptor changes_;
   InvalidationQueue& invalidations_;
+  Retries retries_;
   fuse_session* session_ = nullptr;
   std::unordered_map<fuse_ino_t, Node> nodes_;
   std::multimap<int, Node*> watched_;

@@ -6,6 +6,8 @@
 
 #include "compiler/sets/path.hpp"
 #include "compiler/sets/solver.hpp"
+#include "runtime/platform/directory/directory.hpp"
+#include "runtime/platform/linux/open_file.hpp"
 
 namespace dshc::runtime::live {
 namespace {
@@ -14,12 +16,18 @@ namespace {
 constexpr int kForExec = 0x20;
 
 /// Wraps the handler kHandler as a libfuse callback. It passes the handler the session's Tree, and turns
-/// exceptions into error replies. If a policy check runs out of budget, access is denied.
-template <auto kHandler, typename... Arguments>
+/// exceptions into error replies. If a policy check runs out of budget, access is denied. `kEndsCall` says
+/// whether the request is the last that a system call makes; see Retries.
+template <auto kHandler, bool kEndsCall = true, typename... Arguments>
 void guarded(fuse_req_t request, Arguments... arguments) {
+  Tree& tree = *static_cast<Tree*>(fuse_req_userdata(request));
+  Retries& retries = tree.nodes.retries();
+  retries.start_request(fuse_req_ctx(request)->pid);
   try {
-    kHandler(*static_cast<Tree*>(fuse_req_userdata(request)), request, arguments...);
+    kHandler(tree, request, arguments...);
+    if (kEndsCall) retries.finish();
   } catch (const SystemError& error) {
+    error.number == ESTALE ? retries.expect() : retries.finish();
     fuse_reply_err(request, error.number);
   } catch (const OutOfBudget&) {
     fuse_reply_err(request, EACCES);
@@ -71,9 +79,16 @@ void on_lookup(Tree& tree, fuse_req_t request, fuse_ino_t parent, const char* na
   const Place place(tree, parent, name);
   struct stat status {};
   fuse_entry_param entry{};
-  if (fstatat(place.at(), name, &status, AT_SYMLINK_NOFOLLOW) == 0) {
+  const bool is_retry = tree.nodes.retries().is_expected();
+  Descriptor held = is_retry ? open_file(place.at(), name, O_PATH | O_NOFOLLOW) : Descriptor();
+  if ((held ? fstat(held.get(), &status) : fstatat(place.at(), name, &status, AT_SYMLINK_NOFOLLOW)) == 0) {
     if (!tree.rules.shows(place.path, S_ISDIR(status.st_mode))) tree.rules.require(Axis::kRead, place.path);
     entry = tree.nodes.enter(place.parent, place.name, with_caller_as_owner(status));
+    if (held && !S_ISDIR(status.st_mode)) {
+      tree.nodes.retries().hold({entry.ino, std::move(held), place.path});
+      // A later call has to look the name up anew, or it could be given the held file.
+      entry.entry_timeout = entry.attr_timeout = 0;
+    }
   } else {
     if (errno != ENOENT) throw SystemError{errno};
     entry = Nodes::enter_missing(place.parent, place.name);
@@ -98,14 +113,28 @@ void on_getattr(Tree& tree, fuse_req_t request, fuse_ino_t id, fuse_file_info* /
 
 /// Returns a descriptor through which the node's attributes can be changed, or throws if that is not allowed.
 /// It is allowed if the request comes through a handle that is open for writing, if the file has lost its
-/// name but is still open for writing, or if the policy lets its path be written.
+/// name but is still open for writing, or if the policy lets its present or last path be written.
 Descriptor open_to_change(Tree& tree, const Node& node, const fuse_file_info* file) {
   if (file != nullptr && is_open_for_writing(handle_of(file)))
     return Descriptor(checked(dup(handle_of(file))));
   if (node.parent == nullptr && node.writable_handle() >= 0)
     return Descriptor(checked(dup(node.writable_handle())));
-  tree.rules.require(Axis::kWrite, tree.nodes.path_of(node));
-  return tree.nodes.open(node, O_PATH);
+  const auto require_writable = [&](const std::string& path) {
+    node.type == S_IFDIR ? tree.rules.require(Axis::kWrite, path) : tree.rules.require_change(path);
+  };
+  try {
+    Descriptor named = tree.nodes.open(node, O_PATH);
+    require_writable(tree.nodes.path_of(node));
+    return named;
+  } catch (const SystemError& error) {
+    if (error.number != ESTALE || node.handles.empty()) throw;
+  }
+  // The host has replaced or moved a file that is open. The kernel knows what it is called now, or was last.
+  const std::string link = proc_fd_path(node.handles.front());
+  const auto path = link_text(AT_FDCWD, link);
+  if (!path) throw SystemError{ESTALE};
+  for (const std::string& reading : possible_paths(*path)) require_writable(reading);
+  return Descriptor(checked(open(link.c_str(), O_PATH | O_CLOEXEC)));
 }
 
 void on_setattr(Tree& tree, fuse_req_t request, fuse_ino_t id, struct stat* wanted, int fields,
@@ -146,15 +175,15 @@ void on_access(Tree& tree, fuse_req_t request, fuse_ino_t id, int mask) {
 }
 
 void on_readlink(Tree& tree, fuse_req_t request, fuse_ino_t id) {
-  std::array<char, PATH_MAX + 1> target{};
-  checked(readlinkat(tree.nodes.open(tree.nodes.at(id), O_PATH).get(), "", target.data(), PATH_MAX));
-  fuse_reply_readlink(request, target.data());
+  const auto text = link_text(tree.nodes.open(tree.nodes.at(id), O_PATH).get(), "");
+  if (!text) throw SystemError{errno};
+  fuse_reply_readlink(request, text->c_str());
 }
 
 void on_mknod(Tree& tree, fuse_req_t request, fuse_ino_t parent, const char* name, mode_t mode,
               dev_t /*device*/) {
   const Place place(tree, parent, name);
-  tree.rules.require(Axis::kWrite, place.path);
+  tree.rules.require_change(place.path);
   if (S_ISCHR(mode) || S_ISBLK(mode)) throw SystemError{EPERM};
   checked(S_ISDIR(mode) ? mkdirat(place.at(), name, mode) : mknodat(place.at(), name, mode, 0));
   reply_created(tree, request, place);
@@ -174,10 +203,13 @@ void on_symlink(Tree& tree, fuse_req_t request, const char* target, fuse_ino_t p
 void on_link(Tree& tree, fuse_req_t request, fuse_ino_t id, fuse_ino_t parent, const char* name) {
   const Node& node = tree.nodes.at(id);
   const Place place(tree, parent, name);
-  tree.rules.require_alias(tree.nodes.path_of(node), place.path);
+  // A file from O_TMPFILE has no name to ask about.
+  const bool is_unnamed = node.name.empty() && node.writable_handle() >= 0;
+  tree.rules.require_alias(is_unnamed ? place.path : tree.nodes.path_of(node), place.path);
   if (node.type == S_IFLNK) tree.rules.require_link(place.path);
-  checked(linkat(AT_FDCWD, proc_fd_path(tree.nodes.open(node, O_PATH).get()).c_str(), place.at(), name,
-                 AT_SYMLINK_FOLLOW));
+  const Descriptor file =
+      is_unnamed ? Descriptor(checked(dup(node.writable_handle()))) : tree.nodes.open(node, O_PATH);
+  checked(linkat(AT_FDCWD, proc_fd_path(file.get()).c_str(), place.at(), name, AT_SYMLINK_FOLLOW));
   // Invalidate the attributes of the original name. They were cached while the file had only one link, and a
   // file with several links must not be cached.
   fuse_lowlevel_notify_inval_inode(tree.session, id, -1, 0);
@@ -231,7 +263,7 @@ Descriptor open_again(const Node& node, int flags, struct stat& status) {
 
 Descriptor open_by_name(Tree& tree, const Node& node, int flags, struct stat& status) {
   const std::string path = tree.nodes.path_of(node);
-  tree.rules.require((flags & O_ACCMODE) != O_RDONLY ? Axis::kWrite : Axis::kRead, path);
+  (flags & O_ACCMODE) == O_RDONLY ? tree.rules.require(Axis::kRead, path) : tree.rules.require_change(path);
   if ((flags & kForExec) != 0) tree.rules.require(Axis::kExec, path);
   return tree.nodes.open(node, host_flags(flags), &status);
 }
@@ -245,10 +277,25 @@ void on_open(Tree& tree, fuse_req_t request, fuse_ino_t id, fuse_file_info* file
   fuse_reply_open(request, file);
 }
 
+void create_unnamed(Tree& tree, fuse_req_t request, const Node& directory, mode_t mode,
+                    fuse_file_info* file) {
+  tree.rules.require(Axis::kWrite, tree.nodes.path_of(directory));
+  Descriptor opened(
+      checked(openat(tree.nodes.open(directory, O_PATH).get(), ".",
+                     host_flags(file->flags) | (file->flags & O_EXCL) | O_TMPFILE | O_CLOEXEC, mode)));
+  struct stat status {};
+  checked(fstat(opened.get(), &status));
+  const fuse_entry_param entry = tree.nodes.enter_unnamed(with_caller_as_owner(status));
+  keep_open(tree, tree.nodes.at(entry.ino), std::move(opened), status, file);
+  fuse_reply_create(request, &entry, file);
+}
+
 void on_create(Tree& tree, fuse_req_t request, fuse_ino_t parent, const char* name, mode_t mode,
                fuse_file_info* file) {
+  // See accept_tmpfile().
+  if (std::string_view(name) == "/") return create_unnamed(tree, request, tree.nodes.at(parent), mode, file);
   const Place place(tree, parent, name);
-  tree.rules.require(Axis::kWrite, place.path);
+  tree.rules.require_change(place.path);
   Descriptor opened(openat(place.at(), name, host_flags(file->flags) | O_CREAT | O_EXCL | O_CLOEXEC, mode));
   // If the host created the file after the kernel's lookup, ESTALE makes the kernel retry as
   // an ordinary open.
@@ -275,6 +322,11 @@ void on_write(Tree& /*tree*/, fuse_req_t request, fuse_ino_t /*id*/, const char*
   // Clear it when a memory-mapped page is written back, since that must land at its own offset.
   checked(fcntl(handle_of(file), F_SETFL, file->writepage != 0 ? 0 : file->flags & O_APPEND));
   fuse_reply_write(request, static_cast<std::size_t>(checked(pwrite(handle_of(file), data, size, offset))));
+}
+
+void on_fallocate(Tree& /*tree*/, fuse_req_t request, fuse_ino_t /*id*/, int mode, off_t offset, off_t length,
+                  fuse_file_info* file) {
+  fuse_reply_err(request, checked(fallocate(handle_of(file), mode, offset, length)));
 }
 
 void on_flush(Tree& tree, fuse_req_t request, fuse_ino_t id, fuse_file_info* file) {
@@ -351,6 +403,15 @@ void on_flock(Tree& tree, fuse_req_t request, fuse_ino_t /*id*/, fuse_file_info*
 
 }  // namespace
 
+void accept_tmpfile(const fuse_buf& request) {
+  // A request starts with its length and its opcode. FUSE_TMPFILE and its reply are laid out as those of
+  // FUSE_CREATE, with the name "/".
+  constexpr std::uint32_t kCreate = 35;
+  constexpr std::uint32_t kTmpfile = 51;
+  std::uint32_t& opcode = static_cast<std::uint32_t*>(request.mem)[1];
+  if (opcode == kTmpfile) opcode = kCreate;
+}
+
 fuse_lowlevel_ops operations() {
   fuse_lowlevel_ops all{};
   // With FUSE_CAP_ATOMIC_O_TRUNC turned off, the kernel sends O_TRUNC as a separate setattr request, and
@@ -366,7 +427,7 @@ fuse_lowlevel_ops operations() {
   all.read = on_read;
   all.unlink = guarded<on_remove<0>>;
   all.rmdir = guarded<on_remove<AT_REMOVEDIR>>;
-  all.lookup = guarded<on_lookup>;
+  all.lookup = guarded<on_lookup, false>;
   all.forget = guarded<on_forget>;
   all.getattr = guarded<on_getattr>;
   all.setattr = guarded<on_setattr>;
@@ -380,6 +441,7 @@ fuse_lowlevel_ops operations() {
   all.open = guarded<on_open>;
   all.create = guarded<on_create>;
   all.write = guarded<on_write>;
+  all.fallocate = guarded<on_fallocate>;
   all.flush = guarded<on_flush>;
   all.release = guarded<on_release>;
   all.fsync = guarded<on_fsync>;

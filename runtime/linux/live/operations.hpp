@@ -2,19 +2,23 @@
 // each access against the policy.
 #pragma once
 
+#include "runtime/linux/file_rules.hpp"
 #include "runtime/linux/live/locks.hpp"
 #include "runtime/linux/live/nodes.hpp"
-#include "runtime/linux/live/rules.hpp"
 
 namespace dshc::runtime::live {
 
 /// The state of one served directory tree.
 struct Tree {
-  Rules rules;
+  const FileRules& rules;
   Nodes nodes;
   Locks locks{};
   fuse_session* session = nullptr;
 };
+
+/// Turns a request for a file without a name, which libfuse knows only from version 3.17, into one that the
+/// handlers get. It has to be called on each request before libfuse sees it.
+void accept_tmpfile(const fuse_buf& request);
 
 /// The table of handlers for a FUSE session. The session's user data must point to a Tree.
 fuse_lowlevel_ops operations();

@@ -12,40 +12,38 @@
 #include "grammar/diagnostics/diagnostic.hpp"
 #include "grammar/support/text.hpp"
 #include "runtime/linux/live/operations.hpp"
-#include "runtime/platform/linux/capabilities.hpp"
+#include "runtime/linux/mount_tree.hpp"
+#include "runtime/linux/namespaces.hpp"
 #include "runtime/platform/posix/system_calls.hpp"
 #include "runtime/platform/process.hpp"
 
 namespace dshc::runtime::live {
 namespace {
 
-/// The most directories that are bound past FUSE; see choose_plain_binds. Each is one more mount for bwrap to
-/// copy, which slows its start.
+/// The most directories that are bound past FUSE; see choose_plain_binds. Each is one more mount for the
+/// sandbox to copy, which slows its start.
 constexpr std::size_t kMostPlainBinds = 64;
 constexpr int kLockRetryMs = 10;
 /// How often to poll without blocking before going to sleep. Requests come in bursts, and waking this process
 /// takes longer than answering one.
 constexpr int kTriesBeforeSleep = 50;
 
-void enter_namespaces() {
-  const std::string user = sformat("{0} {0} 1", geteuid());
-  const std::string group = sformat("{0} {0} 1", getegid());
-  must(unshare(CLONE_NEWUSER | CLONE_NEWNS), "make a user namespace");
-  for (const auto& [file, text] : {std::pair<const char*, std::string>{"/proc/self/setgroups", "deny"},
-                                   {"/proc/self/uid_map", user},
-                                   {"/proc/self/gid_map", group}})
-    must(write_fully(Descriptor(open(file, O_WRONLY | O_CLOEXEC)).get(), text) ? 0 : -1,
-         "set up a user namespace");
+void enter_namespaces(Kept kept) {
+  const Identity identity = own_identity();
+  must(unshare(CLONE_NEWNS | (kept == Kept::kNothing ? CLONE_NEWUSER : 0)), "make namespaces");
+  if (kept == Kept::kNothing) map_identity(identity);
+  keep_mounts_private();
 }
 
 class Service {
  public:
   /// A NUL byte is written to the pipe `ready` once every tree is mounted.
-  Service(const FileView& view, int denials, int ready) : view_(view), denials_(denials), ready_(ready) {}
+  Service(const FileView& view, Kept kept, int denials, int ready)
+      : view_(view), kept_(kept), ready_(ready), log_(denials), rules_(layers::permissions_of(view), log_) {}
 
   [[noreturn]] void run() {
     for (const std::string& top : view_.served) add_tree(top);
-    enter_namespaces();
+    enter_namespaces(kept_);
     auto tree = trees_.begin();
     for (const std::string& top : view_.served) {
       choose_plain_binds(top);
@@ -55,18 +53,14 @@ class Service {
     errno = pthread_create(
         &second, nullptr, [](void* self) -> void* { static_cast<Service*>(self)->bind_and_notify(); }, this);
     must(errno == 0 ? 0 : -1, "start a thread");
-    if (drop_capabilities() != 0) _exit(kLaunchFailed);
+    if (drop_capabilities(kept_) != 0) _exit(kLaunchFailed);
     serve();
   }
 
  private:
   void add_tree(const std::string& top) {
-    const auto record = [this](Axis axis, const std::string& path) {
-      const std::string entry = static_cast<char>('0' + static_cast<int>(axis)) + path + '\0';
-      if (recorded_.size() < kMostDenials && recorded_.insert(entry).second) write_fully(denials_, entry);
-    };
     try {
-      trees_.push_back({{view_.effective, record}, {top, invalidations_}});
+      trees_.push_back({rules_, {top, invalidations_}});
     } catch (const SystemError& error) {
       throw Failure(sformat("cannot serve `{}`: {}", top,
                             error.number == EOPNOTSUPP ? "its file system may ignore the case of names"
@@ -119,7 +113,7 @@ class Service {
       mount(proc_fd_path(source.get()).c_str(), proc_fd_path(target.get()).c_str(), nullptr, MS_BIND | MS_REC,
             nullptr);
     }
-    if (drop_capabilities() != 0) _exit(kLaunchFailed);
+    if (drop_capabilities(kept_) != 0) _exit(kLaunchFailed);
     const char nul = '\0';
     write_fully(ready_, {&nul, 1});
     invalidations_.run_sender();
@@ -147,8 +141,10 @@ class Service {
       auto source = sources.begin();
       for (Tree& tree : trees_) {
         if (source++->revents != 0) tree.nodes.take_changes();
-        if (source++->revents != 0 && fuse_session_receive_buf(tree.session, &request) > 0)
+        if (source++->revents != 0 && fuse_session_receive_buf(tree.session, &request) > 0) {
+          accept_tmpfile(request);
           fuse_session_process_buf(tree.session, &request);
+        }
         // A session ends when the tree's directory is removed on the host, which unmounts it.
         if (fuse_session_exited(tree.session) != 0) _exit(0);
       }
@@ -156,15 +152,16 @@ class Service {
   }
 
   const FileView& view_;
-  int denials_;
+  Kept kept_;
   int ready_;
-  std::set<std::string> recorded_;
+  DenialLog log_;
+  FileRules rules_;
   InvalidationQueue invalidations_;
   std::list<Tree> trees_;
   std::vector<std::pair<std::string, Descriptor>> plain_;
 };
 
-[[noreturn]] void run_server(const FileView& view, int denials, int ready, pid_t parent) {
+[[noreturn]] void run_server(const FileView& view, Kept kept, int denials, int ready, pid_t parent) {
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_BLOCK, &all, nullptr);
@@ -178,7 +175,7 @@ class Service {
   umask(0);
   platform::raise_file_limit();
   try {
-    Service(view, denials, ready).run();
+    Service(view, kept, denials, ready).run();
   } catch (const std::exception& error) {
     write_fully(ready, error.what());
   }
@@ -187,18 +184,18 @@ class Service {
 
 }  // namespace
 
-Server::Server(const FileView& view) : denials_(memory_file()) {
+Server::Server(const FileView& view, Kept kept) : denials_(memory_file()) {
   auto [reader, writer] = make_pipe();
   const pid_t parent = getpid();
   process_ = static_cast<pid_t>(must(fork(), "start the live view"));
-  if (process_ == 0) run_server(view, denials_.get(), writer.get(), parent);
+  if (process_ == 0) run_server(view, kept, denials_.get(), writer.get(), parent);
   writer = Descriptor();
   std::array<char, PIPE_BUF + 1> said{};
   if (read(reader.get(), said.data(), PIPE_BUF) == 1 && said[0] == '\0') {
-    users_ = Descriptor(open(sformat("/proc/{}/ns/user", process_).c_str(), O_RDONLY | O_CLOEXEC));
-    mounts_ = Descriptor(open(sformat("/proc/{}/ns/mnt", process_).c_str(), O_RDONLY | O_CLOEXEC));
+    for (const char* name : kept == Kept::kNothing ? std::vector{"user", "mnt"} : std::vector{"mnt"})
+      namespaces_.emplace_back(open(sformat("/proc/{}/ns/{}", process_, name).c_str(), O_RDONLY | O_CLOEXEC));
+    if (std::ranges::all_of(namespaces_, [](const Descriptor& each) { return each.get() >= 0; })) return;
   }
-  if (users_ && mounts_) return;
   end_child(process_);
   throw Failure(
       sformat("`--live` does not work here: {}",
@@ -208,12 +205,13 @@ Server::Server(const FileView& view) : denials_(memory_file()) {
 
 Server::~Server() { end_child(process_); }
 
-std::vector<Denial> Server::denials() const {
-  std::vector<Denial> all;
-  for (const std::string& entry : split(contents_of(denials_), '\0')) {
-    if (!entry.empty()) all.push_back({static_cast<Axis>(entry[0] - '0'), entry.substr(1)});
-  }
+std::vector<int> Server::namespaces() const {
+  std::vector<int> all;
+  all.reserve(namespaces_.size());
+  for (const Descriptor& each : namespaces_) all.push_back(each.get());
   return all;
 }
+
+std::vector<Denial> Server::denials() const { return read_denials(denials_); }
 
 }  // namespace dshc::runtime::live

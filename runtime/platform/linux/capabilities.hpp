@@ -1,8 +1,18 @@
+// Giving up root's capabilities.
 #pragma once
 
 namespace dshc::runtime {
 
-/// Drops every capability of the calling thread. The result is negative if that fails.
-long drop_capabilities();
+enum class Kept {
+  kNothing,
+  /// CAP_DAC_OVERRIDE and CAP_FOWNER, with which root can work on another user's files.
+  kFileAccess,
+};
+
+/// Whether the calling thread has the capabilities of Kept::kFileAccess.
+bool has_file_access();
+
+/// Drops the calling thread's other capabilities for good. The result is negative if that fails.
+long drop_capabilities(Kept kept);
 
 }  // namespace dshc::runtime

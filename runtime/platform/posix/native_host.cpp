@@ -6,8 +6,10 @@
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
+#include <fstream>
 
 #include "compiler/host/host_paths.hpp"
+#include "grammar/support/text.hpp"
 #include "runtime/platform/directory/directory.hpp"
 #include "runtime/platform/posix/files.hpp"
 
@@ -34,6 +36,13 @@ ProcessContext current_process() {
       process.environment.emplace(text.substr(0, equals), text.substr(equals + 1));
   }
   return process;
+}
+
+/// A path of /proc/self/mountinfo, in which a backslash starts the three octal digits of a byte.
+std::string unescaped(std::string path) {
+  for (std::size_t at = 0; (at = path.find('\\', at)) != std::string::npos; ++at)
+    path.replace(at, 4, 1, static_cast<char>(std::strtol(path.substr(at + 1, 3).c_str(), nullptr, 8)));
+  return path;
 }
 
 /// Blocks the signals that ask a process to end. One that arrives meanwhile acts when this is destroyed.
@@ -110,6 +119,17 @@ class PosixHost final : public Host {
         entries.push_back({std::string(name), kind});
     }
     return entries;
+  }
+
+  [[nodiscard]] std::vector<Mount> mounts() const override {
+    std::vector<Mount> all;
+    std::ifstream table("/proc/self/mountinfo");
+    for (std::string line; std::getline(table, line);) {
+      const std::vector<std::string> fields = split(line, ' ');
+      if (fields.size() > 4 && fields[3].starts_with('/'))
+        all.push_back({fields[2], unescaped(fields[3]), unescaped(fields[4])});
+    }
+    return all;
   }
 
   [[nodiscard]] Input read(const std::string& path, ReadRule rule) const override {

@@ -139,6 +139,8 @@ may_connect() {}
   std::string creations() {
     std::string code;
     for (const Rule& rule : effective_.policy().creates) {
+      // Each takes a start of bwrap, which is too much for the standard library's many caches.
+      if (rule.span.standard()) continue;
       for (const Term& term : effective_.terms_of(rule))
         code +=
             "  create " + parameters_.path_word(effective_.bound(), term.head.pattern().base_path()) + "\n";

@@ -1,0 +1,191 @@
+// The syntax is that of git-config(1).
+#include "compiler/files/git/config.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "compiler/sets/path.hpp"
+#include "compiler/sets/set.hpp"
+#include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
+
+namespace dshc::git {
+namespace {
+
+class ConfigParser {
+ public:
+  explicit ConfigParser(std::string_view text) : rest_(text) {}
+
+  std::vector<Setting> run() {
+    constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+    if (rest_.starts_with(kByteOrderMark)) rest_.remove_prefix(kByteOrderMark.size());
+    std::vector<Setting> settings;
+    for (skip(" \t\r\n"); !rest_.empty(); skip(" \t\r\n")) {
+      if (take('[')) {
+        read_header();
+        continue;
+      }
+      const std::string name = read_name();
+      skip(" \t");
+      if (!name.empty() && take('=')) settings.push_back({section_ + "." + name, subsection_, read_value()});
+      rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
+    }
+    return settings;
+  }
+
+ private:
+  void skip(std::string_view characters) {
+    rest_.remove_prefix(std::min(rest_.find_first_not_of(characters), rest_.size()));
+  }
+  bool take(char wanted) { return rest_.starts_with(wanted) && next() == wanted; }
+  [[nodiscard]] bool at_line_end() const {
+    return rest_.empty() || rest_.starts_with('\n') || rest_.starts_with("\r\n");
+  }
+  char next() {
+    const char c = rest_.front();
+    rest_.remove_prefix(1);
+    return c;
+  }
+
+  std::string read_name() {
+    std::string name;
+    const auto continues = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '.'; };
+    while (!rest_.empty() && continues(static_cast<unsigned char>(rest_.front()))) name += next();
+    return fold_case(name);
+  }
+
+  void read_header() {
+    section_ = read_name();
+    subsection_.clear();
+    skip(" \t");
+    if (take('"')) {
+      while (!at_line_end() && !take('"')) {
+        take('\\');
+        if (!at_line_end()) subsection_ += next();
+      }
+    }
+    take(']');
+  }
+
+  /// Reads up to the end of the line or a comment. Spaces at either end count only inside quotes.
+  std::string read_value() {
+    std::string value;
+    std::size_t significant = 0;
+    for (bool quoted = false; !at_line_end();) {
+      const char c = next();
+      if (!quoted && (c == '#' || c == ';')) break;
+      if (!quoted && (c == ' ' || c == '\t')) {
+        if (!value.empty()) value += c;
+        continue;
+      }
+      if (c == '"') {
+        quoted = !quoted;
+      } else {
+        value += c == '\\' ? read_escape() : std::string(1, c);
+      }
+      significant = value.size();
+    }
+    return value.substr(0, significant);
+  }
+
+  /// What follows a backslash. Before the end of a line, it continues the value on the next.
+  std::string read_escape() {
+    if (at_line_end()) {
+      take('\r');
+      take('\n');
+      return "";
+    }
+    const char c = next();
+    return {c == 'n' ? '\n' : c == 't' ? '\t' : c == 'b' ? '\b' : c};
+  }
+
+  std::string_view rest_;
+  std::string section_;
+  std::string subsection_;
+};
+
+/// A pattern of a `gitdir:` condition, which is absolute or starts with `**`. A component with any other
+/// wildcard is taken to match every name.
+Set directories_matching(const std::string& pattern, Folding folding) {
+  Segments segments;
+  for (const std::string_view name : components_of(pattern)) {
+    const bool is_glob = name.find_first_of("*?[") != std::string_view::npos;
+    segments.push_back(name == "**" ? Segment::deep()
+                       : is_glob    ? Segment::glob({Piece::star()})
+                                    : Segment::literal(name));
+  }
+  return Set(Pattern("", segments, pattern.ends_with('/') ? Reach::kBeneath : Reach::kExact, folding));
+}
+
+}  // namespace
+
+std::vector<Setting> parse_config(std::string_view text) { return ConfigParser(text).run(); }
+
+std::string own_value(const FileSystem& files, const std::string& path, std::string_view key) {
+  std::string value;
+  for (const Setting& setting : parse_config(files.contents(path))) {
+    if (setting.key == key && setting.subsection.empty()) value = setting.value;
+  }
+  return value;
+}
+
+void Configuration::add_global() {
+  add("/etc/gitconfig");
+  add(home_ + "/.config/git/config");
+  add(home_ + "/.gitconfig");
+  // The caller's variables say nothing about another file system than the machine's own.
+  if (!files_->root().empty()) return;
+  const Environment& variables = files_->host().process().environment;
+  for (const auto& [name, suffix] :
+       {std::pair{"XDG_CONFIG_HOME", "/git/config"}, {"GIT_CONFIG_GLOBAL", ""}, {"GIT_CONFIG_SYSTEM", ""}}) {
+    const auto variable = variables.find(name);
+    if (variable != variables.end() && variable->second.starts_with('/')) add(variable->second + suffix);
+  }
+}
+
+void Configuration::add(const std::string& path, const std::string& condition, int depth) {
+  constexpr int kDeepestInclude = 10;  // git's limit.
+  for (Setting& setting : parse_config(files_->contents(path))) {
+    const bool is_conditional = setting.key == "includeif.path";
+    if (!is_conditional && setting.key != "include.path") {
+      settings_.push_back(std::move(setting));
+      continue;
+    }
+    const auto included = files_->resolve(path_from(parent_of(path), setting.value));
+    if (!included || setting.value.empty() || depth == kDeepestInclude) continue;
+    // A link on the way has to stay in the name, so that whoever protects the file protects the link too.
+    const Include include{included->spellings.empty() ? included->path : included->spellings.front(), path,
+                          is_conditional ? setting.subsection : condition};
+    const auto is_same = [&](const Include& other) {
+      return other.path == include.path && other.condition == include.condition;
+    };
+    if (std::ranges::any_of(includes_, is_same)) continue;
+    includes_.push_back(include);
+    add(include.path, include.condition, depth + 1);
+  }
+}
+
+std::vector<std::string> Configuration::values(std::string_view key) const {
+  std::vector<std::string> all;
+  for (const Setting& setting : settings_) {
+    if (setting.key == key && setting.subsection.empty()) all.push_back(setting.value);
+  }
+  return all;
+}
+
+std::string Configuration::path_from(std::string_view directory, const std::string& value) const {
+  if (value.starts_with("~/")) return home_ + value.substr(1);
+  return value.starts_with('/') ? value : child_of(directory, value);
+}
+
+bool Configuration::may_apply(const Include& include, const std::string& git_directory) const {
+  const std::size_t colon = include.condition.find(':');
+  const std::string kind = include.condition.substr(0, colon);
+  if (colon == std::string::npos || (kind != "gitdir" && kind != "gitdir/i")) return true;
+  const std::string pattern = include.condition.substr(colon + 1);
+  const std::string start(pattern.starts_with("./") ? parent_of(include.included_by) : "**");
+  return directories_matching(path_from(start, pattern), kind == "gitdir" ? Folding::kNone : Folding::kCase)
+      .contains(git_directory);
+}
+
+}  // namespace dshc::git

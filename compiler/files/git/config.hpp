@@ -1,0 +1,60 @@
+// Reads git's configuration files, as far as dshc has to know where git finds code and settings.
+#pragma once
+
+#include "compiler/host/file_system.hpp"
+
+namespace dshc::git {
+
+struct Setting {
+  /// `section.name` in lower case.
+  std::string key;
+  /// The quoted part of `[section "subsection"]`, or "".
+  std::string subsection;
+  std::string value;
+
+  bool operator==(const Setting&) const = default;
+};
+
+/// The settings of one file, in order. A line that is neither a section's header nor a setting is skipped.
+std::vector<Setting> parse_config(std::string_view text);
+
+/// The last value of `key` in the configuration file at `path`, without its includes; "" if there is none.
+std::string own_value(const FileSystem& files, const std::string& path, std::string_view key);
+
+/// A file that `include.path` or `includeIf.CONDITION.path` names. It need not exist.
+struct Include {
+  std::string path;
+  std::string included_by;
+  /// Empty for an `include`, unless the including file has a condition itself.
+  std::string condition;
+};
+
+/// Some configuration files together with all that they include, whether or not its condition holds.
+class Configuration {
+ public:
+  /// `home` is what `~` stands for.
+  Configuration(const FileSystem& files, std::string home) : files_(&files), home_(std::move(home)) {}
+
+  /// Adds the system's and the user's files.
+  void add_global();
+  /// Adds the file at the absolute `path`, if it can be read.
+  void add(const std::string& path) { add(path, "", 0); }
+
+  [[nodiscard]] const std::vector<Include>& includes() const { return includes_; }
+  /// Every value that `key` is given.
+  [[nodiscard]] std::vector<std::string> values(std::string_view key) const;
+  /// A value that names a file as an absolute path, which may still hold links and `..`.
+  [[nodiscard]] std::string path_from(std::string_view directory, const std::string& value) const;
+  /// Whether git may follow the include in the repository `git_directory`. Only `gitdir:` is evaluated.
+  [[nodiscard]] bool may_apply(const Include& include, const std::string& git_directory) const;
+
+ private:
+  void add(const std::string& path, const std::string& condition, int depth);
+
+  const FileSystem* files_;
+  std::string home_;
+  std::vector<Setting> settings_;
+  std::vector<Include> includes_;
+};
+
+}  // namespace dshc::git

@@ -1,0 +1,132 @@
+#include "compiler/files/git/repository.hpp"
+
+#include "compiler/host/path_text.hpp"
+#include "grammar/support/text.hpp"
+
+namespace dshc::git {
+namespace {
+
+/// The hooks of githooks(5).
+constexpr std::string_view kHooks =
+    "applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit prepare-commit-msg commit-msg "
+    "post-commit pre-rebase post-checkout post-merge pre-push pre-receive update proc-receive post-receive "
+    "post-update reference-transaction push-to-checkout pre-auto-gc post-rewrite sendemail-validate "
+    "fsmonitor-watchman post-index-change";
+
+bool is_file(const FileSystem& files, const std::string& path) {
+  return files.status(path).kind == FileKind::kFile;
+}
+
+/// The work tree that the `core.worktree` of a git directory names, as a submodule's does.
+std::optional<std::string> configured_work_tree(const FileSystem& files, const std::string& git_directory) {
+  const std::string value = own_value(files, child_of(git_directory, "config"), "core.worktree");
+  return value.empty() ? std::nullopt : std::optional(files.real_path(git_directory, value));
+}
+
+/// The real path of the `.git` file that belongs to an entry of a repository's `worktrees`, or "".
+std::string linked_pointer(const FileSystem& files, const std::string& entry) {
+  const std::string line = files.first_line(child_of(entry, "gitdir"));
+  return line.empty() ? "" : files.real_path(entry, line);
+}
+
+/// A work tree, and the directory that holds its `config.worktree`.
+struct WorkTree {
+  std::string top;
+  std::string own_directory;
+};
+
+std::vector<WorkTree> work_trees_of(const FileSystem& files, const std::string& git_directory) {
+  std::vector<WorkTree> trees;
+  if (const auto top = configured_work_tree(files, git_directory)) trees.push_back({*top, git_directory});
+  if (name_of(git_directory) == ".git")
+    trees.push_back({std::string(parent_of(git_directory)), git_directory});
+  const std::string linked = child_of(git_directory, "worktrees");
+  const Listing entries = files.status(linked).kind == FileKind::kDirectory ? files.list(linked) : nullptr;
+  if (!entries) return trees;
+  for (const DirectoryEntry& entry : *entries) {
+    const std::string own = child_of(linked, entry.name);
+    if (const std::string pointer = linked_pointer(files, own); !pointer.empty())
+      trees.push_back({std::string(parent_of(pointer)), own});
+  }
+  return trees;
+}
+
+/// What has to be protected for git to find only the user's hooks in `directory`, from the work tree `top`.
+std::vector<std::string> hook_paths(const FileSystem& files, const std::string& directory,
+                                    const std::string& top) {
+  const auto real = files.resolve(directory);
+  // /dev/null is the usual way to have no hooks.
+  if (!real || belongs_to_kernel(real->path)) return {};
+  const std::string& named = real->spellings.empty() ? real->path : real->spellings.front();
+  if (!is_within(top, real->path)) {
+    // husky keeps its stubs in `_`, and they run the scripts beside that directory.
+    const bool is_husky = name_of(named) == "_" && !is_within(top, parent_of(named));
+    return {is_husky ? std::string(parent_of(named)) : named};
+  }
+  // The directory holds the whole work tree, so only the hooks themselves can be protected.
+  std::vector<std::string> hooks = split(kHooks, ' ');
+  for (std::string& hook : hooks) hook = child_of(named, hook);
+  return hooks;
+}
+
+void add_redirections(const FileSystem& files, const std::string& git_directory, Configuration shared,
+                      std::vector<Redirection>& found) {
+  const std::string config = child_of(git_directory, "config");
+  shared.add(config);
+  for (const auto& [top, own_directory] : work_trees_of(files, git_directory)) {
+    if (is_file(files, child_of(top, ".git"))) found.push_back({config, child_of(top, ".git")});
+    Configuration configuration = shared;
+    configuration.add(child_of(own_directory, "config.worktree"));
+    for (const Include& include : configuration.includes()) {
+      if (!belongs_to_kernel(include.path)) found.push_back({config, include.path});
+    }
+    for (const std::string& value : configuration.values("core.hookspath")) {
+      if (value.empty()) continue;
+      for (std::string& path : hook_paths(files, configuration.path_from(top, value), top))
+        found.push_back({child_of(git_directory, "hooks"), std::move(path)});
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<std::string> pointer_target(const FileSystem& files, const std::string& top) {
+  constexpr std::string_view kKey = "gitdir: ";
+  const std::string line = files.first_line(child_of(top, ".git"));
+  return line.starts_with(kKey) ? std::optional(files.real_path(top, line.substr(kKey.size())))
+                                : std::nullopt;
+}
+
+std::optional<std::string> main_repository(const FileSystem& files, const std::string& top) {
+  const auto own = pointer_target(files, top);
+  if (!own) return std::nullopt;
+  const std::string repository(parent_of(parent_of(*own)));
+  const bool genuine = name_of(parent_of(*own)) == "worktrees" && !is_within(*own, top) &&
+                       linked_pointer(files, *own) == child_of(top, ".git") &&
+                       is_file(files, child_of(repository, "HEAD"));
+  return genuine ? std::optional(repository) : std::nullopt;
+}
+
+std::optional<std::string> outer_git_directory(const FileSystem& files, const std::string& top) {
+  if (auto repository = main_repository(files, top)) return repository;
+  const auto own = pointer_target(files, top);
+  const bool genuine = own && own->find("/modules/") != std::string::npos && !is_within(*own, top) &&
+                       is_file(files, child_of(*own, "HEAD")) && configured_work_tree(files, *own) == top;
+  return genuine ? own : std::nullopt;
+}
+
+std::vector<Redirection> redirections(const FileSystem& files, const PathSet& paths,
+                                      const std::function<Configuration()>& global) {
+  std::optional<Configuration> shared;
+  std::vector<Redirection> found;
+  for (const std::string& path : paths) {
+    const std::string directory(name_of(path) == "config" ? parent_of(path) : path);
+    const bool is_candidate = name_of(path) == "config" || name_of(path) == ".git";
+    if (!is_candidate || !is_file(files, child_of(directory, "HEAD"))) continue;
+    if (!shared) shared = global();
+    add_redirections(files, directory, *shared, found);
+  }
+  return found;
+}
+
+}  // namespace dshc::git

@@ -1,0 +1,35 @@
+// Where a git repository keeps its parts, when that is not simply `.git` at the top of its work tree.
+#pragma once
+
+#include "compiler/files/git/config.hpp"
+#include "compiler/files/walk.hpp"
+
+namespace dshc::git {
+
+/// The real path that the `.git` file in the work tree `top` points to, if there is such a file.
+std::optional<std::string> pointer_target(const FileSystem& files, const std::string& top);
+
+/// If `top` is a linked worktree, the git directory of its main repository. An earlier sandboxed command may
+/// have written the `.git` file, so it is trusted only if it leads out of `top`, to a repository that points
+/// back.
+std::optional<std::string> main_repository(const FileSystem& files, const std::string& top);
+
+/// The git directory of a linked worktree or of a submodule, which lies outside the work tree `top`. It is
+/// trusted on the terms of main_repository().
+std::optional<std::string> outer_git_directory(const FileSystem& files, const std::string& top);
+
+/// A path that git uses in place of, or on the way to, a file in a git directory.
+struct Redirection {
+  /// The `hooks` or the `config` of a git directory.
+  std::string usual;
+  /// It need not exist.
+  std::string actual;
+};
+
+/// For each git directory that is among `paths`, or whose `config` is: the places of `core.hooksPath`, the
+/// files that the configuration includes, and the `.git` files that point to it. `global` is the user's
+/// configuration.
+std::vector<Redirection> redirections(const FileSystem& files, const PathSet& paths,
+                                      const std::function<Configuration()>& global);
+
+}  // namespace dshc::git

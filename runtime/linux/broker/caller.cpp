@@ -1,0 +1,94 @@
+#include "runtime/linux/broker/caller.hpp"
+
+#include <linux/seccomp.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+
+#include <array>
+#include <climits>
+#include <thread>
+
+#include "grammar/support/text.hpp"
+#include "runtime/platform/linux/open_file.hpp"
+
+namespace dshc::runtime::broker {
+
+bool Caller::read(std::uint64_t address, void* into, std::size_t size) const {
+  const iovec local{into, size};
+  const iovec remote{reinterpret_cast<void*>(address), size};  // NOLINT(performance-no-int-to-ptr)
+  const ssize_t copied = process_vm_readv(thread_, &local, 1, &remote, 1, 0);
+  if (copied >= 0) errno = EFAULT;
+  return copied == static_cast<ssize_t>(size);
+}
+
+std::optional<std::string> Caller::text(std::uint64_t address) const {
+  // A string may end just before memory that cannot be read, so no piece crosses the end of a page.
+  constexpr std::size_t kPiece = 1024;
+  std::array<char, kPiece> piece;  // NOLINT(*-member-init): read fills it
+  std::string text;
+  while (text.size() < PATH_MAX) {
+    const std::uint64_t start = address + text.size();
+    const std::string_view part(piece.data(), kPiece - start % kPiece);
+    if (!read(start, piece.data(), part.size())) return std::nullopt;
+    const std::size_t end = part.find('\0');
+    text += part.substr(0, end);
+    if (end != std::string_view::npos && text.size() < PATH_MAX) return text;
+  }
+  errno = ENAMETOOLONG;
+  return std::nullopt;
+}
+
+Descriptor Caller::file(int descriptor) const {
+  const std::string link =
+      descriptor == AT_FDCWD ? sformat("{}/cwd", thread_) : sformat("{}/fd/{}", thread_, descriptor);
+  Descriptor file = open_file(proc_->root(), link, O_PATH);
+  if (!file && errno == ENOENT) errno = EBADF;
+  return file;
+}
+
+Descriptor Caller::duplicate(int descriptor) const {
+  const std::uint64_t process = status_field(proc_->status_of(thread_), "Tgid", 10);
+  const Descriptor handle(static_cast<int>(syscall(SYS_pidfd_open, process, 0)));
+  return Descriptor(handle ? static_cast<int>(syscall(SYS_pidfd_getfd, handle.get(), descriptor, 0)) : -1);
+}
+
+void Caller::adopt_umask() const {
+  umask(static_cast<mode_t>(status_field(proc_->status_of(thread_), "Umask", 8)));
+}
+
+bool Caller::is_waiting() const { return ioctl(listener_, SECCOMP_IOCTL_NOTIF_ID_VALID, &id_) == 0; }
+
+long Caller::perform(const std::function<long()>& call) const {
+  if (!is_waiting()) return -ESRCH;
+  long result = 0;
+  const auto make = [&] {
+    result = enter_layers(rulesets_) ? call() : -1;
+    if (result < 0) result = -errno;
+  };
+  // A thread cannot leave a layer again.
+  rulesets_.empty() ? make() : std::thread(make).join();
+  return result;
+}
+
+// Sending an answer fails only if the caller has been killed.
+
+void Caller::answer(long result) const {
+  seccomp_notif_resp response{id_, std::max(result, 0L), static_cast<std::int32_t>(std::min(result, 0L)), 0};
+  ioctl(listener_, SECCOMP_IOCTL_NOTIF_SEND, &response);
+}
+
+void Caller::answer_with_file(const Descriptor& file, bool closes_on_exec) const {
+  seccomp_notif_addfd addition{id_, SECCOMP_ADDFD_FLAG_SEND, static_cast<std::uint32_t>(file.get()), 0,
+                               closes_on_exec ? unsigned{O_CLOEXEC} : 0U};
+  // The caller may have no room for another descriptor.
+  if (ioctl(listener_, SECCOMP_IOCTL_NOTIF_ADDFD, &addition) < 0) answer(-errno);
+}
+
+void Caller::leave_to_kernel() const {
+  seccomp_notif_resp response{id_, 0, 0, SECCOMP_USER_NOTIF_FLAG_CONTINUE};
+  ioctl(listener_, SECCOMP_IOCTL_NOTIF_SEND, &response);
+}
+
+}  // namespace dshc::runtime::broker

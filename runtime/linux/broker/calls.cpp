@@ -1,0 +1,121 @@
+#include "runtime/linux/broker/calls.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include <cerrno>
+
+#include "runtime/linux/filter_builder.hpp"
+
+namespace dshc::runtime::broker {
+namespace {
+
+/// Where an argument of an Operation comes from: the system call's argument `index`, or if that is negative
+/// the `constant`.
+struct Source {
+  int index = -1;
+  int constant = 0;
+};
+
+constexpr Source k0{0}, k1{1}, k2{2}, k3{3}, k4{4};
+constexpr Source kZero{};
+constexpr Source kHere{-1, AT_FDCWD};
+constexpr Source kNoFollow{-1, AT_SYMLINK_NOFOLLOW};
+
+struct Form {
+  const char* name;
+  Operation operation;
+  std::array<Source, 7> sources;
+};
+
+using enum Operation;
+constexpr std::array<Form, 41> kForms{{
+    {"openat", kOpen, {k0, k1, k2, k3}},
+    {"open", kOpen, {kHere, k0, k1, k2}},
+    {"creat", kOpen, {kHere, k0, {-1, O_CREAT | O_WRONLY | O_TRUNC}, k1}},
+    {"openat2", kOpenHow, {k0, k1, k2, k3}},
+    {"mkdirat", kMakeDirectory, {k0, k1, k2}},
+    {"mkdir", kMakeDirectory, {kHere, k0, k1}},
+    {"mknodat", kMakeNode, {k0, k1, k2}},
+    {"mknod", kMakeNode, {kHere, k0, k1}},
+    {"symlinkat", kMakeLink, {k1, k2, k0}},
+    {"symlink", kMakeLink, {kHere, k1, k0}},
+    {"bind", kBind, {k0, k1, k2}},
+    {"unlinkat", kRemove, {k0, k1, k2}},
+    {"unlink", kRemove, {kHere, k0}},
+    {"rmdir", kRemove, {kHere, k0, {-1, AT_REMOVEDIR}}},
+    {"renameat2", kRename, {k0, k1, k2, k3, k4}},
+    {"renameat", kRename, {k0, k1, k2, k3}},
+    {"rename", kRename, {kHere, k0, kHere, k1}},
+    {"linkat", kAddName, {k0, k1, k2, k3, k4}},
+    {"link", kAddName, {kHere, k0, kHere, k1}},
+    {"execveat", kExecute, {k0, k1, k4}},
+    {"execve", kExecute, {kHere, k0}},
+    {"landlock_restrict_self", kRestrictSelf, {k0}},
+    {"truncate", kTruncate, {kHere, k0, kZero, k1}},
+    {"fchmodat2", kChangeMode, {k0, k1, k3, k2}},
+    {"fchmodat", kChangeMode, {k0, k1, kZero, k2}},
+    {"fchmod", kChangeMode, {k0, kZero, kZero, k1}},
+    {"chmod", kChangeMode, {kHere, k0, kZero, k1}},
+    {"fchownat", kChangeOwner, {k0, k1, k4, k2, k3}},
+    {"fchown", kChangeOwner, {k0, kZero, kZero, k1, k2}},
+    {"chown", kChangeOwner, {kHere, k0, kZero, k1, k2}},
+    {"lchown", kChangeOwner, {kHere, k0, kNoFollow, k1, k2}},
+    {"utimensat", kSetTimespecs, {k0, k1, k3, k2}},
+    {"futimesat", kSetTimevals, {k0, k1, kZero, k2}},
+    {"utimes", kSetTimevals, {kHere, k0, kZero, k1}},
+    {"utime", kSetSeconds, {kHere, k0, kZero, k1}},
+    {"setxattr", kSetAttribute, {kHere, k0, kZero, k1, k2, k3, k4}},
+    {"lsetxattr", kSetAttribute, {kHere, k0, kNoFollow, k1, k2, k3, k4}},
+    {"fsetxattr", kSetAttribute, {k0, kZero, kZero, k1, k2, k3, k4}},
+    {"removexattr", kRemoveAttribute, {kHere, k0, kZero, k1}},
+    {"lremovexattr", kRemoveAttribute, {kHere, k0, kNoFollow, k1}},
+    {"fremovexattr", kRemoveAttribute, {k0, kZero, kZero, k1}},
+}};
+
+}  // namespace
+
+CallDecoder::CallDecoder() {
+  for (const Form& form : kForms) numbers_.push_back(number_of_call(form.name));
+}
+
+Call CallDecoder::decode(const seccomp_data& raw) const {
+  const auto row = std::ranges::find(numbers_, raw.nr);
+  if (row == numbers_.end()) return {};
+  const Form& form = kForms.at(static_cast<std::size_t>(row - numbers_.begin()));
+  Call call{form.operation};
+  std::ranges::transform(form.sources, call.arguments.begin(), [&](const Source& source) -> std::uint64_t {
+    return source.index < 0 ? static_cast<std::uint64_t>(source.constant) : raw.args[source.index];
+  });
+  return call;
+}
+
+std::string compile_filter(const layers::Broker& plan) {
+  FilterBuilder filter;
+  for (const Form& form : kForms) {
+    if (number_of_call(form.name) < 0) continue;
+    const int flags = form.sources[2].index;
+    if (form.operation != kOpen || flags < 0 || !plan.reads.is_nothing()) {
+      filter.notify(form.name);
+      continue;
+    }
+    // An open that only reads is the commonest call of all, and needs no broker.
+    for (const scmp_datum_t flag : {O_WRONLY, O_RDWR, O_CREAT, O_TRUNC})
+      filter.notify(form.name, {masked(static_cast<unsigned>(flags), flag, flag)});
+  }
+  // Programs fall back from these to the calls above.
+  for (const char* call : {"setxattrat", "removexattrat", "file_setattr"}) filter.refuse(call, ENOSYS);
+  // The broker could not read the paths of a process that has made itself undumpable.
+  filter.refuse("prctl", 0, {equals(0, PR_SET_DUMPABLE), equals(1, 0)});
+  // If the broker ended, a listener of the command's own could let the calls through that only it refuses.
+  filter.refuse("seccomp", EBUSY,
+                {equals(0, SECCOMP_SET_MODE_FILTER),
+                 masked(1, SECCOMP_FILTER_FLAG_NEW_LISTENER, SECCOMP_FILTER_FLAG_NEW_LISTENER)});
+  // See NestedLayers.
+  filter.refuse("setrlimit", EPERM, {equals(0, RLIMIT_LOCKS)});
+  filter.refuse("prlimit64", EPERM, {equals(1, RLIMIT_LOCKS), above(2, 0)});
+  return filter.program();
+}
+
+}  // namespace dshc::runtime::broker

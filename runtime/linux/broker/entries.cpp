@@ -1,0 +1,148 @@
+// Adds, removes and renames the entries of directories for a caller.
+//
+// A name that exists gives EEXIST, and one that does not ENOENT, before the policy is asked. `mkdir -p` and
+// `rm -f` rely on that, and neither is a write that a deny has stopped.
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <cstdio>
+#include <cstring>
+
+#include "compiler/sets/path.hpp"
+#include "runtime/linux/broker/handlers.hpp"
+
+namespace dshc::runtime::broker {
+namespace {
+
+bool exists(const Entry& entry) { return type_in(entry.parent.get(), entry.path) != 0; }
+
+bool is_brokered(const Request& request, const std::optional<Entry>& entry) {
+  return entry && request.plan.writes.contains(entry->path);
+}
+
+/// The entry that the call's arguments `first` and `first + 1` name.
+std::optional<Entry> entry_at(const Request& request, std::size_t first) {
+  return find_entry(request.caller, request.call.number(first), request.call.arguments.at(first + 1));
+}
+
+/// The path of a socket file in the address of a call of bind(), or "" if it has none.
+std::string socket_path(const Request& request) {
+  sockaddr_un address{};
+  const auto size = static_cast<std::size_t>(request.call.number(2));
+  if (size > sizeof address || !request.caller.read(request.call.arguments[1], &address, size) ||
+      address.sun_family != AF_UNIX)
+    return "";
+  const auto* path = static_cast<const char*>(address.sun_path);
+  return {path, strnlen(path, sizeof address.sun_path)};
+}
+
+}  // namespace
+
+void make_entry(const Request& request) {
+  const Caller& caller = request.caller;
+  const auto mode = static_cast<mode_t>(request.call.arguments[2]);
+  const bool is_directory = request.call.operation == Operation::kMakeDirectory;
+  const auto entry = entry_at(request, 0);
+  if (!is_brokered(request, entry) || (!is_directory && (S_ISCHR(mode) || S_ISBLK(mode))))
+    return caller.leave_to_kernel();
+  if (exists(*entry)) return caller.answer(-EEXIST);
+  request.rules.require_change(entry->path);
+  caller.adopt_umask();
+  caller.answer(caller.perform([&] {
+    return is_directory ? mkdirat(entry->parent.get(), entry->name.c_str(), mode)
+                        : mknodat(entry->parent.get(), entry->name.c_str(), mode, 0);
+  }));
+}
+
+void make_link(const Request& request) {
+  const Caller& caller = request.caller;
+  const auto entry = entry_at(request, 0);
+  const auto text = caller.text(request.call.arguments[2]);
+  if (!is_brokered(request, entry) || !text) return caller.leave_to_kernel();
+  if (exists(*entry)) return caller.answer(-EEXIST);
+  request.rules.require_link(entry->path);
+  caller.answer(
+      caller.perform([&] { return symlinkat(text->c_str(), entry->parent.get(), entry->name.c_str()); }));
+}
+
+void bind_socket(const Request& request) {
+  const Caller& caller = request.caller;
+  const std::string text = socket_path(request);
+  const auto entry = find_entry(caller, {AT_FDCWD, text});
+  if (!is_brokered(request, entry)) return caller.leave_to_kernel();
+  if (exists(*entry)) return caller.answer(-EADDRINUSE);
+  request.rules.require_change(entry->path);
+  const Descriptor socket = caller.duplicate(request.call.number(0));
+  checked(socket.get());
+
+  // bind() takes no directory, and getsockname() gives back the path that it was given. So the caller's own
+  // path is used if it has no link, which could lie outside the broker's trees and be changed by now.
+  const Descriptor current = caller.file(AT_FDCWD);
+  const std::string current_path = caller.proc().path_of(current).value_or("");
+  const bool is_direct =
+      text == entry->path || (request.plan.writes.contains(current_path) &&
+                              components_of(child_of(current_path, text)) == components_of(entry->path));
+  sockaddr_un address{AF_UNIX, {}};
+  (is_direct ? text : entry->name).copy(static_cast<char*>(address.sun_path), sizeof address.sun_path);
+  caller.adopt_umask();
+  caller.answer(caller.perform([&] {
+    if (fchdir(is_direct && !text.starts_with('/') ? current.get() : entry->parent.get()) != 0) return -1;
+    return bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address);
+  }));
+}
+
+void remove_entry(const Request& request) {
+  const Caller& caller = request.caller;
+  const auto entry = entry_at(request, 0);
+  if (!is_brokered(request, entry)) return caller.leave_to_kernel();
+  if (!exists(*entry)) return caller.answer(-ENOENT);
+  request.rules.require_removal(entry->parent.get(), entry->path);
+  caller.answer(caller.perform(
+      [&] { return unlinkat(entry->parent.get(), entry->name.c_str(), request.call.number(2)); }));
+}
+
+void rename_entry(const Request& request) {
+  const Caller& caller = request.caller;
+  const auto from = entry_at(request, 0);
+  const auto to = entry_at(request, 2);
+  const auto flags = static_cast<unsigned>(request.call.number(4));
+  if (!from || !to || (!is_brokered(request, from) && !is_brokered(request, to)))
+    return caller.leave_to_kernel();
+  if (flags != 0 && flags != RENAME_NOREPLACE && flags != RENAME_EXCHANGE) return caller.answer(-EINVAL);
+  if (!exists(*from)) return caller.answer(-ENOENT);
+  // Outside the broker's trees the command could change a directory between the check and the move. `mv`
+  // copies.
+  if (!is_brokered(request, from) || !is_brokered(request, to)) return caller.answer(-EXDEV);
+  if (flags == RENAME_NOREPLACE && exists(*to)) return caller.answer(-EEXIST);
+  request.rules.require_move(from->parent.get(), from->path, to->path);
+  request.rules.require_removal(to->parent.get(), to->path);
+  if (flags == RENAME_EXCHANGE) request.rules.require_move(to->parent.get(), to->path, from->path);
+  caller.answer(caller.perform([&] {
+    return renameat2(from->parent.get(), from->name.c_str(), to->parent.get(), to->name.c_str(), flags);
+  }));
+}
+
+void add_name(const Request& request) {
+  const auto& [plan, rules, caller, call] = request;
+  const int flags = (call.number(4) & AT_EMPTY_PATH) |
+                    ((call.number(4) & AT_SYMLINK_FOLLOW) != 0 ? 0 : AT_SYMLINK_NOFOLLOW);
+  const auto file = find_file(caller, call.number(0), call.arguments[1], flags);
+  const auto entry = entry_at(request, 2);
+  if (!file || !entry || !file->path.starts_with('/') ||
+      (!plan.writes.contains(file->path) && !is_brokered(request, entry)))
+    return caller.leave_to_kernel();
+  if (exists(*entry)) return caller.answer(-EEXIST);
+  // As between two mounts, after which programs copy.
+  const auto is_out_of_reach = [&](const std::string& path) {
+    return !request.plan.writes.contains(path) && !request.rules.allows(Axis::kWrite, path);
+  };
+  if (is_out_of_reach(file->path) || is_out_of_reach(entry->path)) return caller.answer(-EXDEV);
+  for (const std::string& path : possible_paths(file->path)) rules.require_alias(path, entry->path);
+  if (S_ISLNK(file->status.st_mode)) rules.require_link(entry->path);
+  caller.answer(caller.perform([&] {
+    return linkat(request.caller.proc().own_files(), Proc::link_to(file->descriptor).c_str(),
+                  entry->parent.get(), entry->name.c_str(), AT_SYMLINK_FOLLOW);
+  }));
+}
+
+}  // namespace dshc::runtime::broker

@@ -1,0 +1,106 @@
+#include "runtime/linux/broker/server.hpp"
+
+#include <poll.h>
+#include <sys/ioctl.h>
+
+#include <thread>
+
+#include "runtime/platform/linux/open_file.hpp"
+
+namespace dshc::runtime::broker {
+namespace {
+
+/// Asks the kernel to switch straight between a caller and the broker, on one processor. Linux 6.6 and later
+/// do.
+void shorten_round_trips(int listener) {
+  constexpr unsigned long kSetFlags = SECCOMP_IOW(4, __u64);
+  constexpr unsigned long kSynchronousWakeUp = 1;
+  ioctl(listener, kSetFlags, kSynchronousWakeUp);
+}
+
+bool has_callers(int listener) {
+  pollfd state{listener, POLLIN, 0};
+  return poll(&state, 1, 0) <= 0 || (state.revents & POLLHUP) == 0;
+}
+
+}  // namespace
+
+Server::Server(layers::Broker plan, const landlock::Ruleset& command_rules, int denials, int proc)
+    : plan_(std::move(plan)),
+      log_(denials),
+      rules_(plan_.permissions, log_),
+      proc_(proc >= 0 ? Descriptor(proc) : open_file(AT_FDCWD, "/proc", O_PATH | O_DIRECTORY)),
+      command_layer_(command_rules),
+      spares_(plan_.spare_directories, command_layer_, log_) {
+  LandlockLayer own_layer(plan_.ruleset);
+  own_layer.grant(proc_.root(), landlock::kRead);
+  own_layer.enter();
+}
+
+void Server::serve(int listener) {
+  shorten_round_trips(listener);
+  const CallDecoder decoder;
+  for (;;) {
+    seccomp_notif notification{};
+    if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &notification) != 0) {
+      // ENOENT means that the caller has been interrupted.
+      if ((errno == ENOENT || errno == EINTR) && has_callers(listener)) continue;
+      return;
+    }
+    const auto thread = static_cast<pid_t>(notification.pid);
+    const auto fail = [&](int error) { Caller(proc_, listener, notification.id, thread, {}).answer(-error); };
+    try {
+      handle({proc_, listener, notification.id, thread, nested_layers_.of(thread)},
+             decoder.decode(notification.data));
+    } catch (const SystemError& error) {
+      fail(error.number);
+    } catch (const std::exception&) {
+      // Such as a question about a pattern that has run out of budget.
+      fail(EACCES);
+    }
+  }
+}
+
+void Server::handle(const Caller& caller, const Call& call) {
+  const Request request{plan_, rules_, caller, call};
+  switch (call.operation) {
+    case Operation::kNone:
+      return caller.answer(-ENOSYS);
+    case Operation::kOpen:
+    case Operation::kOpenHow:
+      return open_for_caller(request);
+    case Operation::kMakeDirectory:
+    case Operation::kMakeNode:
+      return make_entry(request);
+    case Operation::kMakeLink:
+      return make_link(request);
+    case Operation::kBind:
+      return bind_socket(request);
+    case Operation::kRemove:
+      return remove_entry(request);
+    case Operation::kRename:
+      return rename_entry(request);
+    case Operation::kAddName:
+      return add_name(request);
+    case Operation::kExecute:
+      // Even without spares, a program has to wait its turn. The broker may not have closed its own
+      // descriptor of the file yet, and a file that is open for writing cannot be run.
+      spares_.prepare_to_run(request);
+      return caller.leave_to_kernel();
+    case Operation::kRestrictSelf:
+      // Without a ruleset, the call only sets options for logging.
+      if (call.number(0) >= 0) nested_layers_.add(caller.thread(), caller.duplicate(call.number(0)));
+      return caller.leave_to_kernel();
+    default:
+      return change_file(request);
+  }
+}
+
+void serve_in_background(std::unique_ptr<Server> server, Descriptor listener) {
+  // The server is never destroyed, since threads that wait for named pipes may still use it.
+  std::thread([server = server.release(), listener = std::move(listener)] {
+    server->serve(listener.get());
+  }).detach();
+}
+
+}  // namespace dshc::runtime::broker

@@ -1,0 +1,114 @@
+#include "runtime/linux/file_rules.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <climits>
+
+#include "compiler/sets/path.hpp"
+#include "compiler/sets/solver.hpp"
+#include "grammar/support/unicode.hpp"
+#include "runtime/platform/directory/directory.hpp"
+
+namespace dshc::runtime {
+namespace {
+
+/// Whether `part`, which is what `pattern` matches beneath `link`, is no more than it matches beneath every
+/// directory in `top`.
+bool holds_throughout(const Pattern& pattern, const Pattern& part, std::string_view link,
+                      std::string_view top) {
+  if (part.is_literal() || !part.tail().front().is_deep() || part.base() != link) return false;
+  return std::ranges::any_of(pattern.moved(top, top), [&](const Pattern& usual) {
+    return usual.base() == top && usual.tail() == part.tail();
+  });
+}
+
+}  // namespace
+
+unsigned type_in(int directory, const std::string& path) {
+  struct stat status {};
+  if (fstatat(directory, std::string(name_of(path)).c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0 &&
+      errno != ENOENT)
+    throw SystemError{errno};
+  return status.st_mode & S_IFMT;
+}
+
+FileRules::FileRules(layers::Permissions permissions, DenialLog& log)
+    : permissions_(std::move(permissions)), log_(&log) {
+  permissions_.writable.for_each_pattern([&](const Pattern& pattern, bool adds) {
+    if (!adds) restrictions_.push_back(&pattern);
+  });
+}
+
+bool FileRules::allows(Axis axis, const std::string& path) const {
+  if (axis == Axis::kWrite)
+    return permissions_.writable.contains(path) && !permissions_.unwritable_in_any_case.contains(path);
+  return (axis == Axis::kRead ? permissions_.readable : permissions_.runnable).contains(path);
+}
+
+bool FileRules::shows(const std::string& path, bool is_directory) const {
+  return allows(Axis::kRead, path) || (is_directory && overlap(Set::beneath(path), permissions_.readable));
+}
+
+void FileRules::require(Axis axis, const std::string& path) const {
+  if (allows(axis, path)) return;
+  log_->record(axis, path);
+  throw SystemError{axis == Axis::kWrite && allows(Axis::kRead, path) ? EROFS : EACCES};
+}
+
+void FileRules::require_change(const std::string& path) const {
+  require(Axis::kWrite, path);
+  const bool any_case = !permissions_.unwritable_in_any_case.is_nothing();
+  if (name_of(path) == ".git" || (any_case && fold_case(name_of(path)) == ".git"))
+    require(Axis::kWrite, child_of(path, "config"));
+}
+
+void FileRules::require_link(const std::string& path) const {
+  require_change(path);
+  // Requiring everything beneath the link to be writable would forbid all links as soon as the policy has a
+  // deny such as `**/.env`, which matches beneath every name. So count only the restrictions that are
+  // particular to this path, and do not hold throughout the workspace or the tree that an allow grants.
+  std::string_view top;
+  for (const std::string& each : permissions_.tops) {
+    if (each.size() > top.size() && is_within(path, each)) top = each;
+  }
+  std::vector<Set> particular;
+  for (const Pattern* pattern : restrictions_) {
+    if (!is_within(path, pattern->base()) && !is_within(pattern->base(), path)) continue;
+    for (Pattern& part : pattern->moved(path, path)) {
+      if (!holds_throughout(*pattern, part, path, top)) particular.emplace_back(std::move(part));
+    }
+  }
+  if (const auto guarded = find_witness(Set::of(particular) - permissions_.writable))
+    require(Axis::kWrite, *guarded);
+}
+
+void FileRules::require_alias(const std::string& from, const std::string& to) const {
+  require_change(from);
+  require_change(to);
+  if (allows(Axis::kExec, to)) require(Axis::kExec, from);
+}
+
+void FileRules::require_move(int directory, const std::string& from, const std::string& to) const {
+  if (from.size() >= PATH_MAX) throw SystemError{ENAMETOOLONG};
+  require_alias(from, to);
+  const unsigned type = type_in(directory, from);
+  if (type == S_IFLNK) {
+    require_link(from);
+    require_link(to);
+  }
+  if (type != S_IFDIR) return;
+  Directory inner(Descriptor(checked(openat(directory, std::string(name_of(from)).c_str(),
+                                            O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC))));
+  while (const dirent* entry = inner.next_child()) {
+    const std::string_view name = Directory::name_of(*entry);
+    require_move(inner.descriptor(), child_of(from, name), child_of(to, name));
+  }
+}
+
+void FileRules::require_removal(int directory, const std::string& path) const {
+  require_change(path);
+  if (type_in(directory, path) == S_IFLNK) require_link(path);
+}
+
+}  // namespace dshc::runtime

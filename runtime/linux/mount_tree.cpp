@@ -1,0 +1,215 @@
+// The new root is mounted on top of the old one. Absolute paths go on starting at the old root, where the
+// sources are, while the places are looked up from a descriptor of the new one. No look-up follows a link,
+// since the plan has real paths, and a link would be one that has been planted since.
+#include "runtime/linux/mount_tree.hpp"
+
+#include <linux/mount.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "compiler/sets/path.hpp"
+#include "grammar/support/text.hpp"
+#include "runtime/platform/linux/open_file.hpp"
+#include "runtime/platform/posix/system_calls.hpp"
+
+namespace dshc::runtime {
+namespace {
+
+constexpr std::uint64_t kPlain = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV;
+
+Descriptor descriptor_from(long result) { return Descriptor(static_cast<int>(checked(result))); }
+
+/// A new file system, which is mounted nowhere. Throws SystemError.
+Descriptor new_file_system(const char* type, std::uint64_t attributes,
+                           std::initializer_list<std::pair<const char*, const char*>> settings = {}) {
+  const Descriptor context = descriptor_from(syscall(SYS_fsopen, type, FSOPEN_CLOEXEC));
+  checked(syscall(SYS_fsconfig, context.get(), FSCONFIG_SET_STRING, "source", type, 0));
+  for (const auto& [key, value] : settings)
+    checked(syscall(SYS_fsconfig, context.get(), FSCONFIG_SET_STRING, key, value, 0));
+  checked(syscall(SYS_fsconfig, context.get(), FSCONFIG_CMD_CREATE, nullptr, nullptr, 0));
+  return descriptor_from(syscall(SYS_fsmount, context.get(), FSMOUNT_CLOEXEC, attributes));
+}
+
+void change_mount(const Descriptor& mount, mount_attr change, int flags = 0) {
+  checked(syscall(SYS_mount_setattr, mount.get(), "", AT_EMPTY_PATH | flags, &change, sizeof change));
+}
+
+void move_mount_to(const Descriptor& mount, const Descriptor& place) {
+  checked(syscall(SYS_move_mount, mount.get(), "", place.get(), "",
+                  MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH));
+}
+
+struct stat status_of(const Descriptor& file) {
+  struct stat status {};
+  checked(fstat(file.get(), &status));
+  return status;
+}
+
+/// Opens a path beneath `directory`. The result is empty if the path is missing. Throws SystemError.
+Descriptor find(int directory, const std::string& path) {
+  Descriptor file = open_file(directory, path, O_PATH, RESOLVE_NO_SYMLINKS);
+  if (!file && errno != ENOENT && errno != ENOTDIR) throw SystemError(errno);
+  return file;
+}
+
+/// Methods throw SystemError.
+class MountTree {
+ public:
+  MountTree() {
+    const Descriptor old_root = find(AT_FDCWD, "/");
+    root_ = new_tmpfs();
+    move_mount_to(root_, old_root);
+    keep_out_of_binds(root_);
+  }
+
+  void apply(const bwrap::Option& option) {
+    const std::string& name = option.front();
+    const std::string& path = option.back();
+    if (name == "--bind") bind(option.at(1), path, kPlain);
+    if (name == "--ro-bind") bind(option.at(1), path, kPlain | MOUNT_ATTR_RDONLY);
+    if (name == "--dev-bind") bind(option.at(1), path, MOUNT_ATTR_NOSUID);
+    if (name == "--perms") next_mode_ = option.at(1);
+    if (name == "--tmpfs") attach(new_tmpfs(), path, true);
+    if (name == "--proc") attach(new_proc(), path, true);
+    if (name == "--dev") mount_devices(path);
+    if (name == "--dir") place(path, true);
+    if (name == "--symlink") make_link(option.at(1), path);
+    if (name == "--remount-ro") make_read_only(path);
+  }
+
+  /// Covers the parts of a writable /proc that a process could change just by being user 0, as bwrap does.
+  void protect_kernel_settings() {
+    for (const char* path : {"/proc/sys", "/proc/sysrq-trigger", "/proc/irq", "/proc/bus"}) {
+      if (const Descriptor part = inside(path))
+        attach(copy_of(part, kPlain | MOUNT_ATTR_RDONLY), path, false);
+    }
+  }
+
+  void enter() const {
+    checked(fchdir(root_.get()));
+    // This leaves the old root on top of the new one, from where it is detached.
+    constexpr int kDetach = 2;
+    checked(syscall(SYS_pivot_root, ".", "."));
+    checked(syscall(SYS_umount2, ".", kDetach));
+    checked(chdir("/"));
+  }
+
+ private:
+  /// A bind of the old root would otherwise bring a copy of the new one along.
+  static void keep_out_of_binds(const Descriptor& mount) { change_mount(mount, {0, 0, MS_UNBINDABLE, 0}); }
+
+  static Descriptor copy_of(const Descriptor& source, std::uint64_t attributes) {
+    Descriptor copy = descriptor_from(syscall(
+        SYS_open_tree, source.get(), "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE));
+    change_mount(copy, {attributes, 0, 0, 0}, AT_RECURSIVE);
+    return copy;
+  }
+
+  Descriptor new_tmpfs() {
+    Descriptor mount =
+        new_file_system("tmpfs", kPlain, {{"mode", std::exchange(next_mode_, "0755").c_str()}});
+    own_devices_.insert(status_of(mount).st_dev);
+    return mount;
+  }
+
+  [[nodiscard]] Descriptor inside(std::string_view path) const {
+    return find(root_.get(), "." + std::string(path));
+  }
+
+  /// The directory in which to make `path`. Empty unless it is on one of the sandbox's own file systems.
+  Descriptor own_parent(std::string_view path) {
+    Descriptor parent = place(parent_of(path), true);
+    return parent && own_devices_.contains(status_of(parent).st_dev) ? std::move(parent) : Descriptor();
+  }
+
+  /// Opens `path` in the new tree, and first makes it if need be. Empty if it would have to be made on the
+  /// host.
+  Descriptor place(std::string_view path, bool is_directory) {
+    if (Descriptor existing = inside(path)) return existing;
+    const Descriptor parent = own_parent(path);
+    if (!parent) return Descriptor();
+    const std::string name(name_of(path));
+    checked(is_directory ? mkdirat(parent.get(), name.c_str(), 0755)
+                         : mknodat(parent.get(), name.c_str(), S_IFREG | 0444, 0));
+    return find(parent.get(), name);
+  }
+
+  void attach(Descriptor mount, const std::string& path, bool is_directory) {
+    const Descriptor target = place(path, is_directory);
+    if (!target) return;
+    move_mount_to(mount, target);
+    if (path == "/") root_ = std::move(mount);
+  }
+
+  void bind(const std::string& source, const std::string& path, std::uint64_t attributes) {
+    if (const Descriptor file = find(AT_FDCWD, source))
+      attach(copy_of(file, attributes), path, S_ISDIR(status_of(file).st_mode));
+  }
+
+  void make_link(const std::string& text, const std::string& path) {
+    if (const Descriptor parent = own_parent(path))
+      checked(symlinkat(text.c_str(), parent.get(), std::string(name_of(path)).c_str()));
+  }
+
+  void make_read_only(const std::string& path) const {
+    if (const Descriptor mount = inside(path)) change_mount(mount, {MOUNT_ATTR_RDONLY, 0, 0, 0});
+  }
+
+  /// What bwrap's `--dev` makes.
+  void mount_devices(const std::string& path) {
+    attach(new_tmpfs(), path, true);
+    for (const char* name : {"null", "zero", "full", "random", "urandom", "tty"})
+      bind(child_of("/dev", name), child_of(path, name), MOUNT_ATTR_NOSUID);
+    for (const auto& [name, text] : {std::pair{"stdin", "/proc/self/fd/0"},
+                                     {"stdout", "/proc/self/fd/1"},
+                                     {"stderr", "/proc/self/fd/2"},
+                                     {"fd", "/proc/self/fd"},
+                                     {"core", "/proc/kcore"},
+                                     {"ptmx", "pts/ptmx"}})
+      make_link(text, child_of(path, name));
+    place(child_of(path, "shm"), true);
+    attach(new_file_system("devpts", MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC,
+                           {{"ptmxmode", "0666"}, {"mode", "620"}}),
+           child_of(path, "pts"), true);
+    // The caller's terminal needs a name inside, or ttyname() fails.
+    if (const char* terminal = ttyname(STDOUT_FILENO))
+      bind(terminal, child_of(path, "console"), MOUNT_ATTR_NOSUID);
+  }
+
+  Descriptor root_;
+  /// The permission bits of the next tmpfs, in octal.
+  std::string next_mode_ = "0755";
+  std::set<dev_t> own_devices_;
+};
+
+}  // namespace
+
+void keep_mounts_private() {
+  must(syscall(SYS_mount, nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr), "change the mount namespace");
+}
+
+Descriptor new_proc() try {
+  return new_file_system("proc", kPlain | MOUNT_ATTR_NOEXEC);
+} catch (const SystemError& error) {
+  throw Failure("cannot mount /proc in the namespace: " + error.message());
+}
+
+void enter_mounts(const bwrap::Options& options) {
+  keep_mounts_private();
+  const bwrap::Option* current = nullptr;
+  const mode_t callers_mask = umask(0);
+  try {
+    MountTree tree;
+    for (const bwrap::Option& option : options) tree.apply(*(current = &option));
+    current = nullptr;
+    const auto has = [&](const bwrap::Option& option) { return std::ranges::count(options, option) != 0; };
+    if (has({"--proc", "/proc"}) && !has({"--remount-ro", "/proc"})) tree.protect_kernel_settings();
+    tree.enter();
+  } catch (const SystemError& error) {
+    throw Failure(current != nullptr ? sformat("cannot mount `{}`: {}", current->back(), error.message())
+                                     : "cannot make a new root: " + error.message());
+  }
+  umask(callers_mask);
+}
+
+}  // namespace dshc::runtime

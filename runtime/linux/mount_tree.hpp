@@ -1,0 +1,20 @@
+// Builds a sandbox's file tree from bwrap's mount options. The calling process must have a mount namespace of
+// its own, and the capabilities to change it. The functions throw Failure.
+#pragma once
+
+#include "runtime/platform/posix/descriptor.hpp"
+#include "targets/bwrap/bwrap.hpp"
+
+namespace dshc::runtime {
+
+/// Keeps the mounts that this process makes from appearing in the namespace that its own was copied from.
+void keep_mounts_private();
+
+/// A /proc of the calling process's PID namespace, which is mounted nowhere.
+Descriptor new_proc();
+
+/// Makes the mounts, and makes them the root and the current directory. A mount is left out if its source or
+/// its place has vanished from the host. Options that are not about files are ignored.
+void enter_mounts(const bwrap::Options& options);
+
+}  // namespace dshc::runtime

@@ -1,0 +1,83 @@
+#include "targets/linux/broker.hpp"
+
+#include "targets/common/file_gaps.hpp"
+
+namespace dshc::layers {
+namespace {
+
+/// The denied paths that the policy has given up by accepting a gap, and that are therefore writable: with
+/// `creatable-path` those that do not exist at launch, and with `nested-deny` all. dshc's own files stay
+/// protected.
+Set lifted_denies(const FileView& view, bool with_mounts, const Gaps& gaps) {
+  const EffectivePolicy& effective = view.effective;
+  Set lifted;
+  if (const Set creatable = gaps.accepted(Code::kCreatablePath).paths(); !creatable.is_nothing())
+    lifted = creatable & granted_by_nodes(view, Axis::kWrite);
+  if (!with_mounts) lifted = lifted | (gaps.accepted(Code::kNestedDeny).paths() & view.brokered_paths());
+  for (const Term& deny : effective.denies(Axis::kWrite)) {
+    if (deny.rule == &effective.policy().own_files) lifted = lifted - deny.set;
+  }
+  return lifted;
+}
+
+PathSet topmost_of(const PathSet& directories) {
+  PathSet tops;
+  for (const std::string& path : directories) {
+    if (!belongs_to_kernel(path) || is_within(path, "/dev/shm")) {
+      if (tops.empty() || !is_within(path, *tops.rbegin())) tops.insert(path);
+    }
+  }
+  return tops;
+}
+
+std::vector<std::string> spare_directories(const FileView& view, const PathSet& split) {
+  std::vector<std::string> directories;
+  std::set<std::uint64_t> devices;
+  for (const std::string& path : split) {
+    if (view.effective.allowed(Axis::kWrite).contains(path) &&
+        devices.insert(view.files->status(path).inode.first).second)
+      directories.push_back(path);
+  }
+  return directories;
+}
+
+}  // namespace
+
+Permissions permissions_of(const FileView& view) {
+  const EffectivePolicy& effective = view.effective;
+  Permissions permissions{effective.allowed(Axis::kRead), effective.allowed(Axis::kWrite),
+                          effective.allowed(Axis::kExec)};
+  for (const Term& allow : effective.allows(Axis::kWrite)) permissions.tops.emplace_back(allow.head.base());
+  if (const auto& workspace = effective.bound().directory("WORKSPACE"))
+    permissions.tops.push_back(*workspace);
+  return permissions;
+}
+
+Broker plan_broker(const FileView& view, const landlock::PathPlan& paths, const BrokerSetting& setting,
+                   const Gaps& gaps) {
+  const PathSet read_trees = topmost_of(paths.split_for_reading);
+  Broker broker{.permissions = permissions_of(view),
+                .writes = view.brokered_paths() | (setting.brokers_tmp ? setting.private_tmp : Set()),
+                .reads = within_reach_of_broker(read_trees),
+                .runs = within_reach_of_broker(topmost_of(paths.split_for_running)),
+                .spare_directories = spare_directories(view, paths.split_for_running)};
+
+  Permissions& permissions = broker.permissions;
+  const Set more = lifted_denies(view, setting.with_mounts, gaps) | setting.private_tmp;
+  permissions.readable = permissions.readable | more;
+  permissions.writable = permissions.writable | more;
+  permissions.unwritable_in_any_case =
+      (beneath_any(view.ignoring_case) - permissions.writable).with_folding(Folding::kCaseAndForm);
+
+  // The layer handles neither running nor sockets. Landlock refuses a move by which a file would gain a right
+  // that the layer handles, and those two may differ within a tree.
+  const landlock::Mask handled =
+      landlock::known_to(landlock::kFileRights, setting.abi) & (landlock::kRead | landlock::kWrite);
+  broker.ruleset = {setting.abi, handled, 0, 0, paths.rules};
+  for (const std::string& tree : read_trees) broker.ruleset.paths.push_back({tree, landlock::kRead, true});
+  for (const std::string& tree : view.brokered) broker.ruleset.paths.push_back({tree, handled, true});
+  if (setting.brokers_tmp) broker.ruleset.paths.push_back({"/tmp", handled, true});
+  return broker;
+}
+
+}  // namespace dshc::layers

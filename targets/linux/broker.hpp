@@ -1,0 +1,53 @@
+// Plans the broker of `dshc run`: a process that makes file system calls on the command's behalf.
+//
+// Landlock cannot deny a name inside an allowed tree, and a mount cannot protect a name that does not exist.
+// So in a tree that holds a write deny, Landlock withholds every right to write, and the broker grants what
+// the policy allows, name by name. It only ever adds access, so a race or a crash can only lose some.
+#pragma once
+
+#include "targets/landlock/landlock.hpp"
+
+namespace dshc::layers {
+
+/// What the broker and the live view let the command do, by real path.
+struct Permissions {
+  Set readable;
+  Set writable;
+  Set runnable;
+  /// Taken away from `writable`, on file systems that ignore case. This set ignores case too.
+  Set unwritable_in_any_case{};
+  /// The workspace, and the directories at which write allows start.
+  std::vector<std::string> tops{};
+};
+
+/// Exactly what the view's policy allows.
+Permissions permissions_of(const FileView& view);
+
+struct Broker {
+  Permissions permissions;
+  /// Where Landlock withholds the rights to write, and where a file may lack the right to be read or run. The
+  /// broker leaves every other path to the kernel.
+  Set writes{};
+  Set reads{};
+  Set runs{};
+  /// The directories in which to make spare files: one on each file system where a new program may lack the
+  /// right to be run.
+  std::vector<std::string> spare_directories{};
+  /// The broker's own Landlock layer, which has the allowed trees whole.
+  landlock::Ruleset ruleset{};
+};
+
+struct BrokerSetting {
+  unsigned abi;
+  /// Whether the sandbox has mounts of its own.
+  bool with_mounts;
+  /// The paths of a private /tmp, if there is one, and whether Landlock withholds writing there.
+  Set private_tmp;
+  bool brokers_tmp;
+};
+
+/// Plans the broker that makes up for what the command's own rules, `paths`, withhold.
+Broker plan_broker(const FileView& view, const landlock::PathPlan& paths, const BrokerSetting& setting,
+                   const Gaps& gaps);
+
+}  // namespace dshc::layers
