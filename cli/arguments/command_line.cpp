@@ -29,10 +29,15 @@ using Action = std::function<int(const driver::Context&, const Options&)>;
 
 class Parser {
  public:
-  Parser() {
+  /// `run` may start thousands of short commands, so with `only_run` it saves declaring the others.
+  explicit Parser(bool only_run) {
     app_.set_version_flag("--version", "dshc " DSHC_VERSION);
     app_.footer(kOverview);
     app_.get_formatter()->column_width(28);
+    if (only_run) {
+      add_run();
+      return;
+    }
     add_compile();
     add_check();
     add_questions();
@@ -324,7 +329,8 @@ class Parser {
 bool is_run(const std::vector<std::string>& arguments) { return !arguments.empty() && arguments[0] == "run"; }
 
 int run_command_line(const driver::Context& context, std::vector<std::string> arguments) {
-  return Parser().run(context, std::move(arguments));
+  Parser parser(is_run(arguments));
+  return parser.run(context, std::move(arguments));
 }
 
 }  // namespace dshc::cli

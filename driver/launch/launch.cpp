@@ -134,16 +134,26 @@ Launch::Attempt Launch::attempt(runtime::Backend& backend, const LaunchChecks* c
     attempt.prepared.problem = std::move(*problem);
     return attempt;
   }
+  backend.begin(effective_, options);
   view_ = &view_for(backend);
   options.proxy.resolver =
       runtime::find_resolver(files_, view_->possibly_writable, settings_.caller.environment);
-  if (checks != nullptr) checks->run(effective_.policy(), backend.id(), view_, attempt.findings);
-  if (reaches(attempt.findings, Severity::kError)) return attempt;
+  // Setting a sandbox up runs nothing and changes nothing on the host, so the checks can run while it
+  // starts.
+  bool is_checked = checks == nullptr;
+  options.meanwhile = [&] {
+    if (!std::exchange(is_checked, true))
+      checks->run(effective_.policy(), backend.id(), view_, attempt.findings);
+  };
   // lower() turns the back end's refusal, and each gap that the policy has not accepted, into a finding.
-  lower(backend.id(), view_->effective, attempt.findings, [&](Gaps& gaps) {
+  Diagnostics of_backend;
+  lower(backend.id(), view_->effective, of_backend, [&](Gaps& gaps) {
     attempt.prepared = backend.prepare(*view_, options, gaps);
     return std::string();
   });
+  if (attempt.prepared.problem.empty()) options.meanwhile();
+  if (!reaches(attempt.findings, Severity::kError))
+    std::ranges::move(of_backend, std::back_inserter(attempt.findings));
   if (reaches(attempt.findings, Severity::kError)) attempt.prepared.sandbox.reset();
   return attempt;
 }

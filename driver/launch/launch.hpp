@@ -58,7 +58,7 @@ class Launch {
 
   /// Tries the back ends, the strongest first, and keeps the first sandbox that can hold the policy. It never
   /// falls back to no sandbox, nor to a weaker back end because of what the files are. Unless `checks` is
-  /// null, they are run before each back end is started.
+  /// null, they are run for each back end that starts.
   ///
   /// Returns false if the policy is refused, and `findings` then has an error. On success it has the warnings
   /// and the gaps. Throws Failure if a back end that might have held the policy does not work here.

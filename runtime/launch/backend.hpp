@@ -20,6 +20,8 @@ struct LaunchOptions {
   Streams streams{};
   /// If set, this is told why a sandbox will be slow to start.
   std::function<void(const std::string&)> explain_delay{};
+  /// If set, this is work that a back end may do while it waits for its sandbox to start.
+  std::function<void()> meanwhile{};
   ProxyOptions proxy{};
   /// Whether TMPDIR was made for the command, so that no other program has anything in it.
   bool has_private_tmpdir = false;
@@ -53,7 +55,11 @@ class Backend {
   /// A reason why prepare() is bound to fail, such as a missing program, if one is known without trying.
   [[nodiscard]] virtual std::optional<std::string> known_problem(const LaunchOptions& options) = 0;
 
-  /// To be called only if there is no known_problem(). Sets up a sandbox that enforces the view as closely as
+  /// May start on the part of the next prepare() that needs no view, to go on while the caller makes one. To
+  /// be called only if there is no known_problem(), and while the process has one thread.
+  virtual void begin(const EffectivePolicy& /*effective*/, const LaunchOptions& /*options*/) {}
+
+  /// To be called only after begin(). Sets up a sandbox that enforces the view as closely as
   /// the back end can, and adds each difference to `gaps`. The caller decides from those whether the sandbox
   /// may be used. `view` must outlive the sandbox. Throws Refusal if the back end cannot take the policy at
   /// all.

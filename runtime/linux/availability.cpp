@@ -51,7 +51,10 @@ Availability try_enclosure(const std::string& bwrap) {
                   bwrap.empty() ? "" : sformat("/proc/self/fd/{}", program.descriptor())};
   least.options.insert(least.options.end(),
                        {{"--as-pid-1"}, {"--ro-bind", "/", "/"}, {"--dev", "/dev"}, {"--proc", "/proc"}});
-  return InitProcess(least, program, {}).await_ready();
+  InitProcess init(least, program, {});
+  if (bwrap.empty()) init.mount(least.options);
+  init.confine({.is_none = true});
+  return init.await_ready();
 }
 
 Availability linux_availability() {

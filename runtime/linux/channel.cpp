@@ -30,10 +30,23 @@ struct DescriptorMessage {
 
 }  // namespace
 
-bool send(int channel, Message message, std::string_view payload) {
-  const std::string bytes =
-      std::string(reinterpret_cast<const char*>(&message), sizeof message).append(payload);
-  return ::send(channel, bytes.data(), bytes.size(), MSG_NOSIGNAL) == std::ssize(bytes);
+bool send(int channel, Message message) {
+  return ::send(channel, &message, sizeof message, MSG_NOSIGNAL) == sizeof message;
+}
+
+bool send_payload(int channel, Message::Kind kind, std::string_view payload) {
+  return send(channel, {kind, static_cast<int>(payload.size())}) &&
+         ::send(channel, payload.data(), payload.size(), MSG_NOSIGNAL) == std::ssize(payload);
+}
+
+std::optional<std::string> receive_payload(int channel, const Message& message) {
+  std::string bytes(static_cast<std::size_t>(message.value), '\0');
+  return receive(channel, bytes.data(), bytes.size()) ? std::optional(std::move(bytes)) : std::nullopt;
+}
+
+std::optional<std::string> receive_payload(int channel) {
+  Message message{};
+  return receive(channel, &message, sizeof message) ? receive_payload(channel, message) : std::nullopt;
 }
 
 bool receive(int channel, void* into, std::size_t size) {

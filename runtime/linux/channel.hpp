@@ -2,7 +2,8 @@
 // init hands out sockets of the sandbox's network namespace.
 #pragma once
 
-#include <string_view>
+#include <optional>
+#include <string>
 
 #include "runtime/platform/posix/descriptor.hpp"
 
@@ -10,8 +11,14 @@ namespace dshc::runtime {
 
 struct Message {
   enum Kind : int {
-    /// From the init: the sandbox stands.
+    /// To an init that makes its own mounts: `value` bytes of serialised bwrap::Options follow.
+    kMounts,
+    /// To the init: `value` bytes of a serialised Confinement follow.
+    kConfinement,
+    /// From the init: the sandbox stands, and the command's process waits for its job.
     kReady,
+    /// From the init, instead: `value` bytes follow that say why not.
+    kFailed,
     /// To the init: `value` bytes of a serialised Job follow.
     kJob,
     /// To the init: dshc has received the signal `value`.
@@ -26,8 +33,13 @@ struct Message {
 };
 
 /// Both return false if the other end has been closed. receive() waits for exactly `size` bytes.
-bool send(int channel, Message message, std::string_view payload = "");
+bool send(int channel, Message message);
 bool receive(int channel, void* into, std::size_t size);
+/// The same for a message whose `value` is the size of the bytes that follow it.
+bool send_payload(int channel, Message::Kind kind, std::string_view payload);
+std::optional<std::string> receive_payload(int channel, const Message& message);
+/// Receives the next message, and returns the bytes that follow it.
+std::optional<std::string> receive_payload(int channel);
 
 /// Two connected stream sockets. Throws Failure.
 std::pair<Descriptor, Descriptor> make_socket_pair();

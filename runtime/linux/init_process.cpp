@@ -11,6 +11,7 @@
 
 #include "grammar/support/text.hpp"
 #include "runtime/linux/denial_log.hpp"
+#include "runtime/linux/mount_tree.hpp"
 #include "runtime/linux/namespaces.hpp"
 #include "runtime/linux/sandbox_init.hpp"
 #include "runtime/platform/posix/system_calls.hpp"
@@ -111,6 +112,8 @@ InitProcess::InitProcess(const std::optional<Enclosure>& enclosure, const OwnPro
 
   const bool directly = enclosure && !by_bwrap && enclosure->namespaces.empty();
   const Identity identity = own_identity();
+  // The first process of a PID namespace is proof against Ctrl-C even before it has blocked signals.
+  if (!directly) signals_.emplace();
   try {
     child_ = directly ? fork_into_namespaces(enclosure->options)
                       : static_cast<pid_t>(must(fork(), "start a process"));
@@ -126,7 +129,12 @@ InitProcess::InitProcess(const std::optional<Enclosure>& enclosure, const OwnPro
       dup2(setup_errors_.get(), STDERR_FILENO);
       if (by_bwrap) exec_bwrap(*enclosure, child_options.get(), program.descriptor(), init);
       if (enclosure && !directly) fork_into_nested_namespaces(*enclosure);
-      if (enclosure) init.proc = set_up_namespaces(enclosure->options, identity).release();
+      if (enclosure) {
+        channel_ = Descriptor();
+        set_up_namespaces(enclosure->options, identity);
+        init.proc =
+            enter_mounts(deserialised<bwrap::Options>(receive_payload(init.channel).value_or(""))).release();
+      }
     } catch (const std::exception& error) {
       write_fully(STDERR_FILENO, error.what());
       _exit(kLaunchFailed);
@@ -148,14 +156,22 @@ InitProcess::~InitProcess() {
   // reported that it was ready, bwrap may be hanging, and has to be killed.
   channel_ = Descriptor();
   if (child_ < 0) return;
-  if (child_ == 0) {
-    // The command has run. A signal that has become pending since, such as the SIGPIPE from a warning to a
-    // closed pipe, must not replace the command's status by killing dshc.
-    signals_.discard();
-    return;
-  }
   if (!ready_) kill(child_, SIGKILL);
   waitpid(child_, nullptr, 0);
+  // A signal that has become pending since the command ended, such as the SIGPIPE from a warning to a closed
+  // pipe, must not replace the command's status by killing dshc.
+  if (has_run_) signals_->discard();
+}
+
+// If sending fails, the init has ended, and await_ready() says why.
+
+void InitProcess::mount(const bwrap::Options& options) const {
+  send_payload(channel_.get(), Message::kMounts, serialised(options));
+}
+
+void InitProcess::confine(Confinement confinement) {
+  if (!signals_) signals_.emplace();
+  send_payload(channel_.get(), Message::kConfinement, serialised(std::move(confinement)));
 }
 
 Availability InitProcess::await_ready() {
@@ -173,13 +189,14 @@ Availability InitProcess::await_ready() {
     const auto is_pending = [&](int number) { return sigismember(&pending, number) == 1; };
     if (waited >= kHoldSignalsMs &&
         std::ranges::any_of(std::array{SIGINT, SIGTERM, SIGHUP, SIGQUIT}, is_pending)) {
-      signals_.discard();
+      signals_->discard();
       throw Failure("interrupted while the sandbox was starting");
     }
   }
   Message message{};
   ready_ = receive(channel_.get(), &message, sizeof message) && message.kind == Message::kReady;
   if (ready_) return {true};
+  if (message.kind == Message::kFailed) throw Failure(receive_payload(channel_.get(), message).value_or(""));
   const std::string said = contents_of(setup_errors_);
   return {false,
           said.empty() ? "it ended without starting anything" : abbreviated(said.substr(0, said.find('\n')))};
@@ -195,27 +212,31 @@ bool InitProcess::pass_on_errors() {
 
 int InitProcess::run(Job job, unsigned timeout) {
   const ForegroundGroup foreground;
-  job.signal_mask = signals_.original_mask();
-  const std::string bytes = serialised(std::move(job));
-  if (!send(channel_.get(), {Message::kJob, static_cast<int>(bytes.size())}, bytes))
+  job.signal_mask = signals_->original_mask();
+  if (!send_payload(channel_.get(), Message::kJob, serialised(std::move(job))))
     throw Failure("the sandbox ended before the command could start");
 
   if (timeout != 0) alarm(timeout);
   Message message{Message::kReady};
   while (message.kind != Message::kEnded) {
-    const auto [has_message, has_errors] = signals_.wait(channel_.get(), errors_.get());
+    const auto [has_message, has_errors] = signals_->wait(channel_.get(), errors_.get());
     if (has_errors) pass_on_errors();
-    for (int number = 0; (number = signals_.take()) != 0;) {
+    for (int number = 0; (number = signals_->take()) != 0;) {
       if (number != SIGCHLD)
         send(channel_.get(), {Message::kSignal, timeout != 0 && number == SIGALRM ? SIGKILL : number});
     }
     if (!has_message) continue;
     // If the channel closes without a status, the init was killed, and the command with it.
-    if (!receive(channel_.get(), &message, sizeof message)) message = {Message::kEnded, kKilledStatus};
+    if (!receive(channel_.get(), &message, sizeof message)) {
+      message = {Message::kEnded, kKilledStatus};
+      // The command's processes may outlive such an init for a moment, but not its parent.
+      siginfo_t ended{};
+      waitid(P_PID, static_cast<id_t>(child_), &ended, WEXITED | WNOWAIT);
+    }
     if (message.kind == Message::kStopped) stop_with(message.value);
   }
   if (timeout != 0) alarm(0);
-  waitpid(std::exchange(child_, 0), nullptr, 0);
+  has_run_ = true;
   while (pass_on_errors()) continue;
   foreground.take_back();
   return message.value;

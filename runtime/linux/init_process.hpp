@@ -25,6 +25,7 @@ class OwnProgram {
 
 /// The namespaces and mounts in which to start the init.
 struct Enclosure {
+  /// For bwrap, all options. dshc itself takes only those about namespaces here; see InitProcess::mount.
   bwrap::Options options;
   /// The bwrap that carries the options out, and the path of dshc's own program as it is seen from inside.
   /// Both are empty if dshc carries them out itself.
@@ -34,7 +35,8 @@ struct Enclosure {
   std::vector<int> namespaces{};
 };
 
-/// For as long as this object lives, dshc's signals are blocked, so that run() can pass them to the command.
+/// From confine() on, and for bwrap from the start, dshc's signals are blocked for as long as this object
+/// lives, so that run() can pass them to the command.
 class InitProcess {
  public:
   /// Starts an init, in `enclosure` if that is given, and else as a child of dshc. Does not wait for it.
@@ -44,8 +46,16 @@ class InitProcess {
   /// Ends whatever is still running in the sandbox, and waits for that.
   ~InitProcess();
 
-  /// Waits for the init to report that it is ready. If the enclosure fails instead, the details say why.
-  /// Throws Failure if the user interrupts the wait.
+  /// False if the namespaces were refused at once.
+  [[nodiscard]] bool has_started() const { return child_ > 0; }
+  /// Sends the mounts of an enclosure that dshc makes itself. Its namespaces are set up while those are
+  /// planned.
+  void mount(const bwrap::Options& options) const;
+  /// Has the init start the command's process. Does not wait for it.
+  void confine(Confinement confinement);
+
+  /// After confine(), waits for the init to report that it is ready. If the enclosure fails instead, the
+  /// details say why. Throws Failure if the user interrupts the wait, or the process cannot be confined.
   [[nodiscard]] Availability await_ready();
 
   /// See Sandbox::run. After `timeout` seconds, unless that is 0, the command is killed.
@@ -63,7 +73,7 @@ class InitProcess {
   /// Gives Streams::errors what is waiting in the pipe, and says whether there was anything.
   bool pass_on_errors();
 
-  Signals signals_;
+  std::optional<Signals> signals_;
   Streams streams_;
   /// Anonymous files, which collect the command's standard output, the messages about setting the enclosure
   /// up, and the broker's DenialLog.
@@ -75,9 +85,10 @@ class InitProcess {
   /// Sockets to the init: one for messages, and one on which it supplies sockets of its network.
   Descriptor channel_;
   Descriptor supply_;
-  /// The init or its parent; 0 once it has been waited for, and negative if it could not be started.
+  /// The init or its parent; negative if it could not be started.
   pid_t child_ = -1;
   bool ready_ = false;
+  bool has_run_ = false;
 };
 
 }  // namespace dshc::runtime

@@ -7,8 +7,8 @@
 namespace dshc::runtime {
 namespace {
 
-/// Writes a job's fields as bytes, or reads them back. Each field() overload serves both directions, so that
-/// the two cannot disagree.
+/// Writes a value's fields as bytes, or reads them back. Each field() overload serves both directions, so
+/// that the two cannot disagree.
 class Archive {
  public:
   Archive() = default;
@@ -51,8 +51,8 @@ class Archive {
   }
   void field(landlock::PathRule& rule) { (*this)(rule.path, rule.access, rule.directory); }
   void field(Confinement& confinement) {
-    (*this)(confinement.ruleset, confinement.filter, confinement.kept, confinement.broker,
-            confinement.broker_filter);
+    (*this)(confinement.is_none, confinement.ruleset, confinement.filter, confinement.kept,
+            confinement.broker, confinement.broker_filter);
   }
   void field(layers::Broker& broker) {
     (*this)(broker.permissions, broker.writes, broker.reads, broker.runs, broker.spare_directories,
@@ -110,8 +110,7 @@ class Archive {
     for (const auto& [port, access] : ports) ruleset.ports[static_cast<unsigned>(port)] = access;
   }
   void field(Job& job) {
-    (*this)(job.arguments, job.environment, job.directory, job.search_path, job.is_probe, job.unconfined,
-            job.confinement, job.signal_mask);
+    (*this)(job.arguments, job.environment, job.directory, job.search_path, job.is_probe, job.signal_mask);
   }
   /// Writes `size` and returns it, or when reading returns the size that was written.
   std::size_t count(std::size_t size) {
@@ -136,16 +135,25 @@ std::vector<std::string> assignments(const std::map<std::string, std::string>& e
   return all;
 }
 
-std::string serialised(Job job) {
+template <typename Value>
+std::string serialised(Value value) {
   Archive archive;
-  archive(job);
+  archive(value);
   return archive.output();
 }
 
-Job deserialised(std::string_view bytes) {
-  Job job{};
-  Archive{bytes}(job);
-  return job;
+template <typename Value>
+Value deserialised(std::string_view bytes) {
+  Value value{};
+  Archive{bytes}(value);
+  return value;
 }
+
+template std::string serialised(Confinement);
+template std::string serialised(Job);
+template std::string serialised(bwrap::Options);
+template bwrap::Options deserialised(std::string_view);
+template Confinement deserialised(std::string_view);
+template Job deserialised(std::string_view);
 
 }  // namespace dshc::runtime

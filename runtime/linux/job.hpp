@@ -1,5 +1,4 @@
-// What dshc sends to a sandbox's init: a command, and the Landlock rules and seccomp filter to start it
-// under.
+// What dshc sends to a sandbox's init: first how to confine the command's process, and then the command.
 #pragma once
 
 #include <csignal>
@@ -10,9 +9,12 @@
 namespace dshc::runtime {
 
 struct Confinement {
-  std::optional<landlock::Ruleset> ruleset;
+  /// Whether the command is meant to run without one. A confinement with neither this nor a filter is
+  /// refused.
+  bool is_none = false;
+  std::optional<landlock::Ruleset> ruleset{};
   /// The seccomp program; see compile_filter.
-  std::string filter;
+  std::string filter{};
   Kept kept = Kept::kNothing;
   /// With a broker there is a ruleset too, and a second seccomp program, which sends calls to the broker.
   std::optional<layers::Broker> broker{};
@@ -28,9 +30,6 @@ struct Job {
   std::string search_path{};
   /// Whether to run the probe of `verify`, with `arguments`, instead of a program.
   bool is_probe = false;
-  /// Whether the command is meant to run without a confinement. A job with neither is refused.
-  bool unconfined = false;
-  std::optional<Confinement> confinement{};
   /// The signals that dshc's caller had blocked, which the command inherits.
   sigset_t signal_mask{};
 };
@@ -38,9 +37,12 @@ struct Job {
 /// Each variable as `NAME=VALUE`, for Job::environment.
 std::vector<std::string> assignments(const std::map<std::string, std::string>& environment);
 
-/// A job as bytes, and back. The format may change freely, since the init is always the same program file as
-/// the dshc that sends the job. deserialised() throws Failure if the bytes are cut short.
-std::string serialised(Job job);
-Job deserialised(std::string_view bytes);
+/// bwrap::Options, a Confinement or a Job as bytes, and back. The format may change freely, since the init is
+/// always the same program file as the dshc that sends them. deserialised() throws Failure if the bytes are
+/// cut short.
+template <typename Value>
+std::string serialised(Value value);
+template <typename Value>
+Value deserialised(std::string_view bytes);
 
 }  // namespace dshc::runtime

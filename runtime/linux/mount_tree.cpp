@@ -30,6 +30,8 @@ Descriptor new_file_system(const char* type, std::uint64_t attributes,
   return descriptor_from(syscall(SYS_fsmount, context.get(), FSMOUNT_CLOEXEC, attributes));
 }
 
+Descriptor new_proc() { return new_file_system("proc", kPlain | MOUNT_ATTR_NOEXEC); }
+
 void change_mount(const Descriptor& mount, mount_attr change, int flags = 0) {
   checked(syscall(SYS_mount_setattr, mount.get(), "", AT_EMPTY_PATH | flags, &change, sizeof change));
 }
@@ -188,21 +190,17 @@ void keep_mounts_private() {
   must(syscall(SYS_mount, nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr), "change the mount namespace");
 }
 
-Descriptor new_proc() try {
-  return new_file_system("proc", kPlain | MOUNT_ATTR_NOEXEC);
-} catch (const SystemError& error) {
-  throw Failure("cannot mount /proc in the namespace: " + error.message());
-}
-
-void enter_mounts(const bwrap::Options& options) {
-  keep_mounts_private();
+Descriptor enter_mounts(const bwrap::Options& options) {
+  const auto has = [&](const bwrap::Option& option) { return std::ranges::count(options, option) != 0; };
+  Descriptor proc;
   const bwrap::Option* current = nullptr;
   const mode_t callers_mask = umask(0);
   try {
     MountTree tree;
     for (const bwrap::Option& option : options) tree.apply(*(current = &option));
     current = nullptr;
-    const auto has = [&](const bwrap::Option& option) { return std::ranges::count(options, option) != 0; };
+    // The kernel gives out a new /proc only while the host's is still mounted.
+    if (!has({"--proc", "/proc"})) proc = new_proc();
     if (has({"--proc", "/proc"}) && !has({"--remount-ro", "/proc"})) tree.protect_kernel_settings();
     tree.enter();
   } catch (const SystemError& error) {
@@ -210,6 +208,7 @@ void enter_mounts(const bwrap::Options& options) {
                                      : "cannot make a new root: " + error.message());
   }
   umask(callers_mask);
+  return proc;
 }
 
 }  // namespace dshc::runtime

@@ -10,11 +10,9 @@ namespace dshc::runtime {
 /// Keeps the mounts that this process makes from appearing in the namespace that its own was copied from.
 void keep_mounts_private();
 
-/// A /proc of the calling process's PID namespace, which is mounted nowhere.
-Descriptor new_proc();
-
 /// Makes the mounts, and makes them the root and the current directory. A mount is left out if its source or
-/// its place has vanished from the host. Options that are not about files are ignored.
-void enter_mounts(const bwrap::Options& options);
+/// its place has vanished from the host. Options that are not about files are ignored. If the mounts have no
+/// /proc, this returns one for the calling process's PID namespace, which is mounted nowhere.
+Descriptor enter_mounts(const bwrap::Options& options);
 
 }  // namespace dshc::runtime

@@ -55,14 +55,11 @@ pid_t fork_into_namespaces(const bwrap::Options& options) {
   return static_cast<pid_t>(must(syscall(SYS_clone, flags, nullptr, nullptr, nullptr, 0), "make namespaces"));
 }
 
-Descriptor set_up_namespaces(const bwrap::Options& options, const Identity& identity) {
+void set_up_namespaces(const bwrap::Options& options, const Identity& identity) {
   if (asks_for(options, "--die-with-parent")) prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (asks_for(options, "--unshare-user")) map_identity(identity);
   if (asks_for(options, "--unshare-net")) make_private_network();
-  // The kernel gives out a new /proc only while the host's is still mounted.
-  Descriptor proc = asks_for(options, "--proc") ? Descriptor() : new_proc();
-  enter_mounts(options);
-  return proc;
+  keep_mounts_private();
 }
 
 }  // namespace dshc::runtime

@@ -6,7 +6,6 @@
 
 #include <sys/types.h>
 
-#include "runtime/platform/posix/descriptor.hpp"
 #include "targets/bwrap/bwrap.hpp"
 
 namespace dshc::runtime {
@@ -25,7 +24,7 @@ void map_identity(const Identity& identity);
 /// set_up_namespaces(). The calling process must have one thread. Throws Failure.
 pid_t fork_into_namespaces(const bwrap::Options& options);
 
-/// If the mounts have no /proc, this returns one that is mounted nowhere. Throws Failure.
-Descriptor set_up_namespaces(const bwrap::Options& options, const Identity& identity);
+/// Completes those namespaces, except for their mounts; see mount_tree.hpp. Throws Failure.
+void set_up_namespaces(const bwrap::Options& options, const Identity& identity);
 
 }  // namespace dshc::runtime

@@ -6,7 +6,6 @@
 #include <chrono>
 #include <filesystem>
 
-#include "grammar/support/unicode.hpp"
 #include "runtime/linux/channel.hpp"
 #include "runtime/linux/confinement.hpp"
 #include "runtime/platform/linux/signals.hpp"
@@ -65,37 +64,43 @@ class SandboxInit {
         denials_(descriptors.denials),
         proc_(descriptors.proc) {}
 
-  /// Returns the command's status, or nothing if dshc has gone.
+  /// Returns the command's status, or nothing if dshc has gone or there is no command.
   std::optional<int> run() {
-    Message message{};
-    if (!send(channel_, {Message::kReady})) return std::nullopt;
-    while (!wait()) {
-      signals_.discard();
-    }
-    if (!receive(channel_, &message, sizeof message)) return std::nullopt;
-    std::string bytes(static_cast<std::size_t>(message.value), '\0');
-    if (!receive(channel_, bytes.data(), bytes.size())) return std::nullopt;
-    // Discard signals that arrived before the command started. Otherwise pass_on would assume that the
-    // command received them too, and would not forward them.
-    signals_.discard();
-    try {
-      command_ = start_command(deserialised(bytes), denials_, proc_);
-    } catch (const std::exception& error) {
-      // The command has not run. Send the status that says so, since dshc takes silence for a killed command.
-      write_fully(STDERR_FILENO, "dshc: " + printable(error.what()) + "\n");
-      return kLaunchFailed;
-    }
-
+    if (!start()) return std::nullopt;
     for (;;) {
       const bool readable = wait();
       for (int number = 0; (number = signals_.take()) != 0;) received_[number] = Clock::now();
       if (const auto status = reap()) return status;
-      if (readable && !receive(channel_, &message, sizeof message)) return std::nullopt;
-      if (readable) pass_on(message.value);
+      if (!readable) continue;
+      Message message{};
+      if (!receive(channel_, &message, sizeof message)) return std::nullopt;
+      if (message.kind == Message::kSignal) {
+        pass_on(message.value);
+      } else if (const auto job = receive_payload(channel_, message)) {
+        send_payload(command_channel_.get(), Message::kJob, *job);
+      }
     }
   }
 
  private:
+  /// Starts the command's process, and tells dshc whether that has worked.
+  bool start() {
+    const auto bytes = receive_payload(channel_);
+    if (!bytes) return false;
+    // Discard signals that arrived before the command's process exists. Otherwise pass_on would assume that
+    // it has received them too, and would not forward them.
+    signals_.discard();
+    try {
+      WaitingCommand command = start_command(deserialised<Confinement>(*bytes), denials_, proc_);
+      command_ = command.process;
+      command_channel_ = std::move(command.channel);
+    } catch (const std::exception& error) {
+      send_payload(channel_, Message::kFailed, error.what());
+      return false;
+    }
+    return send(channel_, {Message::kReady});
+  }
+
   /// Waits for a signal, a message or a request for a socket, and answers the last. Says whether a message
   /// from dshc can be read.
   bool wait() {
@@ -136,6 +141,7 @@ class SandboxInit {
   int proc_;
   Signals signals_;
   pid_t command_ = 0;
+  Descriptor command_channel_;
   /// When the init itself last received each signal.
   std::map<int, Clock::time_point> received_;
 };

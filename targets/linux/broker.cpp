@@ -20,6 +20,22 @@ Set lifted_denies(const FileView& view, bool with_mounts, const Gaps& gaps) {
   return lifted;
 }
 
+/// The same paths, without the subtracted patterns that lie apart from all that they are subtracted from.
+/// Most of the standard denies do, and the set has to be sent to the sandbox, and tried there at each call.
+Set simplified(const Set& set) {
+  if (set.kind() != Set::Kind::kDifference && set.kind() != Set::Kind::kIntersection) return set;
+  const Set first = simplified(set.operands()[0]);
+  if (set.kind() == Set::Kind::kIntersection) return first & simplified(set.operands()[1]);
+  std::vector<std::string_view> bases;
+  first.for_each_pattern([&](const Pattern& pattern, bool adds) {
+    if (adds) bases.emplace_back(pattern.base());
+  });
+  const PathIndex index(bases);
+  std::vector<Set> subtracted = set.operands()[1].members();
+  std::erase_if(subtracted, [&](const Set& member) { return index.related(member.base()).empty(); });
+  return first - Set::of(subtracted);
+}
+
 PathSet topmost_of(const PathSet& directories) {
   PathSet tops;
   for (const std::string& path : directories) {
@@ -45,8 +61,9 @@ std::vector<std::string> spare_directories(const FileView& view, const PathSet& 
 
 Permissions permissions_of(const FileView& view) {
   const EffectivePolicy& effective = view.effective;
-  Permissions permissions{effective.allowed(Axis::kRead), effective.allowed(Axis::kWrite),
-                          effective.allowed(Axis::kExec)};
+  Permissions permissions{simplified(effective.allowed(Axis::kRead)),
+                          simplified(effective.allowed(Axis::kWrite)),
+                          simplified(effective.allowed(Axis::kExec))};
   for (const Term& allow : effective.allows(Axis::kWrite)) permissions.tops.emplace_back(allow.head.base());
   if (const auto& workspace = effective.bound().directory("WORKSPACE"))
     permissions.tops.push_back(*workspace);

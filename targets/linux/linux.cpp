@@ -54,14 +54,17 @@ void plan_files(const Backend& backend, const FileView& view, Inner& inner, Gaps
 
 }  // namespace
 
-bwrap::Options plan_outer(const FileView& view, bwrap::Launch launch, bool proxied) {
+bwrap::Options plan_namespaces(const EffectivePolicy& effective, bool proxied) {
   // Unlike the `bwrap` target, this passes neither --disable-userns, which older versions of bwrap lack, nor
   // --new-session, which would break job control. The seccomp filter gives the same protection.
-  bwrap::Options options = bwrap::isolation(proxied || !bwrap::shares_network(view.effective));
+  bwrap::Options options = bwrap::isolation(proxied || !bwrap::shares_network(effective));
   options.push_back({"--as-pid-1"});
-  launch.private_tmp = has_private_tmp(view);
-  std::ranges::move(bwrap::plan_mounts(view, launch), std::back_inserter(options));
   return options;
+}
+
+bwrap::Options plan_mounts(const FileView& view, bwrap::Launch launch) {
+  launch.private_tmp = has_private_tmp(view);
+  return bwrap::plan_mounts(view, launch);
 }
 
 Inner plan_inner(const Backend& backend, const FileView& view, unsigned abi, bool proxied, Gaps& gaps) {

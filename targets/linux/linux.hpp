@@ -44,10 +44,11 @@ struct Inner {
   std::optional<Broker> broker;
 };
 
-/// Plans the outer layer, as options of bwrap, whether bwrap or dshc itself carries them out. They do not
-/// depend on the inner layers, so the namespaces can be set up while those are planned. If `proxied` is set,
-/// the sandbox gets a private network that the proxy serves.
-bwrap::Options plan_outer(const FileView& view, bwrap::Launch launch, bool proxied);
+/// These two plan the outer layer as options of bwrap, whether bwrap or dshc itself carries them out. Neither
+/// depends on what is planned after it, so each can be set up meanwhile. If `proxied` is set, the sandbox
+/// gets a private network that the proxy serves.
+bwrap::Options plan_namespaces(const EffectivePolicy& effective, bool proxied);
+bwrap::Options plan_mounts(const FileView& view, bwrap::Launch launch);
 /// Plans the Landlock ruleset, the seccomp filter and, if the view has one, the broker, and records the gaps
 /// that remain when all the layers work together. `abi` is the kernel's Landlock ABI.
 Inner plan_inner(const Backend& backend, const FileView& view, unsigned abi, bool proxied, Gaps& gaps);

@@ -2,7 +2,6 @@
 
 #include <linux/seccomp.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
@@ -52,10 +51,6 @@ Descriptor Caller::duplicate(int descriptor) const {
   const std::uint64_t process = status_field(proc_->status_of(thread_), "Tgid", 10);
   const Descriptor handle(static_cast<int>(syscall(SYS_pidfd_open, process, 0)));
   return Descriptor(handle ? static_cast<int>(syscall(SYS_pidfd_getfd, handle.get(), descriptor, 0)) : -1);
-}
-
-void Caller::adopt_umask() const {
-  umask(static_cast<mode_t>(status_field(proc_->status_of(thread_), "Umask", 8)));
 }
 
 bool Caller::is_waiting() const { return ioctl(listener_, SECCOMP_IOCTL_NOTIF_ID_VALID, &id_) == 0; }

@@ -29,8 +29,6 @@ class Caller {
   /// The caller's open file itself, as dup() would give it. Some containers forbid this.
   [[nodiscard]] Descriptor duplicate(int descriptor) const;
 
-  /// Gives the broker the caller's umask, for a call that makes a file. Throws SystemError.
-  void adopt_umask() const;
   /// Whether the caller still waits for the answer. If not, its number may be another thread's by now.
   [[nodiscard]] bool is_waiting() const;
   /// Makes a system call for the caller, under the caller's own layers. Returns its result, or minus errno.

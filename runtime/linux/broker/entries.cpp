@@ -47,7 +47,7 @@ void make_entry(const Request& request) {
     return caller.leave_to_kernel();
   if (exists(*entry)) return caller.answer(-EEXIST);
   request.rules.require_change(entry->path);
-  caller.adopt_umask();
+  request.umask.adopt(caller);
   caller.answer(caller.perform([&] {
     return is_directory ? mkdirat(entry->parent.get(), entry->name.c_str(), mode)
                         : mknodat(entry->parent.get(), entry->name.c_str(), mode, 0);
@@ -84,7 +84,7 @@ void bind_socket(const Request& request) {
                               components_of(child_of(current_path, text)) == components_of(entry->path));
   sockaddr_un address{AF_UNIX, {}};
   (is_direct ? text : entry->name).copy(static_cast<char*>(address.sun_path), sizeof address.sun_path);
-  caller.adopt_umask();
+  request.umask.adopt(caller);
   caller.answer(caller.perform([&] {
     if (fchdir(is_direct && !text.starts_with('/') ? current.get() : entry->parent.get()) != 0) return -1;
     return bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address);
@@ -123,7 +123,7 @@ void rename_entry(const Request& request) {
 }
 
 void add_name(const Request& request) {
-  const auto& [plan, rules, caller, call] = request;
+  const auto& [plan, rules, caller, call, umask] = request;
   const int flags = (call.number(4) & AT_EMPTY_PATH) |
                     ((call.number(4) & AT_SYMLINK_FOLLOW) != 0 ? 0 : AT_SYMLINK_NOFOLLOW);
   const auto file = find_file(caller, call.number(0), call.arguments[1], flags);

@@ -7,6 +7,7 @@
 
 #include "runtime/linux/broker/calls.hpp"
 #include "runtime/linux/broker/lookup.hpp"
+#include "runtime/linux/broker/umask.hpp"
 #include "runtime/linux/file_rules.hpp"
 
 namespace dshc::runtime::broker {
@@ -16,6 +17,7 @@ struct Request {
   const FileRules& rules;
   const Caller& caller;
   const Call& call;
+  Umask& umask;
 };
 
 // opening.cpp

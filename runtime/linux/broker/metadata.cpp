@@ -75,7 +75,7 @@ long change(const Caller& caller, const Call& call, const File& file) {
 }  // namespace
 
 void change_file(const Request& request) {
-  const auto& [plan, rules, caller, call] = request;
+  const auto& [plan, rules, caller, call, umask] = request;
   const auto file = find_file(caller, call.number(0), call.arguments[1], call.number(2));
   if (!file) return caller.answer(-errno);
   // No rule is about a file without a name, such as a pipe or a deleted temporary file. But a deleted file's

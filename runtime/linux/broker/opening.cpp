@@ -8,7 +8,12 @@ namespace {
 class Opening {
  public:
   Opening(const Request& request, int flags, mode_t mode)
-      : plan_(request.plan), rules_(request.rules), caller_(request.caller), flags_(flags), mode_(mode) {}
+      : plan_(request.plan),
+        rules_(request.rules),
+        caller_(request.caller),
+        umask_(request.umask),
+        flags_(flags),
+        mode_(mode) {}
 
   void run(PathArgument path) const {
     constexpr int kMostLinks = 40;  // The kernel's limit.
@@ -40,7 +45,7 @@ class Opening {
   [[nodiscard]] long create(const Entry& entry) const {
     if (type_in(entry.parent.get(), entry.path) != 0) return -EEXIST;
     rules_.require_change(entry.path);
-    caller_.adopt_umask();
+    umask_.adopt(caller_);
     return caller_.perform(
         [&] { return openat(entry.parent.get(), entry.name.c_str(), flags_ | O_EXCL | O_CLOEXEC, mode_); });
   }
@@ -58,7 +63,7 @@ class Opening {
     }
     const int flags = flags_ & ~O_NOFOLLOW;
     if (type == S_IFIFO) return open_pipe_in_background(caller_, std::move(file.descriptor), flags);
-    if (has(O_TMPFILE)) caller_.adopt_umask();
+    if (has(O_TMPFILE)) umask_.adopt(caller_);
     hand_over(caller_.perform([&] {
       return openat(caller_.proc().own_files(), Proc::link_to(file.descriptor).c_str(), flags | O_CLOEXEC,
                     mode_);
@@ -73,6 +78,7 @@ class Opening {
   const layers::Broker& plan_;
   const FileRules& rules_;
   const Caller& caller_;
+  Umask& umask_;
   int flags_;
   mode_t mode_;
 };
@@ -80,7 +86,7 @@ class Opening {
 }  // namespace
 
 void open_for_caller(const Request& request) {
-  const auto& [plan, rules, caller, call] = request;
+  const auto& [plan, rules, caller, call, umask] = request;
   open_how how{static_cast<unsigned>(call.number(2)), call.arguments[3], 0};
   // A larger structure, or a flag in the upper half, asks for something that is newer than this code.
   if (call.operation == Operation::kOpenHow &&

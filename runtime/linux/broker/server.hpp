@@ -31,6 +31,7 @@ class Server {
   LandlockLayer command_layer_;
   Spares spares_;
   NestedLayers nested_layers_;
+  Umask umask_;
 };
 
 /// Serves in a new thread, until the process ends. If that thread stops, every call that it would answer

@@ -60,7 +60,7 @@ Spares::Spares(const std::vector<std::string>& directories, LandlockLayer& layer
 }
 
 void Spares::prepare_to_run(const Request& request) {
-  const auto& [plan, rules, caller, call] = request;
+  const auto& [plan, rules, caller, call, umask] = request;
   if (plan.runs.is_nothing()) return;
   constexpr int kMostInterpreters = 5;  // The kernel's limit.
   auto program = find_file(caller, call.number(0), call.arguments[1], call.number(2));
