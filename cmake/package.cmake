@@ -19,6 +19,9 @@ install(FILES "${PROJECT_BINARY_DIR}/dshc.bash" DESTINATION "${share}/bash-compl
 install(FILES "${PROJECT_BINARY_DIR}/_dshc" DESTINATION "${share}/zsh/site-functions")
 install(FILES "${PROJECT_BINARY_DIR}/dshc.fish" DESTINATION "${share}/fish/vendor_completions.d")
 install(DIRECTORY grammar/editors DESTINATION "${share}/dshc")
+if(DSHC_LINUX_RUNTIME)
+  install(FILES release/apparmor/dshc DESTINATION "${share}/dshc/apparmor")
+endif()
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md LICENSE NOTICE.md TYPE DOC)
 
@@ -50,7 +53,10 @@ set(CPACK_PACKAGE_DESCRIPTION "Checks one policy, and lowers it to Seatbelt, Lan
 set(CPACK_PACKAGE_CONTACT "The dshc project")
 set(CPACK_RESOURCE_FILE_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS bubblewrap)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS bubblewrap)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA "${PROJECT_SOURCE_DIR}/release/apparmor/postinst"
+                                       "${PROJECT_SOURCE_DIR}/release/apparmor/prerm")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 if(NOT DSHC_LINK_STATICALLY)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 endif()

@@ -7,10 +7,12 @@ if(DSHC_LINUX_RUNTIME)
   file(GLOB kernel_sources CONFIGURE_DEPENDS kernel/*.cpp)
   list(APPEND sources ${kernel_sources})
 
-  # Static, so that it starts in a sandbox that allows nothing but the file itself.
-  add_executable(dshc_prober helpers/prober.cpp)
-  target_link_libraries(dshc_prober PRIVATE lib_json -static -fno-sanitize=all)
-  target_compile_options(dshc_prober PRIVATE -O0 -fno-sanitize=all)
+  # Static, so that they start in a sandbox that allows nothing but the file itself.
+  foreach(helper prober racer)
+    add_executable(dshc_${helper} helpers/${helper}.cpp)
+    target_link_libraries(dshc_${helper} PRIVATE lib_json Threads::Threads -static -fno-sanitize=all)
+    target_compile_options(dshc_${helper} PRIVATE -O0 -fno-sanitize=all)
+  endforeach()
 
   # dshc as it is on a Mac, but with stand-ins for that system's programs.
   file(GLOB seatbelt_sources CONFIGURE_DEPENDS ../runtime/seatbelt/*.cpp)
@@ -49,7 +51,7 @@ if(DSHC_PRECOMPILE)
 endif()
 add_dependencies(dshc_tests dshc)
 if(TARGET dshc_prober)
-  add_dependencies(dshc_tests dshc_prober dshc_as_on_macos)
+  add_dependencies(dshc_tests dshc_prober dshc_racer dshc_as_on_macos)
 endif()
 
 # A suite is a folder. The runner fails a selection that holds no test.

@@ -108,7 +108,7 @@ class Parser {
   }
 
   void operands(CLI::App& app, const char* names, const char* help, int least, int most) {
-    app.add_option(names, options_.operands, help)->type_name("")->required(least > 0)->expected(least, most);
+    app.add_option(names, options_.operands, help)->type_name("")->required(least > 0)->expected(1, most);
   }
 
   /// Adds the options of driver::Choices, and `--format` unless `formats`, its help, is null.

@@ -13,6 +13,9 @@ struct Row {
   const Item* item;
   /// If the pattern is an exception, the pattern that it is subtracted from; otherwise empty.
   Set cut_from{};
+  /// Whether both that pattern and this one are globs, and neither holds the other. The row then stands only
+  /// for the paths that match both, as `**/node_modules` does under `**/.env`.
+  bool crosses = false;
   std::vector<const Row*> children{};
 
   [[nodiscard]] const Pattern& pattern() const { return set.pattern(); }
@@ -32,14 +35,29 @@ class Outliner {
   }
 
  private:
-  void add(const Pattern& pattern, const Item* item, const Set& cut_from) {
+  void add(const Pattern& pattern, const Item* item, const Set& cut_from, bool crosses = false) {
     std::string key = pattern.folded_base();
     for (const Segment& segment : pattern.folded_tail()) key += "/" + segment.spelling();
-    Row& row = rows_.try_emplace(key, Row{Set(pattern), item, cut_from}).first->second;
+    if (crosses) key += " in " + bound_.spell(cut_from.pattern());
+    Row& row = rows_.try_emplace(key, Row{Set(pattern), item, cut_from, crosses}).first->second;
     // If several items have this pattern, prefer one that the user wrote to one from the standard library.
     if (item != nullptr &&
         (row.item == nullptr || (row.item->span.standard() && !item->span.standard() && item->paths)))
       row.item = item;
+  }
+
+  /// Adds a row for an exception of `term`, which is one of `terms`.
+  void add_exception(const Pattern& pattern, const Term& term, const Terms& terms) {
+    const Set set(pattern);
+    const bool crosses = !pattern.is_literal() && !term.head.pattern().is_literal() &&
+                         !is_subset(set, term.head) && !is_subset(term.head, set);
+    // An exception that lies within another glob of the statement is meant for that one.
+    const auto is_meant_for = [&](const Term* other) {
+      return other->except == term.except && is_subset(set, other->head);
+    };
+    if (crosses && std::ranges::any_of(terms.overlapping(set), is_meant_for)) return;
+    const auto own = std::ranges::find(term.rule->excepts, pattern.origin(), &Item::span);
+    add(pattern, own != term.rule->excepts.end() ? &*own : term.item, term.head, crosses);
   }
 
   /// Adds a row for the home directory, the workspace, and each pattern of a path rule or of its exceptions.
@@ -48,24 +66,23 @@ class Outliner {
     add(Pattern(bound_.directory("WORKSPACE").value(), {}, Reach::kBeneath, bound_.folding()), nullptr, {});
     for (const bool allows : {true, false}) {
       for (const Axis axis : kPathAxes) {
-        for (const Term& term : allows ? effective_.allows(axis) : effective_.denies(axis)) {
+        const Terms& terms = allows ? effective_.allows(axis) : effective_.denies(axis);
+        for (const Term& term : terms) {
           add(term.head.pattern(), term.item, {});
           term.except.for_each_pattern([&](const Pattern& pattern, bool /*adds*/) {
-            const auto own = std::ranges::find(term.rule->excepts, pattern.origin(), &Item::span);
-            if (!overlap(Set(pattern), term.head)) return;
-            add(pattern, own != term.rule->excepts.end() ? &*own : term.item, term.head);
+            if (overlap(Set(pattern), term.head)) add_exception(pattern, term, terms);
           });
         }
       }
     }
   }
 
-  /// The row under which `row` is shown. An exception that lies strictly within the glob that it is
-  /// subtracted from goes under that glob. Any other row goes under the nearest literal row above it, or
+  /// The row under which `row` is shown. An exception that crosses, or lies strictly within, the glob that it
+  /// is subtracted from goes under that glob. Any other row goes under the nearest literal row above it, or
   /// else under `top`.
   Row& parent_of_row(const Row& row, Row& top) {
     if (!row.cut_from.is_nothing() && !row.cut_from.pattern().is_literal() && row.cut_from != row.set &&
-        is_subset(row.set, row.cut_from) && !is_subset(row.cut_from, row.set)) {
+        (row.crosses || is_subset(row.set, row.cut_from)) && !is_subset(row.cut_from, row.set)) {
       return std::ranges::find(rows_, row.cut_from, [](const auto& each) { return each.second.set; })->second;
     }
     std::string_view path = row.pattern().folded_base();
@@ -78,7 +95,7 @@ class Outliner {
 
   /// The rights at a sample path that the row's pattern matches, outside its children where possible.
   [[nodiscard]] Rights rights_of(const Row& row) const {
-    const Set matches(row.pattern().exact());
+    const Set matches = row.crosses ? row.set & row.cut_from : Set(row.pattern().exact());
     std::vector<Set> nested;
     nested.reserve(row.children.size());
     for (const Row* child : row.children) nested.push_back(child->set);

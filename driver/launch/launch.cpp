@@ -138,13 +138,13 @@ Launch::Attempt Launch::attempt(runtime::Backend& backend, const LaunchChecks* c
   view_ = &view_for(backend);
   options.proxy.resolver =
       runtime::find_resolver(files_, view_->possibly_writable, settings_.caller.environment);
-  // Setting a sandbox up runs nothing and changes nothing on the host, so the checks can run while it
-  // starts.
   bool is_checked = checks == nullptr;
   options.meanwhile = [&] {
     if (!std::exchange(is_checked, true))
       checks->run(effective_.policy(), backend.id(), view_, attempt.findings);
   };
+  if (!backend.is_inert(options)) options.meanwhile();
+  if (reaches(attempt.findings, Severity::kError)) return attempt;
   // lower() turns the back end's refusal, and each gap that the policy has not accepted, into a finding.
   Diagnostics of_backend;
   lower(backend.id(), view_->effective, of_backend, [&](Gaps& gaps) {

@@ -1,6 +1,5 @@
 #include "driver/launch/refusals.hpp"
 
-#include "compiler/reporting/quotation.hpp"
 #include "driver/policies/items.hpp"
 #include "grammar/support/lists.hpp"
 #include "grammar/support/text.hpp"
@@ -9,6 +8,15 @@ namespace dshc::driver {
 namespace {
 
 constexpr std::size_t kMostNamed = 3;
+
+/// `cause` is the term that keeps a path from being written, if there is one.
+std::string reason_for(const Policy& policy, const Term* cause) {
+  if (cause == nullptr) return "no rule allows it, or a deny covers it in another case";
+  if (cause->rule == &policy.own_files) return "dshc protects policies and its log";
+  const std::string_view text = cause->rule->span.text();
+  return sformat("{}: {}", cause->item->mention.place(),
+                 abbreviated(text.substr(0, text.find_first_of("\r\n"))));
+}
 
 /// The path for which to accept `creatable-path`, so that the missing `path` can be made. Nothing if that
 /// would open the workspace's own repository, whose hooks and settings the host is certain to use.
@@ -38,10 +46,7 @@ std::optional<std::string> stopped_writes(const Context& context, const FileView
     const Term* cause = view.effective.restricting(axis, path);
     if (cause == nullptr && !view.is_brokered(path)) continue;
     const bool is_own = cause != nullptr && cause->rule == &policy.own_files;
-    const std::string rule =
-        cause == nullptr ? "no rule allows it, or a deny covers it in another case"
-        : is_own         ? "dshc protects policies and its log"
-                 : sformat("{}: {}", cause->item->mention.place(), quote({&policy}, cause->item->mention));
+    const std::string rule = reason_for(policy, cause);
     auto group = std::ranges::find(by_rule, rule, [](const auto& each) { return each.first; });
     if (group == by_rule.end()) group = by_rule.insert(group, {rule, {}});
     group->second.push_back(

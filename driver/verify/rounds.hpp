@@ -12,8 +12,8 @@ struct Round {
   std::function<void()> after_launch = [] {};
 };
 
-/// For `verify --live`: three more rounds, which try the denied files among `planned` when they are made
-/// after launch, when they are saved by rename after launch, and when they are missing.
+/// For a sandbox that decides by name: three more rounds, which try the denied files among `planned` when
+/// they are made after launch, when they are saved by rename after launch, and when they are missing.
 std::vector<Round> late_rounds(const std::vector<probes::Probe>& planned, runtime::Decoys& decoys);
 
 }  // namespace dshc::driver

@@ -37,15 +37,12 @@ class Trial {
   }
 
   probes::Verification run(Diagnostics& findings) {
-    std::vector<Round> rounds{{plan_.probes}};
-    if (settings_.sandbox.live)
-      std::ranges::move(late_rounds(plan_.probes, decoys_), std::back_inserter(rounds));
     probes::Plan all = plan_;
     all.probes.clear();
     // The control shows that each access works without a sandbox. Only then does a refusal prove anything.
     probes::Report control;
     probes::Report confined;
-    for (const Round& round : rounds) {
+    const auto play = [&](const Round& round) {
       all.probes.insert(all.probes.end(), round.probes.begin(), round.probes.end());
       add_run(round, control, [&](const Arguments& arguments) {
         round.after_launch();
@@ -55,7 +52,10 @@ class Trial {
         return settings_.launcher ? through_launcher(arguments)
                                   : through_own_sandbox(round, arguments, findings);
       });
-      if (reaches(findings, Severity::kError)) break;
+    };
+    play({plan_.probes});
+    for (const Round& round : late_rounds(held_by_name(all.unprobed), decoys_)) {
+      if (!reaches(findings, Severity::kError)) play(round);
     }
     return judge(all, target_, control, confined);
   }
@@ -65,6 +65,27 @@ class Trial {
   /// operand.
   using Arguments = std::vector<std::string>;
   using Start = std::function<ProbeRun(const Arguments&)>;
+
+  /// The planned probes whose outcome must not depend on when the file appears, in the sandbox of the first
+  /// round.
+  [[nodiscard]] std::vector<probes::Probe> held_by_name(std::vector<std::string>& unprobed) const {
+    if (settings_.sandbox.live) return plan_.probes;
+    if (!has_broker_) return {};
+    const auto accepted = [&](Code code) {
+      return Accepted(plan_.effective, code, {target_.value()}).paths();
+    };
+    const Set given_up = accepted(Code::kCreatablePath) | accepted(Code::kNestedDeny);
+    std::vector<probes::Probe> held;
+    for (const probes::Probe& probe : plan_.probes) {
+      if (probe.action != "write" || probe.allowed) continue;
+      if (given_up.contains(probe.argument)) {
+        unprobed.push_back(sformat("write {} while it is missing, which the policy accepts", probe.subject));
+      } else {
+        held.push_back(probe);
+      }
+    }
+    return held;
+  }
 
   /// Calls `start` to run one round's probes, and appends the results to `so_far`.
   void add_run(const Round& round, probes::Report& so_far, const Start& start) const {
@@ -124,6 +145,7 @@ class Trial {
     if (!launch.prepare(nullptr, findings))
       throw Failure("no back end can hold this policy, so the probe did not run");
     target_ = launch.target();
+    has_broker_ = launch.view()->has_broker;
     round.after_launch();
     const int status = launch.run(arguments, settings_.timeout, true);
     return {status, launch.sandbox().output()};
@@ -136,6 +158,7 @@ class Trial {
   /// Where the probe starts, and with which variables.
   ProcessContext process_;
   std::optional<TargetId> target_;
+  bool has_broker_ = false;
 };
 
 }  // namespace

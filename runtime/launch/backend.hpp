@@ -20,7 +20,7 @@ struct LaunchOptions {
   Streams streams{};
   /// If set, this is told why a sandbox will be slow to start.
   std::function<void(const std::string&)> explain_delay{};
-  /// If set, this is work that a back end may do while it waits for its sandbox to start.
+  /// If set, this is work that a back end may do while it waits for its sandbox to start. See is_inert().
   std::function<void()> meanwhile{};
   ProxyOptions proxy{};
   /// Whether TMPDIR was made for the command, so that no other program has anything in it.
@@ -54,6 +54,10 @@ class Backend {
 
   /// A reason why prepare() is bound to fail, such as a missing program, if one is known without trying.
   [[nodiscard]] virtual std::optional<std::string> known_problem(const LaunchOptions& options) = 0;
+
+  /// Whether setting a sandbox up starts no other program and can change nothing on the host. The policy may
+  /// then be checked in the meantime, rather than before.
+  [[nodiscard]] virtual bool is_inert(const LaunchOptions& /*options*/) const { return false; }
 
   /// May start on the part of the next prepare() that needs no view, to go on while the caller makes one. To
   /// be called only if there is no known_problem(), and while the process has one thread.

@@ -62,6 +62,10 @@ class LinuxBackend final : public Backend {
     return findings_->bwrap_problem;
   }
 
+  [[nodiscard]] bool is_inert(const LaunchOptions& options) const override {
+    return !through_bwrap_ && !options.live;
+  }
+
   void begin(const EffectivePolicy& effective, const LaunchOptions& options) override {
     bwrap_ = through_bwrap_ ? options.find_program("bwrap").value() : "";
     begun_ = std::make_unique<LinuxSandbox>(layers_, bwrap_, effective, options);

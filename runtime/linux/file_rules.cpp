@@ -1,6 +1,5 @@
 #include "runtime/linux/file_rules.hpp"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <climits>
@@ -9,6 +8,7 @@
 #include "compiler/sets/solver.hpp"
 #include "grammar/support/unicode.hpp"
 #include "runtime/platform/directory/directory.hpp"
+#include "runtime/platform/linux/open_file.hpp"
 
 namespace dshc::runtime {
 namespace {
@@ -21,6 +21,11 @@ bool holds_throughout(const Pattern& pattern, const Pattern& part, std::string_v
   return std::ranges::any_of(pattern.moved(top, top), [&](const Pattern& usual) {
     return usual.base() == top && usual.tail() == part.tail();
   });
+}
+
+/// Opens the last component of `path` in `directory`, for a Directory.
+Descriptor open_directory(int directory, const std::string& path) {
+  return open_file(directory, std::string(name_of(path)), O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
 }
 
 }  // namespace
@@ -72,14 +77,17 @@ void FileRules::require_link(const std::string& path) const {
   for (const std::string& each : permissions_.tops) {
     if (each.size() > top.size() && is_within(path, each)) top = each;
   }
+  std::vector<Set> usual;
   std::vector<Set> particular;
   for (const Pattern* pattern : restrictions_) {
     if (!is_within(path, pattern->base()) && !is_within(pattern->base(), path)) continue;
-    for (Pattern& part : pattern->moved(path, path)) {
-      if (!holds_throughout(*pattern, part, path, top)) particular.emplace_back(std::move(part));
-    }
+    // The link itself is writable, so a pattern that covers it is an exception for which another allow makes
+    // up.
+    if (pattern->matches(path)) continue;
+    for (Pattern& part : pattern->moved(path, path))
+      (holds_throughout(*pattern, part, path, top) ? usual : particular).emplace_back(std::move(part));
   }
-  if (const auto guarded = find_witness(Set::of(particular) - permissions_.writable))
+  if (const auto guarded = find_witness(Set::of(particular) - Set::of(usual) - permissions_.writable))
     require(Axis::kWrite, *guarded);
 }
 
@@ -98,8 +106,7 @@ void FileRules::require_move(int directory, const std::string& from, const std::
     require_link(to);
   }
   if (type != S_IFDIR) return;
-  Directory inner(Descriptor(checked(openat(directory, std::string(name_of(from)).c_str(),
-                                            O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC))));
+  Directory inner(open_directory(directory, from));
   while (const dirent* entry = inner.next_child()) {
     const std::string_view name = Directory::name_of(*entry);
     require_move(inner.descriptor(), child_of(from, name), child_of(to, name));
@@ -107,8 +114,13 @@ void FileRules::require_move(int directory, const std::string& from, const std::
 }
 
 void FileRules::require_removal(int directory, const std::string& path) const {
-  require_change(path);
-  if (type_in(directory, path) == S_IFLNK) require_link(path);
+  const unsigned type = type_in(directory, path);
+  // Programs try to remove each directory above a deleted file. For a full one, no deny is what stops them.
+  const bool may_be_refused = !allows(Axis::kWrite, path) || name_of(path) == ".git";
+  if (type == S_IFDIR && may_be_refused && allows(Axis::kRead, path) &&
+      Directory(open_directory(directory, path)).next_child() != nullptr)
+    throw SystemError{ENOTEMPTY};
+  type == S_IFLNK ? require_link(path) : require_change(path);
 }
 
 }  // namespace dshc::runtime

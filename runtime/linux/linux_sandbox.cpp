@@ -1,5 +1,4 @@
 #include "runtime/linux/linux_sandbox.hpp"
-#include "/tmp/w/tt.h"  //TT
 
 #include <sys/stat.h>
 
@@ -55,23 +54,14 @@ void LinuxSandbox::enforce(const FileView& view, const LaunchOptions& options, u
     enclose_by_bwrap(options);
   }
 
-  TT("mounts sent");  // TT
-
-  TT("mounts sent");  // TT
   const layers::Inner inner = layers::plan_inner(backend_, view, abi, upstreams_.has_value(), gaps);
 
-  TT("inner");  // TT
-
-  TT("inner");  // TT
   init_->confine({.ruleset = inner.ruleset,
                   .filter = compile_filter(inner),
                   .kept = kept_,
                   .broker = inner.broker,
                   .broker_filter = inner.broker ? broker::compile_filter(*inner.broker) : ""});
 
-  TT("conf sent");  // TT
-
-  TT("conf sent");  // TT
   if (upstreams_) add_private_network_gaps(view.effective, upstreams_->any(), gaps);
 }
 

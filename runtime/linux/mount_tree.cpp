@@ -89,10 +89,12 @@ class MountTree {
 
   void enter() const {
     checked(fchdir(root_.get()));
-    // This leaves the old root on top of the new one, from where it is detached.
-    constexpr int kDetach = 2;
     checked(syscall(SYS_pivot_root, ".", "."));
-    checked(syscall(SYS_umount2, ".", kDetach));
+    // That leaves the old root on top of the new one, where `/..` leads to it, along with any root that a
+    // bind of `/` has covered.
+    constexpr int kDetach = 2;
+    while (!open_file(AT_FDCWD, "/..", O_PATH, RESOLVE_NO_XDEV))
+      checked(errno == EXDEV ? syscall(SYS_umount2, ".", kDetach) : -1);
     checked(chdir("/"));
   }
 

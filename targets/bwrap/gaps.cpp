@@ -54,6 +54,7 @@ void add_served_gaps(const FileView& view, Gaps& gaps) {
   }
   for (const Axis axis : {Axis::kRead, Axis::kWrite}) {
     for (const Restriction& restriction : restrictions(effective, axis)) {
+      if (restriction.term->rule == &effective.policy().own_files) continue;
       gaps.add(Code::kUnsearchedLink, restriction.term, axis, restriction.subjects & served,
                "a link at a denied name does not protect its target if it is new, or `**` finds it in a "
                "subdirectory");

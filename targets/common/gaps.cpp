@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "compiler/sets/path.hpp"
 #include "compiler/sets/solver.hpp"
 #include "grammar/support/text.hpp"
 
@@ -22,17 +21,22 @@ std::string named_in_message(const EffectivePolicy& effective, const Term* cause
   const std::string folded = fold(witness, subjects.folding());
   const Pattern* closest = nullptr;
   bool is_named = false;
-  const auto length = [](const Pattern& pattern) {
-    return components_of(pattern.base()).size() + pattern.tail().size();
+  // A pattern that ends at the witness says more than one that ends above it, and a longer one more than a
+  // shorter.
+  const auto closeness = [&](const Pattern& pattern) {
+    return std::pair(pattern.exact().matches(folded),
+                     std::ranges::count(pattern.base(), '/') + std::ssize(pattern.tail()));
   };
   const auto consider = [&](const Pattern& pattern, bool /*adds*/) {
     if (!pattern.matches(folded)) return;
     is_named |= pattern.folded_base() == folded;
-    if (closest == nullptr || length(pattern) > length(*closest)) closest = &pattern;
+    if (closest == nullptr || closeness(pattern) > closeness(*closest)) closest = &pattern;
   };
-  (cause != nullptr ? cause->set : subjects).for_each_pattern(consider);
-  if (closest == nullptr) subjects.for_each_pattern(consider);
-  return is_named || closest == nullptr ? effective.spell(axis, witness) : effective.bound().spell(*closest);
+  if (cause != nullptr) cause->set.for_each_pattern(consider);
+  subjects.for_each_pattern(consider);
+  if (is_named || closest == nullptr) return effective.spell(axis, witness);
+  const std::string pattern = effective.bound().spell(*closest);
+  return closest->is_literal() ? pattern + (pattern.ends_with('/') ? "*" : "/*") : pattern;
 }
 
 }  // namespace

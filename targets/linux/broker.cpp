@@ -64,7 +64,12 @@ Permissions permissions_of(const FileView& view) {
   Permissions permissions{simplified(effective.allowed(Axis::kRead)),
                           simplified(effective.allowed(Axis::kWrite)),
                           simplified(effective.allowed(Axis::kExec))};
-  for (const Term& allow : effective.allows(Axis::kWrite)) permissions.tops.emplace_back(allow.head.base());
+  PathSet starts;
+  for (const Term& allow : effective.allows(Axis::kWrite)) starts.emplace(allow.head.base());
+  for (const std::string& start : starts) {
+    if (permissions.tops.empty() || !is_within(start, permissions.tops.back()))
+      permissions.tops.push_back(start);
+  }
   if (const auto& workspace = effective.bound().directory("WORKSPACE"))
     permissions.tops.push_back(*workspace);
   return permissions;

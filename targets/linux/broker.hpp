@@ -16,7 +16,7 @@ struct Permissions {
   Set runnable;
   /// Taken away from `writable`, on file systems that ignore case. This set ignores case too.
   Set unwritable_in_any_case{};
-  /// The workspace, and the directories at which write allows start.
+  /// The workspace, and the topmost directories at which write allows start.
   std::vector<std::string> tops{};
 };
 

@@ -106,9 +106,11 @@ TEST_CASE("golden files are found") {
 
 TEST_CASE("the golden cases cover every code, and every target for each policy") {
   // Some codes, about the private network, `run --live` and `run` on macOS, are raised only when a sandbox
-  // really starts. No golden case can show those, so the kernel tests that expect them count too.
+  // really starts, and one needs a special file system. No golden case can show those, so the kernel tests
+  // that expect them count too.
   std::string all = read_file(source_path("tests/kernel/network.py")) +
                     read_file(source_path("tests/kernel/live_test.cpp")) +
+                    read_file(source_path("tests/kernel/mounts_test.cpp")) +
                     read_file(source_path("tests/kernel/macos.py"));
   std::map<fs::path, std::set<std::string>> compiled;
   for (const fs::path& file : expectations()) {

@@ -36,6 +36,9 @@ class FakeBackend final : public runtime::Backend {
 
   [[nodiscard]] TargetId id() const override { return script_.id; }
   [[nodiscard]] bool has_namespaces() const override { return id() != TargetId::kLandlock; }
+  [[nodiscard]] bool is_inert(const runtime::LaunchOptions& /*options*/) const override {
+    return script_.is_inert;
+  }
 
   std::optional<std::string> known_problem(const runtime::LaunchOptions& /*options*/) override {
     return script_.problem.empty() || script_.fails_late ? std::nullopt : std::optional(script_.problem);
@@ -47,7 +50,7 @@ class FakeBackend final : public runtime::Backend {
     if (script_.on_prepare) script_.on_prepare(view.effective.policy());
     for (const Code code : script_.gaps)
       gaps.add(code, nullptr, Axis::kRead, view.effective.everything(Axis::kRead), "a gap of the fake");
-    if (!script_.problem.empty()) return {nullptr, script_.problem};
+    if (!script_.problem.empty()) return {nullptr, script_.problem, script_.blames_view};
     return {std::make_unique<FakeSandbox>(owner_, Started{name_of(id()),
                                                           {},
                                                           options.streams,

@@ -18,6 +18,9 @@ struct BackendScript {
   std::vector<dshc::Code> gaps{};
   /// If set, this is called when the back end sets a sandbox up, and may throw.
   std::function<void(const dshc::Policy&)> on_prepare{};
+  /// See runtime::Prepared::is_fault_of_view and runtime::Backend::is_inert.
+  bool blames_view = false;
+  bool is_inert = false;
 };
 
 /// A command that the driver has started.

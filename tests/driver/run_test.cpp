@@ -346,13 +346,29 @@ TEST_CASE_FIXTURE(Machine, "run refuses a request that it could honour only in p
   CHECK(run() == "not run: " + wanted);
 }
 
+TEST_CASE_FIXTURE(Machine, "a sandbox that was set up during the checks is not used if they fail") {
+  runtime.scripts.front().is_inert = true;
+  host.write("policy.dsh", kWorkspacePolicy + kFailingAssertion);
+  CHECK(run() == kNotRunRefused);
+  CHECK(has(said.text, "[assertion-failed]"));
+  CHECK(runtime.prepared == Words{"linux"});
+  CHECK(runtime.commands() == Words{});
+}
+
 TEST_CASE_FIXTURE(Machine, "a back end that fails to plan gives no sandbox") {
-  SUBCASE("one that refuses the policy is passed over") {
+  SUBCASE("one for which the project is too large ends the launch") {
     runtime.scripts.front().on_prepare = [](const Policy& policy) {
       throw Refusal({Code::kTargetLimit, policy.start(), "too large", "shrink it"});
     };
-    CHECK(run() == "status 0");
-    CHECK(runtime.commands() == Words{"bwrap: make"});
+    CHECK(run() == kNotRunRefused);
+    CHECK(has(said.text, "[target-limit]"));
+    CHECK(runtime.prepared == Words{"linux"});
+  }
+  SUBCASE("one that fails on the files is tried again, and no weaker one is") {
+    runtime.scripts.front() = {
+        .id = TargetId::kLinux, .problem = "it vanished", .fails_late = true, .blames_view = true};
+    CHECK(run() == "not run: `linux` works here, but not on these files: it vanished");
+    CHECK(runtime.prepared == Words(4, "linux"));
   }
   SUBCASE("one that runs out of budget ends the launch") {
     runtime.scripts.front().on_prepare = [](const Policy&) { throw OutOfBudget({}); };

@@ -1,15 +1,21 @@
 // Tries accesses, and prints 1 for each that succeeds and 0 for each that fails:
 //
-//   dshc_prober [--landlock RULESET] (ACTION ARGUMENT)... [-- COMMAND...]
+//   dshc_prober [--landlock RULESET] [--lack FEATURE]... (ACTION ARGUMENT)... [-- COMMAND...]
+//
+// With --lack, the command runs as on a machine without `namespaces`, without the `mount-api` of Linux 5.12,
+// or where another program has the seccomp `listener`.
 //
 // With --landlock it first applies a ruleset that dshc compiled, exactly as written. This program shares no
 // code with dshc, so it also shows that a ruleset holds all that another program needs to enforce it.
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -66,6 +72,31 @@ void apply_landlock(const json& ruleset) {
   must(syscall(SYS_landlock_restrict_self, fd, 0), "restrict");
 }
 
+void lack(const std::string& feature) {
+  constexpr sock_filter kAllow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+  constexpr sock_filter kLoadNumber = BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr));
+  const std::map<std::string, std::vector<sock_filter>> programs{
+      {"listener", {kAllow}},
+      {"mount-api",
+       {kLoadNumber, BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_fsopen, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS), kAllow}},
+      {"namespaces",
+       {kLoadNumber, BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clone, 1, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_unshare, 0, 3),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args)),
+        BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, CLONE_NEWUSER | CLONE_NEWNS, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM), kAllow}}};
+  std::vector<sock_filter> program = programs.at(feature);
+  const sock_fprog filter{static_cast<unsigned short>(program.size()), program.data()};
+  must(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "prctl");
+  const bool listens = feature == "listener";
+  const long listener = must(
+      syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, listens ? SECCOMP_FILTER_FLAG_NEW_LISTENER : 0, &filter),
+      "seccomp");
+  // The command inherits the listener, which so stays open.
+  if (listens) fcntl(static_cast<int>(listener), F_SETFD, 0);
+}
+
 bool closed(int fd) { return fd >= 0 && close(fd) == 0; }
 
 template <typename Address>
@@ -102,6 +133,9 @@ bool attempt(const std::string& action, const std::string& argument) {
   if (action == "read") return closed(open(path, O_RDONLY));
   if (action == "append") return closed(open(path, O_WRONLY | O_APPEND));
   if (action == "create") return closed(open(path, O_WRONLY | O_CREAT | O_EXCL, 0600));
+  if (action == "mkdir") return mkdir(path, 0700) == 0;
+  if (action == "symlink") return symlink("nowhere", path) == 0;
+  if (action == "chmod") return chmod(path, 0750) == 0;
   if (action == "remove") return std::remove(path) == 0;
   if (action == "rename" || action == "link") {
     const std::string from = argument.substr(0, argument.find('>'));
@@ -128,6 +162,8 @@ int main(int /*argc*/, char** argv) try {
     if (action == "--") {
       std::cout.flush();
       must(execvp(word[1], word + 1), word[1]);
+    } else if (action == "--lack") {
+      lack(word[1]);
     } else if (action == "--landlock") {
       apply_landlock(json::parse(std::ifstream(word[1])));
     } else {

@@ -7,9 +7,10 @@
 namespace test {
 
 struct Attempt {
-  /// An action of the prober and its argument: `read`, `append`, `create`, `truncate`, `remove` or `socket`
-  /// with a path; `rename` or `link` with `FROM>TO`; `connect`, `udp` or `bind` with a port on the loopback
-  /// address; or `try` with the name of a system feature, such as `io_uring`.
+  /// An action of the prober and its argument: `read`, `append`, `create`, `mkdir`, `symlink`, `chmod`,
+  /// `truncate`, `remove` or `socket` with a path; `rename` or `link` with `FROM>TO`; `connect`, `udp` or
+  /// `bind` with a port on the loopback address; or `try` with the name of a system feature, such as
+  /// `io_uring`.
   std::string action;
   std::string argument;
   bool should_succeed;

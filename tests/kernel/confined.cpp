@@ -17,7 +17,8 @@ unsigned kernel_abi() {
 }
 
 bool works_here(const std::string& target) {
-  if (!target.ends_with("bwrap") && !available(kernel_abi() >= 3 ? "" : "this kernel lacks Landlock ABI 3"))
+  if (target != "bwrap" && target != "run:bwrap" &&
+      !available(kernel_abi() >= 3 ? "" : "this kernel lacks Landlock ABI 3"))
     return false;
   if (target.ends_with("landlock")) return true;
   if (target.ends_with("live") &&
@@ -39,6 +40,10 @@ Words with_fuse(const Scratch& scratch, Launch& launch) {
       R"(mount -t tmpfs none "$0" && mknod -m 666 "$0/fuse" c 10 229 && mount --bind "$0/fuse" /dev/fuse && exec "$@")";
   return {"unshare", "-m",      "sh", "-c",      script, scratch / "devices",
           "setpriv", "--reuid", user, "--regid", user,   "--clear-groups"};
+}
+
+Words lacking(const Scratch& scratch, const std::string& feature) {
+  return {scratch.install("tests/dshc_prober"), "--lack", feature, "--"};
 }
 
 void on(const Words& targets, const Scenario& scenario) {
@@ -87,9 +92,13 @@ Confined::Confined(const Scratch& scratch, std::string target, const std::string
       launch_(scratch.launch(user)) {
   const bool runs = target_.starts_with("run:");
   const bool live = target_ == "run:live";
+  const std::string lack = target_ == "run:through-bwrap" ? "mount-api"
+                           : target_ == "run:no-broker"   ? "listener"
+                                                          : "";
   Words command = Words{scratch.install("dshc"), runs ? "run" : "compile", scratch / "policy.dsh", "-t",
-                        live ? "linux" : target_.substr(runs ? 4 : 0)} +
+                        live || !lack.empty() ? "linux" : target_.substr(runs ? 4 : 0)} +
                   options;
+  if (!lack.empty()) command = lacking(scratch, lack) + command;
   if (live) command = with_fuse(scratch, launch_) + command + Words{"--live"};
   if (target_ == "landlock" && std::ranges::count(options, "--abi") == 0)
     command = command + Words{"--abi", std::to_string(kernel_abi())};

@@ -21,6 +21,9 @@ using User = std::optional<unsigned>;
 /// become that user. They must start as root, so the user is removed from `launch`.
 Words with_fuse(const Scratch& scratch, Launch& launch);
 
+/// The words to put before a command so that it runs as on a machine without `feature`; see the prober.
+Words lacking(const Scratch& scratch, const std::string& feature);
+
 using Scenario = std::function<void(const std::string& target, const Scratch&, User)>;
 /// Plays a scenario on each target that works here, as each of users(), in a fresh directory.
 void on(const Words& targets, const Scenario& scenario);
@@ -43,7 +46,9 @@ struct Server {
 ///
 /// - `landlock` or `bwrap`: by the artifact that `dshc compile` writes for that target;
 /// - `run:linux`, `run:bwrap` or `run:landlock`: by `dshc run` with that target;
-/// - `run:live`: by `dshc run -t linux --live`.
+/// - `run:live`: by `dshc run -t linux --live`;
+/// - `run:through-bwrap`: by `dshc run -t linux`, on a machine where only bwrap can make the mounts;
+/// - `run:no-broker`: by `dshc run -t linux`, under another program's seccomp listener.
 class Confined {
  public:
   Confined(const Scratch& scratch, std::string target, const std::string& policy,

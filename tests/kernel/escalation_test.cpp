@@ -157,9 +157,10 @@ TEST_CASE("the audit log has the start, each changed file and the end, and canno
                                          : event["event"].get<std::string>();
       story += " ";
     }
-    CHECK(story ==
-          "start changed/ws/work/edited created/ws/work/[removed] removed/ws/work/old "
-          "removed/ws/work/old/gone exit ");
+    // Only the broker knows what it has refused.
+    CHECK(story == std::string(target == "run:bwrap" ? "start " : "start denial ") +
+                       "changed/ws/work/edited created/ws/work/[removed] removed/ws/work/old "
+                       "removed/ws/work/old/gone exit ");
     CHECK(events.back()["status"] == 3);
     CHECK(events[0]["mode"] == "default");
     CHECK(events[0]["digest"] == "sha256:" + run({"sha256sum", scratch / "policy.dsh"}).out.substr(0, 64));

@@ -99,6 +99,59 @@ TEST_CASE("accepting unsearched-link for one deny does not silence it for the ot
   });
 }
 
+TEST_CASE("space can be reserved, and a file without a name can be given any that may be written") {
+  if (!installed("/usr/bin/python3")) return;
+  on({"run:live", "run:linux", "run:landlock"},
+     [](const std::string& target, const Scratch& scratch, User user) {
+       scratch.write("ws/save.py", R"(import os, sys
+file = os.open(".", os.O_TMPFILE | os.O_WRONLY, 0o640)
+os.write(file, b"saved")
+os.posix_fallocate(file, 0, 4096)
+os.link(f"/proc/self/fd/{file}", sys.argv[1], dst_dir_fd=os.open(".", os.O_RDONLY))
+os.fchmod(file, 0o600)
+)");
+       const Confined confined(scratch, target, plain("allow write \".\"\ndeny write \"**/kept\""), user);
+       CHECK(confined.shell("/usr/bin/python3 save.py free && fallocate -l 8192 free").status == 0);
+       CHECK(read_file(scratch / "ws/free") == "saved" + std::string(8187, '\0'));
+       CHECK(confined.shell("/usr/bin/python3 save.py kept").status == 1);
+       CHECK_FALSE(std::filesystem::exists(scratch / "ws/kept"));
+     });
+}
+
+TEST_CASE("a file that the host keeps saving is never stale, and one that is open keeps its protection") {
+  if (!installed("/usr/bin/python3")) return;
+  on({"run:live"}, [](const std::string& target, const Scratch& scratch, User user) {
+    // For an ordinary user, the saving would be done by root; see with_fuse().
+    if (user) return;
+    scratch.plant("ws/data\nws/kept");
+    scratch.write("save.py", R"(import os
+while not os.path.exists("done"):
+    for name in ("data", "kept"):
+        with open("next", "w") as file:
+            file.write("ws/data")
+        os.rename("next", name)
+)");
+    scratch.write("ws/use.py", R"(import errno, os
+free, kept = (os.open(name, os.O_RDONLY) for name in ("data", "kept"))
+try:
+    for _ in range(2000):
+        assert open("data").read() == "ws/data" and os.stat("data").st_size == 7
+        os.chmod("data", 0o644)
+    os.fchmod(free, 0o600)
+    os.fchmod(kept, 0o600)
+except OSError as error:
+    print(errno.errorcode[error.errno], oct(os.fstat(free).st_mode)[-3:])
+open("done", "w")
+)");
+    const Confined confined(scratch, target, plain("allow write \".\"\ndeny write \"kept\""), user);
+    const Result result =
+        run(Words{"sh", "-c", "timeout 60 /usr/bin/python3 ../save.py & \"$@\"; wait", "sh"} +
+                confined.wrapper() + Words{"/usr/bin/python3", "use.py"},
+            confined.launch());
+    CHECK(result.out == "EROFS 600\n");
+  });
+}
+
 TEST_CASE("no rename or link reaches a denied name") {
   on({"run:live"}, [](const std::string& target, const Scratch& scratch, User user) {
     scratch.plant("ws/.git/config\nws/a/b/.env\nws/c/file\noutside/file");
@@ -268,13 +321,13 @@ TEST_CASE("verify --live probes files that are made after launch, saved by renam
   });
 }
 
-TEST_CASE("without FUSE or without bwrap, --live refuses with the cause") {
+TEST_CASE("without FUSE or without namespaces, --live refuses with the cause") {
   if (!works_here("run:live")) return;
   const Scratch scratch;
   const Result landlock =
       scratch.dshc("run", live_policy(), {"--live", "-t", "landlock", "--", "touch", "ran"});
   CHECK(landlock.status == 125);
-  CHECK(has(landlock.err, "needs bwrap"));
+  CHECK(has(landlock.err, "needs namespaces"));
   const Result closed = run({"bwrap", "--bind", "/", "/", "--dev", "/dev", binary_path("dshc"), "run",
                              scratch / "policy.dsh", "--live", "--", "touch", "ran"},
                             scratch.launch());

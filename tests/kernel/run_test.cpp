@@ -80,19 +80,22 @@ TEST_CASE("a back end is chosen by trying it, and never a weaker one than the po
     scratch.plant("outside/\nrun/");
     const std::string binary = scratch.install("dshc");
     Launch launch = scratch.launch(user);
-    const auto attempt = [&](const std::string& path, const std::string& rules, const Words& options) {
+    const auto attempt = [&](const std::string& path, const std::string& rules, const Words& options,
+                             const std::string& lack = "namespaces") {
       scratch.write("policy.dsh", plain("allow write \".\"\n" + rules));
       scratch.give_to(user);
       launch.environment["PATH"] = path;
-      return run(Words{binary, "run", "../policy.dsh"} + options +
-                     Words{"--", "/bin/sh", "-c", "echo ran; echo >../outside/marker"},
+      return run((lack.empty() ? Words{} : lacking(scratch, lack)) + Words{binary, "run", "../policy.dsh"} +
+                     options +
+                     Words{"--", "/bin/sh", "-c",
+                           "echo ran; [ $PPID = 1 ] && echo enclosed; echo >../outside/marker"},
                  launch);
     };
     for (const char* path : {"stub", "liar", "nowhere"}) {
       INFO("the only directory on PATH is ", path);
-      const Result fallback = attempt(scratch / path, "", {});
+      CHECK(attempt(scratch / path, "", {}, "").out == "ran\nenclosed\n");
+      const Result fallback = attempt(scratch / path, "deny read \"**/*.key\"", {});
       CHECK(fallback.out == "ran\n");
-      CHECK(has(fallback.err, "[metadata]"));
       CHECK(has(fallback.err, "Landlock alone, since"));
     }
     const Result blocked = attempt(scratch / "stub", "", {"-t", "linux"});
@@ -105,9 +108,8 @@ TEST_CASE("a back end is chosen by trying it, and never a weaker one than the po
     CHECK(unheld.out.empty());
     CHECK(has(unheld.err, "old-kernel"));
     CHECK(has(unheld.err, "uid map"));
-    const Result planted = attempt(scratch / "ws/bin:/usr/bin:/usr/local/bin", "", {});
-    CHECK(planted.out == "ran\n");
-    CHECK_FALSE(has(planted.err, "[metadata]"));
+    const Result planted = attempt(scratch / "ws/bin:/usr/bin:/usr/local/bin", "", {}, "mount-api");
+    CHECK(planted.out == "ran\nenclosed\n");
     CHECK(fs::is_empty(scratch / "outside"));
   });
 }
@@ -200,15 +202,15 @@ TEST_CASE("create makes directories, but not through a link that the sandbox cou
   });
 }
 
-TEST_CASE("a write-denied name that appears is reported") {
-  on({"run:linux"}, [](const std::string& target, const Scratch& scratch, User user) {
+TEST_CASE("without the broker, a write-denied name that appears is reported") {
+  on({"run:bwrap", "run:no-broker"}, [](const std::string& target, const Scratch& scratch, User user) {
     const Confined confined(scratch, target, plain("allow write \".\"\ndeny write \".mcp.json\""), user);
     CHECK(has(confined.shell("echo >.mcp.json").err, ".mcp.json` appeared during the run"));
   });
 }
 
 TEST_CASE("the temporary directory stays until the reports have looked at it") {
-  on({"run:linux"}, [](const std::string& target, const Scratch& scratch, User user) {
+  on({"run:no-broker"}, [](const std::string& target, const Scratch& scratch, User user) {
     const std::string policy = plain("allow write \"$TMPDIR\", \"" + scratch / "tmp" +
                                      "\"\ndeny write \"$TMPDIR/x\"\nallow env \"TMPDIR\"");
     for (const Words& options : {Words{}, Words{"--audit", "audit"}}) {
@@ -222,7 +224,7 @@ TEST_CASE("the temporary directory stays until the reports have looked at it") {
 }
 
 TEST_CASE("a warning that cannot be written after the command has run leaves the command's status") {
-  on({"run:linux"}, [](const std::string& target, const Scratch& scratch, User user) {
+  on({"run:no-broker"}, [](const std::string& target, const Scratch& scratch, User user) {
     const Confined confined(scratch, target, plain("allow write \".\"\ndeny write \"x\""), user, {"-q"});
     // The reader of standard error closes the pipe once the command has started, and only then does the
     // command make `x`, of which dshc warns.
@@ -363,15 +365,20 @@ TEST_CASE("under preset/coding-agent real tools work") {
   });
 }
 
-TEST_CASE("three hundred protected worktrees start, and too many for bwrap are a diagnostic") {
+TEST_CASE("a project that is too large for bwrap is a diagnostic there, and never gets a weaker sandbox") {
   if (!works_here("run:linux")) return;
   const Scratch scratch;
-  const std::string policy = plain("allow write \".\"\ndeny write \".git/worktrees/*/config\"");
-  for (int i = 0; i < 1400; ++i) {
-    if (i == 300) CHECK(Confined(scratch, "run:linux", policy, std::nullopt).compiled().status == 0);
-    scratch.write("ws/.git/worktrees/" + std::string(100, 'w') + std::to_string(i) + "/config", "");
+  const std::string policy = plain("allow write \".\"\ndeny read \".git/worktrees/*/config\"");
+  for (int i = 0; i < 2700; ++i) {
+    if (i == 300) CHECK(Confined(scratch, "run:bwrap", policy, std::nullopt).compiled().status == 0);
+    scratch.write("ws/.git/worktrees/" + std::string(100, 'w') + std::to_string(i) + "/config", "x");
   }
-  CHECK(has(Confined(scratch, "run:linux", policy, std::nullopt).compiled().err, "target-limit"));
+  const Words command{
+      binary_path("dshc"), "run", "../policy.dsh", "--", "sh", "-c", "cat .git/*/*/config; echo $PPID"};
+  CHECK(run(command, scratch.launch()).out == "1\n");
+  const Result through_bwrap = run(lacking(scratch, "mount-api") + command, scratch.launch());
+  CHECK(through_bwrap.status == 125);
+  CHECK(has(through_bwrap.err, "target-limit"));
 }
 
 }  // namespace

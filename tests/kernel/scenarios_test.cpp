@@ -17,7 +17,9 @@ void on_all(const Scenario& scenario) {
 
 TEST_CASE("under agent.dsh git works, and secrets and hooks are out of reach") {
   if (!installed("git")) return;
-  on({"bwrap", "run:linux", "run:bwrap"}, [](const std::string& target, const Scratch& scratch, User user) {
+  const Words targets{"bwrap",        "run:linux",         "run:bwrap",
+                      "run:landlock", "run:through-bwrap", "run:no-broker"};
+  on(targets, [](const std::string& target, const Scratch& scratch, User user) {
     scratch.plant(
         "ws/.env\nws/src/main.c\nhome/.ssh/id_rsa\nhome/.ssh/agent-ci\nhome/.aws/credentials\nhome/.config/"
         "gh/hosts.yml\nhome/Documents/plan");
@@ -138,14 +140,14 @@ TEST_CASE("a directory that cannot be listed hides no secret") {
   });
 }
 
-TEST_CASE("a missing write-denied name cannot be made under Landlock, and is reported under bwrap") {
+TEST_CASE("a missing write-denied name cannot be made, except under bwrap, where that is reported") {
   on_all([](const std::string& target, const Scratch& scratch, User user) {
     scratch.plant("home/.profile");
     const Confined confined(scratch, target,
                             plain("allow write \"~\"\ndeny write \"~/.profile\", \"~/.bash_login\""), user);
     CHECK_FALSE(fs::exists(scratch / "home/.bash_login"));
-    if (!target.ends_with("landlock")) CHECK(has(confined.compiled().err, "creatable-path"));
-    if (target.ends_with("landlock")) confined.expect({denied("create", scratch / "home/.bash_login")});
+    CHECK(has(confined.compiled().err, "creatable-path") == target.ends_with("bwrap"));
+    if (!target.ends_with("bwrap")) confined.expect({denied("create", scratch / "home/.bash_login")});
   });
 }
 

@@ -49,17 +49,22 @@ TEST_CASE("loops of links end the walk, and what lies beside them is denied") {
   });
 }
 
-TEST_CASE("hundreds of denied files are all denied, and dshc says why the start is slow") {
+TEST_CASE("hundreds of denied files are all denied, and dshc says why bwrap is slow to start") {
   if (!works_here("run:linux")) return;
   const Scratch scratch;
   write_denying_policy(scratch);
-  const Words read_keys{"run", "../policy.dsh", "--", "/bin/sh", "-c", "cat *.key; echo ran"};
+  const auto read_keys = [&](const char* target) {
+    return dshc({"run", "../policy.dsh", "-t", target, "--", "/bin/sh", "-c", "cat *.key; echo ran"},
+                scratch.launch());
+  };
   scratch.plant("ws/first.key");
-  CHECK_FALSE(has(dshc(read_keys, scratch.launch()).err, "slow to start"));
+  CHECK_FALSE(has(read_keys("bwrap").err, "slow to start"));
   for (int number = 0; number < 300; ++number) scratch.plant("ws/" + std::to_string(number) + ".key");
-  const Result result = dshc(read_keys, scratch.launch());
-  CHECK(result.out == "ran\n");
-  CHECK(has(result.err, "slow to start"));
+  for (const std::string target : {"linux", "bwrap"}) {
+    const Result result = read_keys(target.c_str());
+    CHECK(result.out == "ran\n");
+    CHECK(has(result.err, "slow to start") == (target == "bwrap"));
+  }
   CHECK(has(dshc({"compile", "../policy.dsh", "-t", "bwrap"}, scratch.launch()).err, "slow to start"));
 }
 
