@@ -6,6 +6,29 @@
 #include "compiler/sets/solver.hpp"
 
 namespace dshc {
+namespace {
+
+/// Whether it is plain from the text that `set` holds the same beneath the directories `a` and `b`: each of
+/// its patterns either keeps away from both, or comes from above with a `**` that no name on the way has got
+/// past. That is so for most links in a project, which may have thousands.
+bool is_alike_beneath(const Set& set, std::string_view a, std::string_view b) {
+  if (set.is_nothing()) return true;
+  if (set.kind() != Set::Kind::kPattern)
+    return std::ranges::all_of(set.operands(),
+                               [&](const Set& operand) { return is_alike_beneath(operand, a, b); });
+  const Pattern& pattern = set.pattern();
+  const auto is_apart = [&](std::string_view path) {
+    return !is_within(path, pattern.base()) && !is_within(pattern.base(), path);
+  };
+  const auto is_not_past_deep = [&](std::string_view path) {
+    return is_within(path, pattern.base()) && !pattern.is_literal() && pattern.tail().front().is_deep() &&
+           path.find(pattern.tail()[1].text(), pattern.base().size()) == std::string_view::npos;
+  };
+  return pattern.folding() == Folding::kNone &&
+         ((is_apart(a) && is_apart(b)) || (is_not_past_deep(a) && is_not_past_deep(b)));
+}
+
+}  // namespace
 
 bool looks_inside(const Term& term) {
   return !term.item->span.standard() || (!term.rule->allows && term.rule->axis == Axis::kRead);
@@ -109,6 +132,7 @@ std::vector<LinkClosure::TermRef> LinkClosure::search(const std::vector<TermRef>
 /// `follow_` permits is added to the group, and to `fresh` for the next round.
 void LinkClosure::follow_link(const TermRef& place, const std::string& link,
                               const FileSystem::Resolved& target, std::vector<TermRef>& fresh) {
+  if (is_alike_beneath(place.term().set, link, target.path)) return;
   const std::vector<Set> heads = place.term().head.moved(link, target.path).members();
   if (heads.empty()) return;
   const Term term = place.term();

@@ -168,8 +168,10 @@ class ViewBuilder {
   /// Follows the denies, secrets, `assert deny` statements and exceptions, through every link.
   void follow_protections() {
     const auto note_link = [&](const FileSystem::Resolved& target, const Term& moved) {
-      if (moved.head.pattern().is_literal() && !target.links.empty())
-        view_.protected_links.insert(target.links.front());
+      if (!moved.head.pattern().is_literal() || target.links.empty()) return true;
+      view_.protected_links.insert(target.links.front());
+      for (auto link = target.links.begin() + 1; link != target.links.end(); ++link)
+        view_.relaying_links.emplace(*link, moved.head.pattern().base_path());
       return true;
     };
     LinkClosure closure(files_, {directories_worth_entering()}, note_link);

@@ -84,6 +84,9 @@ struct FileView {
   /// The links that a deny or another protecting pattern matches or passes through, where the pattern that
   /// results at the link's target is literal. This excludes a link that a `**` merely passes through.
   PathSet protected_links{};
+  /// The further links that such a pattern goes through on the way to its target, each with that target. No
+  /// pattern matches them, yet replacing one would lead the protected name elsewhere.
+  std::map<std::string, std::string> relaying_links{};
   /// The result of possibly_writable() for this policy.
   Set possibly_writable{};
   /// The trees that `run --live` filters while the command runs. Each is a leaf of `root`, and its node has

@@ -40,6 +40,25 @@ std::vector<Span> Policy::use_chain(const Span& span) const {
   return chain;
 }
 
+bool Policy::relies_on_secret_dependencies() const {
+  const auto may_be_of_dependency = [](const PathPattern& path) {
+    const auto may_enter = [](const Segment& name) {
+      return name.matches("node_modules") || name.matches("site-packages");
+    };
+    return !path.segments.empty() && path.segments.back().text().find("env") != std::string::npos &&
+           std::any_of(path.segments.begin(), path.segments.end() - 1, may_enter);
+  };
+  const auto denies_one = [&](const Rule& rule) {
+    return !rule.allows && !rule.span.standard() && std::ranges::any_of(rule.items, [&](const Item& item) {
+      return item.paths && std::ranges::any_of(*item.paths, may_be_of_dependency);
+    });
+  };
+  return std::ranges::any_of(assertions, denies_one) ||
+         std::ranges::any_of(ceilings, [&](const Ceiling& ceiling) {
+           return std::ranges::any_of(ceiling.policy->rules, denies_one);
+         });
+}
+
 std::vector<const Policy*> Policy::with_ceilings() const {
   std::vector<const Policy*> all{this};
   for (const Ceiling& ceiling : ceilings) all.push_back(ceiling.policy.get());

@@ -224,6 +224,8 @@ struct Policy {
   /// `dshc run` adds terms that deny writing the policy's own files (`paths`). Every term must belong to a
   /// rule, and those terms belong to this built-in rule.
   Rule own_files;
+  /// A built-in `secret` for every environment file, a dependency's too. See relies_on_secret_dependencies().
+  Rule secrets_of_dependencies;
 
   /// The named sets that nothing refers to, each with the span of its declaration.
   std::map<std::string, Span> unused_sets;
@@ -238,6 +240,9 @@ struct Policy {
   /// Returns the chain of `use` statements through which the file of `span` was included, starting with the
   /// statement that names that file.
   [[nodiscard]] std::vector<Span> use_chain(const Span& span) const;
+  /// Whether an `assert deny`, or a ceiling's deny, is about environment files that may be a dependency's.
+  /// The standard secrets leave those out, and such a policy could then not be proved.
+  [[nodiscard]] bool relies_on_secret_dependencies() const;
   /// This policy, and then each of its ceilings.
   [[nodiscard]] std::vector<const Policy*> with_ceilings() const;
   [[nodiscard]] std::vector<std::string> mode_names() const;

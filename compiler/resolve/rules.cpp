@@ -24,14 +24,16 @@ bool is_top_level_only(Kind kind) {
          kind == Kind::kEscalate || kind == Kind::kApproval;
 }
 
-/// The statements behind Policy::personal, host_code, worktree_pointer and own_files, in that order. Every
-/// policy carries them apart from its own rules. The first two only give the checks the members of those
-/// sets; the others protect a linked worktree's `.git` file and the policy's own files.
+/// The statements behind Policy::personal, host_code, worktree_pointer, own_files and
+/// secrets_of_dependencies, in that order. Every policy carries them apart from its own rules. The first two
+/// only give the checks the members of those sets.
 const std::vector<Statement>& built_in_rules() {
-  static const Source source("built-in",
-                             "deny read personal\ndeny write host-code\ndeny write \".git\"\n"
-                             "deny write any # the policy's own files\n",
-                             true);
+  static const Source source(
+      "built-in",
+      "deny read personal\ndeny write host-code\ndeny write \".git\"\n"
+      "deny write any # the policy's own files\n"
+      "secret \"**/.env\", \"**/.env.*\" except \"**/.env.{example,sample,template,dist}\"\n",
+      true);
   static const std::vector<Statement> statements = [] {
     Diagnostics none;
     return parse(source, none);
@@ -55,6 +57,7 @@ class RuleResolver {
     policy_.host_code = rule({&built_in_rules().at(1), {}}, Axis::kWrite);
     policy_.worktree_pointer = rule({&built_in_rules().at(2), {}}, Axis::kWrite);
     policy_.own_files = rule({&built_in_rules().at(3), {}}, Axis::kWrite);
+    policy_.secrets_of_dependencies = rule({&built_in_rules().at(4), {}}, Axis::kRead);
     items_.finish();
   }
 

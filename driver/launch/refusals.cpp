@@ -1,5 +1,6 @@
 #include "driver/launch/refusals.hpp"
 
+#include "compiler/semantics/acceptance.hpp"
 #include "driver/policies/items.hpp"
 #include "grammar/support/lists.hpp"
 #include "grammar/support/text.hpp"
@@ -10,7 +11,10 @@ namespace {
 constexpr std::size_t kMostNamed = 3;
 
 /// `cause` is the term that keeps a path from being written, if there is one.
-std::string reason_for(const Policy& policy, const Term* cause) {
+std::string reason_for(const FileView& view, const std::string& path, const Term* cause) {
+  const Policy& policy = view.effective.policy();
+  if (cause == nullptr && view.relaying_links.contains(path))
+    return "a protected name leads through that link";
   if (cause == nullptr) return "no rule allows it, or a deny covers it in another case";
   if (cause->rule == &policy.own_files) return "dshc protects policies and its log";
   const std::string_view text = cause->rule->span.text();
@@ -41,12 +45,13 @@ std::optional<std::string> stopped_writes(const Context& context, const FileView
   // The files of each rule, in the order in which the rules first applied.
   std::vector<std::pair<std::string, std::vector<std::string>>> by_rule;
   std::vector<std::string> places;
+  const Set accepted = Accepted(view.effective, Code::kCreatablePath, {}).paths();
   for (const auto& [axis, path] : denials) {
     if (axis != Axis::kWrite) continue;
     const Term* cause = view.effective.restricting(axis, path);
-    if (cause == nullptr && !view.is_brokered(path)) continue;
+    if (cause == nullptr && !view.is_brokered(path) && !view.relaying_links.contains(path)) continue;
     const bool is_own = cause != nullptr && cause->rule == &policy.own_files;
-    const std::string rule = reason_for(policy, cause);
+    const std::string rule = reason_for(view, path, cause);
     auto group = std::ranges::find(by_rule, rule, [](const auto& each) { return each.first; });
     if (group == by_rule.end()) group = by_rule.insert(group, {rule, {}});
     group->second.push_back(
@@ -54,18 +59,20 @@ std::optional<std::string> stopped_writes(const Context& context, const FileView
 
     const bool can_be_lifted = view.has_broker && cause != nullptr && !is_own && !now.status(path).exists();
     const auto place = can_be_lifted ? place_to_accept(view, path) : std::nullopt;
-    if (place && places.size() < kMostNamed) add_once(places, item_for(view.effective.bound(), *place));
+    // If it is accepted there already, the path lies in something that existed at launch.
+    if (place && !accepted.contains(*place) && places.size() < kMostNamed)
+      add_once(places, item_for(view.effective.bound(), *place));
   }
   if (by_rule.empty()) return std::nullopt;
   std::vector<std::string> parts;
   parts.reserve(by_rule.size());
   for (const auto& [rule, paths] : by_rule)
     parts.push_back(sformat("{} ({})", listed(paths, "and", kMostNamed), rule));
-  const std::string remedy =
-      places.empty()
-          ? ""
-          : sformat("; if that is ordinary work, add: accept creatable-path for {} because \"...\"",
-                    join(places, ", "));
+  const std::string remedy = places.empty() ? ""
+                                            : sformat(
+                                                  "; if the host will not run that unchecked, add: accept "
+                                                  "creatable-path for {} because \"...\"",
+                                                  join(places, ", "));
   return "stopped the command from writing " + join(parts, ", and ") + remedy;
 }
 
@@ -79,7 +86,8 @@ std::optional<std::string> stopped_programs(const FileView& view,
   return sformat(
       "{} could not be run, though the policy allows it: a program that is new beside a denied file needs a "
       "spare "
-      "Landlock rule, and there was none left for it; a new `dshc run` can run it",
+      "Landlock rule, and either none was left or it could not take the program's place; a new `dshc run` "
+      "can run it",
       listed(programs, "and", kMostNamed));
 }
 

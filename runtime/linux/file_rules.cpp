@@ -48,6 +48,7 @@ FileRules::FileRules(layers::Permissions permissions, DenialLog& log)
 bool FileRules::allows(Axis axis, const std::string& path) const {
   if (axis == Axis::kWrite)
     return permissions_.writable.contains(path) && !permissions_.unwritable_in_any_case.contains(path);
+  if (axis == Axis::kSocket) return permissions_.connectable.contains(path);
   return (axis == Axis::kRead ? permissions_.readable : permissions_.runnable).contains(path);
 }
 
@@ -56,7 +57,10 @@ bool FileRules::shows(const std::string& path, bool is_directory) const {
 }
 
 void FileRules::require(Axis axis, const std::string& path) const {
-  if (allows(axis, path)) return;
+  if (!allows(axis, path)) refuse(axis, path);
+}
+
+void FileRules::refuse(Axis axis, const std::string& path) const {
   log_->record(axis, path);
   throw SystemError{axis == Axis::kWrite && allows(Axis::kRead, path) ? EROFS : EACCES};
 }
@@ -70,6 +74,7 @@ void FileRules::require_change(const std::string& path) const {
 
 void FileRules::require_link(const std::string& path) const {
   require_change(path);
+  if (std::ranges::count(permissions_.pinned_links, path) != 0) refuse(Axis::kWrite, path);
   // Requiring everything beneath the link to be writable would forbid all links as soon as the policy has a
   // deny such as `**/.env`, which matches beneath every name. So count only the restrictions that are
   // particular to this path, and do not hold throughout the workspace or the tree that an allow grants.
@@ -91,20 +96,19 @@ void FileRules::require_link(const std::string& path) const {
     require(Axis::kWrite, *guarded);
 }
 
-void FileRules::require_alias(const std::string& from, const std::string& to) const {
+void FileRules::require_alias(const std::string& from, const std::string& to, unsigned type) const {
   require_change(from);
   require_change(to);
   if (allows(Axis::kExec, to)) require(Axis::kExec, from);
+  if (type == S_IFSOCK && allows(Axis::kSocket, to)) require(Axis::kSocket, from);
+  if (type == S_IFLNK) require_link(to);
 }
 
 void FileRules::require_move(int directory, const std::string& from, const std::string& to) const {
   if (from.size() >= PATH_MAX) throw SystemError{ENAMETOOLONG};
-  require_alias(from, to);
   const unsigned type = type_in(directory, from);
-  if (type == S_IFLNK) {
-    require_link(from);
-    require_link(to);
-  }
+  require_alias(from, to, type);
+  if (type == S_IFLNK) require_link(from);
   if (type != S_IFDIR) return;
   Directory inner(open_directory(directory, from));
   while (const dirent* entry = inner.next_child()) {

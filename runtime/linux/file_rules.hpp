@@ -13,7 +13,7 @@ class FileRules {
  public:
   FileRules(layers::Permissions permissions, DenialLog& log);
 
-  /// `axis` is one of kFileAxes.
+  /// `axis` is one of kPathAxes.
   [[nodiscard]] bool allows(Axis axis, const std::string& path) const;
   /// Whether lookups and listings reveal the entry. They do if it may be read, or if it is a directory with
   /// something readable beneath it.
@@ -30,8 +30,9 @@ class FileRules {
   /// a link at `.claude`.
   void require_link(const std::string& path) const;
   /// Checks giving the file `from` the new name `to`, by a hard link or a rename. Both names must be
-  /// writable, and the new name must not make the file executable if the old one did not.
-  void require_alias(const std::string& from, const std::string& to) const;
+  /// writable, and the new name must not let the file be run or connected to if the old one did not. `type`
+  /// is as type_in() gives it.
+  void require_alias(const std::string& from, const std::string& to, unsigned type) const;
   /// Checks renaming `from`, an entry of the open `directory`, to `to`. For a directory, everything beneath
   /// it is checked too, under both its old and its new name.
   void require_move(int directory, const std::string& from, const std::string& to) const;
@@ -39,6 +40,8 @@ class FileRules {
   void require_removal(int directory, const std::string& path) const;
 
  private:
+  [[noreturn]] void refuse(Axis axis, const std::string& path) const;
+
   layers::Permissions permissions_;
   /// The patterns that take paths away from the writable ones.
   std::vector<const Pattern*> restrictions_;

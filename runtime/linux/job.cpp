@@ -55,12 +55,12 @@ class Archive {
             confinement.broker, confinement.broker_filter);
   }
   void field(layers::Broker& broker) {
-    (*this)(broker.permissions, broker.writes, broker.reads, broker.runs, broker.spare_directories,
-            broker.ruleset);
+    (*this)(broker.permissions, broker.writes, broker.reads, broker.runs, broker.private_tmp,
+            broker.spare_directories, broker.ruleset);
   }
   void field(layers::Permissions& permissions) {
-    (*this)(permissions.readable, permissions.writable, permissions.runnable,
-            permissions.unwritable_in_any_case, permissions.tops);
+    (*this)(permissions.readable, permissions.writable, permissions.runnable, permissions.connectable,
+            permissions.pinned_links, permissions.unwritable_in_any_case, permissions.tops);
   }
   /// Sets share their parts, so each part is written once, and afterwards only by its number, from 1.
   void field(Set& set) {

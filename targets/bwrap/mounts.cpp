@@ -5,6 +5,8 @@
 // their children, because a later mount covers earlier mounts beneath it.
 #include <algorithm>
 
+#include "compiler/files/git/repository.hpp"
+#include "compiler/host/path_text.hpp"
 #include "compiler/sets/solver.hpp"
 #include "grammar/support/unicode.hpp"
 #include "targets/bwrap/bwrap.hpp"
@@ -40,13 +42,16 @@ class Planner {
       root.children.insert(std::ranges::lower_bound(root.children, "/tmp", TreeOrder{}, &FileNode::path),
                            {"/tmp"});
     choose_links();
+    choose_stand_ins();
     Subtree all = visit(root, Access::kHidden);
     for (const std::string& link : links_) {
       if (mounted_access(parent_of(link)) != Access::kHidden) continue;
       all.mounts.push_back({"--symlink", view_.files->link_text(link), link});
     }
-    if (launch_.directory.starts_with('/') && mounted_access(launch_.directory) == Access::kHidden)
-      all.mounts.push_back({"--dir", launch_.directory});
+    for (const std::string& path : stand_ins_) {
+      if (mounted_access(path) == Access::kHidden && !mounted_.contains(path))
+        all.mounts.push_back({"--dir", path});
+    }
     if (!launch_.helper.empty()) all.mounts.push_back({"--ro-bind", launch_.helper, kHelperPath});
     // The remounts come last, because bwrap cannot create mount points in a read-only file system.
     // `--remount-ro` is not recursive, so the mounts inside keep their own access.
@@ -89,6 +94,20 @@ class Planner {
           std::ranges::count(kPrivateDevLinks, link) == 0 && overlap(Set::beneath(target->path), visible)) {
         links_.insert(link);
       }
+    }
+  }
+
+  /// Chooses the paths at which an empty directory stands in if the mounts hide what is there: the working
+  /// directory, and the `.git` of each linked worktree. Where that is missing, `git gc` and `git worktree
+  /// prune` take the worktree for deleted, and remove its index.
+  void choose_stand_ins() {
+    if (launch_.directory.starts_with('/')) stand_ins_.push_back(launch_.directory);
+    const auto& named = view_.effective.bound().directory("GIT_DIR");
+    if (!named) return;
+    const std::string git_directory = view_.files->real_path("/", *named);
+    if (!view_.effective.allowed(Axis::kWrite).contains(git_directory)) return;
+    for (const std::string& top : git::linked_work_trees(*view_.files, git_directory)) {
+      if (!belongs_to_kernel(top)) stand_ins_.push_back(child_of(top, ".git"));
     }
   }
 
@@ -177,9 +196,10 @@ class Planner {
     // giving empty contents.
     if (node.kind != FileKind::kDirectory) return {{"--ro-bind", "/dev/null", node.path}};
     const auto link = links_.lower_bound(node.path);
-    const bool passable = holds_mounts || (node.path == "/proc" && !launch_.helper.empty()) ||
-                          (!launch_.directory.empty() && is_within(launch_.directory, node.path)) ||
-                          (link != links_.end() && is_within(*link, node.path));
+    const bool passable =
+        holds_mounts || (node.path == "/proc" && !launch_.helper.empty()) ||
+        std::ranges::any_of(stand_ins_, [&](const auto& path) { return is_within(path, node.path); }) ||
+        (link != links_.end() && is_within(*link, node.path));
     remount_read_only_.push_back(node.path);
     return {{"--perms", passable ? "0111" : "0000"}, {"--tmpfs", node.path}};
   }
@@ -219,6 +239,7 @@ class Planner {
   /// The access of each mount planned so far, by path.
   std::map<std::string, Access, std::less<>> mounted_;
   PathSet links_;
+  std::vector<std::string> stand_ins_;
   /// The file systems that bwrap creates writable and that must be remounted read-only at the end.
   std::vector<std::string> remount_read_only_;
   bool has_private_dev_ = false;

@@ -201,6 +201,13 @@ void add_replaceable_links(const FileView& view, Gaps& gaps) {
              sformat("the program can replace the link `{}`, and so take over the protected `{}`", link,
                      *witness));
   }
+  for (const auto& [link, target] : view.relaying_links) {
+    if (!writable.contains(parent_of(link)) || filtered.contains(link) || writable.contains(target)) continue;
+    gaps.add(Code::kReplaceableLink, effective.restricting(Axis::kWrite, target), Axis::kWrite,
+             Set::exactly(link),
+             sformat("the program can replace the link `{}`, through which a protected name leads to `{}`",
+                     link, target));
+  }
 }
 
 void add_process_files(const EffectivePolicy& effective, Axis axis, const Set& trees, Gaps& gaps) {

@@ -61,9 +61,12 @@ std::vector<std::string> spare_directories(const FileView& view, const PathSet& 
 
 Permissions permissions_of(const FileView& view) {
   const EffectivePolicy& effective = view.effective;
-  Permissions permissions{simplified(effective.allowed(Axis::kRead)),
-                          simplified(effective.allowed(Axis::kWrite)),
-                          simplified(effective.allowed(Axis::kExec))};
+  Permissions permissions{
+      simplified(effective.allowed(Axis::kRead)), simplified(effective.allowed(Axis::kWrite)),
+      simplified(effective.allowed(Axis::kExec)), simplified(effective.allowed(Axis::kSocket))};
+  for (const auto& [link, target] : view.relaying_links) {
+    if (!permissions.writable.contains(target)) permissions.pinned_links.push_back(link);
+  }
   PathSet starts;
   for (const Term& allow : effective.allows(Axis::kWrite)) starts.emplace(allow.head.base());
   for (const std::string& start : starts) {
@@ -82,6 +85,7 @@ Broker plan_broker(const FileView& view, const landlock::PathPlan& paths, const 
                 .writes = view.brokered_paths() | (setting.brokers_tmp ? setting.private_tmp : Set()),
                 .reads = within_reach_of_broker(read_trees),
                 .runs = within_reach_of_broker(topmost_of(paths.split_for_running)),
+                .private_tmp = setting.private_tmp,
                 .spare_directories = spare_directories(view, paths.split_for_running)};
 
   Permissions& permissions = broker.permissions;

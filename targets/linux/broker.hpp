@@ -14,8 +14,11 @@ struct Permissions {
   Set readable;
   Set writable;
   Set runnable;
+  Set connectable;
   /// Taken away from `writable`, on file systems that ignore case. This set ignores case too.
   Set unwritable_in_any_case{};
+  /// The links that may not be removed, though their own names are writable; see FileView::relaying_links.
+  std::vector<std::string> pinned_links{};
   /// The workspace, and the topmost directories at which write allows start.
   std::vector<std::string> tops{};
 };
@@ -30,6 +33,8 @@ struct Broker {
   Set writes{};
   Set reads{};
   Set runs{};
+  /// The paths of a private /tmp, if there is one.
+  Set private_tmp{};
   /// The directories in which to make spare files: one on each file system where a new program may lack the
   /// right to be run.
   std::vector<std::string> spare_directories{};

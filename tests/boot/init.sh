@@ -45,4 +45,6 @@ fact verified_on "$(field target <../verify.json)"
 dshc run policy.dsh --audit ../audit.log -- sh -c 'git add policy.dsh && git commit -m confined'
 fact committed "$(git log --format=%s)"
 fact committed_on "$(field target <../audit.log)"
+fact planted "$(dshc run -q -- sh -c 'touch .git/commondir || echo denied')"
+fact alone "$(dshc run -t landlock -q -- sh -c 'touch new && git add new && git commit -qm alone && git log -1 --format=%s')"
 fact secret "$(dshc run policy.dsh -q -- sh -c 'cat ~/.ssh/id_rsa || echo denied')"

@@ -72,7 +72,9 @@ def try_kernel(name, kernel):
     # qemu's status is 0 whatever happens inside, so only these facts count.
     facts = dict(re.findall(r"^@(\w+)=(.*)$", console, re.MULTILINE))
     expected = {"user": "1000", "abi": kernel.abi, "verdict": "verified", "verified_on": kernel.backend,
-                "committed": "confined", "committed_on": kernel.backend, "secret": "denied"}
+                "committed": "confined", "committed_on": kernel.backend, "secret": "denied",
+                # Both take the broker, and so Landlock.
+                "planted": "denied" if kernel.abi else "", "alone": "alone" if kernel.abi else ""}
     if facts != expected:
         print(console, f"expected {expected}", sep="\n")
     print(f"kernels: {name} ({image.name}) {'passed' if facts == expected else 'FAILED'}: {facts}", flush=True)

@@ -63,9 +63,21 @@ class Install(Case):
     def test_the_deb(self):
         architecture = self.call("dpkg", "--print-architecture").strip()
         self.write("root/var/lib/dpkg/status", "")
-        self.call("unshare", "--map-root-user", "dpkg", "--root", self.folder / "root", "--log", self.folder / "log",
-                  "--force-bad-path", "--install", DIST / f"dshc_{VERSION}_{architecture}.deb")
+        dpkg = ["unshare", "--map-root-user", "dpkg", "--root", self.folder / "root", "--log", self.folder / "log",
+                "--force-bad-path", "--force-script-chrootless"]
+        package = DIST / f"dshc_{VERSION}_{architecture}.deb"
+        self.call(*dpkg, "--install", package)
         self.does_the_main_job(self.folder / "root/usr/bin/dshc")
+        self.assertIn("userns,", (self.folder / "root/usr/share/dshc/apparmor/dshc").read_text())
+
+        # Only AppArmor 4 can read the profile.
+        profile = self.folder / "root/etc/apparmor.d/dshc"
+        self.assertFalse(profile.is_symlink())
+        self.write("root/etc/apparmor.d/abi/4.0", "")
+        self.call(*dpkg, "--install", package)
+        self.assertEqual(os.readlink(profile), "/usr/share/dshc/apparmor/dshc")
+        self.call(*dpkg, "--remove", "dshc")
+        self.assertFalse(profile.is_symlink())
 
     def test_the_wheel(self):
         programs = self.new_environment()

@@ -58,7 +58,8 @@ TEST_CASE("a write that a deny has stopped is named in one line, with the line t
           "dshc: stopped the command from writing `.git/config` and `.git/commondir`" + rule + "\n");
     CHECK(said("mkdir -p 'build/a*/.git'") ==
           "dshc: stopped the command from writing `build/a*/.git/config`" + rule +
-              "; if that is ordinary work, add: accept creatable-path for \"build/a[*]\" because \"...\"\n");
+              "; if the host will not run that unchecked, add: accept creatable-path for \"build/a[*]\" "
+              "because \"...\"\n");
   });
 }
 
@@ -71,6 +72,45 @@ TEST_CASE("accepting creatable-path lifts the denies of missing names there, and
                  allowed("remove", "build/.git/config"), denied("append", "build/old/.git/config"),
                  denied("rename", "build/.git>other/.git"), denied("mkdir", "other/.git"),
                  denied("create", "policy.dsh")});
+  });
+}
+
+TEST_CASE("no link on the way from a protected name to its file can be replaced, or else that is reported") {
+  on({"run:linux", "run:landlock", "run:live", "run:bwrap"},
+     [](const std::string& target, const Scratch& scratch, User user) {
+       scratch.plant(
+           "ws/scripts/hook\nws/tools -> scripts\nws/relay -> tools/hook\nws/other -> scripts\n"
+           "ws/.git/hooks/pre-commit -> ../../relay");
+       const Confined confined(scratch, target, project_policy(), user);
+       CHECK(has(confined.compiled().err, "[replaceable-link]") == (target == "run:bwrap"));
+       if (target == "run:bwrap") return;
+       confined.expect({denied("append", "scripts/hook"), denied("remove", "relay"),
+                        denied("rename", "tools>moved"), denied("rename", "other>tools"),
+                        allowed("remove", "other")});
+     });
+}
+
+TEST_CASE("a socket cannot be given a name under which it may be reached") {
+  with_broker([](const std::string& target, const Scratch& scratch, User user) {
+    if (!available(kernel_abi() >= 9 ? "" : "this kernel lacks Landlock ABI 9")) return;
+    scratch.plant("ws/open/\nws/inner/\nws/file");
+    const Server decoy(scratch / "ws/inner/decoy.sock");
+    Confined(scratch, target, project_policy("allow socket \"open\""), user)
+        .expect({denied("socket", "inner/decoy.sock"), denied("link", "inner/decoy.sock>open/a"),
+                 denied("rename", "inner/decoy.sock>open/a"), denied("rename", "inner>open/a"),
+                 allowed("rename", "file>open/a")});
+  });
+}
+
+TEST_CASE("a standard stream in the host's /tmp does not pass for a file of the private one") {
+  on({"run:linux"}, [](const std::string& target, const Scratch& scratch, User user) {
+    const Scratch other;
+    other.plant("input");
+    other.give_to(user);
+    const Confined confined(scratch, target, project_policy(), user);
+    const Words redirected{"sh", "-c", "\"$@\" <" + other / "input", "sh"};
+    CHECK(run(redirected + confined.wrapper() + Words{"chmod", "777", "/dev/stdin"}, confined.launch())
+              .status == 1);
   });
 }
 

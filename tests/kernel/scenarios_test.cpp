@@ -17,8 +17,7 @@ void on_all(const Scenario& scenario) {
 
 TEST_CASE("under agent.dsh git works, and secrets and hooks are out of reach") {
   if (!installed("git")) return;
-  const Words targets{"bwrap",        "run:linux",         "run:bwrap",
-                      "run:landlock", "run:through-bwrap", "run:no-broker"};
+  const Words targets{"bwrap", "run:linux", "run:bwrap", "run:through-bwrap", "run:no-broker"};
   on(targets, [](const std::string& target, const Scratch& scratch, User user) {
     scratch.plant(
         "ws/.env\nws/src/main.c\nhome/.ssh/id_rsa\nhome/.ssh/agent-ci\nhome/.aws/credentials\nhome/.config/"

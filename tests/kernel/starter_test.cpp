@@ -66,6 +66,16 @@ TEST_CASE("a run under any policy that init writes prints nothing of its own") {
   });
 }
 
+TEST_CASE("git does not prune a worktree that the sandbox hides") {
+  in_projects([](const Project& project) {
+    project.set_up("dshc init; git commit -q --allow-empty -m a; git worktree add -q ../side");
+    const Result result = project.shell("inside 'git worktree prune --dry-run --verbose'");
+    CHECK(result.status == 0);
+    CHECK(result.out + result.err == "");
+    CHECK_FALSE(project.can("cat ../side/.git"));
+  });
+}
+
 TEST_CASE("with a .env at the top, a user can commit, install packages, and build and run a program") {
   if (!installed("npm") || !installed("gcc")) return;
   in_projects([](const Project& project) {
@@ -148,10 +158,12 @@ TEST_CASE("hooks and settings are protected wherever git looks for them") {
       git init -q nested; mkdir -p tools/husky/_ lib/checks; git config core.hooksPath tools/husky/_
       git config include.path ../team.inc; printf '[core]\r\n\thooksPath = "team hooks" ; both\r\n' >team.inc
       git -C lib config core.hooksPath checks; git -C nested config core.hooksPath .
-      git config --global core.hooksPath .githooks)");
+      git config --global core.hooksPath .githooks; mkdir -p nested/.git/hooks; touch nested/lint lib/lint
+      ln -s ../../lint nested/.git/hooks/pre-push; ln -s ../lint lib/checks/commit-msg)");
     for (const std::string path :
          {"tools/husky/_/pre-commit", "tools/husky/pre-commit", "team.inc", "team\\ hooks", ".githooks",
-          "lib/.git", "lib/checks/pre-push", "nested/pre-commit", ".git/modules/lib/hooks/pre-push"}) {
+          "lib/.git", "lib/checks/pre-push", "nested/pre-commit", ".git/modules/lib/hooks/pre-push",
+          ".git/modules/lib/commondir", ".git/modules/lib/config.worktree", "nested/lint", "lib/lint"}) {
       INFO(path);
       CHECK_FALSE(project.can("echo x >>" + path));
     }

@@ -119,13 +119,13 @@ Invoke-Scenarios ([ordered]@{
     }
     'what the account made does not lock it out' = {
         [void](Invoke-Run)
-        foreach ($path in 'node_modules/p/.env', 'py/.env/lib/a.py', 'py/.env/.env', '.claude/notes', 'node_modules/q/.env.example') { Add-OwnNode "C:/w/$path" }
-        Assert ((Invoke-Run) -eq 0 -and (Test-Can C:/w/node_modules/p/.env delete)) 'it runs, and can clean up'
+        foreach ($path in 'deps/p/.env', 'py/.env/lib/a.py', 'py/.env/.env', '.claude/notes', 'deps/q/.env.example', 'node_modules/r/.env') { Add-OwnNode "C:/w/$path" }
+        Assert ((Invoke-Run) -eq 0 -and (Test-Can C:/w/deps/p/.env delete)) 'it runs, and can clean up'
         Assert ($Machine.Stopped -eq 0) 'it gains no right, so no administrator has to end what is running'
-        Assert ((Test-Said 'C:/w/node_modules/p/.env is not protected') -and (Test-Said 'C:/w/py/.env is not protected')) 'it says so'
-        Assert (-not (Test-Said 'a.py') -and -not (Test-Can C:/w/src/.ENV read) -and (Invoke Check) -eq 0) 'the rest is as before'
-        foreach ($path in 'node_modules/p/.env', 'node_modules/p') { $Machine.Nodes["C:/w/$path"].Owner = 'S-user' }
-        Assert ((Invoke-Run) -eq 0 -and -not (Test-Can C:/w/node_modules/p/.env read)) 'a file that the user takes over is protected'
+        Assert ((Test-Said 'C:/w/deps/p/.env is not protected') -and (Test-Said 'C:/w/py/.env is not protected')) 'it says so'
+        Assert (-not (Test-Said 'a.py') -and -not (Test-Said 'node_modules') -and -not (Test-Can C:/w/src/.ENV read) -and (Invoke Check) -eq 0) 'the rest is as before'
+        foreach ($path in 'deps/p/.env', 'deps/p') { $Machine.Nodes["C:/w/$path"].Owner = 'S-user' }
+        Assert ((Invoke-Run) -eq 0 -and -not (Test-Can C:/w/deps/p/.env read)) 'a file that the user takes over is protected'
         [void](Add-Node C:/w/py/.env/lib/mine)
         Assert-Refused 'belongs to'
     }

@@ -183,5 +183,18 @@ TEST_CASE("the standard library keeps its promises on every system") {
   }
 }
 
+TEST_CASE("a dependency's environment file is no secret, unless the policy asserts that it is") {
+  const std::string preset = "use \"preset/coding-agent\"\n";
+  for (const char* path : {"node_modules/a/.env", "app/venv/lib/site-packages/a/.env.local"}) {
+    INFO(path);
+    CHECK(Loaded(preset + "assert deny read \".env\"").allows(Axis::kWrite, path));
+    const Loaded asserting(preset + "assert deny read \"**/.env\"");
+    CHECK_FALSE(asserting.allows(Axis::kRead, path));
+    CHECK(codes_of(asserting.findings()) == "");
+  }
+  CHECK_FALSE(Loaded(preset).allows(Axis::kRead, "app/.env"));
+  CHECK_FALSE(Loaded(preset).allows(Axis::kRead, ".env/node_modules"));
+}
+
 }  // namespace
 }  // namespace test

@@ -69,9 +69,28 @@ std::vector<std::string> hook_paths(const FileSystem& files, const std::string& 
   return hooks;
 }
 
+/// Adds what the hooks in `directory` that are links lead to, by each name on the way. `usual` is as in
+/// Redirection.
+void add_linked_hooks(const FileSystem& files, const std::string& usual, const std::string& directory,
+                      std::vector<Redirection>& found) {
+  const std::string real = files.real_path("/", directory);
+  const Listing hooks = files.status(real).kind == FileKind::kDirectory ? files.list(real) : nullptr;
+  if (!hooks) return;
+  for (const DirectoryEntry& hook : *hooks) {
+    const auto target =
+        hook.kind == FileKind::kLink ? files.resolve(child_of(real, hook.name)) : std::nullopt;
+    if (!target || belongs_to_kernel(target->path) || files.status(target->path).kind == FileKind::kDirectory)
+      continue;
+    for (const std::string& name : target->spellings) found.push_back({usual, name});
+    found.push_back({usual, target->path});
+  }
+}
+
 void add_redirections(const FileSystem& files, const std::string& git_directory, Configuration shared,
                       std::vector<Redirection>& found) {
   const std::string config = child_of(git_directory, "config");
+  const std::string hooks = child_of(git_directory, "hooks");
+  add_linked_hooks(files, hooks, hooks, found);
   shared.add(config);
   for (const auto& [top, own_directory] : work_trees_of(files, git_directory)) {
     if (is_file(files, child_of(top, ".git"))) found.push_back({config, child_of(top, ".git")});
@@ -82,8 +101,10 @@ void add_redirections(const FileSystem& files, const std::string& git_directory,
     }
     for (const std::string& value : configuration.values("core.hookspath")) {
       if (value.empty()) continue;
-      for (std::string& path : hook_paths(files, configuration.path_from(top, value), top))
-        found.push_back({child_of(git_directory, "hooks"), std::move(path)});
+      for (std::string& path : hook_paths(files, configuration.path_from(top, value), top)) {
+        add_linked_hooks(files, hooks, path, found);
+        found.push_back({hooks, std::move(path)});
+      }
     }
   }
 }
@@ -113,6 +134,14 @@ std::optional<std::string> outer_git_directory(const FileSystem& files, const st
   const bool genuine = own && own->find("/modules/") != std::string::npos && !is_within(*own, top) &&
                        is_file(files, child_of(*own, "HEAD")) && configured_work_tree(files, *own) == top;
   return genuine ? own : std::nullopt;
+}
+
+std::vector<std::string> linked_work_trees(const FileSystem& files, const std::string& git_directory) {
+  std::vector<std::string> tops;
+  for (WorkTree& tree : work_trees_of(files, git_directory)) {
+    if (main_repository(files, tree.top) == git_directory) tops.push_back(std::move(tree.top));
+  }
+  return tops;
 }
 
 std::vector<Redirection> redirections(const FileSystem& files, const PathSet& paths,

@@ -18,6 +18,9 @@ std::optional<std::string> main_repository(const FileSystem& files, const std::s
 /// trusted on the terms of main_repository().
 std::optional<std::string> outer_git_directory(const FileSystem& files, const std::string& top);
 
+/// The linked worktrees of the repository at the real path `git_directory`, if they exist and point back.
+std::vector<std::string> linked_work_trees(const FileSystem& files, const std::string& git_directory);
+
 /// A path that git uses in place of, or on the way to, a file in a git directory.
 struct Redirection {
   /// The `hooks` or the `config` of a git directory.
@@ -27,8 +30,8 @@ struct Redirection {
 };
 
 /// For each git directory that is among `paths`, or whose `config` is: the places of `core.hooksPath`, the
-/// files that the configuration includes, and the `.git` files that point to it. `global` is the user's
-/// configuration.
+/// targets of hooks that are links, the files that the configuration includes, and the `.git` files that
+/// point to it. `global` is the user's configuration.
 std::vector<Redirection> redirections(const FileSystem& files, const PathSet& paths,
                                       const std::function<Configuration()>& global);
 

@@ -30,7 +30,7 @@ struct Form {
 };
 
 using enum Operation;
-constexpr std::array<Form, 42> kForms{{
+constexpr std::array<Form, 41> kForms{{
     {"openat", kOpen, {k0, k1, k2, k3}},
     {"open", kOpen, {kHere, k0, k1, k2}},
     {"creat", kOpen, {kHere, k0, {-1, O_CREAT | O_WRONLY | O_TRUNC}, k1}},
@@ -52,7 +52,6 @@ constexpr std::array<Form, 42> kForms{{
     {"link", kAddName, {kHere, k0, kHere, k1}},
     {"execveat", kExecute, {k0, k1, k4}},
     {"execve", kExecute, {kHere, k0}},
-    {"umask", kSetUmask, {}},
     {"landlock_restrict_self", kRestrictSelf, {k0}},
     {"truncate", kTruncate, {kHere, k0, kZero, k1}},
     {"fchmodat2", kChangeMode, {k0, k1, k3, k2}},

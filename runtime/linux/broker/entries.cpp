@@ -137,8 +137,8 @@ void add_name(const Request& request) {
     return !request.plan.writes.contains(path) && !request.rules.allows(Axis::kWrite, path);
   };
   if (is_out_of_reach(file->path) || is_out_of_reach(entry->path)) return caller.answer(-EXDEV);
-  for (const std::string& path : possible_paths(file->path)) rules.require_alias(path, entry->path);
-  if (S_ISLNK(file->status.st_mode)) rules.require_link(entry->path);
+  for (const std::string& path : possible_paths(file->path))
+    rules.require_alias(path, entry->path, file->status.st_mode & S_IFMT);
   caller.answer(caller.perform([&] {
     return linkat(request.caller.proc().own_files(), Proc::link_to(file->descriptor).c_str(),
                   entry->parent.get(), entry->name.c_str(), AT_SYMLINK_FOLLOW);

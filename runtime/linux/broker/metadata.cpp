@@ -78,6 +78,11 @@ void change_file(const Request& request) {
   const auto& [plan, rules, caller, call, umask] = request;
   const auto file = find_file(caller, call.number(0), call.arguments[1], call.number(2));
   if (!file) return caller.answer(-errno);
+  // A standard stream may be a file of the host's /tmp, whose path looks like one in the private /tmp.
+  struct stat tmp {};
+  if (file->has_name() && plan.private_tmp.contains(file->path) &&
+      (stat("/tmp", &tmp) != 0 || tmp.st_dev != file->status.st_dev))
+    return caller.answer(-EROFS);
   // No rule is about a file without a name, such as a pipe or a deleted temporary file. But a deleted file's
   // contents may still matter to whoever has it open.
   const bool truncates = call.operation == Operation::kTruncate;

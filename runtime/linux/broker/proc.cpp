@@ -15,10 +15,16 @@ std::optional<std::string> Proc::path_of(const Descriptor& file) const {
   return link_text(own_files_.get(), link_to(file));
 }
 
-std::string Proc::status_of(pid_t thread) const {
-  const Descriptor file = open_file(root_.get(), sformat("{}/status", thread), O_RDONLY);
+Descriptor Proc::open_status(pid_t thread) const {
+  return open_file(root_.get(), sformat("{}/status", thread), O_RDONLY);
+}
+
+std::string Proc::status_of(pid_t thread) const { return read_status(open_status(thread)); }
+
+std::string read_status(const Descriptor& status) {
   std::string text(4096, '\0');
-  text.resize(static_cast<std::size_t>(std::max<ssize_t>(read(file.get(), text.data(), text.size()), 0)));
+  text.resize(
+      static_cast<std::size_t>(std::max<ssize_t>(pread(status.get(), text.data(), text.size(), 0), 0)));
   return text;
 }
 

@@ -24,13 +24,17 @@ class Proc {
   /// The real path of an open file, or a text such as `pipe:[7]`. Nothing if it is too long; errno then says
   /// so.
   [[nodiscard]] std::optional<std::string> path_of(const Descriptor& file) const;
-  /// The text of a thread's `status`, or "".
+  /// A thread's `status`: as an open file, which is empty on failure, and as read_status() gives it.
+  [[nodiscard]] Descriptor open_status(pid_t thread) const;
   [[nodiscard]] std::string status_of(pid_t thread) const;
 
  private:
   Descriptor root_;
   Descriptor own_files_;
 };
+
+/// The present text of an open `status`, or "".
+std::string read_status(const Descriptor& status);
 
 /// The number after `name:` in the text of a `status`. Throws SystemError if there is none.
 std::uint64_t status_field(const std::string& status, std::string_view name, int base);

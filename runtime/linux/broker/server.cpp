@@ -86,9 +86,6 @@ void Server::handle(const Caller& caller, const Call& call) {
       // Even without spares, a program has to wait its turn. The broker may not have closed its own
       // descriptor of the file yet, and a file that is open for writing cannot be run.
       spares_.prepare_to_run(request);
-      [[fallthrough]];
-    case Operation::kSetUmask:
-      umask_.forget();
       return caller.leave_to_kernel();
     case Operation::kRestrictSelf:
       // Without a ruleset, the call only sets options for logging.

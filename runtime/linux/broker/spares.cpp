@@ -63,13 +63,21 @@ void Spares::prepare_to_run(const Request& request) {
   const auto& [plan, rules, caller, call, umask] = request;
   if (plan.runs.is_nothing()) return;
   constexpr int kMostInterpreters = 5;  // The kernel's limit.
-  auto program = find_file(caller, call.number(0), call.arguments[1], call.number(2));
-  for (int depth = 0; depth <= kMostInterpreters && program; ++depth) {
-    const bool is_program = S_ISREG(program->status.st_mode) && (program->status.st_mode & 0111U) != 0;
-    if (!is_program || !program->has_name() || !rules.allows(Axis::kExec, program->path)) return;
-    if (plan.runs.contains(program->path) && !has_rule(*program) && !replace(request, *program))
-      return log_.record(Axis::kExec, program->path);
-    program = find_file(caller, {AT_FDCWD, interpreter_of(caller.proc(), *program)}, 0);
+  auto text = caller.text(call.arguments[1]);
+  if (!text) return;
+  PathArgument path{call.number(0), std::move(*text)};
+  for (int depth = 0; depth <= kMostInterpreters; ++depth) {
+    const int flags = depth == 0 ? call.number(2) : 0;
+    const auto program = find_file(caller, path, flags);
+    const bool is_program =
+        program && S_ISREG(program->status.st_mode) && (program->status.st_mode & 0111U) != 0;
+    if (!is_program || !program->path.starts_with('/') || !rules.allows(Axis::kExec, program->path)) return;
+    if (plan.runs.contains(program->path) && !has_rule(*program)) {
+      // A descriptor goes on leading to the old file.
+      const auto replaced = replace(request, *program) ? find_file(caller, path, flags) : std::nullopt;
+      if (!replaced || !has_rule(*replaced)) return log_.record(Axis::kExec, program->path);
+    }
+    path = {AT_FDCWD, interpreter_of(caller.proc(), *program)};
   }
 }
 
@@ -88,7 +96,7 @@ bool Spares::replace(const Request& request, const File& program) {
   std::vector<Descriptor>& spares = unused_[program.status.st_dev];
   const auto entry = find_entry(caller, {AT_FDCWD, program.path});
   const Descriptor source = opened_for_reading(caller.proc(), program);
-  if (spares.empty() || !entry || entry->path != program.path || !source ||
+  if (spares.empty() || !program.has_name() || !entry || entry->path != program.path || !source ||
       !request.rules.allows(Axis::kWrite, program.path))
     return false;
   // A lease is refused while the file is open for writing. Whatever is written afterwards would be lost.

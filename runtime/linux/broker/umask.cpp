@@ -5,11 +5,14 @@
 namespace dshc::runtime::broker {
 
 void Umask::adopt(const Caller& caller) {
-  if (caller.thread() == owner_) return;
-  const std::string status = caller.proc().status_of(caller.thread());
+  // The open file of a thread that has ended is empty, even if another has its number by now.
+  std::string status = caller.thread() == thread_ ? read_status(status_) : "";
+  if (status.empty()) {
+    thread_ = caller.thread();
+    status_ = caller.proc().open_status(thread_);
+    status = read_status(status_);
+  }
   umask(static_cast<mode_t>(status_field(status, "Umask", 8)));
-  // Threads share their umask. Another's change may have been announced to the broker, and not be made yet.
-  owner_ = status_field(status, "Threads", 10) == 1 ? caller.thread() : 0;
 }
 
 }  // namespace dshc::runtime::broker

@@ -5,17 +5,17 @@
 
 namespace dshc::runtime::broker {
 
-/// Reading a umask from /proc costs as much as making the file, so the latest caller's is kept.
+/// The umask is read anew each time. Sending umask() to the broker instead would let a signal make it fail,
+/// which no program expects.
 class Umask {
  public:
   /// Throws SystemError.
   void adopt(const Caller& caller);
-  /// To be called when some thread changes its umask, or becomes a new program.
-  void forget() { owner_ = 0; }
 
  private:
-  /// The thread whose umask the broker has, or 0.
-  pid_t owner_ = 0;
+  /// The latest caller, and its `status` in /proc, which takes as long to open as to read.
+  pid_t thread_ = 0;
+  Descriptor status_;
 };
 
 }  // namespace dshc::runtime::broker

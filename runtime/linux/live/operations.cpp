@@ -205,8 +205,7 @@ void on_link(Tree& tree, fuse_req_t request, fuse_ino_t id, fuse_ino_t parent, c
   const Place place(tree, parent, name);
   // A file from O_TMPFILE has no name to ask about.
   const bool is_unnamed = node.name.empty() && node.writable_handle() >= 0;
-  tree.rules.require_alias(is_unnamed ? place.path : tree.nodes.path_of(node), place.path);
-  if (node.type == S_IFLNK) tree.rules.require_link(place.path);
+  tree.rules.require_alias(is_unnamed ? place.path : tree.nodes.path_of(node), place.path, node.type);
   const Descriptor file =
       is_unnamed ? Descriptor(checked(dup(node.writable_handle()))) : tree.nodes.open(node, O_PATH);
   checked(linkat(AT_FDCWD, proc_fd_path(file.get()).c_str(), place.at(), name, AT_SYMLINK_FOLLOW));
