@@ -57,7 +57,8 @@ endif()
 # A suite is a folder. The runner fails a selection that holds no test.
 set(suites unit property driver cli models compat)
 if(kernel_sources)
-  list(APPEND suites kernel)
+  # The longest starts first, so that the others run beside it.
+  list(PREPEND suites kernel)
 endif()
 foreach(suite IN LISTS suites)
   add_test(NAME ${suite} COMMAND dshc_tests "--source-file=*/tests/${suite}/*")

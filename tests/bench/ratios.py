@@ -3,7 +3,7 @@ import random
 import shlex
 from pathlib import Path
 
-from timing import AGENT, Bench, large_policy
+from timing import Bench, large_policy
 
 DENIED_NAMES = [".env", ".env.*", "*.pem", "*.key", "*.p12", "id_rsa*", "id_ed25519*", ".npmrc", ".netrc", "*.tfstate",
                 "*secret*", "credentials*", ".aws/config", ".ssh/**/*.conf", "*.kdb[x2]"]

@@ -71,7 +71,7 @@ std::vector<std::string> tracked_files(const FileSystem& files, const std::strin
                   // A link or a `..` in a damaged index could lead in a circle.
                   if (!is_submodule || files.real_path(top, name) != child_of(top, name)) return;
                   for (const std::string& inner : tracked_files(files, child_of(top, name), wanted))
-                    names.push_back(name + "/" + inner);
+                    names.push_back(child_of(name, inner));
                 });
   return names;
 }
