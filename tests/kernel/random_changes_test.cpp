@@ -196,8 +196,13 @@ void compare_changes(const Sandbox& sandbox, User user, unsigned seed,
   Words command = confined.wrapper() + Words{scratch / "bin/dshc_prober"};
   for (const auto& [action, path, to] : changes)
     command = command + Words{action, to.empty() ? path : path + ">" + to};
-  const std::string results = run_unrecorded(command, confined.launch()).out;
+  const Result result = run_unrecorded(command, confined.launch());
+  const std::string& results = result.out;
   REQUIRE(results.size() == changes.size());
+  // Where a deny covers the workspace itself, only its existing exceptions are granted, and dshc says so.
+  const bool is_exact =
+      sandbox.decides_by_name() && is_simple &&
+      (policy.allows("write", top) || result.err.find("[missing-path]") == std::string::npos);
 
   for (std::size_t index = 0; index < changes.size(); ++index) {
     const Change& change = changes[index];
@@ -211,8 +216,7 @@ void compare_changes(const Sandbox& sandbox, User user, unsigned seed,
     const bool must_fail = sandbox.decides_by_name()
                                ? !model.is_allowed(change) || redirects == true
                                : model.touches_file_protected_at_launch(change) && !is_gap;
-    const bool must_succeed =
-        sandbox.decides_by_name() && is_simple && is_possible && !must_fail && redirects == false;
+    const bool must_succeed = is_exact && is_possible && !must_fail && redirects == false;
     if (succeeded ? must_fail : must_succeed) {
       FAIL("on ", sandbox.target, " at ABI ", sandbox.abi, " with seed ", seed, ", change ", index, " (",
            change.action, " ", change.path, " ", change.to, ") has ",

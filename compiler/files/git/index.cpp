@@ -5,6 +5,7 @@
 #include "compiler/files/git/repository.hpp"
 #include "compiler/sets/path.hpp"
 #include "grammar/support/lists.hpp"
+#include "grammar/support/text.hpp"
 
 namespace dshc::git {
 namespace {
@@ -71,7 +72,7 @@ std::vector<std::string> tracked_files(const FileSystem& files, const std::strin
                   // A link or a `..` in a damaged index could lead in a circle.
                   if (!is_submodule || files.real_path(top, name) != child_of(top, name)) return;
                   for (const std::string& inner : tracked_files(files, child_of(top, name), wanted))
-                    names.push_back(child_of(name, inner));
+                    names.push_back(sformat("{}/{}", name, inner));
                 });
   return names;
 }
