@@ -224,8 +224,8 @@ struct Policy {
   /// `dshc run` adds terms that deny writing the policy's own files (`paths`). Every term must belong to a
   /// rule, and those terms belong to this built-in rule.
   Rule own_files;
-  /// A built-in `secret` for every environment file, a dependency's too. See relies_on_secret_dependencies().
-  Rule secrets_of_dependencies;
+  /// Built-in `secret`s for every environment file, a dependency's too. See relies_on_secret_dependencies().
+  std::vector<Rule> secrets_of_dependencies;
 
   /// The named sets that nothing refers to, each with the span of its declaration.
   std::map<std::string, Span> unused_sets;

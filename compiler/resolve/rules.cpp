@@ -32,7 +32,7 @@ const std::vector<Statement>& built_in_rules() {
       "built-in",
       "deny read personal\ndeny write host-code\ndeny write \".git\"\n"
       "deny write any # the policy's own files\n"
-      "secret \"**/.env\", \"**/.env.*\" except \"**/.env.{example,sample,template,dist}\"\n",
+      "secret \"**/.env\"\nsecret \"**/.env.*\" except \"**/.env.{example,sample,template,dist}\"\n",
       true);
   static const std::vector<Statement> statements = [] {
     Diagnostics none;
@@ -57,7 +57,8 @@ class RuleResolver {
     policy_.host_code = rule({&built_in_rules().at(1), {}}, Axis::kWrite);
     policy_.worktree_pointer = rule({&built_in_rules().at(2), {}}, Axis::kWrite);
     policy_.own_files = rule({&built_in_rules().at(3), {}}, Axis::kWrite);
-    policy_.secrets_of_dependencies = rule({&built_in_rules().at(4), {}}, Axis::kRead);
+    policy_.secrets_of_dependencies = {rule({&built_in_rules().at(4), {}}, Axis::kRead),
+                                       rule({&built_in_rules().at(5), {}}, Axis::kRead)};
     items_.finish();
   }
 

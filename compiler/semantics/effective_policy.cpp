@@ -153,8 +153,9 @@ const Terms& EffectivePolicy::secrets(Domain domain) const {
   for (const Rule& rule : policy().secrets) {
     if (domain_of(rule.axis) == domain) append_terms(terms, terms_of(rule, lifted));
   }
-  if (domain == Domain::kPath && policy().relies_on_secret_dependencies())
-    append_terms(terms, terms_of(policy().secrets_of_dependencies, lifted));
+  if (domain == Domain::kPath && policy().relies_on_secret_dependencies()) {
+    for (const Rule& rule : policy().secrets_of_dependencies) append_terms(terms, terms_of(rule, lifted));
+  }
   return cached.emplace(std::move(terms));
 }
 

@@ -194,6 +194,7 @@ TEST_CASE("a dependency's environment file is no secret, unless the policy asser
   }
   CHECK_FALSE(Loaded(preset).allows(Axis::kRead, "app/.env"));
   CHECK_FALSE(Loaded(preset).allows(Axis::kRead, ".env/node_modules"));
+  CHECK_FALSE(Loaded(preset).allows(Axis::kRead, ".env.template/.env"));
 }
 
 }  // namespace
