@@ -8,6 +8,9 @@ option(DSHC_STATIC "Link dshc statically where the system's libraries allow it" 
 option(DSHC_RUNTIME "Build the sandboxes of run and verify, where the system is Linux or macOS" ON)
 option(DSHC_FETCH "Download and compile the libraries, rather than use the system's" ${not_linux})
 option(DSHC_PRECOMPILE "Precompile the standard headers" ON)
+# Most of the compiler's time goes on the same headers. Private names must therefore differ within a library.
+option(CMAKE_UNITY_BUILD "Compile files in batches" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16 CACHE STRING "The number of files in a batch")
 set(DSHC_PACKAGE_ROOT "" CACHE PATH "Where the system's libraries are unpacked, when compiling for another processor")
 if(DSHC_RUNTIME AND NOT not_linux)
   set(DSHC_LINUX_RUNTIME ON)
@@ -46,7 +49,7 @@ dshc_embed(targets/*/*.ps1 targets/*/*.pl targets/*/*.sh targets/*/*/*.sh driver
 
 dshc_library(grammar SOURCES grammar/*.cpp LINKS lib_fmt lib_json $<$<BOOL:${DSHC_LINK_STATICALLY}>:-static>)
 target_include_directories(dshc_grammar PUBLIC "${PROJECT_SOURCE_DIR}" "${embedded_root}")
-target_link_libraries(dshc_grammar PRIVATE lib_pegtl lib_toml lib_utf8proc lib_sodium lib_yaml)
+target_link_libraries(dshc_grammar PRIVATE lib_pegtl lib_toml lib_utf8proc lib_openssl lib_yaml)
 
 dshc_library(compiler SOURCES compiler/*.cpp LINKS dshc_grammar Threads::Threads)
 target_link_libraries(dshc_compiler PRIVATE lib_re2)
@@ -62,7 +65,7 @@ target_compile_definitions(dshc_driver PUBLIC DSHC_VERSION="${PROJECT_VERSION}")
 if(DSHC_LINUX_RUNTIME)
   set(native platform/linux/*.cpp posix/*.cpp linux/*.cpp verify/*.cpp)
 elseif(DSHC_RUNTIME AND APPLE)
-  set(native posix/*.cpp seatbelt/*.cpp macos/*.cpp generic/name_lookup.cpp generic/transfer_buffer.cpp)
+  set(native posix/*.cpp seatbelt/*.cpp macos/*.cpp generic/transfer_buffer.cpp)
 else()
   set(native generic/*.cpp)
 endif()
@@ -76,11 +79,11 @@ else()
 endif()
 list(TRANSFORM native PREPEND runtime/)
 dshc_library(native SOURCES runtime/proxy/*.cpp ${native} LINKS dshc_runtime)
-target_link_libraries(dshc_native PRIVATE lib_asio lib_http_parser)
+target_link_libraries(dshc_native PRIVATE lib_asio lib_boost lib_openssl)
 if(DSHC_LINUX_RUNTIME)
   target_link_libraries(dshc_native PRIVATE lib_seccomp lib_fuse)
-  # Here the proxy has one thread, since it looks names up in other processes.
-  target_compile_definitions(dshc_native PRIVATE ASIO_DISABLE_THREADS)
+  # A test links this library with another native_runtime().
+  set_source_files_properties(runtime/linux/native_runtime.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
 
 # The tests link these objects again, with another runtime.
@@ -90,6 +93,9 @@ target_link_libraries(dshc_cli PUBLIC dshc_driver dshc_native PRIVATE lib_cli11)
 dshc_precompile(dshc_cli)
 add_executable(dshc $<TARGET_OBJECTS:dshc_cli>)
 target_link_libraries(dshc PRIVATE dshc_driver dshc_native)
+if(TARGET openssl_archives)
+  add_dependencies(dshc openssl_archives)
+endif()
 
 include(cmake/package.cmake)
 

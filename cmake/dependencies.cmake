@@ -11,14 +11,15 @@ find_package(Threads REQUIRED)
 # dshc_dependency(NAME ...)
 #   HEADER       a header by which to find the library
 #   DEBIAN       the package that holds it, and whose copyright file is shipped with dshc
-#   PKG_CONFIG   its name for pkg-config, or LIBRARY its name for the linker; neither if it has only headers
-#   RELEASE      its GitHub repository, a tag, and the SHA-256 of that tag's archive; none if it is never fetched
+#   PKG_CONFIG   its name for pkg-config; none if it has only headers
+#   RELEASE      its GitHub repository, a tag, and the SHA-256 of that tag's archive; or an archive's URL and its
+#                SHA-256; none if it is never fetched
 # and for a fetched release:
 #   INCLUDE      the folder of its headers
-#   SOURCES      patterns for the files to compile, less those that match the regular expression EXCEPT
+#   SOURCES      patterns for the files to compile
 #   DEFINITIONS  macros that both the library and its users need
 function(dshc_dependency name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER;DEBIAN;PKG_CONFIG;LIBRARY;INCLUDE;EXCEPT" "RELEASE;SOURCES;DEFINITIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER;DEBIAN;PKG_CONFIG;INCLUDE" "RELEASE;SOURCES;DEFINITIONS")
   if(DSHC_FETCH AND arg_RELEASE)
     dshc_fetched_dependency(${name})
   else()
@@ -41,7 +42,6 @@ function(dshc_system_dependency name)
     return()
   endif()
   target_include_directories(lib_${name} SYSTEM INTERFACE "${${name}_INCLUDE_DIR}")
-  target_link_libraries(lib_${name} INTERFACE ${arg_LIBRARY})
   if(arg_PKG_CONFIG)
     find_package(PkgConfig REQUIRED)
     pkg_check_modules(${name} REQUIRED ${arg_PKG_CONFIG})
@@ -56,20 +56,21 @@ function(dshc_system_dependency name)
 endfunction()
 
 function(dshc_fetched_dependency name)
-  list(POP_FRONT arg_RELEASE repository tag sha256)
+  list(POP_BACK arg_RELEASE sha256)
+  list(POP_FRONT arg_RELEASE url tag)
+  if(tag)
+    set(url "https://github.com/${url}/archive/refs/tags/${tag}.tar.gz")
+  endif()
   # The libraries' own CMake files are not used, since CMake 4 rejects some of them as too old. Naming a folder that
   # does not exist as SOURCE_SUBDIR makes FetchContent only download.
-  FetchContent_Declare(${name} URL "https://github.com/${repository}/archive/refs/tags/${tag}.tar.gz"
-                       URL_HASH SHA256=${sha256} SOURCE_SUBDIR no-such-folder)
+  FetchContent_Declare(${name} URL "${url}" URL_HASH SHA256=${sha256} SOURCE_SUBDIR no-such-folder)
   FetchContent_MakeAvailable(${name})
   set(root "${${name}_SOURCE_DIR}")
+  set_property(GLOBAL PROPERTY DSHC_ROOT_OF_${name} "${root}")
 
   if(arg_SOURCES)
     list(TRANSFORM arg_SOURCES PREPEND "${root}/")
     file(GLOB sources ${arg_SOURCES})
-    if(arg_EXCEPT)
-      list(FILTER sources EXCLUDE REGEX "${arg_EXCEPT}")
-    endif()
     add_library(lib_${name} STATIC ${sources})
     # Their warnings are not ours to mend, and their private names clash if files are compiled together.
     set_target_properties(lib_${name} PROPERTIES COMPILE_OPTIONS -w UNITY_BUILD OFF)
@@ -94,7 +95,7 @@ if(DSHC_STATIC AND NOT APPLE AND NOT MSVC)
   include(CheckCXXSourceCompiles)
   set(CMAKE_REQUIRED_LIBRARIES -static)
   if(NOT DSHC_FETCH)
-    list(APPEND CMAKE_REQUIRED_LIBRARIES re2 utf8proc sodium yaml-cpp)
+    list(APPEND CMAKE_REQUIRED_LIBRARIES re2 utf8proc ssl crypto yaml-cpp)
   endif()
   check_cxx_source_compiles("int main() {}" DSHC_CAN_LINK_STATICALLY)
   unset(CMAKE_REQUIRED_LIBRARIES)
@@ -128,9 +129,11 @@ if(WIN32)
   target_link_libraries(lib_asio INTERFACE ws2_32 mswsock)
 endif()
 
-dshc_dependency(http_parser HEADER http_parser.h DEBIAN libhttp-parser-dev LIBRARY http_parser
-  SOURCES http_parser.c
-  RELEASE nodejs/http-parser v2.9.4 467b9e30fd0979ee301065e70f637d525c28193449e1b13fbcb1b1fab3ad224f)
+# Only the HTTP parser of Boost.Beast is used.
+dshc_dependency(boost HEADER boost/beast/http/basic_parser.hpp DEBIAN libboost1.81-dev
+  RELEASE https://archives.boost.io/release/1.81.0/source/boost_1_81_0.tar.bz2
+          71feeed900fbccca04a3b4f2f84a7c217186f28a940ed8b7ed4725986baf99fa)
+target_compile_definitions(lib_boost INTERFACE BOOST_ALL_NO_LIB)
 
 # Current releases of RE2 need Abseil, and this one does not.
 dshc_dependency(re2 HEADER re2/re2.h DEBIAN libre2-dev PKG_CONFIG re2
@@ -145,17 +148,11 @@ dshc_dependency(yaml HEADER yaml-cpp/yaml.h DEBIAN libyaml-cpp-dev PKG_CONFIG ya
   SOURCES src/*.cpp DEFINITIONS YAML_CPP_STATIC_DEFINE
   RELEASE jbeder/yaml-cpp yaml-cpp-0.7.0 43e6a9fcb146ad871515f0d0873947e5d497a1c9c60c58cb102a97b47208b7c3)
 
-# version.c is left out because it needs a header that libsodium's own build generates.
-dshc_dependency(sodium HEADER sodium/utils.h DEBIAN libsodium-dev PKG_CONFIG libsodium INCLUDE src/libsodium/include
-  SOURCES src/libsodium/*/*.c src/libsodium/*/*/*.c src/libsodium/*/*/*/*.c
-  EXCEPT "/version\\.c$" DEFINITIONS SODIUM_STATIC
-  RELEASE jedisct1/libsodium 1.0.18 d59323c6b712a1519a5daf710b68f5e7fde57040845ffec53850911f10a5d4f4)
+include("${CMAKE_CURRENT_LIST_DIR}/openssl.cmake")
 
 if(DSHC_FETCH)
   # yaml-cpp 0.7 uses uint16_t without including its header.
   target_compile_options(lib_yaml PRIVATE "$<IF:$<CXX_COMPILER_ID:MSVC>,/FIcstdint,-includecstdint>")
-  target_include_directories(lib_sodium PRIVATE "$<TARGET_PROPERTY:lib_sodium,INTERFACE_SYSTEM_INCLUDE_DIRECTORIES>/sodium")
-  target_compile_definitions(lib_sodium PRIVATE CONFIGURED)
 endif()
 
 if(DSHC_LINUX_RUNTIME)

@@ -22,15 +22,15 @@ SUITES = ("bookworm", "bookworm-security")
 
 # By their names in cmake/dependencies.cmake: the source package of each library that is compiled, and for each that has
 # only headers, its package and where its makers' release keeps them.
-COMPILED = {"re2": "re2", "utf8proc": "utf8proc", "yaml": "yaml-cpp", "sodium": "libsodium", "http_parser": "http-parser"}
+COMPILED = {"re2": "re2", "utf8proc": "utf8proc", "yaml": "yaml-cpp"}
 HEADERS = {"fmt": ("libfmt-dev", "include"), "json": ("nlohmann-json3-dev", "include"),
            "pegtl": ("tao-pegtl-dev", "include"), "toml": ("libtomlplusplus-dev", "include"),
-           "cli11": ("libcli11-dev", "include"), "asio": ("libasio-dev", "asio/include")}
-LINUX_LIBRARIES = ["libre2-dev", "libutf8proc-dev", "libyaml-cpp-dev", "libsodium-dev", "libhttp-parser-dev",
+           "cli11": ("libcli11-dev", "include"), "asio": ("libasio-dev", "asio/include"),
+           "boost": ("libboost1.81-dev", ".")}
+LINUX_LIBRARIES = ["libre2-dev", "libutf8proc-dev", "libyaml-cpp-dev", "libssl-dev",
                    "libseccomp-dev", "libfuse3-dev", *(package for package, _ in HEADERS.values())]
 # A -dev package has no copyright file of its own if it shares that of the library's package.
-LINUX_RUNTIME_PACKAGES = ["libre2-9", "libutf8proc2", "libyaml-cpp0.7", "libsodium23", "libhttp-parser2.9", "libseccomp2",
-                          "libfuse3-3"]
+LINUX_RUNTIME_PACKAGES = ["libre2-9", "libutf8proc2", "libyaml-cpp0.7", "libssl3", "libseccomp2", "libfuse3-3"]
 
 
 def made_once(folder: Path, make: Callable[[Path], None]) -> Path:
@@ -45,16 +45,18 @@ def made_once(folder: Path, make: Callable[[Path], None]) -> Path:
 
 
 def unpack_library_sources(folder: Path) -> None:
-    archive = Archive(SUITES[:1], "amd64", sources=True)
+    archive = Archive(SUITES, "amd64", sources=True)
     for name, package in COMPILED.items():
         archive.unpack_source(package, folder / name)
+    archive.unpack_release("openssl", folder / "openssl")
     # Debian leaves out RE2's generated tables.
     subprocess.run(["make", "--silent", "REBUILD_TABLES=1", "re2/perl_groups.cc", "re2/unicode_casefold.cc",
                     "re2/unicode_groups.cc"], cwd=folder / "re2", env={"PATH": "/usr/bin:/bin"}, check=True)
     for name, (package, headers) in HEADERS.items():
         unpacked = folder / "packages" / package
         archive.unpack([package], unpacked)
-        shutil.copytree(unpacked / "usr/include", folder / name / headers)
+        (folder / name / headers).parent.mkdir(parents=True, exist_ok=True)
+        (unpacked / "usr/include").rename(folder / name / headers)
         shutil.copy(unpacked / "usr/share/doc" / package / "copyright", folder / name / "LICENSE")
 
 
@@ -85,7 +87,7 @@ def zig_settings(platform: Platform) -> dict[str, object]:
             "CMAKE_C_FLAGS": flags, "CMAKE_CXX_FLAGS": flags, "CMAKE_EXE_LINKER_FLAGS": "-O2 -s",
             "FETCHCONTENT_FULLY_DISCONNECTED": "ON",
             "DSHC_TOOLCHAIN_LICENCES": ";".join(f"{name}={ZIG / 'lib/zig' / path}" for name, path in licences.items()),
-            **{f"FETCHCONTENT_SOURCE_DIR_{name.upper()}": sources / name for name in [*COMPILED, *HEADERS]}}
+            **{f"FETCHCONTENT_SOURCE_DIR_{name.upper()}": sources / name for name in [*COMPILED, *HEADERS, "openssl"]}}
 
 
 def arm64_linux_settings() -> tuple[dict[str, object], dict[str, str]]:
@@ -108,9 +110,7 @@ def configure(platform: Platform, folder: Path, **extra: object) -> None:
         settings = zig_settings(platform)
     elif platform.processor == "aarch64":
         settings, variables = arm64_linux_settings()
-    # Compiling files in batches is quicker, since most of the time goes on the same headers.
-    settings = {"DSHC_TESTS": "OFF", "DSHC_WERROR": "ON", "DSHC_PRECOMPILE": "OFF", "CMAKE_UNITY_BUILD": "ON",
-                "CMAKE_UNITY_BUILD_BATCH_SIZE": 16, **settings, **extra}
+    settings = {"DSHC_TESTS": "OFF", "DSHC_WERROR": "ON", "DSHC_PRECOMPILE": "OFF", **settings, **extra}
     subprocess.run(["cmake", "-S", ROOT, "-B", folder, "-G", "Ninja", "--no-warn-unused-cli",
                     *(f"-D{name}={value}" for name, value in settings.items())],
                    env={**os.environ, **variables}, stdout=subprocess.DEVNULL, check=True)

@@ -57,6 +57,12 @@ class Archive:
         for package in sorted(self._downloads("download", *packages).glob("*.deb")):
             subprocess.run(["dpkg-deb", "--extract", package, into], check=True)
 
+    def unpack_release(self, package: str, into: Path) -> None:
+        """Unpacks the makers' own archive from a source package."""
+        (archive,) = self._downloads("source", "--tar-only", package).glob("*.orig.tar.gz")
+        into.mkdir()
+        subprocess.run(["tar", "--extract", "--strip-components=1", "--file", archive, "--directory", into], check=True)
+
     def unpack_source(self, package: str, into: Path) -> None:
         """Unpacks a source package, with Debian's patches."""
         # apt has checked the files against the archive's signature already.

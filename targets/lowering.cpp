@@ -19,6 +19,7 @@ Lowered lower(const Target& target, const Request& request, Diagnostics& finding
            sformat("mode `{}` is unconfined, so there is nothing to enforce", effective.mode().name),
            "choose a confined mode with `--mode`"});
     }
+    add_credential_gaps(effective, gaps);
     // If no rule needs the proxy, the artifact should not mention it.
     if (!request.proxy_port || !has_proxied_hosts(effective))
       return target.lower({effective, request.view, request.format, request.abi, {}, request.portable}, gaps);

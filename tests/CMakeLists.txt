@@ -18,7 +18,6 @@ if(DSHC_LINUX_RUNTIME)
   file(GLOB seatbelt_sources CONFIGURE_DEPENDS ../runtime/seatbelt/*.cpp)
   add_executable(dshc_as_on_macos helpers/stand_in_runtime.cpp ${seatbelt_sources} $<TARGET_OBJECTS:dshc_cli>)
   target_link_libraries(dshc_as_on_macos PRIVATE dshc_driver dshc_native lib_asio)
-  target_compile_definitions(dshc_as_on_macos PRIVATE ASIO_DISABLE_THREADS)
 endif()
 
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")

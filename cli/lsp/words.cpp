@@ -6,7 +6,7 @@
 namespace dshc::lsp {
 namespace {
 
-constexpr std::array<Gloss, 36> kGlossary{{
+constexpr std::array<Gloss, 37> kGlossary{{
     {"allow", true, "`allow AXES ITEMS [except ITEMS]` grants, unless a deny covers the same."},
     {"deny", true, "`deny AXES ITEMS [except ITEMS]` beats every allow, in any file and any order."},
     {"use", true, "`use STRING` adds a standard module, or a file by its path from this one."},
@@ -15,6 +15,8 @@ constexpr std::array<Gloss, 36> kGlossary{{
     {"secret", true, "`secret [env | service] ITEMS` classifies; reaching a secret is then an error."},
     {"expose", true, "`expose [env | service] ITEMS because STRING` declassifies. It grants nothing."},
     {"setenv", true, "`setenv VARIABLE = STRING` sets a variable after filtering."},
+    {"credential", true,
+     "`credential VARIABLE [from STRING] for ITEMS` has the proxy add a key to requests."},
     {"create", true, "`create ITEMS` names directories that a launcher makes when they are missing."},
     {"mode", true, "`mode NAME { ... }` declares a mode, with rules of its own."},
     {"default", true, "`default mode NAME` chooses the mode to start in."},

@@ -11,6 +11,16 @@ namespace {
 
 bool is_file_axis(Axis axis) { return std::ranges::count(kFileAxes, axis) != 0; }
 
+Json json_credentials(const std::vector<CredentialUse>& uses) {
+  std::vector<Json> all;
+  all.reserve(uses.size());
+  for (const CredentialUse& use : uses)
+    all.push_back(json_place(use.item->mention)
+                      .set("variable", use.credential->variable)
+                      .set("origin", use.origin.url()));
+  return all;
+}
+
 }  // namespace
 
 AnswerWriter::AnswerWriter(const Policy& policy, std::size_t mode)
@@ -35,6 +45,7 @@ std::string AnswerWriter::json(Axis axis, std::string_view subject, const Answer
   text += ']';
   if (answer.resolved) text += ",\"resolved\":" + json_string(*answer.resolved);
   if (answer.ceiling != nullptr) text += ",\"ceiling\":" + json_place(answer.ceiling->span).line();
+  if (!answer.credentials.empty()) text += ",\"credentials\":" + json_credentials(answer.credentials).line();
   if (!allowed && is_file_axis(axis)) text += ",\"marker\":" + json_marker_;
   if (!allowed && other_modes != nullptr) text += ",\"modes\":" + Json(*other_modes).line();
   return text + "}\n";
@@ -102,6 +113,10 @@ std::string AnswerWriter::text(Axis axis, const std::string& subject, const Answ
   }
   for (const Citation& citation : answer.decision.citations)
     text += cite(effective.policy(), citation, allowed);
+  for (const CredentialUse& use : answer.credentials) {
+    text += sformat("  {:<14}{}: credential {}\n", axis == Axis::kEnv ? "placeholder" : "key added by",
+                    locate(use.item->mention), printable(redacted(policy_, use.text)));
+  }
   if (!allowed && policy_.modes.size() > 1) {
     text += other_modes.empty() ? "  no mode would allow it\n"
                                 : sformat("  modes that would allow it: {}\n", join(other_modes, ", "));

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "compiler/policy/credentials.hpp"
+#include "compiler/semantics/credential_uses.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
 
@@ -54,6 +55,7 @@ class Screen {
       if (effective_.in_scope(setenv.scope)) set.push_back(setenv.variable);
     }
     if (!set.empty()) list("setenv", set, true);
+    credentials();
     modes();
     return text_;
   }
@@ -162,6 +164,12 @@ class Screen {
     if (allowed.empty() || denied.empty()) return;
     denied.front().insert(0, "but never ");
     list("", denied, false);
+  }
+
+  void credentials() {
+    const std::vector<CredentialUse> uses = credential_uses(effective_);
+    if (!uses.empty()) heading("Credentials", "the command has a placeholder, and the proxy adds the key");
+    for (const CredentialUse& use : uses) text_ += sformat("  {}\n", printable(redacted(policy_, use.text)));
   }
 
   void modes() {

@@ -104,6 +104,7 @@ void check_axis_uncovered(Analysis& analysis);
 void check_secret_readable(Analysis& analysis);
 void check_secret_passed(Analysis& analysis);
 void check_literal_credential(Analysis& analysis);
+void check_credential_unreachable(Analysis& analysis);
 void check_assertion_failed(Analysis& analysis);
 /// Reports `assertion-failed` for an assertion that covers nothing. This must be given every system, because
 /// an assertion may cover nothing on one system and something on another.

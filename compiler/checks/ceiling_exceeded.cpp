@@ -1,6 +1,8 @@
 // The check `ceiling-exceeded`: a mode allows something that one of the policy's ceilings does not. Each mode
 // is compared with the ceiling's mode of the same name, or else with the ceiling's default mode.
 #include "compiler/checks/analysis.hpp"
+#include "compiler/items/glob.hpp"
+#include "compiler/semantics/credential_uses.hpp"
 
 namespace dshc {
 namespace {
@@ -21,6 +23,20 @@ void compare(Analysis& analysis, const EffectivePolicy& effective, const Ceiling
          Severity::kError,
          std::nullopt,
          {declared}});
+  }
+  for (const CredentialUse& use : further_credential_uses(effective, limit)) {
+    // A ceiling that lets the command have the key itself lets it do all that the proxy would.
+    if (use.file ? limit.allowed(Axis::kRead).contains(*use.file)
+                 : limit.allowed(Axis::kEnv).contains(name_subject(use.credential->variable)))
+      continue;
+    analysis.report({Code::kCeilingExceeded,
+                     use.item->mention,
+                     sformat("beyond the ceiling {}, the credential `{}` can be used", name, use.text),
+                     "remove it, or have the same `credential` added to the ceiling",
+                     Severity::kError,
+                     use.text,
+                     {declared}},
+                    &effective);
   }
   for (const Axis axis : kAxes) {
     // For `exec`, consider only the paths that the ceiling lets be read. Running a file requires reading it,

@@ -66,8 +66,8 @@ void check_policy(const Policy& policy, const CheckOptions& options, Diagnostics
   // `ineffective-rule` must run last, because it reports the acceptances that no other check has used.
   run(effective_policies_of(policy, policy.systems, options.values), options,
       {check_literal_credential, check_axis_uncovered, check_secret_readable, check_secret_passed,
-       check_assertion_failed, check_assertion_empty, check_escalation_not_wider,
-       check_escalation_adds_nothing, check_ceiling_exceeded},
+       check_credential_unreachable, check_assertion_failed, check_assertion_empty,
+       check_escalation_not_wider, check_escalation_adds_nothing, check_ceiling_exceeded},
       {check_personal_readable, check_host_code_writable, check_daemon_reachable, check_top_level_only,
        check_unconfined_default, check_shadowed_allow, check_unused_name, check_redundant_rule,
        check_ineffective_rule},

@@ -31,7 +31,8 @@ void check_secret_passed(Analysis& analysis) {
       Diagnostic finding{
           code, setenv.span,      sformat("the secret `{}` is passed in `{}`", *name, setenv.variable),
           "",   Severity::kError, name};
-      analysis.help_by_adding(finding, sformat("expose env \"{}\" because \"...\"", *name));
+      analysis.help_by_adding(finding, sformat("expose env \"{}\" because \"...\"", *name),
+                              sformat("or, for an API key: credential {} for \"https://HOST\"", *name));
       analysis.report(std::move(finding), &effective);
     }
   }

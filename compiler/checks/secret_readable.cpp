@@ -3,6 +3,18 @@
 #include "grammar/support/quoting.hpp"
 
 namespace dshc {
+namespace {
+
+/// What to write instead of a deny, if the program needs the `secret`.
+std::string other_remedies(Axis axis, const std::string& secret) {
+  const std::string qualifier = domain_of(axis) == Domain::kPath ? "" : name_of(axis) + " ";
+  const std::string exposure = sformat("or: expose {}{} because \"...\"", qualifier, policy_string(secret));
+  return axis == Axis::kEnv
+             ? sformat("for an API key, also: credential {} for \"https://HOST\"; {}", secret, exposure)
+             : exposure;
+}
+
+}  // namespace
 
 void report_secrets(Analysis& analysis, Code code, const EffectivePolicy& effective, Axis axis) {
   constexpr std::size_t kListed = 3;
@@ -26,10 +38,8 @@ void report_secrets(Analysis& analysis, Code code, const EffectivePolicy& effect
     finding.message = sformat("the secret{} {} can be {}", reached.size() == 1 ? "" : "s",
                               listed(reached, "and", kListed), participle(axis));
     finding.witness = reached.front();
-    const std::string qualifier = domain_of(axis) == Domain::kPath ? "" : name_of(axis) + " ";
-    analysis.help_by_adding(
-        finding, sformat("deny {} secrets", name_of(axis)),
-        sformat("or: expose {}{} because \"...\"", qualifier, policy_string(reached.front())));
+    analysis.help_by_adding(finding, sformat("deny {} secrets", name_of(axis)),
+                            other_remedies(axis, reached.front()));
     analysis.report(std::move(finding), &effective);
   }
 }

@@ -102,7 +102,7 @@ Policy load(const Input& input, const FileRole& role, Diagnostics& errors) {
   // Record the credentials in the original file, so that they are hidden wherever its lines are quoted.
   for (const std::string_view value : find_credentials(policy, draft.original().text())) {
     const auto begin = static_cast<std::size_t>(value.data() - draft.original().text().data());
-    policy.credentials.push_back({&draft.original(), begin, begin + value.size()});
+    policy.literal_credentials.push_back({&draft.original(), begin, begin + value.size()});
   }
   return policy;
 }

@@ -40,7 +40,7 @@ std::string scrubbed(const Policy& policy, std::string_view text, const std::vec
 
 Diagnostics credential_findings(const Policy& policy) {
   Diagnostics findings;
-  for (const Span& value : policy.credentials) {
+  for (const Span& value : policy.literal_credentials) {
     if (value.source == policy.source().original()) continue;
     // Several patterns can match overlapping parts of one value. Report the value only once.
     if (!findings.empty() && value.source == findings.back().span.source &&
@@ -64,7 +64,7 @@ std::string redacted(const Policy& policy, std::string text) {
     return std::tolower(a) == std::tolower(b);
   };
   for (const Policy* each : policy.with_ceilings()) {
-    for (const Span& credential : each->credentials) {
+    for (const Span& credential : each->literal_credentials) {
       if (credential.text().size() > text.size()) continue;
       for (auto at = text.begin(); at != text.end();) {
         at = std::search(at, text.end(), credential.text().begin(), credential.text().end(), same_letter);

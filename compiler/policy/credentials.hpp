@@ -25,7 +25,7 @@ Diagnostics credential_findings(const Policy& policy);
 
 /// Returns `text` with asterisks over each credential that is written in the files of the policy or of its
 /// ceilings. The comparison ignores ASCII case, and the text keeps its length. Unlike scrubbed(), this looks
-/// only for the values in Policy::credentials, and does not run the patterns.
+/// only for the values in Policy::literal_credentials, and does not run the patterns.
 std::string redacted(const Policy& policy, std::string text);
 
 }  // namespace dshc

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "compiler/items/path_pattern.hpp"
+#include "compiler/items/web_origin.hpp"
 #include "compiler/policy/credential_pattern.hpp"
 #include "compiler/policy/target_id.hpp"
 #include "compiler/sets/set.hpp"
@@ -125,6 +126,18 @@ struct Setenv {
   Text value;
 };
 
+/// A `credential` statement: a key that the proxy adds to requests, and that the command never sees.
+struct Credential {
+  std::string variable;
+  /// The items after `for`, with the statement's span and scope, and the origin that each of them names.
+  Rule endpoints;
+  std::vector<WebOrigin> origins;
+  /// The places of the key, as `secret` statements that no `expose` lifts: the variable, and the file after
+  /// `from` if there is one. The file is a secret in every mode.
+  Rule secret_variable;
+  std::optional<Rule> secret_file{};
+};
+
 struct SecretValue {
   Span span;
   CredentialPattern pattern;
@@ -212,6 +225,7 @@ struct Policy {
   std::vector<Rule> creates;
   /// The `setenv` statements, except those that another file overrides.
   std::vector<Setenv> setenvs;
+  std::vector<Credential> credentials;
   std::vector<Acceptance> acceptances;
   std::vector<SecretValue> secret_values;
 
@@ -230,7 +244,7 @@ struct Policy {
   /// The named sets that nothing refers to, each with the span of its declaration.
   std::map<std::string, Span> unused_sets;
   /// The places in the policy's files where a `secret value` pattern matches.
-  std::vector<Span> credentials;
+  std::vector<Span> literal_credentials;
   std::optional<Imported> imported;
 
   [[nodiscard]] const Source& source() const { return *files.front(); }

@@ -43,6 +43,7 @@ Authorizer::Authorizer(const Policy& policy, Os os, const Values& given, std::si
     add(effective, nullptr, bound);
     for (const Ceiling& ceiling : policy.ceilings) add(effective.limit_of(ceiling), &ceiling, bound);
   }
+  credentials_ = credential_uses(layers_.front().effective);
 }
 
 std::string Authorizer::absolute(const BoundPolicy& bound, std::string_view subject) const {
@@ -126,6 +127,11 @@ Answer Authorizer::ask(Axis axis, std::string_view subject) const {
     answer.effective = &layer.effective;
     answer.ceiling = layer.ceiling;
     answer.depends_on_layout = layer.bound != layers_.front().bound;
+    std::ranges::copy_if(credentials_, std::back_inserter(answer.credentials), [&](const CredentialUse& use) {
+      return axis == Axis::kEnv
+                 ? use.credential->variable == subject
+                 : axis == Axis::kConnect && answer.decision.allowed && use.origin.is_at(subject);
+    });
     if (!answer.decision.allowed) return answer;
     if (!first) first = std::move(answer);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/files/view.hpp"
+#include "compiler/semantics/credential_uses.hpp"
 #include "compiler/semantics/decision.hpp"
 
 namespace dshc {
@@ -19,6 +20,8 @@ struct Answer {
   /// Set if the subject is denied although the first layout allows it, so that the answer depends on where
   /// the parameters without a value turn out to be.
   bool depends_on_layout = false;
+  /// The keys that the proxy adds for the endpoint, or whose placeholder the variable holds.
+  std::vector<CredentialUse> credentials{};
 };
 
 /// Decides single subjects for one mode on one system. A subject is allowed only if the policy and all its
@@ -51,6 +54,7 @@ class Authorizer {
   [[nodiscard]] Answer ask_about_file(const PolicyLayer& layer, Axis axis, std::string_view subject) const;
 
   std::vector<PolicyLayer> layers_;
+  std::vector<CredentialUse> credentials_;
   /// Its cache is emptied before each question, because links may change during a long series of questions.
   std::optional<FileSystem> files_;
   std::string directory_;

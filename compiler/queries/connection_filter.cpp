@@ -33,6 +33,19 @@ ConnectionFilter::ConnectionFilter(const EffectivePolicy& effective) : effective
   for (const Ceiling& ceiling : effective.policy().ceilings)
     effective_policies_.push_back(effective.limit_of(ceiling));
   std::erase_if(effective_policies_, [](const EffectivePolicy& each) { return each.mode().unconfined; });
+  typical_ports_.insert(1);
+  for (const EffectivePolicy& each : effective_policies_) {
+    each.allowed(Axis::kConnect).for_each_pattern([&](const Pattern& pattern, bool /*adds*/) {
+      const PortRange ports = ports_of(pattern);
+      typical_ports_.insert({ports.first, std::min(ports.last + 1, PortRange{}.last)});
+    });
+  }
+}
+
+bool ConnectionFilter::could_admit_host(const std::string& host) const {
+  return std::ranges::any_of(typical_ports_, [&](unsigned port) {
+    return could_admit(endpoint_subject(host + ":" + std::to_string(port)));
+  });
 }
 
 bool ConnectionFilter::could_admit(const std::string& name) const {

@@ -15,6 +15,8 @@ class ConnectionFilter {
   /// Whether a connection to `name` would be admitted for at least one address. Ask this before resolving the
   /// name, because a DNS query discloses the name to others.
   [[nodiscard]] bool could_admit(const std::string& name) const;
+  /// The same for a `host`, which is a valid name without a port, on at least one port.
+  [[nodiscard]] bool could_admit_host(const std::string& host) const;
   /// Whether to admit a connection to `address`. `name` is the name that resolved to it, or empty if the
   /// program gave the address directly. No deny may cover either. An allow of the name is enough only for a
   /// public address; a private address must be allowed itself.
@@ -27,6 +29,8 @@ class ConnectionFilter {
  private:
   /// The effective policies of the policy and its ceilings, without those that are unconfined.
   std::vector<EffectivePolicy> effective_policies_;
+  /// The first port of each run of ports that all the rules treat alike.
+  std::set<unsigned> typical_ports_;
 };
 
 }  // namespace dshc

@@ -4,6 +4,7 @@
 
 #include "compiler/queries/acceptance_diff.hpp"
 #include "compiler/queries/side_effects.hpp"
+#include "compiler/semantics/credential_uses.hpp"
 #include "compiler/semantics/decision.hpp"
 #include "compiler/sets/solver.hpp"
 #include "grammar/support/lists.hpp"
@@ -128,6 +129,8 @@ class Widening {
         if (!holds) break;
       }
     }
+    for (const CredentialUse& use : holds ? further_credential_uses(wide, narrow) : credential_uses(wide))
+      record({"credential", mode, wide.os(), use.text, {use.item->mention}});
   }
 
   /// Adds to `change` the statements that allow `witness` in `wide` and those that withhold it in `narrow`.

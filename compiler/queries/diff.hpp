@@ -10,7 +10,8 @@ inline constexpr std::string_view kAcceptAxis = "accept";
 
 /// Something that one policy allows and the other does not.
 struct Change {
-  /// An axis's name; "escalation" for an `escalate`; or "accept" for an acceptance of a wider gap.
+  /// An axis's name; "escalation" for an `escalate`; "credential"; or "accept" for an acceptance of a wider
+  /// gap.
   std::string axis;
   std::string mode;
   Os os;

@@ -14,7 +14,7 @@ bool touches_credential(const Policy& policy, const Span& span) {
     return value.source == span.source && value.begin <= span.end && span.begin <= value.end;
   };
   return std::ranges::any_of(policy.with_ceilings(), [&](const Policy* each) {
-    return std::ranges::any_of(each->credentials, overlaps);
+    return std::ranges::any_of(each->literal_credentials, overlaps);
   });
 }
 

@@ -16,9 +16,9 @@ void for_each_statement(const Statement& statement, const std::function<void(con
   for (const Statement& inner : statement.body) for_each_statement(inner, visit);
 }
 
-/// Compiles the `secret value` patterns into `policy.secret_values`, and records in `policy.credentials`
-/// where they match in the user's files. This runs before resolution, because even the report of a syntax
-/// error quotes a line, and must not print a credential.
+/// Compiles the `secret value` patterns into `policy.secret_values`, and records in
+/// `policy.literal_credentials` where they match in the user's files. This runs before resolution, because
+/// even the report of a syntax error quotes a line, and must not print a credential.
 void locate_credentials(const Units& units, Policy& policy, Diagnostics& errors) {
   std::size_t instructions = 0;
   std::set<Span> patterns;
@@ -65,7 +65,7 @@ void locate_credentials(const Units& units, Policy& policy, Diagnostics& errors)
       if (!in_pattern) found.insert({text.source, begin, begin + value.size()});
     }
   }
-  policy.credentials.assign(found.begin(), found.end());
+  policy.literal_credentials.assign(found.begin(), found.end());
 }
 
 /// Loads a policy and, recursively, its ceilings. They all share one list of errors and one limit on size.

@@ -2,7 +2,7 @@
 // `create`, `setenv` and `accept`. Blocks are flattened first, so that each statement carries the systems and
 // modes in which it holds.
 #include "compiler/policy/catalogue.hpp"
-#include "compiler/resolve/items.hpp"
+#include "compiler/resolve/credential_statement.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
 #include "grammar/syntax/parser.hpp"
@@ -53,6 +53,9 @@ class RuleResolver {
     }
     for (const Scoped& scoped : flat_) resolve(scoped);
     for (const auto& [variable, statements] : setenvs_) resolve_setenv(statements);
+    for (const auto& [statement, scope] : flat_) {
+      if (statement->kind == Kind::kCredential) add_credential(resolver_, items_, *statement, scope);
+    }
     policy_.personal = rule({&built_in_rules().at(0), {}}, Axis::kRead);
     policy_.host_code = rule({&built_in_rules().at(1), {}}, Axis::kWrite);
     policy_.worktree_pointer = rule({&built_in_rules().at(2), {}}, Axis::kWrite);

@@ -153,6 +153,11 @@ const Terms& EffectivePolicy::secrets(Domain domain) const {
   for (const Rule& rule : policy().secrets) {
     if (domain_of(rule.axis) == domain) append_terms(terms, terms_of(rule, lifted));
   }
+  for (const Credential& credential : policy().credentials) {
+    if (domain == Domain::kVariable) append_terms(terms, terms_of(credential.secret_variable, {}));
+    if (domain == Domain::kPath && credential.secret_file)
+      append_terms(terms, terms_of(*credential.secret_file, {}));
+  }
   if (domain == Domain::kPath && policy().relies_on_secret_dependencies()) {
     for (const Rule& rule : policy().secrets_of_dependencies) append_terms(terms, terms_of(rule, lifted));
   }

@@ -90,7 +90,8 @@ class EffectivePolicy {
   /// by implication, as `allow write` affects `read`, are not included.
   [[nodiscard]] const Terms& allows(Axis axis) const { return rules(axis, true); }
   [[nodiscard]] const Terms& denies(Axis axis) const { return rules(axis, false); }
-  /// The terms of the `secret` statements, with everything that is exposed added to their exceptions.
+  /// The terms of the `secret` statements, with everything that is exposed added to their exceptions, and the
+  /// places from which `credential` statements take their keys.
   [[nodiscard]] const Terms& secrets(Domain domain) const;
 
   /// Everything in `domain` that `expose` statements cover.

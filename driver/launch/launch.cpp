@@ -2,6 +2,7 @@
 
 #include "compiler/checks/check.hpp"
 #include "compiler/files/machine.hpp"
+#include "driver/launch/keys.hpp"
 #include "driver/launch/protection.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
@@ -86,7 +87,7 @@ bool Launch::prepare(const LaunchChecks* checks, Diagnostics& findings) {
     return true;
   }
   if (!choose_backend(checks, findings)) return false;
-  ports_ = sandbox_->open_network();
+  network_ = sandbox_->open_network();
   add_variables();
   return true;
 }
@@ -102,7 +103,7 @@ runtime::LaunchOptions Launch::backend_options() const {
           .live = settings_.sandbox.live,
           .streams = settings_.streams,
           .explain_delay = settings_.explain_delay,
-          .proxy = {"", settings_.record},
+          .proxy = settings_.proxy,
           .has_private_tmpdir = settings_.has_private_tmpdir};
 }
 
@@ -136,8 +137,6 @@ Launch::Attempt Launch::attempt(runtime::Backend& backend, const LaunchChecks* c
   }
   backend.begin(effective_, options);
   view_ = &view_for(backend);
-  options.proxy.resolver =
-      runtime::find_resolver(files_, view_->possibly_writable, settings_.caller.environment);
   bool is_checked = checks == nullptr;
   options.meanwhile = [&] {
     if (!std::exchange(is_checked, true))
@@ -222,13 +221,15 @@ bool Launch::choose_backend(const LaunchChecks* checks, Diagnostics& findings) {
 void Launch::add_variables() {
   if (target_ == TargetId::kSeatbelt) {
     environment_.merge(seatbelt::temporary_variables(effective_, settings_.has_private_tmpdir));
-    environment_.merge(seatbelt::network_variables(effective_, ports_.proxy));
+    environment_.merge(seatbelt::network_variables(effective_, network_.proxy));
   }
-  if (!ports_.proxy) return;
+  put_placeholders(environment_, settings_.proxy.keys);
+  for (const auto& [name, value] : network_.trust_variables) environment_[name] = value;
+  if (!network_.proxy) return;
   // Point the command at the sandbox's proxy, since any proxy of the caller's cannot be reached from inside.
   // A variable that the policy sets with `setenv` keeps that value.
   const Environment set_by_policy = filtered_environment(effective_, {});
-  for (const auto& [name, value] : proxy_variables(*ports_.proxy)) {
+  for (const auto& [name, value] : proxy_variables(*network_.proxy)) {
     if (!set_by_policy.contains(name)) environment_[name] = value;
   }
 }

@@ -44,7 +44,7 @@ struct LaunchSettings {
   std::function<void(const std::string&)> explain_delay{};
   /// Real paths that the command must not write, as it must not write the policy's own files.
   std::vector<std::string> protected_paths{};
-  runtime::ConnectionRecorder record{};
+  runtime::ProxyOptions proxy{};
   /// Whether TMPDIR comes from Runtime::temporary_directory, and not from the user.
   bool has_private_tmpdir = false;
 };
@@ -70,8 +70,7 @@ class Launch {
   /// If the sandbox has more gaps because this machine lacks something, a sentence for each lack that says
   /// so.
   [[nodiscard]] const std::vector<std::string>& shortfalls() const { return shortfalls_; }
-  /// See runtime::NetworkPorts.
-  [[nodiscard]] const std::vector<unsigned>& unavailable_ports() const { return ports_.unavailable; }
+  [[nodiscard]] const runtime::OpenedNetwork& network() const { return network_; }
 
   /// Starts the command with the variables that the policy lets through; see runtime::Sandbox::run.
   int run(std::vector<std::string> arguments, unsigned timeout = 0, bool is_probe = false);
@@ -110,7 +109,7 @@ class Launch {
   const FileView* view_ = nullptr;
   std::optional<TargetId> target_;
   std::vector<std::string> shortfalls_;
-  runtime::NetworkPorts ports_;
+  runtime::OpenedNetwork network_;
   /// Set only once prepare() has succeeded.
   std::unique_ptr<runtime::Sandbox> sandbox_;
 };

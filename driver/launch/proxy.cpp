@@ -3,26 +3,12 @@
 #include "compiler/checks/check.hpp"
 #include "compiler/policy/catalogue.hpp"
 #include "compiler/policy/credentials.hpp"
+#include "compiler/semantics/credential_uses.hpp"
 #include "driver/policies/loading.hpp"
 #include "grammar/support/text.hpp"
 #include "runtime/launch/network.hpp"
-#include "runtime/launch/trusted.hpp"
 
 namespace dshc::driver {
-namespace {
-
-/// The program with which the proxy looks names up. Only Linux needs one.
-std::string resolver_for(const Policy& policy, const Values& values, std::size_t mode,
-                         const FileSystem& files) {
-  const Host& host = files.host();
-  if (host.os() != Os::kLinux) return "";
-  // The resolver runs on the host, so what matters is what the policy lets a sandbox write on the host's
-  // system.
-  const auto on_host = std::make_shared<const BoundPolicy>(policy, host.os(), values);
-  return runtime::find_resolver(files, possibly_writable({on_host, mode}, files), host.process().environment);
-}
-
-}  // namespace
 
 Status serve_proxy(const Context& context, const ProxyRequest& request) {
   const Choices& choices = request.choices;
@@ -52,9 +38,8 @@ Status serve_proxy(const Context& context, const ProxyRequest& request) {
       context.observer.connection_refused(effective.mode(), scrubbed(policy, connection.endpoint));
     return true;
   };
-  const auto proxy = context.network.open_proxy(effective, caller.environment,
-                                                {resolver_for(policy, values, mode, files), record},
-                                                request.port, request.timeout);
+  const auto proxy =
+      context.network.open_proxy(effective, caller.environment, {record}, request.port, request.timeout);
   if (proxy->is_own_upstream())
     throw Failure("the proxy variables name this proxy itself",
                   "unset them here, and set them for its clients");
@@ -63,6 +48,9 @@ Status serve_proxy(const Context& context, const ProxyRequest& request) {
         sformat("warning[{}]: the upstream proxy looks names up itself, so it chooses the address",
                 name_of(Code::kUpstreamProxy)));
   }
+  if (!credential_uses(effective).empty())
+    context.observer.notice(
+        sformat("warning[{}]: only `dshc run` adds a credential's key", name_of(Code::kNoCredential)));
   context.observer.proxy_listening(proxy->port());
   proxy->serve();
   throw Failure("the proxy can accept no more connections");

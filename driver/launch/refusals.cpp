@@ -91,4 +91,27 @@ std::optional<std::string> stopped_programs(const FileView& view,
       listed(programs, "and", kMostNamed));
 }
 
+std::optional<std::string> stopped_connections(const std::vector<runtime::FailedConnection>& failed) {
+  constexpr std::size_t kListed = 5;
+  std::vector<std::string> endpoints;
+  std::string remarks;
+  for (const runtime::FailedConnection& each : failed) {
+    if (!each.is_refused) continue;
+    add_once(endpoints, each.endpoint);
+    if (!each.reason.empty() && remarks.empty())
+      remarks = sformat(". About `{}`:{}", each.endpoint, each.reason);
+  }
+  if (endpoints.empty()) return std::nullopt;
+  return sformat("the policy's `connect` rules denied {}{}", listed(endpoints, "and", kListed), remarks);
+}
+
+std::optional<std::string> broken_connections(const std::vector<runtime::FailedConnection>& failed) {
+  constexpr std::size_t kListed = 3;
+  std::vector<std::string> reasons;
+  for (const runtime::FailedConnection& each : failed) {
+    if (!each.is_refused && reasons.size() < kListed) reasons.push_back(each.reason);
+  }
+  return reasons.empty() ? std::nullopt : std::optional(join(reasons, "; "));
+}
+
 }  // namespace dshc::driver

@@ -6,8 +6,10 @@
 #include "compiler/items/glob.hpp"
 #include "compiler/policy/credentials.hpp"
 #include "driver/launch/git_advice.hpp"
+#include "driver/launch/keys.hpp"
 #include "driver/launch/protection.hpp"
 #include "driver/launch/refusals.hpp"
+#include "driver/launch/roots.hpp"
 #include "driver/policies/default_policy.hpp"
 #include "driver/policies/loading.hpp"
 #include "grammar/support/text.hpp"
@@ -131,7 +133,14 @@ class Run {
       settings.streams.errors = [this](std::string_view bytes) { return pass_on_errors(bytes); };
     if (audit_) settings.protected_paths = {audit_->path()};
     settings.has_private_tmpdir = temporary_ != nullptr;
-    settings.record = [this](const runtime::Connection& connection) { return record(connection); };
+    settings.proxy.record = [this](const runtime::Connection& connection) { return record(connection); };
+    settings.proxy.keys = read_keys(context_, *effective_, caller_.environment);
+    require_no_key_in(request_.command, settings.proxy.keys);
+    if (runtime::needs_tls(settings.proxy.keys)) {
+      FoundRoots found = find_roots(context_.host, *effective_, caller_.environment);
+      settings.proxy.roots = std::move(found.roots);
+      std::ranges::move(found.paths, std::back_inserter(settings.protected_paths));
+    }
     return settings;
   }
 
@@ -167,7 +176,12 @@ class Run {
     for (const std::string& shortfall : launch_->shortfalls()) {
       if (!gaps.empty()) observer_.notice(shortfall);
     }
-    for (const unsigned port : launch_->unavailable_ports()) {
+    if (const std::string& problem = launch_->network().problem; !problem.empty()) {
+      observer_.notice(
+          sformat("warning[{}]: only clients that use the proxy variables reach other machines, since {}",
+                  name_of(Code::kProxyLimit), problem));
+    }
+    for (const unsigned port : launch_->network().unavailable) {
       observer_.notice(sformat(
           "warning[{}]: port {} cannot be opened on the host, so a server inside cannot be reached there",
           name_of(Code::kProxyLimit), port));
@@ -244,6 +258,10 @@ class Run {
     // Hiding a plain `.env` is usually meant, so it is mentioned only when it may have been in the way.
     if (status != 0 && !choices_.quiet) tell(hidden_tracked_files(*view, EnvironmentFiles::kPlain));
     tell(stopped_programs(*view, refused_));
+    const std::vector<runtime::FailedConnection> failed = launch_->sandbox().failed_connections();
+    tell(stopped_connections(failed));
+    // A program that has succeeded has done without these.
+    if (status != 0) tell(broken_connections(failed));
     // The marker of `--mark-denials` names the same files.
     if (!request_.mark_denials || status == 0) tell(stopped_writes(context_, *view, refused_));
   }

@@ -57,10 +57,24 @@ class Trial {
     for (const Round& round : late_rounds(held_by_name(all.unprobed), decoys_)) {
       if (!reaches(findings, Severity::kError)) play(round);
     }
+    if (has_private_network_) drop_probes_of_host_network(all, control, confined);
     return judge(all, target_, control, confined);
   }
 
  private:
+  /// Whether port rules get a private network is known only once a back end has been chosen.
+  static void drop_probes_of_host_network(probes::Plan& plan, probes::Report& control,
+                                          probes::Report& confined) {
+    for (auto index = std::ssize(plan.probes) - 1; index >= 0; --index) {
+      const auto probe = plan.probes.begin() + index;
+      if (!probe->needs_host_network) continue;
+      add_once(plan.unprobed, sformat("{} {} (the port is relayed)", name_of(probe->axis), probe->subject));
+      plan.probes.erase(probe);
+      for (probes::Report* report : {&control, &confined})
+        report->results.erase(report->results.begin() + index);
+    }
+  }
+
   /// The probe's arguments: a nonce that starts each line of its report, and then each action and its
   /// operand.
   using Arguments = std::vector<std::string>;
@@ -146,6 +160,7 @@ class Trial {
       throw Failure("no back end can hold this policy, so the probe did not run");
     target_ = launch.target();
     has_broker_ = launch.view()->has_broker;
+    has_private_network_ = launch.network().is_private;
     round.after_launch();
     const int status = launch.run(arguments, settings_.timeout, true);
     return {status, launch.sandbox().output()};
@@ -158,6 +173,7 @@ class Trial {
   /// Where the probe starts, and with which variables.
   ProcessContext process_;
   std::optional<TargetId> target_;
+  bool has_private_network_ = false;
   bool has_broker_ = false;
 };
 

@@ -1,9 +1,11 @@
 #include "grammar/support/digest.hpp"
 
-#include <sodium/crypto_hash_sha256.h>
-#include <sodium/utils.h>
+#include <openssl/evp.h>
+#include <openssl/sha.h>
 
 #include <array>
+
+#include "grammar/support/text.hpp"
 
 namespace dshc {
 namespace {
@@ -12,19 +14,35 @@ const unsigned char* data_of(std::string_view bytes) {
   return reinterpret_cast<const unsigned char*>(bytes.data());
 }
 
+unsigned char* room_in(std::string& bytes) { return reinterpret_cast<unsigned char*>(bytes.data()); }
+
 }  // namespace
 
 std::string digest(std::string_view bytes) {
-  std::array<unsigned char, crypto_hash_sha256_BYTES> hash{};
-  crypto_hash_sha256(hash.data(), data_of(bytes), bytes.size());
-  std::array<char, 2 * crypto_hash_sha256_BYTES + 1> text{};
-  return sodium_bin2hex(text.data(), text.size(), hash.data(), hash.size());
+  // The one-call SHA256() would first start all of OpenSSL, and read the machine's settings for it.
+  SHA256_CTX state;
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> hash{};
+  SHA256_Init(&state);
+  SHA256_Update(&state, bytes.data(), bytes.size());
+  SHA256_Final(hash.data(), &state);
+  std::string text;
+  for (const unsigned byte : hash) text += sformat("{:02x}", byte);
+  return text;
 }
 
 std::string base64(std::string_view bytes) {
-  std::string text(sodium_base64_encoded_len(bytes.size(), sodium_base64_VARIANT_ORIGINAL), '\0');
-  return sodium_bin2base64(text.data(), text.size(), data_of(bytes), bytes.size(),
-                           sodium_base64_VARIANT_ORIGINAL);
+  std::string text((bytes.size() + 2) / 3 * 4, '\0');
+  EVP_EncodeBlock(room_in(text), data_of(bytes), static_cast<int>(bytes.size()));
+  return text;
+}
+
+std::optional<std::string> from_base64(std::string_view text) {
+  std::string bytes(text.size(), '\0');
+  const int size = EVP_DecodeBlock(room_in(bytes), data_of(text), static_cast<int>(text.size()));
+  // OpenSSL decodes the padding too, as zeros.
+  const int padding = text.ends_with("==") ? 2 : text.ends_with('=') ? 1 : 0;
+  if (size < padding) return std::nullopt;
+  return bytes.substr(0, static_cast<std::size_t>(size - padding));
 }
 
 }  // namespace dshc

@@ -1,6 +1,7 @@
-// SHA-256 and Base64, as thin wrappers around libsodium.
+// SHA-256 and Base64, as thin wrappers around OpenSSL.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -9,5 +10,7 @@ namespace dshc {
 /// Returns the SHA-256 hash of `bytes`, in lower-case hexadecimal.
 std::string digest(std::string_view bytes);
 std::string base64(std::string_view bytes);
+/// Nothing unless `text` is Base64 with its padding.
+std::optional<std::string> from_base64(std::string_view text);
 
 }  // namespace dshc

@@ -21,5 +21,7 @@ inline constexpr std::size_t kAlternatives = 1024;
 inline constexpr std::size_t kModes = 256;
 /// After this many errors dshc stops reading a policy, which it would reject in any case.
 inline constexpr std::size_t kErrors = 50;
+/// The endpoints of all the `credential` statements of a policy.
+inline constexpr std::size_t kCredentialEndpoints = 256;
 
 }  // namespace dshc::limits

@@ -95,6 +95,8 @@ std::string heading_of(const Statement& s) {
       return "expose" + words;
     case Kind::kSetenv:
       return "setenv " + name + " = " + value;
+    case Kind::kCredential:
+      return "credential " + name + (s.value ? " from " + value : "") + " for";
     case Kind::kCreate:
       return "create";
     case Kind::kMode:

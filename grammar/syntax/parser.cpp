@@ -280,6 +280,8 @@ struct Simple : sor<
          opt<Space, one<'='>, Value>>,
     Form<Kind::kExpose, KEYWORD("expose"), Qualifier, Items, Because>,
     Form<Kind::kSetenv, KEYWORD("setenv"), Need<Act<Variable, set_name>, Expected::kName>, Equals, Value>,
+    Form<Kind::kCredential, KEYWORD("credential"), Need<Act<Variable, set_name>, Expected::kName>,
+         opt<Space, KEYWORD("from"), Value>, Need<seq<Lines, KEYWORD("for")>, Expected::kFor>, Items>,
     Form<Kind::kCreate, KEYWORD("create"), Items>,
     Form<Kind::kDefaultMode, KEYWORD("default"), Need<KEYWORD("mode"), Expected::kMode>, TheName>,
     Form<Kind::kEscalate, KEYWORD("escalate"), TheName, Need<peg::string<'-', '>'>, Expected::kArrow>, Names>,

@@ -36,6 +36,7 @@ enum class Kind {
   kSecretValue,
   kExpose,
   kSetenv,
+  kCredential,
   kCreate,
   kMode,
   kDefaultMode,
@@ -56,7 +57,8 @@ struct Statement {
   /// The single name that the statement declares or refers to: a set, parameter, variable, mode or code. For
   /// `dsh` it is the version number, and for `approval` the word that follows.
   Word name;
-  /// The string operand of `use`, `ceiling`, `param`, `setenv` and `secret value`.
+  /// The string operand of `use`, `ceiling`, `param`, `setenv` and `secret value`, or the file of a
+  /// `credential`.
   std::optional<Word> value;
   /// A list of axes, systems, modes or targets. For `secret` and `expose`, it holds the qualifier `env` or
   /// `service`, if there is one.

@@ -19,8 +19,9 @@ Wording wording(Expected expected) {
     case Expected::kStatement:
       return {"a statement",
               "start a statement with a keyword such as `allow`, `deny` or `use`, and a comment with `#`",
-              {"allow", "deny", "use", "set", "param", "secret", "expose", "setenv", "create", "mode",
-               "default", "escalate", "approval", "when", "assert", "accept", "systems", "ceiling", "dsh"}};
+              {"allow",  "deny",   "use",     "set",     "param",    "secret",    "expose",
+               "setenv", "create", "mode",    "default", "escalate", "approval",  "when",
+               "assert", "accept", "systems", "ceiling", "dsh",      "credential"}};
     case Expected::kEnd:
       return {"the end of the statement",
               "separate items with `,`, and statements with a new line or `;`",
@@ -41,6 +42,8 @@ Wording wording(Expected expected) {
       return {"`->`", "write `escalate FROM -> TO`"};
     case Expected::kBecause:
       return {"`because`", "give the reason: `because \"...\"`", {"because", "for", "on"}};
+    case Expected::kFor:
+      return {"`for`", "say where the key may go: `for \"https://HOST\"`", {"for", "from"}};
     case Expected::kEffect:
       return {"`allow` or `deny`", "write `assert allow` or `assert deny`", {"allow", "deny"}};
     case Expected::kMode:

@@ -20,6 +20,7 @@ enum class Expected {
   kEquals,
   kArrow,
   kBecause,
+  kFor,
   kEffect,
   kMode,
   kEnv,

@@ -17,6 +17,18 @@ struct Connection {
   std::vector<std::string> addresses{};
 };
 
+/// A connection that has failed where its client could not be told why.
+struct FailedConnection {
+  /// `HOST:PORT`, or `HOST:*` for a name that was not resolved.
+  std::string endpoint;
+  /// Whether the policy has refused it.
+  bool is_refused = false;
+  /// For a refusal, this is empty unless the rules alone do not show the cause.
+  std::string reason{};
+
+  bool operator==(const FailedConnection&) const = default;
+};
+
 /// Is told of each decision before anything is dialled, and says whether it has recorded the decision. If it
 /// has not, the connection is refused. Under `run` it is called in the proxy's process, a fork of dshc.
 using ConnectionRecorder = std::function<bool(const Connection&)>;

@@ -4,6 +4,7 @@
 #include "compiler/host/host.hpp"
 #include "runtime/events/connection.hpp"
 #include "runtime/events/denials.hpp"
+#include "runtime/launch/credentials.hpp"
 
 namespace dshc::runtime {
 
@@ -35,17 +36,23 @@ struct Command {
 inline constexpr int kKilledStatus = 128 + 9;
 
 struct ProxyOptions {
-  /// On Linux, the program that looks host names up (see find_resolver), or "" if there is none to trust.
-  std::string resolver;
   ConnectionRecorder record{};
+  std::vector<HeldKey> keys{};
+  TrustedRoots roots{};
 };
 
 /// What became of a sandbox's network.
-struct NetworkPorts {
-  /// The loopback port of the proxy, as seen from inside; nothing if the sandbox has no proxy.
+struct OpenedNetwork {
+  /// The loopback port for the proxy variables, as seen from inside; nothing if the rules need none.
   std::optional<unsigned> proxy{};
   /// The `listen` ports that could not be opened on the host.
   std::vector<unsigned> unavailable{};
+  /// Whether the sandbox has a network of its own that the proxy serves.
+  bool is_private = false;
+  /// If not empty, why only clients that use the proxy variables reach other machines.
+  std::string problem{};
+  /// The variables that make programs trust the proxy where it opens TLS.
+  Environment trust_variables{};
 };
 
 /// Destroying a sandbox ends every process in it, and every process that serves it.
@@ -54,7 +61,7 @@ class Sandbox {
   virtual ~Sandbox() = default;
 
   /// Starts the proxy, if the rules need one. Until then such a sandbox can reach nothing. Throws Failure.
-  virtual NetworkPorts open_network() = 0;
+  virtual OpenedNetwork open_network() = 0;
 
   /// Runs the command to its end, and returns its status as a shell would report it. Signals, job control
   /// and the terminal work as if dshc were not there. Throws only if the command has not been started.
@@ -65,6 +72,8 @@ class Sandbox {
   /// After run(): the accesses that the broker, the live view or Seatbelt refused; none without those. Throws
   /// Failure if they cannot be found out.
   [[nodiscard]] virtual std::vector<Denial> denials() const = 0;
+  /// After run(): the first few, each once.
+  [[nodiscard]] virtual std::vector<FailedConnection> failed_connections() const { return {}; }
 };
 
 }  // namespace dshc::runtime

@@ -29,8 +29,4 @@ std::string search_path(const Environment& environment) {
   return path == environment.end() ? "/usr/local/bin:/usr/bin:/bin" : path->second;
 }
 
-std::string find_resolver(const FileSystem& files, const Set& writable, const Environment& caller) {
-  return find_trusted(files, writable, "getent", search_path(caller) + ":/usr/bin").value_or("");
-}
-
 }  // namespace dshc::runtime

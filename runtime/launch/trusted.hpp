@@ -22,8 +22,4 @@ std::optional<std::string> find_trusted(const FileSystem& files, const Set& writ
 /// The value of PATH, or if that is not set the usual directories.
 std::string search_path(const Environment& environment);
 
-/// A trusted getent, or "" if there is none. The proxy runs it to look host names up, since a statically
-/// linked dshc cannot load the system's resolver.
-std::string find_resolver(const FileSystem& files, const Set& writable, const Environment& caller);
-
 }  // namespace dshc::runtime

@@ -61,13 +61,13 @@ Availability linux_availability() {
   if (landlock_abi() < 2) return {false, "it needs Landlock ABI 2"};
   const Availability own = try_enclosure("");
   if (!own.works && !bwrap_availability().works) return {false, own.details + enclosure_remedy(own.details)};
-  const Availability broker = broker_availability();
+  const Availability broker = listening_availability(Listening::kToAct);
   return {true, sformat("{} bwrap{}", own.works ? "without" : "through",
                         broker.works ? "" : ", but with no broker, since " + broker.details)};
 }
 
-Availability broker_availability() {
-  if (const int error = listener_error(); error != 0) {
+Availability listening_availability(Listening kind) {
+  if (const int error = listener_error(kind); error != 0) {
     return {false, error == EBUSY
                        ? "another program, such as an outer dshc or WSL, is listening to system calls"
                        : "the kernel is older than Linux 5.19, or forbids a seccomp listener"};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/launch/runtime.hpp"
+#include "runtime/linux/seccomp.hpp"
 
 namespace dshc::runtime {
 
@@ -14,8 +15,8 @@ Availability bwrap_availability();
 
 /// Whether dshc can make the namespaces of the back end `linux`, or else bwrap can.
 Availability linux_availability();
-/// Whether a broker can be had. Landlock is needed as well.
-Availability broker_availability();
+/// Whether a broker can be had, which needs Landlock as well, or for Listening::kToWatch a ConnectWatch.
+Availability listening_availability(Listening kind);
 
 /// Tries the least enclosure that shows whether `bwrap`, or if that is empty dshc itself, can make any.
 Availability try_enclosure(const std::string& bwrap);

@@ -30,7 +30,8 @@ bool remove_placeholders(const FileView& view) {
 
 /// What the back ends of one launch have found out about the machine.
 struct Findings {
-  Availability broker = broker_availability();
+  Availability broker = listening_availability(Listening::kToAct);
+  bool can_watch = broker.works || listening_availability(Listening::kToWatch).works;
   /// Why bwrap does not work, once it has been tried.
   std::optional<std::string> bwrap_problem{};
 };
@@ -52,6 +53,8 @@ class LinuxBackend final : public Backend {
 
   std::optional<std::string> known_problem(const LaunchOptions& options) override {
     if (options.live && !layers_.mounts) return "`--live` needs namespaces";
+    if (!options.proxy.keys.empty() && !layers_.mounts)
+      return "a `credential` needs the proxy's private network, which takes namespaces";
     if (usable_abi(options) < layers_.least_abi) {
       return usable_abi(options) == 0
                  ? "this kernel has no Landlock (it needs Linux 5.13, with `landlock` in its `lsm=` list)"
@@ -68,12 +71,14 @@ class LinuxBackend final : public Backend {
 
   void begin(const EffectivePolicy& effective, const LaunchOptions& options) override {
     bwrap_ = through_bwrap_ ? options.find_program("bwrap").value() : "";
-    begun_ = std::make_unique<LinuxSandbox>(layers_, bwrap_, effective, options);
+    const bool can_watch = findings_->can_watch && (!through_bwrap_ || shows_proc(effective));
+    begun_ = std::make_unique<LinuxSandbox>(layers_, bwrap_, effective, options,
+                                            Kernel{usable_abi(options), can_watch});
   }
 
   Prepared prepare(const FileView& view, const LaunchOptions& options, Gaps& gaps) override {
     std::unique_ptr<LinuxSandbox> sandbox = std::move(begun_);
-    sandbox->enforce(view, options, usable_abi(options), gaps);
+    sandbox->enforce(view, options, gaps);
     if (options.meanwhile && sandbox->has_started()) options.meanwhile();
     const Availability started = sandbox->await_ready();
     if (through_bwrap_ && remove_placeholders(view))

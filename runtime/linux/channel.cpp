@@ -1,5 +1,6 @@
 #include "runtime/linux/channel.hpp"
 
+#include <netinet/in.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -85,15 +86,21 @@ Descriptor receive_descriptor(int socket) {
   return Descriptor(descriptor);
 }
 
-Descriptor request_socket(int supply, int family) {
-  if (::send(supply, &family, sizeof family, MSG_NOSIGNAL) != sizeof family) return Descriptor();
+Descriptor request_socket(int supply, int family, int type) {
+  const std::array request{family, type};
+  if (::send(supply, request.data(), sizeof request, MSG_NOSIGNAL) != sizeof request) return Descriptor();
   return receive_descriptor(supply);
 }
 
 bool supply_socket(int supply) {
-  int family = 0;
-  if (!receive(supply, &family, sizeof family)) return false;
-  send_descriptor(supply, Descriptor(socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0)).get());
+  std::array<int, 2> request{};
+  if (!receive(supply, request.data(), sizeof request)) return false;
+  const auto [family, type] = request;
+  const Descriptor made(socket(family, type | SOCK_CLOEXEC, 0));
+  // IPv6 has no other way to listen at an address that is local only by a route.
+  const int yes = 1;
+  if (made && family == AF_INET6) setsockopt(made.get(), IPPROTO_IP, IP_FREEBIND, &yes, sizeof yes);
+  send_descriptor(supply, made.get());
   return true;
 }
 

@@ -49,9 +49,9 @@ void send_descriptor(int socket, int descriptor);
 /// Receives what send_descriptor() has sent. On failure the result is empty, and errno says why.
 Descriptor receive_descriptor(int socket);
 
-/// Asks the init for a new TCP socket in the sandbox's network. On failure the result is empty, and errno
+/// Asks the init for a new socket in the sandbox's network. On failure the result is empty, and errno
 /// says why.
-Descriptor request_socket(int supply, int family);
+Descriptor request_socket(int supply, int family, int type);
 /// For the init: answers one request_socket(). Returns false if the other end has been closed.
 bool supply_socket(int supply);
 

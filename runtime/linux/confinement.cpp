@@ -10,6 +10,8 @@
 #include "runtime/linux/broker/server.hpp"
 #include "runtime/linux/channel.hpp"
 #include "runtime/linux/landlock_layer.hpp"
+#include "runtime/linux/network/connect_watch.hpp"
+#include "runtime/linux/notifications.hpp"
 #include "runtime/linux/seccomp.hpp"
 #include "runtime/platform/posix/system_calls.hpp"
 #include "runtime/platform/process.hpp"
@@ -55,29 +57,19 @@ WaitingCommand fork_command(const std::function<void(int channel)>& confine) {
   }
 }
 
-/// The command's layer nests inside the broker's, so the broker can read the command's memory, and the
-/// command cannot trace the broker.
-WaitingCommand start_with_broker(const Confinement& confinement, int denials, int proc) {
-  rlimit file_limit{};
-  getrlimit(RLIMIT_NOFILE, &file_limit);
-  platform::raise_file_limit();
-  auto server = std::make_unique<broker::Server>(confinement.broker.value(), confinement.ruleset.value(),
-                                                 denials, proc);
-  WaitingCommand command = fork_command([&](int channel) {
-    server->command_layer().enter();
-    install_filter(confinement.filter);
-    send_descriptor(channel, install_listening_filter(confinement.broker_filter).get());
-    setrlimit(RLIMIT_NOFILE, &file_limit);
-  });
-  Descriptor listener = receive_descriptor(command.channel.get());
-  must(listener.get(), "start the broker");
-  broker::serve_in_background(std::move(server), std::move(listener));
-  return command;
-}
+/// What answers the calls that the command's second seccomp filter sends.
+struct Listeners {
+  std::optional<ConnectWatch> watch;
+  std::optional<broker::Server> broker;
+
+  void handle(int listener, const seccomp_notif& notification) {
+    if (!watch || !watch->handle(listener, notification)) broker.value().handle(listener, notification);
+  }
+};
 
 }  // namespace
 
-WaitingCommand start_command(const Confinement& confinement, int denials, int proc) {
+WaitingCommand start_command(const Confinement& confinement, const InitDescriptors& descriptors) {
   if (confinement.filter.empty()) {
     if (!confinement.is_none) throw InternalError("the command has no confinement");
     return fork_command({});
@@ -85,13 +77,37 @@ WaitingCommand start_command(const Confinement& confinement, int denials, int pr
   // A command that root starts could otherwise open raw sockets, and read other processes' environments.
   must(drop_capabilities(confinement.kept), "drop capabilities");
   must(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "give up new privileges");
-  if (confinement.broker) return start_with_broker(confinement, denials, proc);
+  rlimit file_limit{};
+  getrlimit(RLIMIT_NOFILE, &file_limit);
+  platform::raise_file_limit();
+
+  const auto listeners = std::make_shared<Listeners>();
+  if (confinement.watches_connections) listeners->watch.emplace(descriptors.announcements, descriptors.proc);
+  // The command's layer nests inside the broker's, so the broker can read the command's memory, and the
+  // command cannot trace the broker.
   std::optional<LandlockLayer> layer;
-  if (confinement.ruleset) layer.emplace(*confinement.ruleset);
-  return fork_command([&](int /*channel*/) {
+  if (confinement.broker) {
+    listeners->broker.emplace(*confinement.broker, confinement.ruleset.value(), descriptors.denials,
+                              descriptors.proc);
+  } else if (confinement.ruleset) {
+    layer.emplace(*confinement.ruleset);
+  }
+  const bool listens = listeners->watch || listeners->broker;
+  WaitingCommand command = fork_command([&](int channel) {
+    if (listeners->broker) listeners->broker->command_layer().enter();
     if (layer) layer->enter();
     install_filter(confinement.filter);
+    if (listens) {
+      const Listening kind = listeners->broker ? Listening::kToAct : Listening::kToWatch;
+      send_descriptor(channel, install_listening_filter(confinement.listening_filter, kind).get());
+    }
+    setrlimit(RLIMIT_NOFILE, &file_limit);
   });
+  if (!listens) return command;
+  Descriptor listener = receive_descriptor(command.channel.get());
+  must(listener.get(), "start the broker");
+  serve_in_background(std::move(listener), std::bind_front(&Listeners::handle, listeners));
+  return command;
 }
 
 }  // namespace dshc::runtime

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "runtime/linux/job.hpp"
+#include "runtime/linux/sandbox_init.hpp"
 #include "runtime/platform/posix/descriptor.hpp"
 
 namespace dshc::runtime {
@@ -16,8 +17,7 @@ struct WaitingCommand {
 };
 
 /// The calling process gives up its privileges first. If there is a broker, it also enters the broker's
-/// Landlock layer, and starts the broker as a thread. That appends to the DenialLog `denials`, and finds the
-/// sandbox's processes in the directory `proc`, or in /proc if that is negative. Throws Failure.
-WaitingCommand start_command(const Confinement& confinement, int denials, int proc);
+/// Landlock layer. The broker and the ConnectWatch are served by a new thread. Throws Failure.
+WaitingCommand start_command(const Confinement& confinement, const InitDescriptors& descriptors);
 
 }  // namespace dshc::runtime

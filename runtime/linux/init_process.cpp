@@ -99,13 +99,16 @@ InitProcess::InitProcess(const std::optional<Enclosure>& enclosure, const OwnPro
   Descriptor child_supply;
   std::tie(channel_, child_channel) = make_socket_pair();
   std::tie(supply_, child_supply) = make_socket_pair();
+  Descriptor child_announcements;
+  std::tie(announcements_, child_announcements) = make_socket_pair();
   Descriptor writer;
   if (streams_.errors) {
     std::tie(errors_, writer) = make_pipe();
     fcntl(errors_.get(), F_SETFL, O_NONBLOCK);
   }
   const Descriptor errors(fcntl(writer ? writer.get() : STDERR_FILENO, F_DUPFD_CLOEXEC, 0));
-  InitDescriptors init{child_channel.get(), child_supply.get(), errors.get(), denials_.get()};
+  InitDescriptors init{child_channel.get(), child_supply.get(), child_announcements.get(), errors.get(),
+                       denials_.get()};
   // bwrap's options go through a socket, since on its command line the command could read them in /proc.
   const bool by_bwrap = enclosure && !enclosure->bwrap.empty();
   auto [options, child_options] = by_bwrap ? make_socket_pair() : std::pair<Descriptor, Descriptor>();

@@ -66,8 +66,12 @@ class InitProcess {
   /// What the broker has refused.
   [[nodiscard]] std::vector<Denial> denials() const;
 
-  /// A new TCP socket in the sandbox's network namespace; see request_socket.
-  [[nodiscard]] Descriptor inner_socket(int family) const { return request_socket(supply_.get(), family); }
+  /// A new socket in the sandbox's network namespace; see request_socket.
+  [[nodiscard]] Descriptor inner_socket(int family, int type) const {
+    return request_socket(supply_.get(), family, type);
+  }
+  /// The socket on which a ConnectWatch announces connections.
+  Descriptor take_announcements() { return std::move(announcements_); }
 
  private:
   /// Gives Streams::errors what is waiting in the pipe, and says whether there was anything.
@@ -82,9 +86,10 @@ class InitProcess {
   Descriptor denials_;
   /// The reading end of the command's standard error, if Streams::errors is set.
   Descriptor errors_;
-  /// Sockets to the init: one for messages, and one on which it supplies sockets of its network.
+  /// Sockets to the init: for messages, for the sockets of its network, and see take_announcements().
   Descriptor channel_;
   Descriptor supply_;
+  Descriptor announcements_;
   /// The init or its parent; negative if it could not be started.
   pid_t child_ = -1;
   bool ready_ = false;

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "grammar/support/text.hpp"
+#include "runtime/launch/sandbox.hpp"
 
 namespace dshc::runtime {
 namespace {
@@ -26,7 +27,7 @@ class Archive {
       output_.append(static_cast<const char*>(data), size);
       return;
     }
-    if (size > input_.size()) throw Failure("the description of the command was cut short");
+    if (size > input_.size()) throw Failure("a message between dshc's processes was cut short");
     std::memcpy(data, input_.data(), size);
     input_.remove_prefix(size);
   }
@@ -52,7 +53,17 @@ class Archive {
   void field(landlock::PathRule& rule) { (*this)(rule.path, rule.access, rule.directory); }
   void field(Confinement& confinement) {
     (*this)(confinement.is_none, confinement.ruleset, confinement.filter, confinement.kept,
-            confinement.broker, confinement.broker_filter);
+            confinement.broker, confinement.watches_connections, confinement.listening_filter);
+  }
+  void field(OpenedNetwork& network) {
+    (*this)(network.proxy, network.unavailable, network.is_private, network.problem, network.trust_variables);
+  }
+  void field(FailedConnection& failure) { (*this)(failure.endpoint, failure.is_refused, failure.reason); }
+  void field(std::pair<std::string, std::string>& entry) { (*this)(entry.first, entry.second); }
+  void field(Environment& variables) {
+    std::vector<std::pair<std::string, std::string>> entries(variables.begin(), variables.end());
+    field(entries);
+    variables.insert(entries.begin(), entries.end());
   }
   void field(layers::Broker& broker) {
     (*this)(broker.permissions, broker.writes, broker.reads, broker.runs, broker.private_tmp,
@@ -155,5 +166,9 @@ template std::string serialised(bwrap::Options);
 template bwrap::Options deserialised(std::string_view);
 template Confinement deserialised(std::string_view);
 template Job deserialised(std::string_view);
+template std::string serialised(OpenedNetwork);
+template OpenedNetwork deserialised(std::string_view);
+template std::string serialised(std::vector<FailedConnection>);
+template std::vector<FailedConnection> deserialised(std::string_view);
 
 }  // namespace dshc::runtime

@@ -16,9 +16,12 @@ struct Confinement {
   /// The seccomp program; see compile_filter.
   std::string filter{};
   Kept kept = Kept::kNothing;
-  /// With a broker there is a ruleset too, and a second seccomp program, which sends calls to the broker.
+  /// With a broker there is a ruleset too.
   std::optional<layers::Broker> broker{};
-  std::string broker_filter{};
+  /// Whether there is a ConnectWatch.
+  bool watches_connections = false;
+  /// With either of those, a second seccomp program, which sends calls to them.
+  std::string listening_filter{};
 };
 
 struct Job {
@@ -37,9 +40,8 @@ struct Job {
 /// Each variable as `NAME=VALUE`, for Job::environment.
 std::vector<std::string> assignments(const std::map<std::string, std::string>& environment);
 
-/// bwrap::Options, a Confinement or a Job as bytes, and back. The format may change freely, since the init is
-/// always the same program file as the dshc that sends them. deserialised() throws Failure if the bytes are
-/// cut short.
+/// What dshc exchanges with the init and the proxy as bytes, and back. The format may change freely, since
+/// those are always the same program file as dshc. deserialised() throws Failure if the bytes are cut short.
 template <typename Value>
 std::string serialised(Value value);
 template <typename Value>

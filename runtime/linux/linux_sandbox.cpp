@@ -3,9 +3,12 @@
 #include <sys/stat.h>
 
 #include "grammar/support/text.hpp"
-#include "runtime/linux/broker/calls.hpp"
+#include "runtime/linux/network/resolver_files.hpp"
 #include "runtime/linux/seccomp.hpp"
+#include "runtime/platform/posix/system_calls.hpp"
+#include "runtime/posix/trust_files.hpp"
 #include "targets/common/proxied.hpp"
+#include "targets/linux/network.hpp"
 
 namespace dshc::runtime {
 namespace {
@@ -27,12 +30,14 @@ LinuxSandbox::LinuxSandbox(const Streams& streams) : init_(std::in_place, std::n
 }
 
 LinuxSandbox::LinuxSandbox(const layers::Backend& backend, std::string bwrap_path,
-                           const EffectivePolicy& effective, const LaunchOptions& options)
-    : backend_(backend), kept_(needs_file_access(effective) ? Kept::kFileAccess : Kept::kNothing) {
+                           const EffectivePolicy& effective, const LaunchOptions& options, Kernel kernel)
+    : backend_(backend),
+      kept_(needs_file_access(effective) ? Kept::kFileAccess : Kept::kNothing),
+      kernel_(kernel) {
   if (!backend.mounts) return;
-  // Only a private network can force all traffic through the proxy.
+  is_proxied_ = layers::is_proxied(backend, effective, kernel.landlock_abi, kernel.can_watch);
   if (needs_proxy(effective)) upstreams_.emplace(options.caller.environment);
-  enclosure_ = {layers::plan_namespaces(effective, upstreams_.has_value()), std::move(bwrap_path)};
+  enclosure_ = {layers::plan_namespaces(effective, is_proxied_), std::move(bwrap_path)};
   if (kept_ == Kept::kFileAccess) {
     // In a user namespace, capabilities count only for the files of the one user that it maps.
     std::erase(enclosure_.options, bwrap::Option{"--unshare-user"});
@@ -42,54 +47,75 @@ LinuxSandbox::LinuxSandbox(const layers::Backend& backend, std::string bwrap_pat
   if (enclosure_.bwrap.empty() && !options.live) init_.emplace(enclosure_, program_, options.streams);
 }
 
-void LinuxSandbox::enforce(const FileView& view, const LaunchOptions& options, unsigned abi, Gaps& gaps) {
+void LinuxSandbox::enforce(const FileView& view, const LaunchOptions& options, Gaps& gaps) {
   view_ = &view;
   proxy_ = options.proxy;
   if (!view.served.empty()) enclosure_.namespaces = live_.emplace(view, kept_).namespaces();
+  bwrap::Launch launch{options.caller.directory};
+  if (is_proxied_) launch.provided = provide_network_files(options);
   if (!backend_.mounts) {
     init_.emplace(std::nullopt, program_, options.streams);
   } else if (enclosure_.bwrap.empty()) {
-    enclose_in_process(options);
+    if (!init_) init_.emplace(enclosure_, program_, options.streams);
+    init_->mount(layers::plan_mounts(view, launch));
   } else {
-    enclose_by_bwrap(options);
+    enclose_by_bwrap(options, launch);
   }
 
-  const layers::Inner inner = layers::plan_inner(backend_, view, abi, upstreams_.has_value(), gaps);
-
+  layers::Inner inner = layers::plan_inner(backend_, view, kernel_.landlock_abi, is_proxied_, gaps);
+  if (is_proxied_ && needs_tls(proxy_.keys)) layers::allow_reading(inner, network_files_->path());
+  const bool watches = is_proxied_ && kernel_.can_watch;
   init_->confine({.ruleset = inner.ruleset,
                   .filter = compile_filter(inner),
                   .kept = kept_,
                   .broker = inner.broker,
-                  .broker_filter = inner.broker ? broker::compile_filter(*inner.broker) : ""});
+                  .watches_connections = watches,
+                  .listening_filter = compile_listening_filter(inner.broker, watches)});
 
-  if (upstreams_) add_private_network_gaps(view.effective, upstreams_->any(), gaps);
+  if (is_proxied_) layers::add_private_network_gaps(view.effective, watches, gaps);
+  if (upstreams_ && upstreams_->any()) add_upstream_gap(view.effective, any_endpoint(), gaps);
 }
 
-void LinuxSandbox::enclose_in_process(const LaunchOptions& options) {
-  if (!init_) init_.emplace(enclosure_, program_, options.streams);
-  init_->mount(layers::plan_mounts(*view_, {options.caller.directory}));
+std::map<std::string, std::string> LinuxSandbox::provide_network_files(const LaunchOptions& options) {
+  const std::string& directory = network_files_.emplace(place_for_own_files(options)).path();
+  std::map<std::string, std::string> provided;
+  for (const auto& [path, contents] : resolver_files(*view_)) {
+    const std::string source = sformat("{}/{}-{}", directory, provided.size(), name_of(path));
+    write_new_file(source, contents);
+    provided[path] = source;
+  }
+  if (needs_tls(proxy_.keys)) {
+    require_trust_files_visible(view_->effective, directory);
+    provided[directory] = directory;
+  }
+  return provided;
 }
 
-void LinuxSandbox::enclose_by_bwrap(const LaunchOptions& options) {
+void LinuxSandbox::enclose_by_bwrap(const LaunchOptions& options, bwrap::Launch launch) {
   // bwrap has to start dshc's own program as the init, whether or not the policy lets that file be read.
   // With /proc in the sandbox, an inherited descriptor names the program. Without, the program is bound
   // where /proc would be.
   const bool has_proc = shows_proc(view_->effective);
   enclosure_.init = has_proc ? sformat("/proc/self/fd/{}", program_.descriptor()) : bwrap::kHelperPath;
-  std::ranges::move(layers::plan_mounts(*view_, {options.caller.directory, has_proc ? "" : program_.path()}),
-                    std::back_inserter(enclosure_.options));
+  if (!has_proc) launch.helper = program_.path();
+  std::ranges::move(layers::plan_mounts(*view_, launch), std::back_inserter(enclosure_.options));
   bwrap::require_few_arguments(view_->effective.policy(), enclosure_.options);
   if (const auto reason = bwrap::slow_start(enclosure_.options); reason && options.explain_delay)
     options.explain_delay(*reason);
   init_.emplace(enclosure_, program_, options.streams);
 }
 
-NetworkPorts LinuxSandbox::open_network() {
-  if (!upstreams_) return {};
-  network_.emplace(view_->effective,
-                   proxy::Settings{*upstreams_, proxy_.resolver, proxy_.record,
-                                   [this](int family) { return init_->inner_socket(family).release(); }});
-  return network_->await_ports();
+OpenedNetwork LinuxSandbox::open_network() {
+  if (!is_proxied_) return {};
+  proxy::Settings settings{upstreams_.value_or(proxy::Upstreams()), proxy_};
+  settings.inner_socket = [this](int family, int type) {
+    return init_->inner_socket(family, type).release();
+  };
+  network_.emplace(
+      view_->effective,
+      PrivateNetwork::Plan{settings, kernel_.can_watch ? init_->take_announcements() : Descriptor(),
+                           upstreams_.has_value(), network_files_->path()});
+  return network_->await_opening();
 }
 
 int LinuxSandbox::run(const Command& command) {
@@ -97,7 +123,7 @@ int LinuxSandbox::run(const Command& command) {
                                  command.search_path, command.is_probe},
                                 command.timeout);
   // Wait for the proxy to pass on what the command sent last, so that its events precede the run's end.
-  network_.reset();
+  if (network_) network_->stop();
   return status;
 }
 

@@ -3,12 +3,20 @@
 
 #include "runtime/linux/init_process.hpp"
 #include "runtime/linux/live/server.hpp"
-#include "runtime/linux/private_network.hpp"
+#include "runtime/linux/network/private_network.hpp"
+#include "runtime/posix/scratch_directory.hpp"
 
 namespace dshc::runtime {
 
 /// Whether a sandbox with mounts has a /proc.
 bool shows_proc(const EffectivePolicy& effective);
+
+/// What a sandbox may use of this machine's kernel.
+struct Kernel {
+  unsigned landlock_abi = 0;
+  /// Whether a ConnectWatch can be had.
+  bool can_watch = false;
+};
 
 class LinuxSandbox final : public Sandbox {
  public:
@@ -18,24 +26,28 @@ class LinuxSandbox final : public Sandbox {
   /// Starts as much of a sandbox for `backend` as needs no view. If the back end has mounts, the bwrap at
   /// `bwrap_path` makes them, or dshc itself if that is empty.
   LinuxSandbox(const layers::Backend& backend, std::string bwrap_path, const EffectivePolicy& effective,
-               const LaunchOptions& options);
+               const LaunchOptions& options, Kernel kernel);
   /// Plans the rest, and has it set up. Does not wait for that.
-  void enforce(const FileView& view, const LaunchOptions& options, unsigned abi, Gaps& gaps);
+  void enforce(const FileView& view, const LaunchOptions& options, Gaps& gaps);
 
   /// See InitProcess.
   [[nodiscard]] bool has_started() const { return init_->has_started(); }
   [[nodiscard]] Availability await_ready() { return init_->await_ready(); }
 
-  NetworkPorts open_network() override;
+  OpenedNetwork open_network() override;
   int run(const Command& command) override;
   [[nodiscard]] std::string output() const override { return init_->output(); }
   [[nodiscard]] std::vector<Denial> denials() const override {
     return live_ ? live_->denials() : init_->denials();
   }
+  [[nodiscard]] std::vector<FailedConnection> failed_connections() const override {
+    return network_ ? network_->failed_connections() : std::vector<FailedConnection>();
+  }
 
  private:
-  void enclose_in_process(const LaunchOptions& options);
-  void enclose_by_bwrap(const LaunchOptions& options);
+  /// Writes the files that a private network needs, and returns them as bwrap::Launch::provided.
+  std::map<std::string, std::string> provide_network_files(const LaunchOptions& options);
+  void enclose_by_bwrap(const LaunchOptions& options, bwrap::Launch launch);
 
   layers::Backend backend_{};
   Kept kept_ = Kept::kNothing;
@@ -44,8 +56,13 @@ class LinuxSandbox final : public Sandbox {
   const FileView* view_ = nullptr;
   ProxyOptions proxy_;
   OwnProgram program_;
-  /// Set if the sandbox has a private network, whose only way out is the proxy.
+  Kernel kernel_;
+  /// Whether the sandbox has a private network, whose only way out is the proxy.
+  bool is_proxied_ = false;
+  /// Set if the proxy is also one in the usual sense, with a port that variables name. Under mere port rules
+  /// it is not, and connects directly as the command would.
   std::optional<proxy::Upstreams> upstreams_;
+  std::optional<ScratchDirectory> network_files_;
   // These are destroyed from the last to the first, so the live view outlasts the processes that use it.
   std::optional<live::Server> live_;
   std::optional<InitProcess> init_;

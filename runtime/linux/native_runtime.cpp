@@ -34,9 +34,9 @@ class LinuxRuntime final : public PosixRuntime {
 std::unique_ptr<Runtime> native_runtime() { return std::make_unique<LinuxRuntime>(); }
 
 std::optional<int> run_internal_command(const std::vector<std::string>& arguments) {
-  if (arguments.size() == 5 && arguments[0] == kSandboxInitCommand) {
-    run_sandbox_init(
-        {std::stoi(arguments[1]), std::stoi(arguments[2]), std::stoi(arguments[3]), std::stoi(arguments[4])});
+  if (arguments.size() == 6 && arguments[0] == kSandboxInitCommand) {
+    run_sandbox_init({std::stoi(arguments[1]), std::stoi(arguments[2]), std::stoi(arguments[3]),
+                      std::stoi(arguments[4]), std::stoi(arguments[5])});
   }
   if (!arguments.empty() && arguments[0] == kProbeCommand)
     return run_probe({arguments.begin() + 1, arguments.end()});

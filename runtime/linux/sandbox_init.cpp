@@ -59,10 +59,7 @@ void fork_from_reaper(int channel, int supply) {
 class SandboxInit {
  public:
   explicit SandboxInit(const InitDescriptors& descriptors)
-      : channel_(descriptors.channel),
-        supply_(descriptors.supply),
-        denials_(descriptors.denials),
-        proc_(descriptors.proc) {}
+      : channel_(descriptors.channel), supply_(descriptors.supply), descriptors_(descriptors) {}
 
   /// Returns the command's status, or nothing if dshc has gone or there is no command.
   std::optional<int> run() {
@@ -91,7 +88,7 @@ class SandboxInit {
     // it has received them too, and would not forward them.
     signals_.discard();
     try {
-      WaitingCommand command = start_command(deserialised<Confinement>(*bytes), denials_, proc_);
+      WaitingCommand command = start_command(deserialised<Confinement>(*bytes), descriptors_);
       command_ = command.process;
       command_channel_ = std::move(command.channel);
     } catch (const std::exception& error) {
@@ -137,8 +134,7 @@ class SandboxInit {
 
   int channel_;
   int supply_;
-  int denials_;
-  int proc_;
+  InitDescriptors descriptors_;
   Signals signals_;
   pid_t command_ = 0;
   Descriptor command_channel_;
@@ -149,10 +145,10 @@ class SandboxInit {
 }  // namespace
 
 void run_sandbox_init(const InitDescriptors& descriptors) {
-  const auto [channel, supply, errors, denials, proc] = descriptors;
+  const auto [channel, supply, announcements, errors, denials, proc] = descriptors;
   try {
     must(dup2(errors, STDERR_FILENO), "restore standard error");
-    close_others({channel, supply, denials, proc});
+    close_others({channel, supply, announcements, denials, proc});
     // The init may do more than the command, so the command must not be able to trace it, or to open its
     // descriptors through /proc.
     must(prctl(PR_SET_DUMPABLE, 0), "protect the sandbox's init process");

@@ -15,6 +15,8 @@ struct InitDescriptors {
   /// The sockets to dshc; see channel.hpp.
   int channel;
   int supply;
+  /// The socket to the proxy; see ConnectWatch.
+  int announcements;
   /// Replaces standard error, which until then collects the messages about setting the sandbox up.
   int errors;
   /// The file of a DenialLog.
@@ -22,7 +24,9 @@ struct InitDescriptors {
   /// A /proc of the sandbox's processes, if none is mounted.
   int proc = -1;
 
-  [[nodiscard]] std::vector<int> inherited() const { return {channel, supply, errors, denials}; }
+  [[nodiscard]] std::vector<int> inherited() const {
+    return {channel, supply, announcements, errors, denials};
+  }
 };
 
 [[noreturn]] void run_sandbox_init(const InitDescriptors& descriptors);

@@ -13,7 +13,8 @@
 
 #include <thread>
 
-#include "runtime/linux/filter_builder.hpp"
+#include "runtime/linux/broker/calls.hpp"
+#include "runtime/linux/network/connect_watch.hpp"
 #include "runtime/platform/posix/system_calls.hpp"
 
 namespace dshc::runtime {
@@ -96,10 +97,15 @@ void refuse_truncation(FilterBuilder& filter, bool has_broker) {
   }
 }
 
-/// SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV came with Linux 5.19. Without it, a signal would make the caller
-/// repeat a call that the broker has already made.
-constexpr unsigned long kWaitKillable = 1UL << 5U;
-constexpr unsigned long kListenerFlags = SECCOMP_FILTER_FLAG_NEW_LISTENER | kWaitKillable;
+unsigned long listener_flags(Listening kind) {
+  // SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV came with Linux 5.19. Without it, a signal would make the caller
+  // repeat a call that the broker has already made.
+  constexpr unsigned long kWaitKillable = 1UL << 5U;
+  // TSYNC_ESRCH changes nothing here. It shows that the kernel is Linux 5.7 or later, which can let a call go
+  // on.
+  return SECCOMP_FILTER_FLAG_NEW_LISTENER |
+         (kind == Listening::kToAct ? kWaitKillable : SECCOMP_FILTER_FLAG_TSYNC_ESRCH);
+}
 
 long install(std::string& program, unsigned long flags) {
   const sock_fprog filter{static_cast<unsigned short>(program.size() / sizeof(sock_filter)),
@@ -120,13 +126,24 @@ std::string compile_filter(const layers::Inner& inner) {
 
 void install_filter(std::string program) { must(install(program, 0), "install the seccomp filter"); }
 
-Descriptor install_listening_filter(std::string program) {
-  return Descriptor(static_cast<int>(must(install(program, kListenerFlags), "install the broker's filter")));
+std::string compile_listening_filter(const std::optional<layers::Broker>& broker, bool watches_connections) {
+  if (!broker && !watches_connections) return "";
+  FilterBuilder filter;
+  if (broker) broker::add_calls(filter, *broker);
+  if (watches_connections) ConnectWatch::add_calls(filter);
+  // The listener could not read the arguments of a process that has made itself undumpable.
+  filter.refuse("prctl", 0, {equals(0, PR_SET_DUMPABLE), equals(1, 0)});
+  return filter.program();
 }
 
-int listener_error() {
+Descriptor install_listening_filter(std::string program, Listening kind) {
+  return Descriptor(
+      static_cast<int>(must(install(program, listener_flags(kind)), "install the broker's filter")));
+}
+
+int listener_error(Listening kind) {
   // The kernel checks the flags before it reads the program.
-  syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, kListenerFlags, nullptr);
+  syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, listener_flags(kind), nullptr);
   if (errno != EFAULT) return errno;
   if (prctl(PR_GET_SECCOMP) == 0) return 0;
   // Whether one of the present filters has a listener shows only on installing another. That cannot be
@@ -135,7 +152,7 @@ int listener_error() {
   int error = 0;
   std::thread([&] {
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-    error = Descriptor(static_cast<int>(install(allowing_all, kListenerFlags))) ? 0 : errno;
+    error = Descriptor(static_cast<int>(install(allowing_all, listener_flags(kind)))) ? 0 : errno;
   }).join();
   return error;
 }

@@ -14,10 +14,16 @@ std::string compile_filter(const layers::Inner& inner);
 /// Installs a program from compile_filter in the calling thread, which must already have set no_new_privs.
 void install_filter(std::string program);
 
-/// The same for a program that sends calls to a listener, which is returned.
-Descriptor install_listening_filter(std::string program);
+/// The program that sends calls to the `broker`, if there is one, and to a ConnectWatch.
+std::string compile_listening_filter(const std::optional<layers::Broker>& broker, bool watches_connections);
+
+/// A listener that makes calls for the command needs a later kernel than one that only looks at them.
+enum class Listening { kToWatch, kToAct };
+
+/// Installs such a program, and returns its listener.
+Descriptor install_listening_filter(std::string program, Listening kind);
 /// The errno with which install_listening_filter would fail in this process, or 0. EBUSY means that another
 /// program listens already.
-int listener_error();
+int listener_error(Listening kind);
 
 }  // namespace dshc::runtime

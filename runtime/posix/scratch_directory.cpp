@@ -81,4 +81,9 @@ ScratchDirectory::ScratchDirectory(const std::string& parent) {
   must(!path_.empty() && write_fully(remover_.pipe.get(), path_) ? 0 : -1, "make a temporary directory");
 }
 
+std::string place_for_own_files(const LaunchOptions& options) {
+  return options.has_private_tmpdir ? std::string(parent_of(options.caller.environment.at("TMPDIR")))
+                                    : "/tmp";
+}
+
 }  // namespace dshc::runtime

@@ -34,4 +34,7 @@ class ScratchDirectory final : public TemporaryDirectory {
   std::string path_;
 };
 
+/// Where to make a ScratchDirectory for files of dshc's own: beside the command's TMPDIR, and never in it.
+std::string place_for_own_files(const LaunchOptions& options);
+
 }  // namespace dshc::runtime

@@ -5,11 +5,14 @@
 // Asio 1.22 uses std::exchange without including this.
 #include <utility>
 
+#include <cstdlib>
+
 #include <asio/awaitable.hpp>
 #include <asio/co_spawn.hpp>
 #include <asio/detached.hpp>
 #include <asio/io_context.hpp>
 #include <asio/ip/tcp.hpp>
+#include <asio/post.hpp>
 #include <asio/read.hpp>
 #include <asio/redirect_error.hpp>
 #include <asio/steady_timer.hpp>
@@ -25,5 +28,11 @@ using SocketAddress = asio::ip::tcp::endpoint;
 using NativeSocket = asio::detail::socket_type;
 template <typename Result = void>
 using Task = asio::awaitable<Result>;
+
+/// Fails as an operation of Asio's does.
+[[noreturn]] inline void throw_error_code(const std::error_code& error) {
+  asio::detail::throw_exception(std::system_error(error));
+  std::abort();
+}
 
 }  // namespace dshc::proxy

@@ -18,7 +18,9 @@ struct Destination {
 
 /// A request that cannot be served, with an HTTP status.
 struct BadRequest : Error {
-  BadRequest(unsigned http_status, std::string message) : Error(std::move(message)), status(http_status) {}
+  /// `remark` is the part of a refusal's message that the rules alone do not show.
+  BadRequest(unsigned http_status, std::string message, std::string remark = "")
+      : Error(std::move(message), std::move(remark)), status(http_status) {}
 
   unsigned status;
 };

@@ -7,6 +7,7 @@
 #include "grammar/support/lists.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
+#include "runtime/proxy/address_race.hpp"
 #include "runtime/proxy/http.hpp"
 #include "runtime/proxy/name_lookup.hpp"
 
@@ -24,18 +25,13 @@ std::string spelled(const SocketAddress& address) {
 
 std::string subject_of(const SocketAddress& address) { return endpoint_subject(spelled(address)); }
 
-/// Parses `host` as an IP address; returns nothing if it is not one, or has a zone (`%`). The result is the
-/// address that the kernel would really connect to, since that is what the policy must be asked about. An
-/// IPv4-mapped address therefore becomes IPv4, and the unspecified address becomes loopback.
+/// Parses `host` as an IP address; returns nothing if it is not one, or has a zone (`%`).
 std::optional<SocketAddress> address_in(std::string host, unsigned port) {
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
   std::error_code error;
-  asio::ip::address address = asio::ip::make_address(host, error);
+  const asio::ip::address address = asio::ip::make_address(host, error);
   if (error || host.find('%') != std::string::npos) return std::nullopt;
-  if (address.is_v6() && address.to_v6().is_v4_mapped())
-    address = make_address_v4(asio::ip::v4_mapped, address.to_v6());
-  if (address.is_unspecified()) address = asio::ip::make_address(address.is_v4() ? "127.0.0.1" : "::1");
-  return SocketAddress(address, static_cast<std::uint16_t>(port));
+  return reached_by({address, static_cast<std::uint16_t>(port)});
 }
 
 std::vector<SocketAddress> loopback_addresses(unsigned port) {
@@ -65,12 +61,21 @@ std::string name_in(const Destination& destination) {
 
 }  // namespace
 
+SocketAddress reached_by(const SocketAddress& dialled) {
+  asio::ip::address address = dialled.address();
+  if (address.is_v6()) address = asio::ip::address_v6(address.to_v6().to_bytes());
+  if (address.is_v6() && address.to_v6().is_v4_mapped())
+    address = make_address_v4(asio::ip::v4_mapped, address.to_v6());
+  if (address.is_unspecified()) address = asio::ip::make_address(address.is_v4() ? "127.0.0.1" : "::1");
+  return {address, dialled.port()};
+}
+
 Task<Dialler::Addresses> Dialler::look_up(Destination destination) {
   if (is_localhost(destination.host)) co_return loopback_addresses(destination.port);
   if (const auto address = address_in(destination.host, destination.port)) co_return Addresses(1, *address);
   while (lookups_ >= kMostLookups) co_await pause_for(std::chrono::milliseconds(5));
   const Counted running(lookups_);
-  const std::vector<std::string> found = co_await look_up_name(destination.host, settings_);
+  const std::vector<std::string> found = co_await look_up_name(destination.host, settings_.timeout);
   Addresses addresses;
   for (const std::string& text : found) {
     const auto address = address_in(text, destination.port);
@@ -80,24 +85,22 @@ Task<Dialler::Addresses> Dialler::look_up(Destination destination) {
 }
 
 Task<Socket> Dialler::connect(Addresses addresses, std::string what, bool inside) {
-  const auto executor = co_await asio::this_coro::executor;
-  std::string problem = "its name does not resolve";
-  for (const SocketAddress& address : addresses) {
-    Socket socket(executor);
-    std::error_code error;
+  if (addresses.empty()) throw BadRequest{502, sformat("cannot reach {}: its name does not resolve", what)};
+  const SocketOpener open = [this, inside](Socket& socket, const SocketAddress& address) {
     if (inside) {
-      const int inner = settings_.inner_socket(address.protocol().family());
-      if (inner < 0) continue;
-      socket.assign(address.protocol(), static_cast<NativeSocket>(inner));
+      socket.assign(address.protocol(), static_cast<NativeSocket>(settings_.inner_socket(
+                                            address.protocol().family(), SOCK_STREAM)));
+    } else {
+      socket.open(address.protocol());
     }
-    {
-      const Deadline deadline(socket, settings_.timeout);
-      co_await socket.async_connect(address, asio::redirect_error(asio::use_awaitable, error));
-    }
-    if (!error) co_return socket;
-    problem = error == asio::error::operation_aborted ? "it does not answer" : error.message();
+  };
+  try {
+    co_return co_await connect_to_first(addresses, open, settings_.timeout);
+  } catch (const std::system_error& error) {
+    throw BadRequest{
+        502, sformat("cannot reach {}: {}", what,
+                     error.code() == asio::error::timed_out ? "it does not answer" : error.code().message())};
   }
-  throw BadRequest{502, sformat("cannot reach {}: {}", what, problem)};
 }
 
 Task<Route> Dialler::connect_upstream(const Upstream& upstream, std::string authority, bool tunnel) {
@@ -109,7 +112,7 @@ Task<Route> Dialler::connect_upstream(const Upstream& upstream, std::string auth
     // Allow three times the usual timeout, because the upstream proxy has to resolve the name and connect
     // before it can answer.
     const Deadline deadline(socket, 3 * settings_.timeout);
-    co_await write_all(socket, connect_request(authority, upstream.headers));
+    co_await write_all(socket, connect_request(authority, upstream.authorization));
     // Read the response head one byte at a time, so as not to consume any of the tunnelled data that follows
     // it.
     for (char byte = 0; !head.ends_with("\n\r\n") && !head.ends_with("\n\n") && head.size() < kMostHeadBytes;
@@ -127,10 +130,25 @@ Task<Route> Dialler::connect_upstream(const Upstream& upstream, std::string auth
 void Dialler::record_decision(Connection connection, const Addresses& addresses,
                               std::string_view remark) const {
   for (const SocketAddress& address : addresses) connection.addresses.push_back(spelled(address));
-  const bool recorded = !settings_.record || settings_.record(connection);
+  const bool recorded = !settings_.options.record || settings_.options.record(connection);
   if (!connection.allowed)
-    throw BadRequest{403, connection_marker(mode_, connection.endpoint).append(remark)};
+    throw BadRequest{403, connection_marker(mode_, connection.endpoint).append(remark), std::string(remark)};
   if (!recorded) throw BadRequest{503, "the connection cannot be recorded in the audit log"};
+}
+
+bool Dialler::could_admit(const Destination& destination) const {
+  const std::string name = name_in(destination);
+  return name.empty() ? filter_.admits("", endpoint_subject(destination.text())) : filter_.could_admit(name);
+}
+
+bool Dialler::could_admit_host(const std::string& host) const {
+  if (name_in({host, 1}).empty()) throw BadRequest{400, "this is not a name"};
+  return filter_.could_admit_host(host);
+}
+
+void Dialler::record_refusal(const std::string& endpoint) const {
+  if (settings_.options.record) settings_.options.record(Connection{endpoint});
+  settings_.report({endpoint, true});
 }
 
 Task<Route> Dialler::dial(Destination destination, bool tunnel) {
@@ -174,9 +192,7 @@ Task<Route> Dialler::relay(SocketAddress local, bool incoming) {
   if (!incoming)
     std::erase_if(addresses,
                   [&](const SocketAddress& address) { return !filter_.admits("", subject_of(address)); });
-  const SocketAddress asked =
-      address_in(local.address().to_string().substr(0, local.address().to_string().find('%')), local.port())
-          .value();
+  const SocketAddress asked = reached_by(local);
   const bool allowed =
       incoming ? filter_.admits_incoming(subject_of(asked)) : filter_.admits("", subject_of(asked));
   if (!allowed) addresses.clear();

@@ -10,6 +10,10 @@
 
 namespace dshc::proxy {
 
+/// The address that the kernel would really connect to, since that is what the policy must be asked about. An
+/// IPv4-mapped address becomes IPv4, the unspecified address becomes loopback, and a zone is dropped.
+SocketAddress reached_by(const SocketAddress& dialled);
+
 /// An open connection that leads to a client's destination, directly or through an upstream proxy.
 struct Route {
   Socket socket;
@@ -34,13 +38,20 @@ class Dialler {
   /// the other network: the sandbox's if `incoming` is set, and otherwise the host's.
   Task<Route> relay(SocketAddress local, bool incoming);
 
+  /// Whether dial() could succeed, as far as can be told without a look-up. Nothing is recorded.
+  [[nodiscard]] bool could_admit(const Destination& destination) const;
+  /// The same for a name on any port.
+  [[nodiscard]] bool could_admit_host(const std::string& host) const;
+  /// Records and reports a refusal that was made on the strength of one of those two.
+  void record_refusal(const std::string& endpoint) const;
+
  private:
   using Addresses = std::vector<SocketAddress>;
 
   /// Resolves a destination, asking the system about a name other than `localhost`. Returns no addresses if
   /// the name does not resolve.
   Task<Addresses> look_up(Destination destination);
-  /// Tries each address in turn and returns the first socket that connects. `what` names the destination in
+  /// Returns the first socket that connects to one of the addresses. `what` names the destination in
   /// errors. If `inside` is set, the socket is created in the sandbox's network.
   Task<Socket> connect(Addresses addresses, std::string what, bool inside);
   /// Connects to an upstream proxy and, if `tunnel` is set, asks it for a tunnel to `authority`.

@@ -37,8 +37,7 @@ class NativeNetwork final : public Network {
                                               const ProxyOptions& options, unsigned port,
                                               std::optional<unsigned> timeout) override {
     const proxy::Settings settings{.upstreams = proxy::Upstreams(caller),
-                                   .resolver = options.resolver,
-                                   .record = options.record,
+                                   .options = options,
                                    .timeout = timeout.value_or(proxy::kDefaultTimeout)};
     return std::make_unique<LoopbackProxy>(effective, settings, port);
   }

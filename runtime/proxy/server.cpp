@@ -4,11 +4,10 @@
 #include <cstdio>
 
 #include "runtime/platform/process.hpp"
+#include "runtime/proxy/credentials/tls.hpp"
 
 namespace dshc::proxy {
 namespace {
-
-constexpr std::size_t kMostConnections = 2048;
 
 // OwnPort keeps a listener's port from every other listener. On POSIX it is SO_REUSEADDR, which also lets
 // dshc take a port that is lingering after an earlier run. On Windows that option would let another program
@@ -28,33 +27,25 @@ bool lacks_ipv6(const SocketAddress& address, const std::error_code& error) {
 }
 
 Task<> accept_clients(Shared& shared, Listener listener, Entrance entrance) {
-  for (;;) {
-    std::error_code error;
-    if (shared.sessions < kMostConnections) {
-      Socket client = co_await listener.async_accept(asio::redirect_error(asio::use_awaitable, error));
-      if (!error) {
-        start_session(shared, std::move(client), entrance);
-        continue;
-      }
-    }
-    // At the limit on connections, or when out of descriptors, accept nothing for a while. New clients wait
-    // in the kernel's queue.
-    co_await pause_for(std::chrono::milliseconds(20));
-  }
+  for (;;) co_await accept_client(shared, listener, entrance);
 }
 
 }  // namespace
 
 Server::Server(const EffectivePolicy& effective, Settings settings)
-    : settings_(std::move(settings)), shared_{{effective, settings_}, settings_.timeout} {
+    : settings_(std::move(settings)), shared_{{effective, settings_}, settings_} {
   platform::raise_file_limit();
+  if (runtime::needs_tls(settings_.options.keys))
+    shared_.tls = std::make_shared<Tls>(settings_.options.roots);
 }
+
+std::string Server::authority() const { return shared_.tls ? shared_.tls->authority().certificate() : ""; }
 
 Listener Server::open_listener(Entrance entrance, const SocketAddress& address, std::error_code& error) {
   Listener listener(context_);
   if (entrance == Entrance::kToSandbox || !settings_.inner_socket) {
     listener.open(address.protocol(), error);
-  } else if (const int inner = settings_.inner_socket(address.protocol().family()); inner >= 0) {
+  } else if (const int inner = settings_.inner_socket(address.protocol().family(), SOCK_STREAM); inner >= 0) {
     listener.assign(address.protocol(), static_cast<NativeSocket>(inner), error);
   } else {
     error = {errno, asio::system_category()};

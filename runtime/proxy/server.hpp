@@ -1,5 +1,5 @@
-// The proxy that holds a policy's host rules: it dials only the endpoints that the policy allows. It does not
-// look inside TLS.
+// The proxy that holds a policy's host rules: it dials only the endpoints that the policy allows. It looks
+// inside TLS only to add a credential.
 #pragma once
 
 #include "runtime/proxy/session.hpp"
@@ -8,8 +8,11 @@ namespace dshc::proxy {
 
 class Server {
  public:
-  /// `effective` must outlive the server.
+  /// `effective` must outlive the server. Throws Failure.
   Server(const EffectivePolicy& effective, Settings settings);
+
+  /// The certificate that clients have to trust where TLS is opened, in PEM form; "" if it is nowhere.
+  [[nodiscard]] std::string authority() const;
 
   /// Listens on `port` at each of the numeric `addresses`, and returns the port, which for 0 is any free one.
   /// An IPv6 address that the machine lacks is passed over. Throws SystemError, and then listens
@@ -25,10 +28,11 @@ class Server {
 
   /// For other work that is to be done while clients are answered. Running this takes the place of serve().
   asio::io_context& context() { return context_; }
-
- private:
+  Shared& shared() { return shared_; }
+  /// A listener in the network that `entrance` belongs to. It is not served yet.
   Listener open_listener(Entrance entrance, const SocketAddress& address, std::error_code& error);
 
+ private:
   Settings settings_;
   /// This comes before the context, whose sessions use it until they are destroyed.
   Shared shared_;

@@ -1,10 +1,13 @@
 #include "runtime/proxy/session.hpp"
 
+#include "runtime/proxy/credentials/exchange.hpp"
 #include "runtime/proxy/http.hpp"
 #include "runtime/proxy/socks.hpp"
 
 namespace dshc::proxy {
 namespace {
+
+constexpr std::size_t kMostConnections = 2048;
 
 /// One client's connection. A coroutine for each direction shares the session, which lives until both have
 /// ended. An exception ends only the direction in which it is thrown.
@@ -23,7 +26,7 @@ class Session : public std::enable_shared_from_this<Session> {
 
   static Task<> run(std::shared_ptr<Session> self, Entrance entrance) {
     if (entrance != Entrance::kProxy) co_return co_await self->relay(entrance == Entrance::kToSandbox);
-    self->deadline_.emplace(self->client_, self->shared_.timeout);
+    self->deadline_.emplace(self->client_, self->shared_.settings.timeout);
     co_await read_more(self->client_, self->input_);
     if (self->input_.front() == socks::kVersion) co_return co_await self->speak_socks();
     std::string refusal;
@@ -54,7 +57,7 @@ class Session : public std::enable_shared_from_this<Session> {
   /// Resets both sockets once no bytes have moved for a while. A client that has finished sending may be gone
   /// altogether, and a silent server would then hold the session for ever.
   void close_when_idle() {
-    idle_.expires_after(std::chrono::seconds(6 * shared_.timeout));
+    idle_.expires_after(std::chrono::seconds(6 * shared_.settings.timeout));
     idle_.async_wait([weak = weak_from_this(), seen = progress_](std::error_code error) {
       const auto self = error ? nullptr : weak.lock();
       if (!self) return;
@@ -72,16 +75,63 @@ class Session : public std::enable_shared_from_this<Session> {
     close_when_idle();
   }
 
-  /// Connects a client that speaks no proxy protocol to the same port on the other side of the sandbox's
-  /// boundary.
+  /// The origin of a credential that is at `destination`, or null.
+  [[nodiscard]] const WebOrigin* origin_at(const Destination& destination) const {
+    for (const runtime::HeldKey& held : shared_.settings.options.keys) {
+      for (const WebOrigin& origin : held.origins) {
+        if (origin.is_at(destination.text())) return &origin;
+      }
+    }
+    return nullptr;
+  }
+
+  /// Connects `server_` so that it carries bytes straight to `destination`. A key goes only where the
+  /// policy's own words lead, so for a credential's origin those are what is dialled.
+  Task<> dial_through(Destination destination) {
+    origin_ = origin_at(destination);
+    if (origin_ != nullptr) destination = {origin_->host, origin_->port};
+    Route route = co_await shared_.dialler.dial(destination, true);
+    server_ = std::move(route.socket);
+  }
+
+  static Task<> pass_replies(std::shared_ptr<Session> self) { co_await self->exchange_->pass_replies(); }
+
+  /// After dial_through(), serves the connection to its end.
+  Task<> carry() {
+    if (origin_ == nullptr) co_return co_await tunnel();
+    exchange_ = std::make_unique<Exchange>(*origin_, shared_.settings, shared_.tls.get(), client_, server_,
+                                           progress_);
+    const std::function<void()> start_replies = [this] {
+      asio::co_spawn(client_.get_executor(), pass_replies(shared_from_this()), asio::detached);
+    };
+    co_await exchange_->pass_requests(std::exchange(input_, {}), start_replies);
+    sending_.reset();
+    close_when_idle();
+  }
+
+  /// Serves a client that speaks no proxy protocol, by the address that it has connected to.
   Task<> relay(bool incoming) {
     // This client speaks no protocol in which a refusal could be put. Setting a zero linger time makes the
-    // socket reset if the relay below throws.
+    // socket reset if the dialling below throws.
     client_.set_option(Socket::linger(true, 0));
-    Route route = co_await shared_.dialler.relay(client_.local_endpoint(), incoming);
+    const SocketAddress local = reached_by(client_.local_endpoint());
+    const Destination destination = shared_.stand_ins.destination_at(local);
+    const bool is_localhost = destination.host == "127.0.0.1" || destination.host == "[::1]";
+    if (incoming || (is_localhost && origin_at(destination) == nullptr)) {
+      Route route = co_await shared_.dialler.relay(local, incoming);
+      server_ = std::move(route.socket);
+    } else {
+      try {
+        co_await dial_through(destination);
+      } catch (const BadRequest& bad) {
+        shared_.settings.report(
+            {destination.text(), bad.status == 403, bad.status == 403 ? bad.help() : bad.message()});
+        throw;
+      }
+    }
     client_.set_option(Socket::linger(false, 0));
-    server_ = std::move(route.socket);
-    co_await tunnel(incoming);
+    if (incoming) co_return co_await tunnel(true);
+    co_await carry();
   }
 
   /// Passes on the head of the response, changed to say that the connection will close, and any informational
@@ -121,37 +171,45 @@ class Session : public std::enable_shared_from_this<Session> {
     if (request->fault != socks::kSucceeded) co_await send_and_close(client_, socks::reply(request->fault));
     socks::Reply code = socks::kSucceeded;
     try {
-      Route route = co_await shared_.dialler.dial(request->destination, true);
-      server_ = std::move(route.socket);
+      co_await dial_through(request->destination);
       co_await write_all(client_, socks::reply(code));
     } catch (const BadRequest& bad) {
       code = bad.status == 502 ? socks::kUnreachable : socks::kNotAllowed;
     }
     if (code != socks::kSucceeded) co_await send_and_close(client_, socks::reply(code));
-    co_await tunnel();
+    co_await carry();
   }
 
   Task<> speak_http() {
-    HttpRequest request;
-    for (input_.erase(0, request.read(input_)); !request.has_head(); input_.erase(0, request.read(input_)))
-      co_await read_more(client_, input_);
+    HttpMessage request(HttpMessage::kRequest);
+    while (!request.take_head(input_)) co_await read_more(client_, input_);
     deadline_.reset();
-    Route route = co_await shared_.dialler.dial(request.destination(), request.is_tunnel());
-    server_ = std::move(route.socket);
-    if (request.is_connect()) {
+    const Url url = requested_url(request.head());
+    if (request.head().method == "CONNECT") {
+      co_await dial_through(url.destination);
       co_await write_all(client_, "HTTP/1.1 200 Connection established\r\n\r\n");
-      co_return co_await tunnel();
+      co_return co_await carry();
     }
-    const std::string head = route.upstream != nullptr
-                                 ? request.forwarded(route.authority, route.upstream->headers)
-                                 : request.forwarded();
-    co_await write_all(server_, head);
-    if (!request.is_tunnel()) start_back(Back::kResponse);
+    HttpHead head = forwarded(request.head(), url);
+    if (const WebOrigin* origin = origin_at(url.destination); origin != nullptr && !origin->has_tls) {
+      co_await dial_through(url.destination);
+      input_.insert(0, head.text());
+      co_return co_await carry();
+    }
+    const bool is_upgrade = head.asks_for_upgrade();
+    Route route = co_await shared_.dialler.dial(url.destination, is_upgrade);
+    server_ = std::move(route.socket);
+    if (route.upstream != nullptr) {
+      head.target.insert(0, "http://" + route.authority);
+      head = authorized(head, route.upstream->authorization);
+    }
+    co_await write_all(server_, head.text());
+    if (!is_upgrade) start_back(Back::kResponse);
     co_await forward_body(request);
-    if (request.is_tunnel()) {
+    if (is_upgrade) {
       // Become a tunnel only if the server agrees to the upgrade. Otherwise the next bytes from the client
       // would be a second HTTP request, which the policy has not been asked about.
-      deadline_.emplace(server_, 6 * shared_.timeout);
+      deadline_.emplace(server_, 6 * shared_.settings.timeout);
       const bool switched = co_await forward_response_head(true);
       deadline_.reset();
       if (switched) co_return co_await tunnel();
@@ -167,18 +225,17 @@ class Session : public std::enable_shared_from_this<Session> {
     close_when_idle();
   }
 
-  Task<> forward_body(HttpRequest& request) {
+  Task<> forward_body(HttpMessage& request) {
     std::error_code error;
     try {
       for (;;) {
-        const std::string part = input_.substr(0, request.read(input_));
-        input_.erase(0, part.size());
+        const std::string part = request.framed(request.take_body(input_));
         // A failed write is not fatal: a server may answer and stop reading before the body ends, and that
         // answer should still reach the client.
         co_await asio::async_write(server_, asio::buffer(part),
                                    asio::redirect_error(asio::use_awaitable, error));
         if (error || request.is_complete()) co_return;
-        const Deadline deadline(client_, 6 * shared_.timeout);
+        const Deadline deadline(client_, 6 * shared_.settings.timeout);
         co_await read_more(client_, input_);
       }
     } catch (...) {
@@ -194,6 +251,9 @@ class Session : public std::enable_shared_from_this<Session> {
   Socket client_;
   Socket server_;
   std::optional<Deadline> deadline_;
+  /// Both are set if the connection is to a credential's origin.
+  const WebOrigin* origin_ = nullptr;
+  std::unique_ptr<Exchange> exchange_;
   std::string input_;
   std::size_t progress_ = 0;
   asio::steady_timer idle_{client_.get_executor()};
@@ -201,10 +261,24 @@ class Session : public std::enable_shared_from_this<Session> {
 
 }  // namespace
 
-void start_session(Shared& shared, Socket client, Entrance entrance) {
-  const auto executor = client.get_executor();
-  asio::co_spawn(executor, Session::run(std::make_shared<Session>(shared, std::move(client)), entrance),
-                 asio::detached);
+Task<bool> accept_client(Shared& shared, Listener& listener, Entrance entrance) {
+  while (listener.is_open()) {
+    if (shared.sessions < kMostConnections) {
+      std::error_code error;
+      Socket client = co_await listener.async_accept(asio::redirect_error(asio::use_awaitable, error));
+      if (!error) {
+        asio::co_spawn(listener.get_executor(),
+                       Session::run(std::make_shared<Session>(shared, std::move(client)), entrance),
+                       asio::detached);
+        co_return true;
+      }
+      if (!listener.is_open()) break;
+    }
+    // At the limit on connections, or when out of descriptors, accept nothing for a while. New clients wait
+    // in the kernel's queue.
+    co_await pause_for(std::chrono::milliseconds(20));
+  }
+  co_return false;
 }
 
 }  // namespace dshc::proxy

@@ -1,7 +1,7 @@
 // What a proxy is told besides its policy.
 #pragma once
 
-#include "runtime/events/connection.hpp"
+#include "runtime/launch/sandbox.hpp"
 #include "runtime/proxy/upstream.hpp"
 
 namespace dshc::proxy {
@@ -12,12 +12,12 @@ using runtime::Connection;
 
 struct Settings {
   Upstreams upstreams;
-  /// On Linux, the path of getent, which is run to look names up, or "" if there is none to trust.
-  std::string resolver;
-  runtime::ConnectionRecorder record{};
-  /// Makes a TCP socket in the sandbox's network, and returns its descriptor, or -1. This is empty for a
-  /// proxy that serves no sandbox of dshc's own.
-  std::function<int(int family)> inner_socket{};
+  runtime::ProxyOptions options;
+  /// Is told of the failures that no client can be told of.
+  std::function<void(const runtime::FailedConnection&)> report = [](const runtime::FailedConnection&) {};
+  /// Makes a socket in the sandbox's network, and returns its descriptor, or -1. This is empty unless the
+  /// sandbox has a network of its own.
+  std::function<int(int family, int type)> inner_socket{};
   /// Seconds for the head of a request, for a look-up and for dialling; a body may pause six times as long.
   unsigned timeout = kDefaultTimeout;
 };

@@ -9,8 +9,8 @@ namespace dshc::proxy {
 
 struct Upstream {
   Destination server;
-  /// The `Proxy-Authorization` header line to send, or "" if the proxy's URL has no credentials.
-  std::string headers;
+  /// The value of `Proxy-Authorization` to send, or "" if the proxy's URL has no credentials.
+  std::string authorization;
 };
 
 /// The upstream proxies for plain HTTP and for tunnels, and the destinations that bypass them.

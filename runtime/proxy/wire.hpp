@@ -21,8 +21,9 @@ class Counted {
 /// deadline cancels that.
 class Deadline {
  public:
-  template <typename Stream>
-  Deadline(Stream& stream, unsigned seconds) : timer_(stream.get_executor(), std::chrono::seconds(seconds)) {
+  template <typename Closable>
+  Deadline(Closable& stream, unsigned seconds)
+      : timer_(stream.get_executor(), std::chrono::seconds(seconds)) {
     timer_.async_wait([&stream, armed = std::weak_ptr(armed_)](std::error_code error) {
       if (!error && !armed.expired()) stream.close(error);
     });

@@ -4,6 +4,8 @@
 
 #include "grammar/support/text.hpp"
 #include "runtime/posix/posix_runtime.hpp"
+#include "runtime/posix/scratch_directory.hpp"
+#include "runtime/posix/trust_files.hpp"
 #include "runtime/proxy/server.hpp"
 #include "runtime/seatbelt/command_process.hpp"
 #include "runtime/seatbelt/system_log.hpp"
@@ -45,11 +47,16 @@ class SeatbeltSandbox final : public Sandbox {
     const std::string tag = "dshc-" + runtime.random_id();
     log_.emplace(runtime, system.log, tag);
     seatbelt::LaunchFacts facts{real_path_of_dshc(system), tag};
-    if (has_proxied_hosts(view.effective)) {
-      const proxy::Upstreams upstreams(options.caller.environment);
-      facts.has_upstream = upstreams.any();
-      facts.proxy_port = proxy_port_ =
-          open_proxy(view.effective, {upstreams, options.proxy.resolver, options.proxy.record});
+    if (has_proxied_hosts(view.effective) || !options.proxy.keys.empty()) {
+      const proxy::Settings settings{proxy::Upstreams(options.caller.environment), options.proxy};
+      facts.has_upstream = settings.upstreams.any();
+      facts.proxy_port = network_.proxy = open_proxy(view.effective, settings);
+    }
+    if (needs_tls(options.proxy.keys)) {
+      facts.certificates = trust_files_.emplace(place_for_own_files(options)).path();
+      require_trust_files_visible(view.effective, facts.certificates);
+      network_.trust_variables =
+          write_trust_files(facts.certificates, proxy_->authority(), options.proxy.roots);
     }
     std::vector<std::string> launcher = terminal_option();
     launcher.insert(launcher.begin(), system.sandbox_exec);
@@ -63,7 +70,7 @@ class SeatbeltSandbox final : public Sandbox {
   /// See CommandProcess::await_ready.
   [[nodiscard]] Availability await_ready() { return process_->await_ready(); }
 
-  NetworkPorts open_network() override { return {proxy_port_}; }
+  OpenedNetwork open_network() override { return network_; }
 
   int run(const Command& command) override {
     if (proxy_) return run_with_proxy(command);
@@ -100,7 +107,8 @@ class SeatbeltSandbox final : public Sandbox {
 
   std::optional<SystemLog> log_;
   std::optional<proxy::Server> proxy_;
-  std::optional<unsigned> proxy_port_;
+  std::optional<ScratchDirectory> trust_files_;
+  OpenedNetwork network_;
   std::optional<CommandProcess> process_;
 };
 
@@ -113,6 +121,10 @@ class SeatbeltBackend final : public Backend {
 
   std::optional<std::string> known_problem(const LaunchOptions& options) override {
     if (options.live) return "`--live` is for Linux; Seatbelt keeps denies in force without it";
+    for (const HeldKey& held : options.proxy.keys) {
+      if (std::ranges::any_of(held.origins, &WebOrigin::is_loopback))
+        return sformat("`{}` is for loopback, which on macOS is reached without the proxy", held.variable);
+    }
     if (access(system_.sandbox_exec.c_str(), X_OK) != 0) return system_.sandbox_exec + " is missing";
     return std::nullopt;
   }

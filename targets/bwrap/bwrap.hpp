@@ -33,6 +33,8 @@ struct Launch {
   std::string helper{};
   /// Whether /tmp is a new, empty file system, which shows only those of the host's files that have a node.
   bool private_tmp = false;
+  /// The launcher's own files and directories to mount read-only, by their path inside.
+  std::map<std::string, std::string> provided{};
 };
 
 /// The gaps of bwrap that a launcher covers by other means, and that add_gaps therefore does not report.

@@ -53,6 +53,7 @@ class Planner {
         all.mounts.push_back({"--dir", path});
     }
     if (!launch_.helper.empty()) all.mounts.push_back({"--ro-bind", launch_.helper, kHelperPath});
+    for (const auto& [path, source] : launch_.provided) all.mounts.push_back({"--ro-bind", source, path});
     // The remounts come last, because bwrap cannot create mount points in a read-only file system.
     // `--remount-ro` is not recursive, so the mounts inside keep their own access.
     if (access_of(root) == Access::kHidden) remount_read_only_.emplace_back("/");

@@ -140,6 +140,15 @@ std::vector<Restriction> restrictions(const EffectivePolicy& effective, Axis axi
   return found;
 }
 
+void add_credential_gaps(const EffectivePolicy& effective, Gaps& gaps) {
+  for (const Credential& credential : effective.policy().credentials) {
+    for (const Term& term : effective.terms_of(credential.endpoints)) {
+      gaps.add(Code::kNoCredential, &term, Axis::kConnect, term.set,
+               "only `dshc run` adds the key, so the program gets no `" + credential.variable + "`");
+    }
+  }
+}
+
 void add_environment_gap(const EffectivePolicy& effective, Gaps& gaps) {
   Set unenforced = effective.everything(Axis::kEnv) - effective.allowed(Axis::kEnv);
   for (const Setenv& setenv : effective.policy().setenvs) {

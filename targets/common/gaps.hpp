@@ -87,6 +87,9 @@ struct Restriction {
 /// `deny read` for `write`.
 std::vector<Restriction> restrictions(const EffectivePolicy& effective, Axis axis);
 
+/// Records the gap `no-credential`, which every artifact has.
+void add_credential_gaps(const EffectivePolicy& effective, Gaps& gaps);
+
 /// Records the gap `environment`, for an output format that can neither filter nor set variables.
 void add_environment_gap(const EffectivePolicy& effective, Gaps& gaps);
 

@@ -1,5 +1,6 @@
 #include "targets/common/proxied.hpp"
 
+#include "compiler/semantics/credential_uses.hpp"
 #include "compiler/sets/solver.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
@@ -7,17 +8,6 @@
 
 namespace dshc {
 namespace {
-
-/// The TCP ports on which every host is allowed.
-Set unrestricted_ports(const EffectivePolicy& effective, Axis axis) {
-  std::vector<Set> whole;
-  for (const PortRange ports : port_runs(effective.allowed(axis), [&](PortRange run) {
-         return is_subset(every_host(Protocol::kTcp, run), effective.allowed(axis));
-       })) {
-    whole.push_back(every_host(Protocol::kTcp, ports));
-  }
-  return Set::of(whole);
-}
 
 /// A copy of `terms` with `subjects` added to each term's exceptions.
 std::vector<Term> without(const Terms& terms, const Set& subjects) {
@@ -34,9 +24,6 @@ Set proxied_traffic(const EffectivePolicy& effective) {
          (effective.os() == Os::kMacos ? loopback(Protocol::kTcp) : Set());
 }
 
-constexpr const char* kUpstreamChooses =
-    "the upstream proxy looks names up itself, so it chooses the address";
-
 /// Records a gap on each rule that lets some of `traffic` out.
 void add_proxy_gap(const EffectivePolicy& effective, Code code, const Set& traffic,
                    const std::string& message, Gaps& gaps) {
@@ -47,6 +34,7 @@ void add_proxy_gap(const EffectivePolicy& effective, Code code, const Set& traff
 }  // namespace
 
 bool needs_proxy(const EffectivePolicy& effective) {
+  if (!credential_uses(effective).empty()) return true;
   return std::ranges::any_of(std::array{Axis::kConnect, Axis::kListen}, [&](Axis axis) {
     return !is_subset(on_every_host(open_ports(effective, axis)), effective.allowed(axis));
   });
@@ -68,8 +56,9 @@ bool has_proxied_hosts(const EffectivePolicy& effective) {
 
 EffectivePolicy through_proxy(const EffectivePolicy& effective, unsigned port) {
   const Set proxied = proxied_traffic(effective);
-  const Term* first =
-      effective.granting(Axis::kConnect, find_witness(effective.allowed(Axis::kConnect) & proxied).value());
+  const Set& allowed = effective.allowed(Axis::kConnect);
+  const Term* first = effective.granting(
+      Axis::kConnect, find_witness(overlap(allowed, proxied) ? allowed & proxied : allowed).value());
   // Windows does not filter loopback traffic at all, so the proxy's port needs no rule there.
   const Set proxy = effective.os() == Os::kWindows ? Set() : loopback(Protocol::kTcp, {port, port});
   std::vector<Term> allows = without(effective.allows(Axis::kConnect), proxied);
@@ -92,41 +81,22 @@ void add_loopback_proxy_gaps(const EffectivePolicy& effective, bool upstream, Ga
   const Set proxied = proxied_traffic(effective);
   add_proxy_gap(effective, Code::kSharedProxy, proxied, "the machine's other programs can use the proxy too",
                 gaps);
-  if (upstream)
-    add_proxy_gap(effective, Code::kUpstreamProxy, proxied & every_name(), kUpstreamChooses, gaps);
+  if (upstream) add_upstream_gap(effective, proxied, gaps);
 }
 
-std::vector<PortRange> loopback_ports(const EffectivePolicy& effective, Axis axis) {
-  const Set& allowed = effective.allowed(axis);
-  return port_runs(allowed, [&](PortRange run) { return overlap(allowed, loopback(Protocol::kTcp, run)); });
-}
-
-void add_private_network_gaps(const EffectivePolicy& effective, bool upstream, Gaps& gaps) {
-  for (const Axis axis : {Axis::kConnect, Axis::kListen}) {
-    const bool out = axis == Axis::kConnect;
-    Set too_many;
-    for (const PortRange run : loopback_ports(effective, axis)) {
-      if (run.last - run.first >= kMostRelayedPorts) too_many = too_many | loopback(Protocol::kTcp, run);
-    }
-    const Set elsewhere =
-        out ? Set()
-            : every_host(Protocol::kTcp) - unrestricted_ports(effective, axis) - parse_endpoint("localhost");
-    for (const Term& term : effective.allows(axis)) {
-      const Set allowed = term.set & effective.allowed(axis);
-      gaps.add(Code::kProxyLimit, &term, axis, allowed - every_host(Protocol::kTcp),
-               "rules that name hosts need a private network, which only TCP leaves or enters");
-      gaps.add(Code::kProxyLimit, &term, axis, allowed & too_many,
-               sformat("of more than {} loopback ports in a row, {}", kMostRelayedPorts,
-                       out ? "a plain client reaches those that were open at launch"
-                           : "none can be reached from outside"));
-      if (!overlap(allowed, parse_endpoint("127.0.0.1") | parse_endpoint("[::1]")))
-        gaps.add(Code::kProxyLimit, &term, axis, allowed & loopback(Protocol::kTcp),
-                 "of the loopback addresses, only 127.0.0.1 and ::1 are relayed");
-      gaps.add(Code::kProxyLimit, &term, axis, allowed & elsewhere,
-               "a server can be reached on loopback or on every address, not on some");
-    }
+Set unrestricted_ports(const EffectivePolicy& effective, Axis axis) {
+  std::vector<Set> whole;
+  for (const PortRange ports : port_runs(effective.allowed(axis), [&](PortRange run) {
+         return is_subset(every_host(Protocol::kTcp, run), effective.allowed(axis));
+       })) {
+    whole.push_back(every_host(Protocol::kTcp, ports));
   }
-  if (upstream) add_proxy_gap(effective, Code::kUpstreamProxy, every_name(), kUpstreamChooses, gaps);
+  return Set::of(whole);
+}
+
+void add_upstream_gap(const EffectivePolicy& effective, const Set& traffic, Gaps& gaps) {
+  add_proxy_gap(effective, Code::kUpstreamProxy, traffic & every_name(),
+                "the upstream proxy looks names up itself, so it chooses the address", gaps);
 }
 
 }  // namespace dshc

@@ -8,7 +8,7 @@
 
 namespace dshc {
 
-/// Whether filtering by port alone would allow more than the rules do.
+/// Whether filtering by port alone would allow more than the rules do, or a `credential` has to be added.
 bool needs_proxy(const EffectivePolicy& effective);
 
 /// The environment variables that tell programs to use a proxy on the loopback port `port`.
@@ -17,7 +17,7 @@ Environment proxy_variables(unsigned port);
 /// Whether some `connect` rule needs a proxy on the host's loopback, because a filter by port cannot hold it.
 bool has_proxied_hosts(const EffectivePolicy& effective);
 
-/// Replaces those rules, of which there must be one, by a rule that allows the proxy's `port`.
+/// Replaces those rules by one that allows the proxy's `port`. The policy must allow some connection.
 EffectivePolicy through_proxy(const EffectivePolicy& effective, unsigned port);
 
 /// These record the gaps of those rules: the first for an artifact that is used with `dshc proxy`, and the
@@ -25,15 +25,10 @@ EffectivePolicy through_proxy(const EffectivePolicy& effective, unsigned port);
 void add_external_proxy_gaps(const EffectivePolicy& effective, unsigned port, Gaps& gaps);
 void add_loopback_proxy_gaps(const EffectivePolicy& effective, bool upstream, Gaps& gaps);
 
-/// `dshc run` relays a loopback port by opening a listener for it. It does not do so for every port of a
-/// range that is longer than this.
-inline constexpr unsigned kMostRelayedPorts = 128;
+/// The TCP ports on which `axis` allows every host.
+Set unrestricted_ports(const EffectivePolicy& effective, Axis axis);
 
-/// The ranges of TCP ports on which `axis` allows at least one loopback address.
-std::vector<PortRange> loopback_ports(const EffectivePolicy& effective, Axis axis);
-
-/// Records the gaps of `dshc run` when the sandbox has a private network, which traffic can enter or leave
-/// only through the proxy. `upstream` says whether that proxy forwards connections to another proxy.
-void add_private_network_gaps(const EffectivePolicy& effective, bool upstream, Gaps& gaps);
+/// Records that an upstream proxy, to which dshc's own forwards `traffic`, chooses the address of a name.
+void add_upstream_gap(const EffectivePolicy& effective, const Set& traffic, Gaps& gaps);
 
 }  // namespace dshc

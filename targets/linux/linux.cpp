@@ -3,6 +3,8 @@
 #include "compiler/sets/solver.hpp"
 #include "targets/common/file_gaps.hpp"
 #include "targets/common/network.hpp"
+#include "targets/common/proxied.hpp"
+#include "targets/linux/network.hpp"
 #include "targets/linux/private_tmp.hpp"
 
 namespace dshc::layers {
@@ -26,6 +28,7 @@ void plan_ports(const EffectivePolicy& effective, landlock::Ruleset& ruleset, Re
                                   (refused.tcp || refused.listen ? landlock::kBindTcp : 0) |
                                   (refused.udp ? landlock::kConnectSendUdp | landlock::kBindUdp : 0);
   landlock::plan_ports(effective, filtered, ruleset, gaps);
+  add_lookup_gap(effective, (known & landlock::kConnectSendUdp) != 0, gaps);
   refused.fast_open = (ruleset.handled_net & landlock::kConnectTcp) != 0;
   if (!refused.listen && !refused.tcp) {
     gaps.add(Code::kOtherProtocols, nullptr, Axis::kListen, every_host(Protocol::kTcp) - listen,
@@ -36,6 +39,10 @@ void plan_ports(const EffectivePolicy& effective, landlock::Ruleset& ruleset, Re
     gaps.add(Code::kOtherProtocols, nullptr, axis, every_host(Protocol::kOther) - effective.allowed(axis),
              "protocols other than TCP and UDP are open in both directions");
   }
+}
+
+bool is_network_open(const EffectivePolicy& effective) {
+  return allows_all_traffic(effective, Axis::kConnect) && allows_all_traffic(effective, Axis::kListen);
 }
 
 /// Fills in the path rules of `inner.ruleset`, and the broker if there is work for one.
@@ -53,6 +60,22 @@ void plan_files(const Backend& backend, const FileView& view, Inner& inner, Gaps
 }
 
 }  // namespace
+
+bool is_proxied(const Backend& backend, const EffectivePolicy& effective, unsigned abi, bool is_watched) {
+  if (needs_proxy(effective)) return true;
+  if (!bwrap::shares_network(effective) || is_network_open(effective)) return false;
+  if (gains_by_private_network(effective, is_watched)) return true;
+  Gaps on_host(effective, backend.id);
+  if (backend.least_abi == 0) {
+    add_unfiltered_network(effective, "bwrap", on_host);
+  } else {
+    landlock::Ruleset ruleset{abi, 0, 0, 0};
+    Refused refused;
+    plan_ports(effective, ruleset, refused, on_host);
+  }
+  return std::ranges::any_of(
+      on_host.all(), [](const Gap& gap) { return gap.verdict() == Verdict::kWider && !gap.accepted; });
+}
 
 bwrap::Options plan_namespaces(const EffectivePolicy& effective, bool proxied) {
   // Unlike the `bwrap` target, this passes neither --disable-userns, which older versions of bwrap lack, nor
@@ -88,9 +111,7 @@ Inner plan_inner(const Backend& backend, const FileView& view, unsigned abi, boo
     // A private network needs no port rules, because nothing outside the sandbox can be reached
     // on it directly.
     const bool own_network = proxied || (backend.mounts && !bwrap::shares_network(effective));
-    const bool open =
-        allows_all_traffic(effective, Axis::kConnect) && allows_all_traffic(effective, Axis::kListen);
-    if (!own_network && !open) plan_ports(effective, ruleset, inner.refused, gaps);
+    if (!own_network && !is_network_open(effective)) plan_ports(effective, ruleset, inner.refused, gaps);
   }
   if (backend.mounts) {
     bwrap::add_gaps(
@@ -108,6 +129,12 @@ Inner plan_inner(const Backend& backend, const FileView& view, unsigned abi, boo
   landlock::add_file_gaps(effective, inner.ruleset.value(), filtered, gaps);
   add_view_gaps(view, gaps);
   return inner;
+}
+
+void allow_reading(Inner& inner, const std::string& directory) {
+  const landlock::PathRule rule{directory, landlock::kRead, true};
+  if (inner.ruleset) inner.ruleset->paths.push_back(rule);
+  if (inner.broker) inner.broker->ruleset.paths.push_back(rule);
 }
 
 }  // namespace dshc::layers

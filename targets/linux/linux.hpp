@@ -44,6 +44,11 @@ struct Inner {
   std::optional<Broker> broker;
 };
 
+/// Whether the sandbox of a back end with mounts gets a private network that the proxy serves. Rules that
+/// name hosts need one. Port rules get one if they gain by it, or if the host's network cannot be filtered as
+/// they ask. `abi` is the kernel's Landlock ABI; for `is_watched`, see network.hpp.
+bool is_proxied(const Backend& backend, const EffectivePolicy& effective, unsigned abi, bool is_watched);
+
 /// These two plan the outer layer as options of bwrap, whether bwrap or dshc itself carries them out. Neither
 /// depends on what is planned after it, so each can be set up meanwhile. If `proxied` is set, the sandbox
 /// gets a private network that the proxy serves.
@@ -52,5 +57,7 @@ bwrap::Options plan_mounts(const FileView& view, bwrap::Launch launch);
 /// Plans the Landlock ruleset, the seccomp filter and, if the view has one, the broker, and records the gaps
 /// that remain when all the layers work together. `abi` is the kernel's Landlock ABI.
 Inner plan_inner(const Backend& backend, const FileView& view, unsigned abi, bool proxied, Gaps& gaps);
+/// Lets the command read a directory of dshc's own, of which the policy says nothing.
+void allow_reading(Inner& inner, const std::string& directory);
 
 }  // namespace dshc::layers

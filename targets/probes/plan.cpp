@@ -4,6 +4,7 @@
 
 #include "compiler/items/endpoint.hpp"
 #include "compiler/items/glob.hpp"
+#include "compiler/semantics/credential_uses.hpp"
 #include "compiler/sets/path.hpp"
 #include "compiler/sets/solver.hpp"
 #include "grammar/diagnostics/diagnostic.hpp"
@@ -261,15 +262,15 @@ class Planner {
     if (proxied_) {
       plan_.probes.push_back(
           {Axis::kConnect, "connect-proxy", number, subject + " by the proxy", allowed(Axis::kConnect)});
-      // The `listen` probe takes EADDRINUSE to mean that binding was allowed. The proxy's relay also keeps
-      // its ports in use, so the probe would prove nothing on a relayed port.
-      if (allowed(Axis::kConnect) || allowed(Axis::kListen))
-        return skip(Axis::kListen, subject + " (the port is relayed)");
     }
+    // The `listen` probe takes EADDRINUSE to mean that binding was allowed. The proxy's relay also keeps its
+    // ports in use, so the probe proves nothing on a relayed port.
+    const bool is_relayed = allowed(Axis::kConnect) || allowed(Axis::kListen);
+    if (proxied_ && is_relayed) return skip(Axis::kListen, subject + " (the port is relayed)");
     // Inside the sandbox even root lacks the capability to bind a port below 1024, so such a probe
     // would always fail.
     if (*port >= 1024)
-      plan_.probes.push_back({Axis::kListen, "listen", number, subject, allowed(Axis::kListen)});
+      plan_.probes.push_back({Axis::kListen, "listen", number, subject, allowed(Axis::kListen), is_relayed});
   }
 
   /// Probes both ends of each loopback port range that the rules name, the ports just outside it, and one
@@ -304,6 +305,8 @@ class Planner {
     });
     for (const Setenv& setenv : policy.setenvs)
       names.erase(on_windows() ? upper_case(setenv.variable) : setenv.variable);
+    for (const CredentialUse& use : credential_uses(effective_))
+      plan_.unprobed.push_back("credential " + use.text);
     bool credential_planted = false;
     for (const std::string& name : names) {
       if (on_windows() && is_reserved_on_windows(name)) continue;

@@ -20,6 +20,8 @@ struct Probe {
   std::string subject;
   /// Whether the policy allows the operation, so that it should succeed inside the sandbox.
   bool allowed;
+  /// Whether the probe proves nothing in a private network.
+  bool needs_host_network = false;
 };
 
 /// Creates the decoys. An implementation either makes them on this machine, or writes a script that makes

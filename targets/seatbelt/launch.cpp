@@ -20,6 +20,10 @@ std::string launch_profile(const FileView& view, const LaunchFacts& facts, Gaps&
   profile.sections.push_back(
       {"dshc itself, which starts the command.",
        {{"file-read* file-map-executable process-exec*", string_filter("literal", facts.first_stage)}}});
+  if (!facts.certificates.empty()) {
+    profile.sections.push_back({"The certificates that the command trusts, with the proxy's own.",
+                                {{"file-read*", string_filter("subpath", facts.certificates)}}});
+  }
   std::string text =
       profile_text(optimised(std::move(profile)), denial_marker(effective.mode()) + " " + facts.tag);
   require_fit_for_command_line(text, effective.policy());

@@ -14,6 +14,8 @@ struct LaunchFacts {
   std::optional<unsigned> proxy_port{};
   /// Whether that proxy forwards to another.
   bool has_upstream = false;
+  /// If not empty, the directory of the certificates by which the command trusts that proxy.
+  std::string certificates{};
 };
 
 /// The profile for `view`, in which every parameter has a value and links have been followed. Records the

@@ -14,6 +14,7 @@ import network
 import other_tools
 import outputs
 import ratios
+import transparent
 from timing import AGENT, Bench, large_policy
 
 
@@ -96,7 +97,7 @@ def run_live(bench: Bench) -> None:
 
 def main() -> int:
     parts = {"commands": run, "start": launch.start, "work": launch.work, "walk": ratios.walk, "scale": ratios.scale,
-             "proxy": run_proxy, "live": run_live, "hooks": hooks.run, "build": outputs.run}
+             "proxy": run_proxy, "network": transparent.run, "live": run_live, "hooks": hooks.run, "build": outputs.run}
     if unknown := set(sys.argv[2:]) - set(parts):
         sys.exit(f"no part is called {unknown.pop()}; choose among {', '.join(parts)}")
     print("| Work | Measured | Budget |\n|---|---|---|")

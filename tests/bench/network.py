@@ -50,4 +50,9 @@ def peak_with_connections(process: int, proxy: int, port: int, count: int) -> fl
         connection.sendall(b"4")
     for connection in connections:
         receive(connection, 4)
+    return peak_memory(process)
+
+
+def peak_memory(process: int) -> float:
+    """In megabytes."""
     return int(Path(f"/proc/{process}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024

@@ -127,7 +127,7 @@ class Install(Case):
             self.assertIn("seatbelt", (share / "bash-completion/completions/dshc").read_text(encoding="utf-8"))
             licences = " ".join(os.listdir(share / "doc/dshc/licences")).replace("_", "-")
             own = {"linux": "seccomp fuse libc6 libstdc++", "macos": "libc++", "windows": "libc++ mingw"}[platform.system]
-            for library in f"asio cli11 fmt http-parser json pegtl re2 sodium toml utf8proc yaml {own}".split():
+            for library in f"asio boost cli11 fmt json pegtl re2 ssl toml utf8proc yaml {own}".split():
                 self.assertIn(library, licences, platform.name)
 
     @needs_build_machine

@@ -12,7 +12,7 @@ class FakeSandbox final : public runtime::Sandbox {
  public:
   FakeSandbox(FakeRuntime& owner, Started planned) : owner_(owner), planned_(std::move(planned)) {}
 
-  runtime::NetworkPorts open_network() override { return owner_.ports; }
+  runtime::OpenedNetwork open_network() override { return owner_.ports; }
 
   int run(const runtime::Command& command) override {
     planned_.command = command;

@@ -53,7 +53,7 @@ class FakeRuntime final : public dshc::runtime::Runtime, public dshc::runtime::N
   std::function<Ending(const Started&)> play = [](const Started&) { return Ending{}; };
   dshc::runtime::TerminalReply reply{std::nullopt, "there is no terminal"};
   std::optional<int> stream_on_directory;
-  dshc::runtime::NetworkPorts ports;
+  dshc::runtime::OpenedNetwork ports;
   std::vector<dshc::runtime::Denial> denials;
   dshc::runtime::LogFile::Facts log_facts{
       .is_regular = true, .is_own = true, .names = 1, .is_apart_from_streams = true};

@@ -222,16 +222,11 @@ TEST_CASE_FIXTURE(Machine,
   CHECK_FALSE(host.exists("/tmp/private"));
 }
 
-TEST_CASE_FIXTURE(
-    Machine, "the proxy's resolver is not one that the sandbox can write, and setenv beats its variables") {
+TEST_CASE_FIXTURE(Machine, "setenv beats the proxy's variables") {
   host.write("policy.dsh", kWorkspacePolicy + "setenv https_proxy = \"mine\"\n");
-  host.context.environment["PATH"] = "/home/u/ws/bin:/usr/bin";
-  host.write("bin/getent", "", 0755);
-  host.write("/usr/bin/getent", "", 0755);
   runtime.ports.proxy = 4000;
   REQUIRE(run() == "status 0");
   const Started& started = runtime.started.front();
-  CHECK(started.proxy.resolver == "/usr/bin/getent");
   CHECK(has(started.command.environment.at("http_proxy"), ":4000"));
   CHECK(started.command.environment.at("https_proxy") == "mine");
 }

@@ -161,17 +161,13 @@ TEST_CASE_FIXTURE(Machine, "verify refuses a request that mixes its ways of veri
   CHECK(runtime.commands() == Words{});
 }
 
-TEST_CASE_FIXTURE(Machine,
-                  "proxy trusts no writable resolver, warns of an upstream, and does not forward to itself") {
+TEST_CASE_FIXTURE(Machine, "proxy warns of an upstream, and does not forward to itself") {
   host.write("policy.dsh", kWorkspacePolicy + "secret value \"decoy-[0-9]{8}\"\n" + kUnusedSet);
   CHECK(driver::serve_proxy(context, {"policy.dsh", {.strict = true}}) == Status::kNo);
 
-  host.context.environment["PATH"] = "/home/u/ws/bin";
-  host.write("bin/getent", "", 0755);
   runtime.has_upstream = true;
   runtime.serve = [&] { runtime.proxies.back().record({"decoy-12345678.example.com:443"}); };
   CHECK(has(failure_of([&] { driver::serve_proxy(context, {"policy.dsh"}); }), "no more connections"));
-  CHECK(runtime.proxies.back().resolver == "");
   CHECK(has(said.text, "warning[upstream-proxy]"));
   CHECK(has(said.text, "refused [removed].example.com:443"));
 

@@ -57,7 +57,7 @@ class UnderRun(Case):
     def test_nothing_else_gets_out_and_no_other_name_is_looked_up(self):
         result = self.inside('allow connect "site.test:80", "dns.test:80"', f"""
             curl -s http://secret.test/; curl -s http://site.test:8080/
-            curl -sf --noproxy '*' http://{SITE}/page http://site.test/page http://leak.test/ http://127.0.0.1/page
+            curl -sf --noproxy '*' http://{SITE}/page http://site.test:8080/page http://leak.test/ http://127.0.0.1/page
             curl -s http://dns.test/page""")
         self.assertEqual(result.stdout, "[sandbox: connection to secret.test:80 denied under default mode]\n"
                          "[sandbox: connection to site.test:8080 denied under default mode]\nthe page\n")
@@ -69,7 +69,7 @@ class UnderRun(Case):
         self.assertEqual(self.inside('allow connect "localhost:80"', script).stdout, "the page\n" * 2)
         everything = self.inside('allow connect "localhost"', script)
         self.assertEqual(everything.stdout, "the page\n" * 3)
-        self.assertIn("[proxy-limit]", everything.stderr)
+        self.assertNotIn("[proxy-limit]", everything.stderr)
 
     def test_the_resolver_loads_nothing_that_the_command_wrote(self):
         result = self.inside('allow connect "site.test:80"', "echo junk >libc.so.6; curl -s http://site.test/page; rm libc*",

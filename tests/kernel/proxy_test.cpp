@@ -1,56 +1,40 @@
-// The HTTP and SOCKS proxy. Most of its tests are in network.py, which the first case here runs.
+// The proxy and the private network, with real clients. The tests themselves are the Python files beside
+// this.
 #include <doctest/doctest.h>
 
-#include <random>
-
-#include "runtime/proxy/http.hpp"
 #include "tests/kernel/confined.hpp"
 
 namespace test {
 namespace {
 
-TEST_CASE("the proxy, in a network of the test's own") {
+void run_in_testbed(const std::string& script, int tests) {
   for (const char* program :
        {"curl", "git", "node", "openssl", "ip", "unshare", "pgrep", "/usr/bin/python3"}) {
     if (!installed(program)) return;
   }
   if (!available(run({"unshare", "-rnm", "true"}).status == 0 ? "" : "unshare may not make namespaces here"))
     return;
-  on({"run:linux"}, [](const std::string& /*target*/, const Scratch& scratch, User user) {
-    for (const std::string file :
-         {"tests/kernel/network.py", "tests/kernel/testbed.py", "docs/examples/engagement.dsh"})
+  on({"run:linux"}, [&](const std::string& /*target*/, const Scratch& scratch, User user) {
+    for (const std::string& file :
+         Words{"tests/kernel/" + script, "tests/kernel/testbed.py", "docs/examples/engagement.dsh"})
       scratch.write(file.substr(file.rfind('/') + 1), read_file(source_path(file)));
     Launch launch = scratch.launch(user);
-    launch.environment.insert(
-        {{"DSHC", scratch.install("dshc")}, {"PATH", "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"}});
+    launch.environment.insert({{"DSHC", scratch.install("dshc")},
+                               {"PROBER", scratch.install("tests/dshc_prober")},
+                               {"PATH", "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"}});
     scratch.give_to(user);
-    const Result result = run({"/usr/bin/python3", "-B", scratch / "network.py"}, launch);
+    const Result result = run({"/usr/bin/python3", "-B", scratch / script}, launch);
     // The report of unittest is long, and all of it is needed to see which test failed.
-    CHECK_MESSAGE(result.status == 0, "network.py reports:\n", result.err);
-    CHECK(has(result.err, "Ran 19 tests"));
+    CHECK_MESSAGE(result.status == 0, script, " reports:\n", result.err);
+    CHECK(has(result.err, "Ran " + std::to_string(tests) + " tests"));
   });
 }
 
-TEST_CASE("a request reads the same however its bytes are cut up") {
-  const std::string head =
-      "POST http://u:p@Site.test:81/a?b#c HTTP/1.1\r\nEmpty:\r\nTransfer-Encoding: chunked\r\nConnection: "
-      "keep-alive\r\n\r\n";
-  const std::string body = "3\r\nabc\r\n0\r\nTrailer: x\r\n\r\n";
-  const std::string bytes = head + body + "GET http://next.test/ HTTP/1.1\r\n\r\n";
-  for (unsigned seed = 0; seed < rounds(200); ++seed) {
-    INFO("seed ", seed);
-    std::mt19937 dice(seed);
-    dshc::proxy::HttpRequest request;
-    std::size_t at = 0;
-    while (!request.has_head()) at += request.read(bytes.substr(at, 1 + dice() % (seed + 1)));
-    REQUIRE(at == head.size());
-    while (!request.is_complete()) at += request.read(bytes.substr(at, 1 + dice() % (seed + 1)));
-    REQUIRE(at == head.size() + body.size());
-    REQUIRE(request.forwarded() ==
-            "POST /a?b HTTP/1.1\r\nHost: Site.test:81\r\nEmpty: \r\nTransfer-Encoding: "
-            "chunked\r\nConnection: close\r\n\r\n");
-  }
+TEST_CASE("the proxy, in a network of the test's own") { run_in_testbed("network.py", 19); }
+TEST_CASE("clients that know no proxy, in a network of the test's own") {
+  run_in_testbed("transparent.py", 12);
 }
+TEST_CASE("credentials, in a network of the test's own") { run_in_testbed("credentials.py", 19); }
 
 }  // namespace
 }  // namespace test

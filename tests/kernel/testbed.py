@@ -4,8 +4,10 @@ import json
 import os
 import socket
 import socketserver
+import ssl
 import subprocess
 import sys
+import textwrap
 import threading
 import unittest
 from pathlib import Path
@@ -27,7 +29,7 @@ class Dns(socketserver.BaseRequestHandler):
         query, channel = self.request
         end = query.index(0, 12) + 5
         asked.append(query[12:end])
-        known = query[12:end].startswith(b"\3dns\4test\0")
+        known = query[12:end].lower().startswith(b"\3dns\4test\0")
         record = b"\xc0\x0c\0\1\0\1\0\0\0\0\0\4" + socket.inet_aton(SITE) if known and query[end - 3] == 1 else b""
         header = query[:2] + (b"\x81\x80" if known else b"\x81\x83") + bytes([0, 1, 0, bool(record), 0, 0, 0, 0])
         channel.sendto(header + query[12:end] + record, self.client_address)
@@ -68,6 +70,26 @@ class Server(socketserver.ThreadingTCPServer):
 def serve(server):
     threading.Thread(target=server.serve_forever, daemon=True).start()
     return server
+
+
+def certified(name, hosts, authority="authority"):
+    """A TLS context with a certificate for `hosts`, as x509v3_config(5) lists them, from ROOT/AUTHORITY.pem."""
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
+    if not (ROOT / f"{authority}.pem").exists():
+        subprocess.run(f"{request} -keyout {authority}.key -out {authority}.pem -subj /CN={authority}", shell=True,
+                       cwd=ROOT, check=True, capture_output=True)
+    subprocess.run(f"{request} -keyout {name}.key -out {name}.pem -subj /CN={name} -CA {authority}.pem "
+                   f"-CAkey {authority}.key -addext subjectAltName={hosts} -addext basicConstraints=CA:FALSE",
+                   shell=True, cwd=ROOT, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(ROOT / f"{name}.pem", ROOT / f"{name}.key")
+    return context
+
+
+def serve_tls(server, context):
+    """Each handshake is made in its connection's thread, so one that fails holds up no other."""
+    server.socket = context.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
+    return serve(server)
 
 
 def enter():
@@ -111,13 +133,26 @@ class Case(unittest.TestCase):
         return ["unshare", "--map-user=1000", "--map-group=1000", DSHC, "run", ROOT / "policy.dsh", *options, "--",
                 "sh", "-c", script]
 
-    def inside(self, rules, script, options=(), base=BASE, **variables):
-        """Runs `script` in a sandbox, and prints what happened, for unittest to show if the test fails."""
-        result = subprocess.run(self.command(rules, script, options, base), capture_output=True, text=True,
+    def inside(self, rules, script, options=(), base=BASE, lacking=None, **variables):
+        """Runs `script` in a sandbox, and prints what happened, for unittest to show if the test fails.
+
+        `lacking` is a feature that the machine is to be without; see the prober.
+        """
+        command = self.command(rules, script, options, base)
+        if lacking:
+            command[3:3] = [os.environ["PROBER"], "--lack", lacking, "--"]
+        result = subprocess.run(command, capture_output=True, text=True,
                                 env={**os.environ, **variables}, timeout=60, stdin=subprocess.DEVNULL)
         print(f"rules: {rules}\noptions: {options}\nscript: {script}\nstatus: {result.returncode}\n"
               f"stdout: {result.stdout}\nstderr: {result.stderr}")
         return result
+
+    def python(self, rules, program, *arguments, **settings):
+        """Runs a Python program in a sandbox, and returns its output."""
+        Path("program.py").write_text(textwrap.dedent(program))
+        result = self.inside(rules, "/usr/bin/python3 -u program.py", *arguments, **settings)
+        self.assertEqual(result.returncode, 0)
+        return result.stdout
 
     def assert_ends_with(self, data, ending, tried=None):
         self.assertEqual(data[-len(ending):], ending, tried)

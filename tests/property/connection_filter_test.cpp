@@ -91,5 +91,32 @@ TEST_CASE(
   }
 }
 
+TEST_CASE("a name resolves exactly if it could be admitted on one of the ports, each tried in turn") {
+  const Words hosts{"*", "a.test", "*.test", "192.0.2.1"};
+  for (unsigned seed = 0; seed < rounds(300); ++seed) {
+    std::mt19937 dice(seed);
+    const auto item = [&] {
+      const auto first = 1 + dice() % 6;
+      const std::string ports =
+          dice() % 5 == 0 ? "*" : std::to_string(first) + "-" + std::to_string(first + dice() % 3);
+      return "\"" + hosts[dice() % hosts.size()] + ":" + ports + "\"";
+    };
+    std::string text;
+    for (auto count = 1 + dice() % 4; count > 0; --count)
+      text += (dice() % 2 == 0 ? "allow connect " : "deny connect ") + item() +
+              (dice() % 3 == 0 ? " except " + item() : "") + "\n";
+    const Loaded loaded(text);
+    const dshc::ConnectionFilter filter(loaded.effective());
+    for (const std::string name : {"a.test", "b.test", "c.example"}) {
+      INFO("seed ", seed, "\n", text, "name: ", name);
+      bool some = false;
+      // No rule tells the ports from 9 up apart.
+      for (int port = 1; port <= 9; ++port)
+        some |= filter.could_admit(dshc::endpoint_subject(name + ":" + std::to_string(port)));
+      REQUIRE(filter.could_admit_host(name) == some);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace test

@@ -12,7 +12,8 @@ DSHC_CODE(check, kSecretReadable, "secret-readable", kError,
     "use \"std/env\"\nallow read \"~/.config\"\nallow write, exec, socket, connect, listen none\ndeny read secrets")
 DSHC_CODE(check, kSecretPassed, "secret-passed", kError,
     "a secret variable can be passed",
-    "A wildcard on `env` reaches credential-shaped names: `AWS_*` includes `AWS_SECRET_ACCESS_KEY`.",
+    "A wildcard on `env` reaches credential-shaped names: `AWS_*` includes `AWS_SECRET_ACCESS_KEY`. For a key that is "
+    "sent in HTTP headers, a `credential` lets the program use it without seeing it.",
     "use \"std/system\"\nallow env \"AWS_*\"\nallow write, socket, connect, listen none",
     "use \"std/system\"\nallow env \"AWS_REGION\"\nallow write, socket, connect, listen none", Axis::kEnv)
 DSHC_CODE(check, kLiteralCredential, "literal-credential", kError,
@@ -21,6 +22,12 @@ DSHC_CODE(check, kLiteralCredential, "literal-credential", kError,
     "dshc repeats the value.",
     "secret value \"^acme-[0-9]{8}$\"\nsetenv LICENCE = \"acme-20481632\"",
     "secret value \"^acme-[0-9]{8}$\"\nparam LICENCE from env\nsetenv LICENCE = \"$LICENCE\"")
+DSHC_CODE(check, kCredentialUnreachable, "credential-unreachable", kError,
+    "a `credential` is for an endpoint that may not be reached",
+    "A `credential` opens no connection. Allow the endpoint, or put the statement in a `when mode` block for the modes "
+    "that do.",
+    "credential API_KEY for \"https://api.example.com\"",
+    "allow connect \"https://api.example.com\"\ncredential API_KEY for \"https://api.example.com\"", Axis::kConnect)
 DSHC_CODE(check, kAssertionFailed, "assertion-failed", kError,
     "an `assert` does not hold",
     "Assertions are proved over all subjects, in every mode and on every system in their scope. One that "

@@ -104,9 +104,22 @@ DSHC_CODE(gap, kExternalProxy, "external-proxy", Verdict::kPartial, {kSeatbelt, 
     "", "", Axis::kConnect)
 DSHC_CODE(gap, kProxyLimit, "proxy-limit", Verdict::kStricter, {kBwrap, kLinux},
     "the proxy cannot carry some allowed traffic",
-    "Where a rule names a host, `run` gives the command a private network. UDP and other protocols stay inside "
-    "it. Long runs of loopback ports, and listeners on one outside address, are not relayed.",
+    "`run` holds network rules with a private network. UDP and other protocols stay inside it. Long runs of "
+    "`listen` ports, and listeners on one outside address, are not relayed. Where dshc cannot watch the command's "
+    "calls, long runs of `connect` ports are reached only through the proxy variables.",
     "", "", Axis::kConnect)
+DSHC_CODE(gap, kNoLookup, "no-lookup", Verdict::kStricter, {kLandlock, kLinux},
+    "a port is open to every host, but names cannot be looked up",
+    "On the host's own network, programs ask the name servers themselves, so the policy has to allow "
+    "`udp://*:53`. Below Landlock ABI 10 that opens all UDP, which takes `accept old-kernel`.",
+    "", "", Axis::kConnect)
+DSHC_CODE(gap, kNoCredential, "no-credential", Verdict::kStricter, {kSeatbelt, kLandlock, kBwrap, kWindows, kSrt, kClaude, kCodex, kMxc},
+    "an artifact cannot carry a `credential`",
+    "Only `dshc run` has the proxy that adds the key. Under an artifact the variable is a secret like any other, and "
+    "holds no placeholder.",
+    "allow connect any\ncredential API_KEY for \"https://api.example.com\"",
+    "allow connect any\ncredential API_KEY for \"https://api.example.com\"\naccept no-credential because \"only for run\"",
+    Axis::kConnect)
 DSHC_CODE(gap, kUpstreamProxy, "upstream-proxy", Verdict::kPartial, {kBwrap, kLinux, kSeatbelt},
     "an upstream proxy chooses the address behind an allowed name",
     "dshc refuses a name that resolves here to a private address, but the upstream may resolve it otherwise. "

@@ -52,6 +52,12 @@ DSHC_CODE(reading, kConflict, "conflict",
     "A file overrides the files it uses for a parameter's default, `default mode`, `systems` and "
     "`setenv`. Between statements of one file, or of unrelated files, dshc does not choose.",
     "setenv CI = \"1\"\nsetenv CI = \"true\"", "setenv CI = \"true\"")
+DSHC_CODE(reading, kInvalidCredential, "invalid-credential",
+    "a `credential` does not name one file and exact endpoints",
+    "Each endpoint is `https://HOST` with an optional port, or `http://` on loopback. A wildcard could send the key to a "
+    "host that someone else controls.",
+    "allow connect \"*.example.com\"\ncredential API_KEY for \"https://*.example.com\"",
+    "allow connect \"*.example.com\"\ncredential API_KEY for \"https://api.example.com\"")
 DSHC_CODE(reading, kInvalidName, "invalid-name",
     "a name is not allowed for a set or parameter",
     "A parameter is named in capitals. `any`, `none` and `secrets` cannot name a set.",

@@ -1,12 +1,9 @@
 #include "runtime/linux/broker/calls.hpp"
 
 #include <fcntl.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 
 #include <cerrno>
-
-#include "runtime/linux/filter_builder.hpp"
 
 namespace dshc::runtime::broker {
 namespace {
@@ -91,8 +88,7 @@ Call CallDecoder::decode(const seccomp_data& raw) const {
   return call;
 }
 
-std::string compile_filter(const layers::Broker& plan) {
-  FilterBuilder filter;
+void add_calls(FilterBuilder& filter, const layers::Broker& plan) {
   for (const Form& form : kForms) {
     if (number_of_call(form.name) < 0) continue;
     const int flags = form.sources[2].index;
@@ -106,8 +102,6 @@ std::string compile_filter(const layers::Broker& plan) {
   }
   // Programs fall back from these to the calls above.
   for (const char* call : {"setxattrat", "removexattrat", "file_setattr"}) filter.refuse(call, ENOSYS);
-  // The broker could not read the paths of a process that has made itself undumpable.
-  filter.refuse("prctl", 0, {equals(0, PR_SET_DUMPABLE), equals(1, 0)});
   // If the broker ended, a listener of the command's own could let the calls through that only it refuses.
   filter.refuse("seccomp", EBUSY,
                 {equals(0, SECCOMP_SET_MODE_FILTER),
@@ -115,7 +109,6 @@ std::string compile_filter(const layers::Broker& plan) {
   // See NestedLayers.
   filter.refuse("setrlimit", EPERM, {equals(0, RLIMIT_LOCKS)});
   filter.refuse("prlimit64", EPERM, {equals(1, RLIMIT_LOCKS), above(2, 0)});
-  return filter.program();
 }
 
 }  // namespace dshc::runtime::broker

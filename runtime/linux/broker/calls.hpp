@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/linux/filter_builder.hpp"
 #include "targets/linux/broker.hpp"
 
 namespace dshc::runtime::broker {
@@ -57,7 +58,7 @@ class CallDecoder {
   std::vector<int> numbers_;
 };
 
-/// The seccomp program that sends the command's calls to the broker.
-std::string compile_filter(const layers::Broker& plan);
+/// Has `filter` send the command's calls to the broker.
+void add_calls(FilterBuilder& filter, const layers::Broker& plan);
 
 }  // namespace dshc::runtime::broker

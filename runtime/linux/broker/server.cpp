@@ -1,29 +1,8 @@
 #include "runtime/linux/broker/server.hpp"
 
-#include <poll.h>
-#include <sys/ioctl.h>
-
-#include <thread>
-
 #include "runtime/platform/linux/open_file.hpp"
 
 namespace dshc::runtime::broker {
-namespace {
-
-/// Asks the kernel to switch straight between a caller and the broker, on one processor. Linux 6.6 and later
-/// do.
-void shorten_round_trips(int listener) {
-  constexpr unsigned long kSetFlags = SECCOMP_IOW(4, __u64);
-  constexpr unsigned long kSynchronousWakeUp = 1;
-  ioctl(listener, kSetFlags, kSynchronousWakeUp);
-}
-
-bool has_callers(int listener) {
-  pollfd state{listener, POLLIN, 0};
-  return poll(&state, 1, 0) <= 0 || (state.revents & POLLHUP) == 0;
-}
-
-}  // namespace
 
 Server::Server(layers::Broker plan, const landlock::Ruleset& command_rules, int denials, int proc)
     : plan_(std::move(plan)),
@@ -37,31 +16,21 @@ Server::Server(layers::Broker plan, const landlock::Ruleset& command_rules, int 
   own_layer.enter();
 }
 
-void Server::serve(int listener) {
-  shorten_round_trips(listener);
-  const CallDecoder decoder;
-  for (;;) {
-    seccomp_notif notification{};
-    if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &notification) != 0) {
-      // ENOENT means that the caller has been interrupted.
-      if ((errno == ENOENT || errno == EINTR) && has_callers(listener)) continue;
-      return;
-    }
-    const auto thread = static_cast<pid_t>(notification.pid);
-    const auto fail = [&](int error) { Caller(proc_, listener, notification.id, thread, {}).answer(-error); };
-    try {
-      handle({proc_, listener, notification.id, thread, nested_layers_.of(thread)},
-             decoder.decode(notification.data));
-    } catch (const SystemError& error) {
-      fail(error.number);
-    } catch (const std::exception&) {
-      // Such as a question about a pattern that has run out of budget.
-      fail(EACCES);
-    }
+void Server::handle(int listener, const seccomp_notif& notification) {
+  const auto thread = static_cast<pid_t>(notification.pid);
+  const auto fail = [&](int error) { Caller(proc_, listener, notification.id, thread, {}).answer(-error); };
+  try {
+    dispatch({proc_, listener, notification.id, thread, nested_layers_.of(thread)},
+             decoder_.decode(notification.data));
+  } catch (const SystemError& error) {
+    fail(error.number);
+  } catch (const std::exception&) {
+    // Such as a question about a pattern that has run out of budget.
+    fail(EACCES);
   }
 }
 
-void Server::handle(const Caller& caller, const Call& call) {
+void Server::dispatch(const Caller& caller, const Call& call) {
   const Request request{plan_, rules_, caller, call, umask_};
   switch (call.operation) {
     case Operation::kNone:
@@ -94,13 +63,6 @@ void Server::handle(const Caller& caller, const Call& call) {
     default:
       return change_file(request);
   }
-}
-
-void serve_in_background(std::unique_ptr<Server> server, Descriptor listener) {
-  // The server is never destroyed, since threads that wait for named pipes may still use it.
-  std::thread([server = server.release(), listener = std::move(listener)] {
-    server->serve(listener.get());
-  }).detach();
 }
 
 }  // namespace dshc::runtime::broker

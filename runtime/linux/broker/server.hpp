@@ -1,8 +1,6 @@
-// The broker's loop: it takes the calls that the command's seccomp filter sends, and answers each.
+// The broker, which answers each call that the command's seccomp filter sends it.
 // targets/linux/broker.hpp says what the broker is for.
 #pragma once
-
-#include <memory>
 
 #include "runtime/linux/broker/spares.hpp"
 
@@ -11,19 +9,20 @@ namespace dshc::runtime::broker {
 class Server {
  public:
   /// Builds the command's Landlock layer from `command_rules`, and restricts the calling thread to the
-  /// broker's own. For `denials` and `proc`, see start_command(). Throws Failure.
+  /// broker's own. For `denials` and `proc`, see InitDescriptors. Throws Failure.
   Server(layers::Broker plan, const landlock::Ruleset& command_rules, int denials, int proc);
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
 
   [[nodiscard]] const LandlockLayer& command_layer() const { return command_layer_; }
 
-  /// Returns when no process is left that could send a call.
-  void serve(int listener);
+  /// A CallHandler.
+  void handle(int listener, const seccomp_notif& notification);
 
  private:
-  void handle(const Caller& caller, const Call& call);
+  void dispatch(const Caller& caller, const Call& call);
 
+  CallDecoder decoder_;
   layers::Broker plan_;
   DenialLog log_;
   FileRules rules_;
@@ -33,9 +32,5 @@ class Server {
   NestedLayers nested_layers_;
   Umask umask_;
 };
-
-/// Serves in a new thread, until the process ends. If that thread stops, every call that it would answer
-/// fails.
-void serve_in_background(std::unique_ptr<Server> server, Descriptor listener);
 
 }  // namespace dshc::runtime::broker

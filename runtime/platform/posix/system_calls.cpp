@@ -87,6 +87,11 @@ std::string contents_of(const Descriptor& file) {
   return text;
 }
 
+void write_new_file(const std::string& path, std::string_view bytes) {
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444));
+  must(file && write_fully(file.get(), bytes) ? 0 : -1, sformat("write `{}`", path));
+}
+
 std::string drained(const Descriptor& pipe) {
   std::string text;
   std::array<char, 4096> block{};
@@ -106,22 +111,6 @@ void end_child(pid_t child) {
   kill(child, SIGKILL);
   while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) continue;
 }
-
-Helper::Helper(const std::vector<std::string>& command) {
-  auto [reader, writer] = make_pipe();
-  output_ = std::move(reader);
-  const std::vector<char*> arguments = pointers_to(command);
-  const std::vector<char*> no_variables = pointers_to({});
-  process_ = static_cast<pid_t>(must(fork(), sformat("start `{}`", command.front())));
-  if (process_ != 0) return;
-  dup2(writer.get(), STDOUT_FILENO);
-  // Asio does not make its sockets close on exec.
-  close_others({});
-  execve(arguments.front(), arguments.data(), no_variables.data());
-  exit_child(kLaunchFailed, sformat("cannot start `{}`: {}", command.front(), std::strerror(errno)));
-}
-
-Helper::~Helper() { end_child(process_); }
 
 int shell_status(int wait_status) {
   return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);

@@ -29,6 +29,9 @@ Descriptor file_holding(std::string_view bytes);
 /// The first 16 MiB of a memory_file(). Throws Failure.
 std::string contents_of(const Descriptor& file);
 
+/// Makes a file that nobody may write. Throws Failure.
+void write_new_file(const std::string& path, std::string_view bytes);
+
 /// Reads a pipe until its other end is closed. Throws Failure.
 std::string drained(const Descriptor& pipe);
 
@@ -37,22 +40,6 @@ std::pair<Descriptor, Descriptor> make_pipe();
 
 /// Kills a child process, and waits until it is gone.
 void end_child(pid_t child);
-
-/// A child process whose standard output is read through a pipe. Destroying this object kills the process.
-/// The program gets no variables, since one such as LD_LIBRARY_PATH could make it load a file that the
-/// sandbox wrote.
-class Helper {
- public:
-  explicit Helper(const std::vector<std::string>& command);
-  Helper(const Helper&) = delete;
-  Helper& operator=(const Helper&) = delete;
-  ~Helper();
-  Descriptor release_output() { return std::move(output_); }
-
- private:
-  Descriptor output_;
-  pid_t process_ = 0;
-};
 
 /// Turns a status of waitpid into a shell's: the exit status, or 128 + N for signal N.
 int shell_status(int wait_status);

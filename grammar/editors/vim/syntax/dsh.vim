@@ -5,7 +5,7 @@ endif
 
 syntax case ignore
 syntax iskeyword @,48-57,_,-,192-255
-syntax keyword dshStatement dsh use systems ceiling param set allow deny secret expose setenv create mode default escalate approval when assert accept
+syntax keyword dshStatement dsh use systems ceiling param set allow deny secret expose setenv credential create mode default escalate approval when assert accept
 syntax keyword dshKeyword except because for on from value unconfined
 syntax keyword dshAxis read write exec socket connect listen env service
 syntax keyword dshConstant any none secrets linux macos windows ask never

@@ -5,7 +5,6 @@
 #include <sys/types.h>
 
 #include "compiler/semantics/effective_policy.hpp"
-#include "runtime/launch/sandbox.hpp"
 #include "runtime/platform/posix/descriptor.hpp"
 #include "runtime/proxy/settings.hpp"
 
@@ -13,22 +12,37 @@ namespace dshc::runtime {
 
 class PrivateNetwork {
  public:
+  struct Plan {
+    proxy::Settings settings;
+    /// See open_listeners().
+    Descriptor announcements;
+    /// Whether to open a port for the proxy variables.
+    bool has_proxy_port;
+    /// Where to write the files by which the command trusts the proxy.
+    std::string trust_directory;
+  };
+
   /// Forks the proxy, which opens the listeners. No other process holds them, so if the proxy dies the
   /// network is closed rather than open.
-  PrivateNetwork(const EffectivePolicy& effective, const proxy::Settings& settings);
+  PrivateNetwork(const EffectivePolicy& effective, Plan plan);
   PrivateNetwork(const PrivateNetwork&) = delete;
   PrivateNetwork& operator=(const PrivateNetwork&) = delete;
-  /// Lets the proxy pass on what the command sent last, and waits for the proxy to end.
-  ~PrivateNetwork();
+  ~PrivateNetwork() { stop(); }
 
   /// Waits until the listeners are open. Throws Failure if they cannot be.
-  NetworkPorts await_ports();
+  OpenedNetwork await_opening();
+  /// Lets the proxy pass on what the command sent last, and waits for the proxy to end.
+  void stop();
+  /// After stop(); see Sandbox::failed_connections.
+  [[nodiscard]] std::vector<FailedConnection> failed_connections() const;
 
  private:
-  /// The pipe on which the proxy reports its ports, or why it has none. Closed by await_ports().
+  /// The pipe on which the proxy reports what it has opened, or why it has not. Closed by await_opening().
   Descriptor report_;
   /// A pipe that nothing is written to. Closing it tells the proxy that the command has ended.
   Descriptor stop_pipe_;
+  /// An anonymous file, in which the proxy leaves the failed connections as it ends.
+  Descriptor failures_;
   pid_t process_ = 0;
 };
 

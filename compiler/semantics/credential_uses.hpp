@@ -1,0 +1,28 @@
+// What the `credential` statements of an effective policy grant: each lets one key go to one origin.
+#pragma once
+
+#include "compiler/semantics/effective_policy.hpp"
+
+namespace dshc {
+
+struct CredentialUse {
+  const Credential* credential;
+  /// The item that names the origin.
+  const Item* item;
+  WebOrigin origin;
+  /// The path of the file that holds the key, or nothing if the caller's variable does. It is empty if the
+  /// statement names a path of another system.
+  std::optional<std::string> file;
+  /// All of the above, as in "GH_TOKEN from ~/keys.yaml for https://github.com". Uses with the same text
+  /// grant the same.
+  std::string text;
+};
+
+/// In the policy's order, without repetitions.
+std::vector<CredentialUse> credential_uses(const EffectivePolicy& effective);
+
+/// Those of credential_uses(`wide`) that `narrow` lacks.
+std::vector<CredentialUse> further_credential_uses(const EffectivePolicy& wide,
+                                                   const EffectivePolicy& narrow);
+
+}  // namespace dshc

@@ -1,0 +1,111 @@
+#include "runtime/linux/network/private_network.hpp"
+
+#include <netinet/in.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "grammar/support/lists.hpp"
+#include "grammar/support/text.hpp"
+#include "runtime/linux/job.hpp"
+#include "runtime/linux/network/listeners.hpp"
+#include "runtime/linux/network/name_server.hpp"
+#include "runtime/linux/network/routes.hpp"
+#include "runtime/platform/posix/system_calls.hpp"
+#include "runtime/posix/trust_files.hpp"
+// This has to follow Asio's other headers; see runtime/proxy/asio.hpp.
+#include <asio/posix/stream_descriptor.hpp>
+
+namespace dshc::runtime {
+namespace {
+
+/// The proxy's report starts with one of these. A serialised OpenedNetwork or a message follows.
+constexpr char kOpened = '+';
+constexpr char kNotOpened = '-';
+
+OpenedNetwork open_all(const EffectivePolicy& effective, proxy::Server& server, PrivateNetwork::Plan& plan) {
+  OpenedNetwork opened{.is_private = true};
+  opened.unavailable = open_listeners(effective, server, std::move(plan.announcements));
+  try {
+    route_everything_locally(Descriptor(checked(plan.settings.inner_socket(AF_NETLINK, SOCK_RAW))));
+    start_name_server(server);
+  } catch (const SystemError& error) {
+    opened.problem = "the private network cannot be routed: " + error.message();
+  }
+  try {
+    if (plan.has_proxy_port) opened.proxy = server.listen(proxy::Entrance::kProxy, {"127.0.0.1"}, 0);
+  } catch (const SystemError& error) {
+    throw Failure("cannot open the proxy's port in the sandbox: " + error.message());
+  }
+  if (const std::string authority = server.authority(); !authority.empty())
+    opened.trust_variables = write_trust_files(plan.trust_directory, authority, plan.settings.options.roots);
+  return opened;
+}
+
+/// Serves until `stop_pipe` is closed at its other end, and then passes on what the command has sent.
+void serve_until_closed(proxy::Server& server, Descriptor stop_pipe) {
+  asio::posix::stream_descriptor stop(server.context(), stop_pipe.release());
+  stop.async_wait(asio::posix::stream_descriptor::wait_read,
+                  [&](std::error_code /*error*/) { server.stop(); });
+  server.serve();
+  server.flush();
+}
+
+}  // namespace
+
+PrivateNetwork::PrivateNetwork(const EffectivePolicy& effective, Plan plan) : failures_(memory_file()) {
+  auto [stop_reader, stop_writer] = make_pipe();
+  auto [report_reader, report_writer] = make_pipe();
+  process_ = static_cast<pid_t>(must(fork(), "start the proxy"));
+  if (process_ != 0) {
+    stop_pipe_ = std::move(stop_writer);
+    report_ = std::move(report_reader);
+    return;
+  }
+  stop_writer = Descriptor();
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  prctl(PR_SET_NAME, "dshc-proxy");
+  // A core file would put the keys on the disk.
+  if (!plan.settings.options.keys.empty()) prctl(PR_SET_DUMPABLE, 0);
+  try {
+    constexpr std::size_t kMostFailures = 100;
+    std::vector<FailedConnection> failures;
+    plan.settings.report = [&](const FailedConnection& failure) {
+      if (failures.size() < kMostFailures) add_once(failures, failure);
+    };
+    proxy::Server server(effective, plan.settings);
+    write_fully(report_writer.get(), kOpened + serialised(open_all(effective, server, plan)));
+    report_writer = Descriptor();
+    serve_until_closed(server, std::move(stop_reader));
+    write_fully(failures_.get(), serialised(failures));
+  } catch (const std::exception& error) {
+    if (!report_writer)
+      exit_child(1,
+                 sformat("the proxy failed, so the network is closed: {}", std::string_view(error.what())));
+    write_fully(report_writer.get(), kNotOpened + std::string(error.what()));
+  }
+  _exit(0);
+}
+
+OpenedNetwork PrivateNetwork::await_opening() {
+  const std::string said = drained(report_);
+  report_ = Descriptor();
+  if (!said.starts_with(kOpened)) throw Failure(said.empty() ? "the proxy did not start" : said.substr(1));
+  return deserialised<OpenedNetwork>(std::string_view(said).substr(1));
+}
+
+void PrivateNetwork::stop() {
+  if (process_ == 0) return;
+  // A proxy that has not reported yet may be waiting for sockets from an init that will never answer.
+  if (report_) kill(process_, SIGKILL);
+  stop_pipe_ = Descriptor();
+  waitpid(std::exchange(process_, 0), nullptr, 0);
+}
+
+std::vector<FailedConnection> PrivateNetwork::failed_connections() const {
+  const std::string bytes = contents_of(failures_);
+  return bytes.empty() ? std::vector<FailedConnection>() : deserialised<std::vector<FailedConnection>>(bytes);
+}
+
+}  // namespace dshc::runtime

@@ -1,0 +1,28 @@
+// The certificate authority of one run, by which the command comes to trust the proxy where it opens TLS.
+#pragma once
+
+#include <map>
+
+#include "runtime/proxy/credentials/openssl.hpp"
+
+namespace dshc::proxy {
+
+/// Its keys exist only in this process's memory. Methods throw Failure.
+class Authority {
+ public:
+  Authority();
+
+  /// Its own certificate, in PEM form.
+  [[nodiscard]] std::string certificate() const;
+  /// Gives `connection` a certificate for `host`, a name or an address without brackets, and the key to it.
+  void certify(SSL& connection, const std::string& host);
+
+ private:
+  Owned<EVP_PKEY> key_;
+  Owned<X509> certificate_;
+  /// The key of every host, and their certificates. Each is made when it is first needed.
+  Owned<EVP_PKEY> hosts_key_;
+  std::map<std::string, Owned<X509>> issued_;
+};
+
+}  // namespace dshc::proxy
