@@ -10,7 +10,7 @@ std::string other_remedies(Axis axis, const std::string& secret) {
   const std::string qualifier = domain_of(axis) == Domain::kPath ? "" : name_of(axis) + " ";
   const std::string exposure = sformat("or: expose {}{} because \"...\"", qualifier, policy_string(secret));
   return axis == Axis::kEnv
-             ? sformat("for an API key, also: credential {} for \"https://HOST\"; {}", secret, exposure)
+             ? sformat("and, for an API key: credential {} for \"https://HOST\"; {}", secret, exposure)
              : exposure;
 }
 

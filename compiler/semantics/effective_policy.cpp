@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler/policy/secret_rules.hpp"
+
 namespace dshc {
 namespace {
 
@@ -150,16 +152,11 @@ const Terms& EffectivePolicy::secrets(Domain domain) const {
   if (cached) return *cached;
   const Set lifted = exposed(domain);
   std::vector<Term> terms;
-  for (const Rule& rule : policy().secrets) {
-    if (domain_of(rule.axis) == domain) append_terms(terms, terms_of(rule, lifted));
+  for (const Rule* rule : exposable_secrets(policy())) {
+    if (domain_of(rule->axis) == domain) append_terms(terms, terms_of(*rule, lifted));
   }
-  for (const Credential& credential : policy().credentials) {
-    if (domain == Domain::kVariable) append_terms(terms, terms_of(credential.secret_variable, {}));
-    if (domain == Domain::kPath && credential.secret_file)
-      append_terms(terms, terms_of(*credential.secret_file, {}));
-  }
-  if (domain == Domain::kPath && policy().relies_on_secret_dependencies()) {
-    for (const Rule& rule : policy().secrets_of_dependencies) append_terms(terms, terms_of(rule, lifted));
+  for (const Rule* rule : places_of_keys(policy())) {
+    if (domain_of(rule->axis) == domain) append_terms(terms, terms_of(*rule, {}));
   }
   return cached.emplace(std::move(terms));
 }

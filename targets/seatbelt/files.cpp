@@ -50,7 +50,7 @@ Section walking_section(const EffectivePolicy& effective, const Translator& tran
     }
   }
   filters.push_back(translator.parents(destinations));
-  return {"Walking to what is allowed: the metadata of directories and links, but not what they hold.",
+  return {"The metadata of directories and links on the way to what is allowed.",
           {{"file-read-metadata", any_of(std::move(filters))}}};
 }
 
@@ -98,7 +98,7 @@ Filter pinned_paths(const EffectivePolicy& effective, const Translator& translat
       filters.push_back(translator.path(pattern->exact(), true));
     }
   }
-  return group("pinned", "What holds a protected path, and so can be neither created, renamed nor removed.",
+  return group("pinned", "What holds a protected path cannot be made, renamed or removed.",
                any_of(std::move(filters)), Filter::Kind::kSet);
 }
 

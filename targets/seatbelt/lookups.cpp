@@ -55,7 +55,7 @@ Section lookup_section(const EffectivePolicy& effective, const Set& outgoing, bo
       services.push_back(string_filter("global-name", name));
     }
   }
-  Section section{"Name look-up and certificate checks, which a port that is open to every host implies.",
+  Section section{"Look-ups and certificate checks, which an open port implies.",
                   {{"mach-lookup", any_of(std::move(services))}}};
   if (ruled_out(effective, Axis::kSocket).contains(kResolverSocket)) {
     withheld.insert(withheld.begin(), kResolverSocket);

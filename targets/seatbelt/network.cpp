@@ -109,7 +109,7 @@ Network network_section(const EffectivePolicy& effective, Gaps& gaps) {
   const Lowered outgoing = lower_axis(effective, Axis::kConnect, gaps);
   const Lowered incoming = lower_axis(effective, Axis::kListen, gaps);
   if (outgoing.filters.empty() && incoming.filters.empty()) return {};
-  return {{"The network, and the sockets and sysctls through which macOS finds routes and source addresses.",
+  return {{"The network, with the sockets and sysctls that find routes.",
            {rule_for(effective, Axis::kConnect, outgoing),
             rule_for(effective, Axis::kListen, incoming),
             {"system-socket",

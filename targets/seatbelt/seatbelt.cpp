@@ -27,7 +27,7 @@ constexpr std::string_view kBaseline = R"((version 1)
 (deny file-clone (vnode-type DIRECTORY) (with message denial-marker))
 (if (defined? 'system-fcntl) (deny system-fcntl (fcntl-command 80) (fcntl-command 110) (with message denial-marker)))
 
-; What every program needs, none of it a file, a service or the network.
+; What every program needs, but no file, service or network.
 (allow process-fork)
 (allow signal process-info* (target self) (target same-sandbox))
 (allow ipc-posix-sem* ipc-sysv-sem)
@@ -63,13 +63,11 @@ std::string header_of(const std::set<std::string>& parameters, const Gaps& gaps)
       sformat("; Made by dshc. Change the policy, not this file.\n;   {} [-D {}=\"$(tty)\"] COMMAND\n",
               command, kTerminalParameter);
   if (!parameters.empty()) {
-    text +=
-        "; Each value must be a real path (pwd -P) without a final slash; no rule matches through a link.\n";
+    text += "; Each value must be a real path (pwd -P), without a final slash.\n";
   }
   if (parameters.contains("TMPDIR"))
-    text += sformat(
-        "; Your own TMPDIR holds other programs' caches and sockets. Make a new one, and add -D {}=1.\n",
-        kOwnTmpdirParameter);
+    text += sformat("; Your TMPDIR holds other programs' files. Make a new one, and add -D {}=1.\n",
+                    kOwnTmpdirParameter);
   for (const std::string& gap : gaps.summary()) text += sformat("; Gap: {}\n", gap);
   return text;
 }

@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "compiler/policy/secret_rules.hpp"
 #include "compiler/sets/path.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
@@ -110,21 +111,27 @@ Filter Translator::items(const std::vector<Item>& items, Domain domain, bool exc
 }
 
 Filter Translator::secrets(Domain domain, bool excluding) const {
-  const auto statements = [&](const std::vector<Rule>& rules, bool are_excluding) {
+  const auto statements = [&](const std::vector<const Rule*>& rules, bool are_excluding,
+                              bool cites_standard) {
     std::vector<Filter> groups;
-    for (const Rule& rule : rules) {
-      if (domain_of(rule.axis) != domain || !effective_.in_scope(rule.scope)) continue;
-      // The standard catalogue is one long list, which the set's own comment cites.
-      const bool is_catalogue = rule.span.standard() && &rules == &effective_.policy().secrets;
-      Filter filter = statement(rule, are_excluding);
-      groups.push_back(is_catalogue ? std::move(filter) : citing(rule, std::move(filter)));
+    for (const Rule* rule : rules) {
+      if (domain_of(rule->axis) != domain || !effective_.in_scope(rule->scope)) continue;
+      Filter filter = statement(*rule, are_excluding);
+      groups.push_back(rule->span.standard() && !cites_standard ? std::move(filter)
+                                                                : citing(*rule, std::move(filter)));
     }
     return any_of(std::move(groups));
   };
   const Policy& policy = effective_.policy();
+  std::vector<const Rule*> exposes;
+  exposes.reserve(policy.exposes.size());
+  for (const Rule& rule : policy.exposes) exposes.push_back(&rule);
+  // The standard catalogue is one long list, which the set's own comment cites.
   return group(domain == Domain::kService ? "secret-services" : "secrets",
-               "The secrets of std/secrets and of the policy that are not exposed.",
-               except(statements(policy.secrets, excluding), statements(policy.exposes, !excluding)),
+               "std/secrets and the policy's own, unless exposed.",
+               any_of({except(statements(exposable_secrets(policy), excluding, false),
+                              statements(exposes, !excluding, true)),
+                       statements(places_of_keys(policy), excluding, true)}),
                Filter::Kind::kSet);
 }
 

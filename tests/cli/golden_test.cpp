@@ -109,6 +109,7 @@ TEST_CASE("the golden cases cover every code, and every target for each policy")
   // really starts, and one needs a special file system. No golden case can show those, so the kernel tests
   // that expect them count too.
   std::string all = read_file(source_path("tests/kernel/network.py")) +
+                    read_file(source_path("tests/kernel/transparent.py")) +
                     read_file(source_path("tests/kernel/live_test.cpp")) +
                     read_file(source_path("tests/kernel/mounts_test.cpp")) +
                     read_file(source_path("tests/kernel/macos.py"));

@@ -218,7 +218,7 @@ TEST_CASE("when the broker is killed, nothing opens") {
         "echo $PPID >parent; host; for f in file new .git/config .mcp.json; do (echo x >>$f) && echo $f; "
         "done; "
         "chmod +x .git/hooks/hook; read -r _ <.env && echo .env; echo tried; host",
-        {"init=$(cat parent); reaper=$(ps -o ppid= -p $init); kill -STOP $reaper; "
+        {"init=$(cat parent); reaper=$(ps -o ppid= -p $init | tr -d ' '); kill -STOP $reaper; "
          "until grep -q 'State:.T' /proc/$reaper/status; do sleep 0.01; done; kill -KILL $init; "
          "until grep -q 'State:.Z' /proc/$init/status && grep -qx 'Threads:.1' /proc/$init/status; do sleep "
          "0.01; done",

@@ -13,7 +13,7 @@ import unittest
 from pathlib import Path
 
 import terminal
-from testbed import BASE, DSHC, ROOT, Case, enter, served
+from testbed import BASE, DSHC, ROOT, Case, Server, Site, certified, enter, serve_tls, served
 
 USER_TEMPORARY = Path("/private/var/folders/T")
 PROFILE, PARAMETERS = ROOT / "profile.sb", ROOT / "parameters"
@@ -193,6 +193,20 @@ class Hosts(OnMac):
         self.assertFalse(profile_allows("connect", "site.test:80"))
         self.assertFalse(profile_allows("socket", "/var/run/mDNSResponder"))
         self.assertRaises(ConnectionRefusedError, socket.create_connection, ("127.0.0.1", int(port)))
+
+    def test_a_credential_is_added_by_the_proxy_and_its_file_stays_closed(self):
+        serve_tls(Server(("::", 443), Site), certified("site", "DNS:site.test"))
+        keys = Path("keys.yaml").resolve()
+        keys.write_text("API_KEY: decoy-Key0123456789")
+        keys.chmod(0o600)
+        rules = 'allow connect "*:443", "localhost:80"\ncredential API_KEY from "keys.yaml" for '
+        result = self.inside(rules + '"https://site.test"', """echo "$SSL_CERT_FILE"
+            curl -sS -H "x-api-key: $API_KEY" https://site.test/page""", SSL_CERT_FILE=str(ROOT / "authority.pem"))
+        roots, page = result.stdout.split("\n", 1)
+        self.assertEqual((page, served[0][2]["x-api-key"]), ("the page\n", "decoy-Key0123456789"))
+        self.assertEqual([profile_allows(*each) for each in (("read", roots), ("write", roots), ("read", keys))],
+                         [True, False, False])
+        self.assert_not_run(self.inside(rules + '"http://localhost"', "echo ran"), "reached without the proxy")
 
     def test_the_proxy_also_stands_alone(self):
         send = self.proxy('allow connect "site.test:80"')

@@ -129,8 +129,17 @@ TEST_CASE("every Landlock ABI holds files, sockets and the network, with the sec
           .expect({allowed("append", "mine"), denied("truncate", "../shared/theirs"),
                    denied("socket", "../shared/decoy.sock"), denied("socket", "@" + scratch.root()),
                    denied("connect", tcp.port), allowed("try", "stream-pair")});
-      const Confined port(scratch, target, plain(rules + "allow connect \"*:" + tcp.port + "\""), user,
-                          masked);
+      std::string port_rule = "allow connect \"*:" + tcp.port + "\"";
+      if (target == "run:linux") {
+        // The network is private, so any other kind of socket leads nowhere; see transparent.py.
+        Confined(scratch, target, plain(rules + port_rule), user, masked)
+            .expect({allowed("connect", tcp.port), denied("connect", other.port),
+                     denied("socket", "@" + scratch.root())});
+        // A rule for UDP keeps the command in the host's network, once Landlock can filter that.
+        if (abi < 10) continue;
+        port_rule += ", \"udp://*:" + other.port + "\"";
+      }
+      const Confined port(scratch, target, plain(rules + port_rule), user, masked);
       if (abi < 4) {
         CHECK(port.compiled().status == 125);
         CHECK(has(port.compiled().err, "old-kernel"));

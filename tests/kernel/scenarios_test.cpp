@@ -172,7 +172,9 @@ TEST_CASE("only the allowed socket file and the allowed port can be reached") {
     const Server daemon(scratch / "run/daemon.sock");
     const Server a;
     const Server b;
-    const std::string port = !target.ends_with("bwrap") ? "\nallow connect \"*:" + a.port + "\"" : "";
+    // The rule for UDP keeps `run` in the host's network, where a datagram that is sent has got out.
+    const std::string port =
+        !target.ends_with("bwrap") ? "\nallow connect \"*:" + a.port + "\", \"udp://*:" + b.port + "\"" : "";
     const Confined confined(scratch, target, plain("allow socket \"" + scratch / "run/agent.sock\"" + port),
                             user);
     confined.expect({allowed("socket", scratch / "run/agent.sock"),

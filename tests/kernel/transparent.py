@@ -19,7 +19,9 @@ for place in sys.argv[1:]:
     try:
         with socket.create_connection((host.strip("[]"), int(port)), 20) as server:
             server.sendall(b"GET /page HTTP/1.0\\r\\n\\r\\n")
-            print("reached" if server.makefile("rb").read().endswith(b"the page\\n") else "wrong")
+            # A reset that the sending has run into leaves only an empty reply to be read.
+            reply = server.makefile("rb").read()
+            print("reached" if reply.endswith(b"the page\\n") else "wrong" if reply else "failed")
     except socket.gaierror:
         print("unknown")
     except OSError as error:
@@ -95,6 +97,7 @@ class Transparent(Case):
     def test_landlock_alone_says_what_look_ups_need_and_that_is_enough(self):
         result = self.expect('allow connect "*:80"', {"dns.test:80": "unknown", f"{SITE}:80": "reached"},
                              ["-t", "landlock", "--abi", "4"])
+        self.assertIn("[no-lookup]", result.stderr)
         self.assertIn('add `allow connect "udp://*:53"` and `accept old-kernel', result.stderr)
         result = self.expect('allow connect "*:80", "udp://*:53"\naccept old-kernel because "DNS"',
                              {"dns.test:80": "reached", "dns.test:8080": "denied"}, ["-t", "landlock", "--abi", "4"])

@@ -53,6 +53,23 @@ TEST_CASE("random path policies decide alike, with parameters bound and unbound"
   }
 }
 
+TEST_CASE("a profile denies the secrets that no `secret` statement names") {
+  const Loaded loaded(R"(use "preset/coding-agent"
+    allow connect "*:443"
+    credential API_KEY from "keys/api.yaml" for "https://api.test"
+    expose "keys" because "a test"
+    assert deny read "**/.env")");
+  const Values values{{"HOME", "/h"}, {"WORKSPACE", "/w"}, {"TMPDIR", "/t"}};
+  const ModelledProfile profile(Lowered(loaded.effective(Os::kMacos, values), "seatbelt").artifact, {}, {});
+  const auto oracle = [](const std::string& /*axis*/, const std::string& path) {
+    return path.ends_with("other");
+  };
+  CHECK(profile.departure(
+            {"read", "write"},
+            {"/w/keys/api.yaml", "/w/keys/other", "/w/node_modules/a/.env", "/w/node_modules/a/other"},
+            oracle) == "");
+}
+
 TEST_CASE("random network and service policies decide alike, unless a gap says otherwise") {
   unsigned compared = 0;
   for (unsigned seed = 0; seed < rounds(300); ++seed) {

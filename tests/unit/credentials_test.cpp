@@ -52,7 +52,7 @@ TEST_CASE("a credential's other mistakes") {
            {"credential K" + use + "deny connect \"*.test\"", "credential-unreachable"},
            {"credential K" + use + "param K from env\nsetenv COPY = \"$K\"", "secret-passed"},
            {"param K from env\nsetenv COPY = \"$K\"\nexpose env \"K\" because \"x\"\ncredential K" + use,
-            "secret-passed"}}) {
+            "secret-passed ineffective-rule"}}) {
     INFO(statements);
     CHECK(codes_of(kOpen + statements) == code);
   }
