@@ -36,9 +36,9 @@ struct TrustedRoots {
 };
 
 /// The variables that name a file of authorities to trust instead of the system's.
-inline constexpr std::array kTrustVariables{"SSL_CERT_FILE",    "CURL_CA_BUNDLE",    "REQUESTS_CA_BUNDLE",
-                                            "GIT_SSL_CAINFO",   "CARGO_HTTP_CAINFO", "AWS_CA_BUNDLE",
-                                            "NIX_SSL_CERT_FILE"};
+inline constexpr std::array kTrustVariables{"SSL_CERT_FILE",     "CURL_CA_BUNDLE",    "REQUESTS_CA_BUNDLE",
+                                            "GIT_SSL_CAINFO",    "CARGO_HTTP_CAINFO", "AWS_CA_BUNDLE",
+                                            "NIX_SSL_CERT_FILE", "NPM_CONFIG_CAFILE", "PIP_CERT"};
 /// Those that name a file of authorities to trust as well.
 inline constexpr std::array kFurtherTrustVariables{"NODE_EXTRA_CA_CERTS", "DENO_CERT"};
 

@@ -49,7 +49,6 @@ LinuxSandbox::LinuxSandbox(const layers::Backend& backend, std::string bwrap_pat
 
 void LinuxSandbox::enforce(const FileView& view, const LaunchOptions& options, Gaps& gaps) {
   view_ = &view;
-  proxy_ = options.proxy;
   if (!view.served.empty()) enclosure_.namespaces = live_.emplace(view, kept_).namespaces();
   bwrap::Launch launch{options.caller.directory};
   if (is_proxied_) launch.provided = provide_network_files(options);
@@ -63,7 +62,7 @@ void LinuxSandbox::enforce(const FileView& view, const LaunchOptions& options, G
   }
 
   layers::Inner inner = layers::plan_inner(backend_, view, kernel_.landlock_abi, is_proxied_, gaps);
-  if (is_proxied_ && needs_tls(proxy_.keys)) layers::allow_reading(inner, network_files_->path());
+  if (is_proxied_ && needs_tls(options.proxy.keys)) layers::allow_reading(inner, network_files_->path());
   const bool watches = is_proxied_ && kernel_.can_watch;
   init_->confine({.ruleset = inner.ruleset,
                   .filter = compile_filter(inner),
@@ -72,7 +71,9 @@ void LinuxSandbox::enforce(const FileView& view, const LaunchOptions& options, G
                   .watches_connections = watches,
                   .listening_filter = compile_listening_filter(inner.broker, watches)});
 
-  if (is_proxied_) layers::add_private_network_gaps(view.effective, watches, gaps);
+  if (!is_proxied_) return;
+  start_proxy(options.proxy);
+  layers::add_private_network_gaps(view.effective, watches, gaps);
   if (upstreams_ && upstreams_->any()) add_upstream_gap(view.effective, any_endpoint(), gaps);
 }
 
@@ -84,7 +85,7 @@ std::map<std::string, std::string> LinuxSandbox::provide_network_files(const Lau
     write_new_file(source, contents);
     provided[path] = source;
   }
-  if (needs_tls(proxy_.keys)) {
+  if (needs_tls(options.proxy.keys)) {
     require_trust_files_visible(view_->effective, directory);
     provided[directory] = directory;
   }
@@ -105,9 +106,8 @@ void LinuxSandbox::enclose_by_bwrap(const LaunchOptions& options, bwrap::Launch 
   init_.emplace(enclosure_, program_, options.streams);
 }
 
-OpenedNetwork LinuxSandbox::open_network() {
-  if (!is_proxied_) return {};
-  proxy::Settings settings{upstreams_.value_or(proxy::Upstreams()), proxy_};
+void LinuxSandbox::start_proxy(const ProxyOptions& options) {
+  proxy::Settings settings{upstreams_.value_or(proxy::Upstreams()), options};
   settings.inner_socket = [this](int family, int type) {
     return init_->inner_socket(family, type).release();
   };
@@ -115,7 +115,6 @@ OpenedNetwork LinuxSandbox::open_network() {
       view_->effective,
       PrivateNetwork::Plan{settings, kernel_.can_watch ? init_->take_announcements() : Descriptor(),
                            upstreams_.has_value(), network_files_->path()});
-  return network_->await_opening();
 }
 
 int LinuxSandbox::run(const Command& command) {

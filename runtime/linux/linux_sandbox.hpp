@@ -34,7 +34,7 @@ class LinuxSandbox final : public Sandbox {
   [[nodiscard]] bool has_started() const { return init_->has_started(); }
   [[nodiscard]] Availability await_ready() { return init_->await_ready(); }
 
-  OpenedNetwork open_network() override;
+  OpenedNetwork open_network() override { return network_ ? network_->open() : OpenedNetwork(); }
   int run(const Command& command) override;
   [[nodiscard]] std::string output() const override { return init_->output(); }
   [[nodiscard]] std::vector<Denial> denials() const override {
@@ -48,13 +48,13 @@ class LinuxSandbox final : public Sandbox {
   /// Writes the files that a private network needs, and returns them as bwrap::Launch::provided.
   std::map<std::string, std::string> provide_network_files(const LaunchOptions& options);
   void enclose_by_bwrap(const LaunchOptions& options, bwrap::Launch launch);
+  void start_proxy(const ProxyOptions& options);
 
   layers::Backend backend_{};
   Kept kept_ = Kept::kNothing;
   Enclosure enclosure_{};
   /// Null if the sandbox is meant to confine nothing.
   const FileView* view_ = nullptr;
-  ProxyOptions proxy_;
   OwnProgram program_;
   Kernel kernel_;
   /// Whether the sandbox has a private network, whose only way out is the proxy.

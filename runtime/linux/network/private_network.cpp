@@ -43,9 +43,9 @@ OpenedNetwork open_all(const EffectivePolicy& effective, proxy::Server& server, 
   return opened;
 }
 
-/// Serves until `stop_pipe` is closed at its other end, and then passes on what the command has sent.
-void serve_until_closed(proxy::Server& server, Descriptor stop_pipe) {
-  asio::posix::stream_descriptor stop(server.context(), stop_pipe.release());
+/// Serves until `orders` is closed at its other end, and then passes on what the command has sent.
+void serve_until_closed(proxy::Server& server, Descriptor orders) {
+  asio::posix::stream_descriptor stop(server.context(), orders.release());
   stop.async_wait(asio::posix::stream_descriptor::wait_read,
                   [&](std::error_code /*error*/) { server.stop(); });
   server.serve();
@@ -55,15 +55,15 @@ void serve_until_closed(proxy::Server& server, Descriptor stop_pipe) {
 }  // namespace
 
 PrivateNetwork::PrivateNetwork(const EffectivePolicy& effective, Plan plan) : failures_(memory_file()) {
-  auto [stop_reader, stop_writer] = make_pipe();
+  auto [orders_reader, orders_writer] = make_pipe();
   auto [report_reader, report_writer] = make_pipe();
   process_ = static_cast<pid_t>(must(fork(), "start the proxy"));
   if (process_ != 0) {
-    stop_pipe_ = std::move(stop_writer);
+    orders_ = std::move(orders_writer);
     report_ = std::move(report_reader);
     return;
   }
-  stop_writer = Descriptor();
+  orders_writer = Descriptor();
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   prctl(PR_SET_NAME, "dshc-proxy");
   // A core file would put the keys on the disk.
@@ -75,9 +75,10 @@ PrivateNetwork::PrivateNetwork(const EffectivePolicy& effective, Plan plan) : fa
       if (failures.size() < kMostFailures) add_once(failures, failure);
     };
     proxy::Server server(effective, plan.settings);
+    if (char order = 0; read(orders_reader.get(), &order, 1) != 1) _exit(0);
     write_fully(report_writer.get(), kOpened + serialised(open_all(effective, server, plan)));
     report_writer = Descriptor();
-    serve_until_closed(server, std::move(stop_reader));
+    serve_until_closed(server, std::move(orders_reader));
     write_fully(failures_.get(), serialised(failures));
   } catch (const std::exception& error) {
     if (!report_writer)
@@ -88,7 +89,8 @@ PrivateNetwork::PrivateNetwork(const EffectivePolicy& effective, Plan plan) : fa
   _exit(0);
 }
 
-OpenedNetwork PrivateNetwork::await_opening() {
+OpenedNetwork PrivateNetwork::open() {
+  write_fully(orders_.get(), "!");
   const std::string said = drained(report_);
   report_ = Descriptor();
   if (!said.starts_with(kOpened)) throw Failure(said.empty() ? "the proxy did not start" : said.substr(1));
@@ -99,7 +101,7 @@ void PrivateNetwork::stop() {
   if (process_ == 0) return;
   // A proxy that has not reported yet may be waiting for sockets from an init that will never answer.
   if (report_) kill(process_, SIGKILL);
-  stop_pipe_ = Descriptor();
+  orders_ = Descriptor();
   waitpid(std::exchange(process_, 0), nullptr, 0);
 }
 

@@ -22,25 +22,25 @@ class PrivateNetwork {
     std::string trust_directory;
   };
 
-  /// Forks the proxy, which opens the listeners. No other process holds them, so if the proxy dies the
-  /// network is closed rather than open.
+  /// Forks the proxy, which gets ready while dshc goes on, but opens nothing yet.
   PrivateNetwork(const EffectivePolicy& effective, Plan plan);
   PrivateNetwork(const PrivateNetwork&) = delete;
   PrivateNetwork& operator=(const PrivateNetwork&) = delete;
   ~PrivateNetwork() { stop(); }
 
-  /// Waits until the listeners are open. Throws Failure if they cannot be.
-  OpenedNetwork await_opening();
+  /// Has the proxy open the listeners. No other process holds them, so if the proxy dies the network is
+  /// closed rather than open. Throws Failure.
+  OpenedNetwork open();
   /// Lets the proxy pass on what the command sent last, and waits for the proxy to end.
   void stop();
   /// After stop(); see Sandbox::failed_connections.
   [[nodiscard]] std::vector<FailedConnection> failed_connections() const;
 
  private:
-  /// The pipe on which the proxy reports what it has opened, or why it has not. Closed by await_opening().
+  /// The pipe on which the proxy reports what it has opened, or why it has not. Closed by open().
   Descriptor report_;
-  /// A pipe that nothing is written to. Closing it tells the proxy that the command has ended.
-  Descriptor stop_pipe_;
+  /// A byte in this pipe tells the proxy to open, and closing it that the command has ended.
+  Descriptor orders_;
   /// An anonymous file, in which the proxy leaves the failed connections as it ends.
   Descriptor failures_;
   pid_t process_ = 0;
