@@ -98,6 +98,7 @@ def arm64_linux_settings() -> tuple[dict[str, object], dict[str, str]]:
     return ({"CMAKE_SYSTEM_NAME": "Linux", "CMAKE_SYSTEM_PROCESSOR": "aarch64",
              "CMAKE_C_COMPILER": "aarch64-linux-gnu-gcc", "CMAKE_CXX_COMPILER": "aarch64-linux-gnu-g++",
              "CMAKE_FIND_ROOT_PATH": root, "CMAKE_FIND_ROOT_PATH_MODE_INCLUDE": "ONLY", "DSHC_PACKAGE_ROOT": root,
+             "CMAKE_CXX_STANDARD_INCLUDE_DIRECTORIES": root / "usr/include/aarch64-linux-gnu",
              "CMAKE_EXE_LINKER_FLAGS": shlex.quote(f"-L{libraries}"), "CPACK_DEBIAN_PACKAGE_ARCHITECTURE": "arm64"},
             {"PKG_CONFIG_SYSROOT_DIR": str(root), "PKG_CONFIG_LIBDIR": str(libraries / "pkgconfig")})
 

@@ -25,10 +25,10 @@ void compare(Analysis& analysis, const EffectivePolicy& effective, const Ceiling
          {declared}});
   }
   for (const CredentialUse& use : further_credential_uses(effective, limit)) {
-    // A ceiling that lets the command have the key itself lets it do all that the proxy would.
-    if (use.file ? limit.allowed(Axis::kRead).contains(*use.file)
-                 : limit.allowed(Axis::kEnv).contains(name_subject(use.credential->variable)))
-      continue;
+    // A ceiling that gives the command the variable lets it do all that the proxy would. Letting a file be
+    // read says less, since its path may be a link to another.
+    const Set given = limit.allowed(Axis::kEnv) & limit.exposed(Domain::kVariable);
+    if (!use.file && given.contains(name_subject(use.credential->variable))) continue;
     analysis.report({Code::kCeilingExceeded,
                      use.item->mention,
                      sformat("beyond the ceiling {}, the credential `{}` can be used", name, use.text),

@@ -1,5 +1,6 @@
 #include "driver/launch/keys.hpp"
 
+#include "compiler/files/view.hpp"
 #include "compiler/semantics/credential_uses.hpp"
 #include "driver/launch/placeholder.hpp"
 #include "grammar/documents/document.hpp"
@@ -42,6 +43,11 @@ FoundKey key_from_file(const Context& context, const EffectivePolicy& effective,
     throw Failure(sformat("{} names a file of another system", statement), "put it in a `when` block");
   if (const std::string parameter = effective.bound().split(path).parameter; !parameter.empty())
     throw_missing_parameter(parameter, statement);
+  const FileSystem files = context.files();
+  const auto real = files.resolve(path);
+  if (real && !real->links.empty() && replaceable_link(*real, possibly_writable(effective, files)) != nullptr)
+    throw Failure(sformat("`{}` leads through a link that the command could point at other keys", path),
+                  "name the file itself");
   require_private_file(context.host, path, variable);
   const Source source(path, context.host.read(path, ReadRule::kRegularFile).bytes);
   const std::string form = sformat("write a line `{}: KEY` for each key, with the key in quotes", variable);

@@ -1,6 +1,7 @@
 #include "driver/launch/placeholder.hpp"
 
 #include <algorithm>
+#include <array>
 #include <string_view>
 
 namespace dshc::driver {
@@ -24,6 +25,15 @@ bool is_label(std::string_view word) {
          (word.size() < 4 || !consists_of(letters, "abcdef"));
 }
 
+bool has_long_word(std::string_view text) {
+  constexpr int kLong = 13;
+  int letters = 0;
+  return std::ranges::any_of(text, [&](char c) {
+    letters = kLettersAndDigits.find(c) == std::string_view::npos ? 0 : letters + 1;
+    return letters >= kLong;
+  });
+}
+
 /// The length of the part that says what kind of key this is, and is no secret.
 std::size_t prefix_size(std::string_view key) {
   constexpr std::size_t kMostLabels = 3;
@@ -39,7 +49,13 @@ std::size_t prefix_size(std::string_view key) {
       break;
     size = end + 1;
   }
-  return size;
+  // The first words of a passphrase look like labels too.
+  constexpr std::array kKnownLabels{"sk",     "pk",    "rk",   "ghp",  "gho", "ghu", "ghs",
+                                    "github", "glpat", "xoxb", "xoxp", "npm", "hf"};
+  return std::ranges::count(kKnownLabels, key.substr(0, key.find_first_of("-_"))) != 0 ||
+                 has_long_word(key.substr(size))
+             ? size
+             : 0;
 }
 
 }  // namespace

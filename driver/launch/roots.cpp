@@ -47,8 +47,10 @@ FoundRoots find_roots(const Host& host, const EffectivePolicy& effective, const 
   FoundRoots found{{}, named_files(host, caller)};
   runtime::TrustedRoots& roots = found.roots;
   for (const char* bundle : kSystemBundles) {
-    if (roots.of_system.empty()) roots.of_system = certificates_in(host, bundle);
+    if (roots.system_file.empty() && is_regular_file(host, bundle))
+      roots.system_file = host.real_path(bundle);
   }
+  if (!roots.system_file.empty()) roots.of_system = certificates_in(host, roots.system_file);
   for (const std::string& path : found.paths) {
     if (const std::string named = certificates_in(host, path); named != roots.of_system)
       roots.of_caller += named;
@@ -60,6 +62,7 @@ FoundRoots find_roots(const Host& host, const EffectivePolicy& effective, const 
     if (!directory.empty())
       found.paths.push_back(roots.directories.emplace_back(absolute_path(host, directory)));
   }
+  if (!roots.system_file.empty()) found.paths.push_back(roots.system_file);
   return found;
 }
 

@@ -9,7 +9,7 @@ namespace dshc::driver {
 
 struct FoundRoots {
   runtime::TrustedRoots roots;
-  /// The files and directories that the caller's variables name. A command that could write one could choose
+  /// The files and directories that the proxy's roots come from. A command that could write one could choose
   /// which servers the next run sends its keys to.
   std::vector<std::string> paths;
 };

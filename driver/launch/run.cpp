@@ -67,6 +67,11 @@ class Run {
     }
     if (request_.audit)
       audit_.emplace(open_audit(context_, {bound, mode}, *request_.audit, caller_.environment));
+    // The keys come first, so that none in the command's arguments is logged or shown to an approver.
+    const std::size_t wanted =
+        request_.escalation ? policy_.find_mode(request_.escalation->mode).value_or(mode) : mode;
+    keys_ = read_keys(context_, {bound, wanted}, caller_.environment);
+    require_no_key_in(request_.command, keys_);
     if (request_.escalation) mode = escalated_mode({bound, mode});
 
     effective_.emplace(bound, mode);
@@ -134,9 +139,8 @@ class Run {
     if (audit_) settings.protected_paths = {audit_->path()};
     settings.has_private_tmpdir = temporary_ != nullptr;
     settings.proxy.record = [this](const runtime::Connection& connection) { return record(connection); };
-    settings.proxy.keys = read_keys(context_, *effective_, caller_.environment);
-    require_no_key_in(request_.command, settings.proxy.keys);
-    if (runtime::needs_tls(settings.proxy.keys)) {
+    settings.proxy.keys = keys_;
+    if (runtime::needs_tls(keys_)) {
       FoundRoots found = find_roots(context_.host, *effective_, caller_.environment);
       settings.proxy.roots = std::move(found.roots);
       std::ranges::move(found.paths, std::back_inserter(settings.protected_paths));
@@ -287,6 +291,7 @@ class Run {
   std::unique_ptr<runtime::TemporaryDirectory> temporary_;
   std::optional<runtime::Audit> audit_;
   std::unique_ptr<runtime::Snapshot> snapshot_;
+  std::vector<runtime::HeldKey> keys_;
   runtime::DenialFinder denials_;
   std::vector<runtime::Denial> refused_;
   std::optional<EffectivePolicy> effective_;

@@ -33,6 +33,8 @@ struct TrustedRoots {
   std::vector<std::string> directories{};
   /// Those of the files that a `setenv` names, which only the command trusts.
   std::string of_policy{};
+  /// The real path of the file that `of_system` comes from, or "".
+  std::string system_file{};
 };
 
 /// The variables that name a file of authorities to trust instead of the system's.

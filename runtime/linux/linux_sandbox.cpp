@@ -82,12 +82,16 @@ std::map<std::string, std::string> LinuxSandbox::provide_network_files(const Lau
   std::map<std::string, std::string> provided;
   for (const auto& [path, contents] : resolver_files(*view_)) {
     const std::string source = sformat("{}/{}-{}", directory, provided.size(), name_of(path));
-    write_new_file(source, contents);
+    write_private_file(source, contents);
     provided[path] = source;
   }
   if (needs_tls(options.proxy.keys)) {
     require_trust_files_visible(view_->effective, directory);
     provided[directory] = directory;
+    // Some programs, such as wget, read no variable. The proxy fills the file before the command starts.
+    const std::string& system_file = options.proxy.roots.system_file;
+    if (!system_file.empty() && view_->effective.allowed(Axis::kRead).contains(system_file))
+      write_private_file(provided[system_file] = all_roots_file(directory), "");
   }
   return provided;
 }
@@ -108,13 +112,14 @@ void LinuxSandbox::enclose_by_bwrap(const LaunchOptions& options, bwrap::Launch 
 
 void LinuxSandbox::start_proxy(const ProxyOptions& options) {
   proxy::Settings settings{upstreams_.value_or(proxy::Upstreams()), options};
+  settings.mimics_host_network = !upstreams_;
   settings.inner_socket = [this](int family, int type) {
     return init_->inner_socket(family, type).release();
   };
   network_.emplace(
       view_->effective,
       PrivateNetwork::Plan{settings, kernel_.can_watch ? init_->take_announcements() : Descriptor(),
-                           upstreams_.has_value(), network_files_->path()});
+                           network_files_->path()});
 }
 
 int LinuxSandbox::run(const Command& command) {

@@ -16,10 +16,10 @@ void require_trust_files_visible(const EffectivePolicy& effective, const std::st
 
 Environment write_trust_files(const std::string& directory, const std::string& authority,
                               const TrustedRoots& roots) {
-  const std::string all = directory + "/all-roots.pem";
+  const std::string all = all_roots_file(directory);
   const std::string further = directory + "/further-roots.pem";
-  write_new_file(further, authority + roots.of_caller + roots.of_policy);
-  write_new_file(all, authority + roots.of_caller + roots.of_policy + roots.of_system);
+  write_private_file(further, authority + roots.of_caller + roots.of_policy);
+  write_private_file(all, authority + roots.of_caller + roots.of_policy + roots.of_system);
   Environment variables;
   for (const char* name : kTrustVariables) variables[name] = all;
   for (const char* name : kFurtherTrustVariables) variables[name] = further;

@@ -10,6 +10,9 @@ namespace dshc::runtime {
 /// Failure if there is one.
 void require_trust_files_visible(const EffectivePolicy& effective, const std::string& directory);
 
+/// The one of the files below that can stand in for the system's own.
+inline std::string all_roots_file(const std::string& directory) { return directory + "/all-roots.pem"; }
+
 /// Writes the certificate `authority` into `directory`, along with the `roots`, and returns the variables
 /// that name those files. Throws Failure.
 Environment write_trust_files(const std::string& directory, const std::string& authority,

@@ -7,7 +7,6 @@
 #include "grammar/support/lists.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
-#include "runtime/proxy/address_race.hpp"
 #include "runtime/proxy/http.hpp"
 #include "runtime/proxy/name_lookup.hpp"
 
@@ -36,6 +35,14 @@ std::optional<SocketAddress> address_in(std::string host, unsigned port) {
 
 std::vector<SocketAddress> loopback_addresses(unsigned port) {
   return {*address_in("127.0.0.1", port), *address_in("::1", port)};
+}
+
+/// Both loopback addresses with the port of `local`, starting with its family. A relayed client's own
+/// connection has already succeeded, so it will not fall back to the other family itself.
+std::vector<SocketAddress> either_loopback(const SocketAddress& local) {
+  std::vector<SocketAddress> addresses = loopback_addresses(local.port());
+  if (local.address().is_v6()) std::ranges::reverse(addresses);
+  return addresses;
 }
 
 bool is_localhost(const std::string& host) {
@@ -84,16 +91,9 @@ Task<Dialler::Addresses> Dialler::look_up(Destination destination) {
   co_return addresses;
 }
 
-Task<Socket> Dialler::connect(Addresses addresses, std::string what, bool inside) {
+Task<Socket> Dialler::connect(Addresses addresses, std::string what, SocketOpener open) {
   if (addresses.empty()) throw BadRequest{502, sformat("cannot reach {}: its name does not resolve", what)};
-  const SocketOpener open = [this, inside](Socket& socket, const SocketAddress& address) {
-    if (inside) {
-      socket.assign(address.protocol(), static_cast<NativeSocket>(settings_.inner_socket(
-                                            address.protocol().family(), SOCK_STREAM)));
-    } else {
-      socket.open(address.protocol());
-    }
-  };
+  if (!open) open = [](Socket& socket, const SocketAddress& address) { socket.open(address.protocol()); };
   try {
     co_return co_await connect_to_first(addresses, open, settings_.timeout);
   } catch (const std::system_error& error) {
@@ -105,7 +105,7 @@ Task<Socket> Dialler::connect(Addresses addresses, std::string what, bool inside
 
 Task<Route> Dialler::connect_upstream(const Upstream& upstream, std::string authority, bool tunnel) {
   const Addresses addresses = co_await look_up(upstream.server);
-  Socket socket = co_await connect(addresses, "the upstream proxy", false);
+  Socket socket = co_await connect(addresses, "the upstream proxy", nullptr);
   if (!tunnel) co_return Route{std::move(socket), &upstream, authority};
   std::string head;
   try {
@@ -180,24 +180,36 @@ Task<Route> Dialler::dial(Destination destination, bool tunnel) {
     const std::string authority = by_name ? destination.text() : spelled(addresses.front());
     co_return co_await connect_upstream(*upstream, authority, tunnel);
   }
-  Socket socket = co_await connect(addresses, destination.text(), false);
+  Socket socket = co_await connect(addresses, destination.text(), nullptr);
   co_return Route{std::move(socket)};
 }
 
-Task<Route> Dialler::relay(SocketAddress local, bool incoming) {
-  // Try both loopback addresses, starting with the client's family. The client's own connection has already
-  // succeeded, so it will not fall back to the other family itself.
-  Addresses addresses = loopback_addresses(local.port());
-  if (local.address().is_v6()) std::ranges::reverse(addresses);
-  if (!incoming)
-    std::erase_if(addresses,
-                  [&](const SocketAddress& address) { return !filter_.admits("", subject_of(address)); });
-  const SocketAddress asked = reached_by(local);
-  const bool allowed =
-      incoming ? filter_.admits_incoming(subject_of(asked)) : filter_.admits("", subject_of(asked));
+Task<Route> Dialler::relay_out(SocketAddress local) {
+  Addresses addresses = either_loopback(local);
+  std::erase_if(addresses,
+                [&](const SocketAddress& address) { return !filter_.admits("", subject_of(address)); });
+  if (!filter_.admits("", subject_of(local))) addresses.clear();
+  record_decision(Connection{spelled(local), !addresses.empty()}, addresses);
+  Socket socket = co_await connect(addresses, spelled(local), nullptr);
+  co_return Route{std::move(socket)};
+}
+
+Task<Route> Dialler::relay_in(SocketAddress local, SocketAddress peer) {
+  const bool allowed = filter_.admits_incoming(subject_of(local));
+  Addresses addresses = either_loopback(local);
+  // A server may trust its clients on loopback, so one from elsewhere has to keep its address. Every address
+  // is a local one inside.
+  const bool is_remote = !peer.address().is_loopback();
+  if (is_remote) addresses.pop_back();
+  if (!local.address().is_loopback() && settings_.mimics_host_network) addresses.assign(1, local);
   if (!allowed) addresses.clear();
-  record_decision(Connection{spelled(asked), allowed, incoming}, addresses);
-  Socket socket = co_await connect(addresses, spelled(asked), incoming);
+  record_decision(Connection{spelled(local), allowed, true}, addresses);
+  const SocketOpener open_inside = [&](Socket& socket, const SocketAddress& address) {
+    socket.assign(address.protocol(), static_cast<NativeSocket>(
+                                          settings_.inner_socket(address.protocol().family(), SOCK_STREAM)));
+    if (is_remote) socket.bind({peer.address(), 0});
+  };
+  Socket socket = co_await connect(addresses, spelled(local), open_inside);
   co_return Route{std::move(socket)};
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "compiler/queries/connection_filter.hpp"
+#include "runtime/proxy/address_race.hpp"
 #include "runtime/proxy/settings.hpp"
 #include "runtime/proxy/wire.hpp"
 
@@ -34,9 +35,11 @@ class Dialler {
   /// Connects to `destination`. If `tunnel` is set, the socket carries bytes straight to the destination, so
   /// an upstream proxy is sent a CONNECT request first.
   Task<Route> dial(Destination destination, bool tunnel);
-  /// Forwards a connection that arrived at the address `local` to the same port on the loopback interface of
-  /// the other network: the sandbox's if `incoming` is set, and otherwise the host's.
-  Task<Route> relay(SocketAddress local, bool incoming);
+  /// Forwards a connection that arrived at `local`, on the sandbox's loopback, to that port of the host's.
+  Task<Route> relay_out(SocketAddress local);
+  /// Forwards a connection from `peer`, which arrived at the host's address `local`, to that port in the
+  /// sandbox.
+  Task<Route> relay_in(SocketAddress local, SocketAddress peer);
 
   /// Whether dial() could succeed, as far as can be told without a look-up. Nothing is recorded.
   [[nodiscard]] bool could_admit(const Destination& destination) const;
@@ -51,9 +54,9 @@ class Dialler {
   /// Resolves a destination, asking the system about a name other than `localhost`. Returns no addresses if
   /// the name does not resolve.
   Task<Addresses> look_up(Destination destination);
-  /// Returns the first socket that connects to one of the addresses. `what` names the destination in
-  /// errors. If `inside` is set, the socket is created in the sandbox's network.
-  Task<Socket> connect(Addresses addresses, std::string what, bool inside);
+  /// Returns the first socket that connects to one of the addresses. `what` names the destination in errors.
+  /// Without `open`, sockets are made in this process's own network.
+  Task<Socket> connect(Addresses addresses, std::string what, SocketOpener open);
   /// Connects to an upstream proxy and, if `tunnel` is set, asks it for a tunnel to `authority`.
   Task<Route> connect_upstream(const Upstream& upstream, std::string authority, bool tunnel);
   /// Records the decision in the audit log, if there is one. Then throws BadRequest if the connection is

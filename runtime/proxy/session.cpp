@@ -117,8 +117,11 @@ class Session : public std::enable_shared_from_this<Session> {
     const SocketAddress local = reached_by(client_.local_endpoint());
     const Destination destination = shared_.stand_ins.destination_at(local);
     const bool is_localhost = destination.host == "127.0.0.1" || destination.host == "[::1]";
-    if (incoming || (is_localhost && origin_at(destination) == nullptr)) {
-      Route route = co_await shared_.dialler.relay(local, incoming);
+    if (incoming) {
+      Route route = co_await shared_.dialler.relay_in(local, reached_by(client_.remote_endpoint()));
+      server_ = std::move(route.socket);
+    } else if (is_localhost && origin_at(destination) == nullptr) {
+      Route route = co_await shared_.dialler.relay_out(local);
       server_ = std::move(route.socket);
     } else {
       try {

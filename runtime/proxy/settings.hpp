@@ -18,6 +18,9 @@ struct Settings {
   /// Makes a socket in the sandbox's network, and returns its descriptor, or -1. This is empty unless the
   /// sandbox has a network of its own.
   std::function<int(int family, int type)> inner_socket{};
+  /// Set under mere port rules. The private network then behaves like the host's as far as it can, and the
+  /// proxy has no port of its own.
+  bool mimics_host_network = false;
   /// Seconds for the head of a request, for a look-up and for dialling; a body may pause six times as long.
   unsigned timeout = kDefaultTimeout;
 };

@@ -35,6 +35,10 @@ TEST_CASE_FIXTURE(Machine,
 
   request.command = {"curl", "-H", "x-api-key: " + kKey};
   CHECK(run() == "not run: an argument holds the key of the credential `API`");
+  host.write("policy.dsh", kFromVariable + "mode a\nmode b { allow read \"/srv\" }\nescalate a -> b\n");
+  request.escalation = {"b", "a test"};
+  CHECK(has(run(), "an argument holds the key"));
+  CHECK(runtime.prompts == Words{});
 }
 
 TEST_CASE_FIXTURE(Machine, "a key that is missing or unfit stops the run") {
@@ -81,6 +85,9 @@ TEST_CASE_FIXTURE(Machine, "a key comes from a private YAML file, of which no me
   CHECK(runtime.started.front().proxy.keys.at(0).key == kKey);
   host.hard_link("copy", "/home/u/keys.yaml");
   CHECK(has(run(), "second hard link"));
+  host.write("policy.dsh", kAllowing + "credential API from \"link.yaml\" for \"https://a.test\"\n");
+  host.link("link.yaml", "/home/u/keys.yaml");
+  CHECK(has(run(), "a link that the command could point at other keys"));
 }
 
 TEST_CASE_FIXTURE(
@@ -103,6 +110,8 @@ TEST_CASE("a placeholder has its key's shape, and nothing more of it") {
            {"AKIADECOYDECOYDECOY1", "AKIA[A-Z0-9]{16}"},
            {"eyJdecoy.eyJdecoy.decoy", "eyJ\\w{5}\\.\\w{8}\\.\\w{5}"},
            {"abcdef01-dec0-dec0-dec0-dec0dec0dec0", "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"},
+           {"decoy-horse-battery-staple-x", "[A-Za-z0-9]{28}"},
+           {"acme_live_Decoy0123456789", "acme_live_[A-Za-z0-9]{15}"},
            {"decoy-decoy", "[A-Za-z0-9]{11}"}}) {
     const std::string placeholder = driver::placeholder_for(key, [&] { return sformat("{:016x}", dice()); });
     INFO(placeholder);

@@ -132,10 +132,11 @@ class Credentials(Case):
                 {CURL} --noproxy '' http://localhost:8000/
                 {CURL} -x "socks5h://${{http_proxy#*//}}" --tls-max 1.2 https://site.test/
                 node get.js
+                {CURL} --cacert /etc/ssl/certs/ca-certificates.crt https://site.test/
                 /usr/bin/python3 -c 'import os, urllib.request as r; print(r.urlopen(r.Request(
                     "https://site.test/", headers={{"x-api-key": os.environ["API_KEY"]}})).read().decode(), end="")'
                 """, ["-t", target])
-            self.assertEqual((result.stdout, keys_sent()), ("fine\n" * 8, [KEY] * 8), target)
+            self.assertEqual((result.stdout, keys_sent()), ("fine\n" * 9, [KEY] * 9), target)
 
     def test_git_sends_the_key_in_basic_authentication(self):
         subprocess.run(f"""set -e; git init -q {ROOT}/r; cd {ROOT}/r; echo cloned >f; git add f
@@ -178,7 +179,7 @@ class Credentials(Case):
 
     def test_fault_4_an_echo_holds_the_placeholder(self):
         result = self.inside(RULES, f"""echo "$API_KEY"; {CURL} https://site.test/drip; echo
-            {CURL} -i -u "me:$API_KEY" --compressed https://site.test/echo http://localhost:8000/echo
+            {CURL} -i -u "me:$API_KEY" -H "Origin: $API_KEY" --compressed https://site.test/echo http://localhost:8000/echo
             {CURL} -w '%{{http_code}}' https://site.test/gzip https://site.test/garbage""")
         placeholder, dripped = result.stdout.split()[:2]
         self.assertEqual((dripped, result.stdout.count("X-Echo: " + placeholder)), (placeholder, 2))
@@ -186,7 +187,8 @@ class Credentials(Case):
         for spelling in (base64.b64encode(b"x" + KEY.encode()).decode()[24:50], KEY.replace("/", "\\/")[19:40]):
             self.assertNotIn(spelling, result.stdout)
         self.assertEqual(re.findall(r"\n(\d{3})", result.stdout), ["502", "502"])
-        self.assertEqual(requests[1].headers.get_all("Accept-Encoding"), ["identity"])
+        self.assertEqual([requests[1].headers.get_all(name) for name in ("Accept-Encoding", "Origin")],
+                         [["identity"], [placeholder]])
 
     def test_fault_5_a_stream_flows_at_once_and_a_cut_one_does_not_look_whole(self):
         process = self.started(self.command(RULES, f"{CURL} -N https://site.test/stream; {CURL} https://site.test/cut"))
@@ -244,6 +246,12 @@ class Credentials(Case):
         self.assertEqual(keys_sent(), [KEY] * 2)
         self.assertNotIn(KEY, log.read_text())
         self.assertIn("site.test:443", [json.loads(line).get("endpoint") for line in log.read_text().splitlines()])
+
+    def test_the_command_cannot_be_the_server_that_gets_a_key(self):
+        rules = 'allow connect, listen "localhost:8001"\ncredential API_KEY for "http://localhost:8001"'
+        result = self.inside(rules, f"{CURL} --noproxy '' http://localhost:8001/")
+        self.assertIn("port 8001 cannot be opened on the host", result.stderr)
+        self.assertIn("cannot reach localhost:8001", result.stdout)
 
     def test_a_policy_that_lets_nothing_be_written_and_one_of_port_rules_work_too(self):
         base = 'use "std/base"\nallow write, listen none\n'
@@ -326,7 +334,8 @@ class Credentials(Case):
         self.assertEqual(output, "(('DNS', 'site.test'),)\n")
 
     def test_a_client_that_does_not_trust_the_run_is_explained(self):
-        result = self.inside(RULES, f"{CURL} --cacert /etc/ssl/certs/ca-certificates.crt https://site.test/")
+        Path("stranger.pem").write_text((ROOT / "stranger.pem").read_text())
+        result = self.inside(RULES, f"{CURL} --cacert stranger.pem https://site.test/")
         self.assertIn("has to trust $SSL_CERT_FILE", result.stderr)
         self.assertEqual(requests, [])
 

@@ -32,9 +32,9 @@ void run_in_testbed(const std::string& script, int tests) {
 
 TEST_CASE("the proxy, in a network of the test's own") { run_in_testbed("network.py", 19); }
 TEST_CASE("clients that know no proxy, in a network of the test's own") {
-  run_in_testbed("transparent.py", 12);
+  run_in_testbed("transparent.py", 14);
 }
-TEST_CASE("credentials, in a network of the test's own") { run_in_testbed("credentials.py", 19); }
+TEST_CASE("credentials, in a network of the test's own") { run_in_testbed("credentials.py", 20); }
 
 }  // namespace
 }  // namespace test

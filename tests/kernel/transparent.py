@@ -6,10 +6,11 @@ import json
 import socket
 import socketserver
 import subprocess
+import textwrap
 import unittest
 from pathlib import Path
 
-from testbed import DSHC, OTHER, PRIVATE, ROOT, SITE, SITE6, Case, Server, asked, enter, serve, served
+from testbed import DSHC, OTHER, PRIVATE, ROOT, SITE, SITE6, Case, Server, asked, enter, read_all, serve, served
 
 # Prints, for each HOST:PORT among its arguments, what a plain socket gets there.
 DIAL = """
@@ -93,6 +94,35 @@ class Transparent(Case):
             report = subprocess.run([DSHC, "verify", ROOT / "policy.dsh", "-t", target, "--format", "json"], capture_output=True)
             self.assertEqual([each for each in json.loads(report.stdout)["checks"]
                               if each["axis"] in ("connect", "listen") and not each["passed"]], [], target)
+
+    def test_under_port_rules_a_closed_loopback_port_is_closed_and_any_name_server_answers(self):
+        output = self.python('allow connect "*:8083"', r"""
+            import errno, socket
+            print(socket.socket().connect_ex(("127.0.0.1", 8083)) == errno.ECONNREFUSED)
+            client = socket.socket(type=socket.SOCK_DGRAM)
+            client.settimeout(30)
+            client.connect(("192.0.2.53", 53))
+            client.send(b"\0\7\1\0\0\1\0\0\0\0\0\0\4site\4test\0\0\1\0\1")
+            print(socket.inet_ntoa(client.recv(100)[-4:]) == socket.gethostbyname("site.test"))""")
+        self.assertEqual((output, asked), ("True\nTrue\n", []))
+
+    def test_a_server_inside_sees_a_remote_clients_own_address(self):
+        Path("serve.py").write_text(textwrap.dedent("""
+            import socket, sys
+            server = socket.create_server((sys.argv[1], 3003), family=socket.AF_INET6 if ":" in sys.argv[1] else socket.AF_INET)
+            print("ready")
+            client, peer = server.accept()
+            client.sendall(peer[0].encode())"""))
+        for rule, bound, source, address, seen in (
+                ("*:80", "", OTHER, SITE, OTHER), ("*:80", SITE, OTHER, SITE, OTHER), ("*:80", "::", SITE6, SITE6, SITE6),
+                ("*:80", "127.0.0.1", OTHER, SITE, ""), ("site.test:80", "127.0.0.1", OTHER, SITE, OTHER)):
+            process = self.started(self.command(f'allow connect "{rule}"\nallow listen "*:3003"',
+                                                f"exec /usr/bin/python3 -u serve.py '{bound}'"))
+            self.assertEqual(process.stdout.readline(), "ready\n")
+            with socket.create_connection((address, 3003), 30, (source, 0)) as client:
+                self.assertEqual(read_all(client).decode(), seen, (rule, bound))
+            process.terminate()
+            process.wait()
 
     def test_landlock_alone_says_what_look_ups_need_and_that_is_enough(self):
         result = self.expect('allow connect "*:80"', {"dns.test:80": "unknown", f"{SITE}:80": "reached"},

@@ -87,6 +87,16 @@ TEST_CASE("the scrubber takes a key out of a stream wherever it is cut, and chan
   }
 }
 
+TEST_CASE("the scrubber knows a key in another case, and its long parts between any escapes") {
+  proxy::Scrubber scrubber;
+  scrubber.add_key("Decoy0123456789+decoyDECOYdecoy=", "WXYZWXYZWXYZWXYZwxyzwxyzwxyzwxy=");
+  for (const char* echo : {"decoy0123456789+decoydecoydecoy=", "Decoy0123456789\\u002BdecoyDECOYdecoy\\u003d",
+                           "Decoy0123456789%2bdecoyDECOYdecoy%3d"}) {
+    CHECK_FALSE(has(scrubber.scrubbed(echo), "ecoy"));
+    CHECK_FALSE(has(scrubber.pass(echo, true), "ecoy"));
+  }
+}
+
 TEST_CASE("the scrubber keeps back only what may start a key, and shows nothing of the key by that") {
   const auto passed = [](const std::string& text) {
     proxy::Scrubber scrubber;

@@ -94,16 +94,17 @@ TEST_CASE("a new key, origin or file of a credential is a widening") {
   CHECK(relation(one, "credential A_KEY from \"~/k\" for \"https://a.test\"") == "incomparable");
 }
 
-TEST_CASE("a ceiling bounds credentials, unless it lets the command have the key itself") {
+TEST_CASE("a ceiling bounds credentials, unless it lets the command have the variable itself") {
   const Scratch scratch;
-  const auto within = [&](const std::string& ceiling) {
+  const auto within = [&](const std::string& ceiling, const std::string& source = "") {
     scratch.write("ceiling.dsh", kOpen + ceiling);
-    const Result result =
-        scratch.dshc("check", kOpen + "ceiling \"ceiling.dsh\"\ncredential A_KEY for \"https://a.test\"");
+    const Result result = scratch.dshc(
+        "check", kOpen + "ceiling \"ceiling.dsh\"\ncredential A_KEY " + source + " for \"https://a.test\"");
     CHECK(has(result.out + result.err, "ceiling-exceeded") == (result.status != 0));
     return result.status == 0;
   };
   CHECK_FALSE(within(""));
+  CHECK_FALSE(within("allow read \"$WORKSPACE\"", "from \"link.yaml\""));
   CHECK_FALSE(within("credential A_KEY for \"https://b.test\""));
   CHECK_FALSE(within("credential B_KEY for \"https://a.test\""));
   CHECK(within("credential A_KEY for \"https://b.test\", \"https://a.test\""));

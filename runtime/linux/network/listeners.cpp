@@ -59,6 +59,15 @@ std::set<unsigned> relayed_ports(const EffectivePolicy& effective, Axis axis,
   return ports;
 }
 
+/// Whether a key goes to that loopback port unencrypted, and so to whoever listens there. That must never be
+/// the command.
+bool takes_plain_key(const std::vector<HeldKey>& keys, unsigned port) {
+  return std::ranges::any_of(keys, [&](const HeldKey& held) {
+    return std::ranges::any_of(
+        held.origins, [&](const WebOrigin& origin) { return !origin.has_tls && origin.port == port; });
+  });
+}
+
 /// The listeners for announced connections. Each is closed once those have arrived, so that it is not in the
 /// way of a server of the command's own.
 class OnDemand : public std::enable_shared_from_this<OnDemand> {
@@ -158,14 +167,22 @@ std::vector<unsigned> open_listeners(const EffectivePolicy& effective, proxy::Se
                                      Descriptor announcements) {
   std::vector<unsigned> unavailable;
   std::map<unsigned, std::vector<std::string>> outward;
-  for (const unsigned port :
-       relayed_ports(effective, Axis::kConnect, announcements ? std::set<unsigned>() : ports_in_use()))
-    outward[port] = relayed_addresses(effective, Axis::kConnect, port);
+  const proxy::Settings& settings = server.shared().settings;
+  // Like the host's own network, port rules leave a loopback port closed while the host has no server on it.
+  if (!announcements || !settings.mimics_host_network) {
+    for (const unsigned port :
+         relayed_ports(effective, Axis::kConnect, announcements ? std::set<unsigned>() : ports_in_use()))
+      outward[port] = relayed_addresses(effective, Axis::kConnect, port);
+  }
   for (const unsigned port : announcements ? std::set<unsigned>() : layers::foreseeable_ports(effective))
     outward[port] = {"0.0.0.0", "::"};
 
   std::set<unsigned> inward;
   for (const unsigned port : relayed_ports(effective, Axis::kListen)) {
+    if (takes_plain_key(settings.options.keys, port)) {
+      unavailable.push_back(port);
+      continue;
+    }
     try {
       server.listen(Entrance::kToSandbox, relayed_addresses(effective, Axis::kListen, port), port);
       // A port that is relayed into the sandbox cannot also be relayed out of it: the outward listener would

@@ -56,15 +56,25 @@ class Names {
   std::set<std::string> refused_;
 };
 
-Task<> answer_datagrams(std::shared_ptr<Names> names, udp::socket socket) {
+/// Answers a datagram if one is waiting. A client takes a reply only from the address that it has asked,
+/// which IP_PKTINFO reports on receiving and chooses on sending.
+void answer_datagram(Names& names, int socket) {
   std::array<char, 1500> query{};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(in_pktinfo))> addresses{};
+  sockaddr_in client{};
+  iovec data{query.data(), query.size()};
+  msghdr message{&client, sizeof client, &data, 1, addresses.data(), addresses.size(), 0};
+  const ssize_t size = recvmsg(socket, &message, MSG_DONTWAIT);
+  auto reply = size > 0 ? names.reply_to({query.data(), static_cast<std::size_t>(size)}) : std::nullopt;
+  if (!reply) return;
+  data = {reply->data(), reply->size()};
+  sendmsg(socket, &message, MSG_DONTWAIT);
+}
+
+Task<> answer_datagrams(std::shared_ptr<Names> names, udp::socket socket) {
   for (;;) {
-    udp::endpoint client;
-    std::error_code error;
-    const std::size_t size = co_await socket.async_receive_from(
-        asio::buffer(query), client, asio::redirect_error(asio::use_awaitable, error));
-    if (const auto reply = names->reply_to({query.data(), size}))
-      socket.send_to(asio::buffer(*reply), client, 0, error);
+    co_await socket.async_wait(udp::socket::wait_read, asio::use_awaitable);
+    answer_datagram(*names, socket.native_handle());
   }
 }
 
@@ -101,9 +111,10 @@ void start_name_server(proxy::Server& server) {
   udp::socket socket(server.context(), udp::v4(),
                      checked(server.shared().settings.inner_socket(AF_INET, SOCK_DGRAM)));
   std::error_code error;
-  socket.bind({loopback, kDnsPort}, error);
+  socket.bind({udp::v4(), kDnsPort}, error);
   if (error) throw SystemError(error);
-  socket.non_blocking(true);
+  const int yes = 1;
+  checked(setsockopt(socket.native_handle(), IPPROTO_IP, IP_PKTINFO, &yes, sizeof yes));
   asio::co_spawn(server.context(), answer_datagrams(names, std::move(socket)), asio::detached);
 
   proxy::Listener listener = server.open_listener(proxy::Entrance::kToHost, {loopback, kDnsPort}, error);

@@ -34,7 +34,8 @@ OpenedNetwork open_all(const EffectivePolicy& effective, proxy::Server& server, 
     opened.problem = "the private network cannot be routed: " + error.message();
   }
   try {
-    if (plan.has_proxy_port) opened.proxy = server.listen(proxy::Entrance::kProxy, {"127.0.0.1"}, 0);
+    if (!plan.settings.mimics_host_network)
+      opened.proxy = server.listen(proxy::Entrance::kProxy, {"127.0.0.1"}, 0);
   } catch (const SystemError& error) {
     throw Failure("cannot open the proxy's port in the sandbox: " + error.message());
   }

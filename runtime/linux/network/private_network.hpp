@@ -16,8 +16,6 @@ class PrivateNetwork {
     proxy::Settings settings;
     /// See open_listeners().
     Descriptor announcements;
-    /// Whether to open a port for the proxy variables.
-    bool has_proxy_port;
     /// Where to write the files by which the command trusts the proxy.
     std::string trust_directory;
   };

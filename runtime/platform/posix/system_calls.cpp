@@ -87,8 +87,8 @@ std::string contents_of(const Descriptor& file) {
   return text;
 }
 
-void write_new_file(const std::string& path, std::string_view bytes) {
-  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444));
+void write_private_file(const std::string& path, std::string_view bytes) {
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600));
   must(file && write_fully(file.get(), bytes) ? 0 : -1, sformat("write `{}`", path));
 }
 

@@ -29,8 +29,8 @@ Descriptor file_holding(std::string_view bytes);
 /// The first 16 MiB of a memory_file(). Throws Failure.
 std::string contents_of(const Descriptor& file);
 
-/// Makes a file that nobody may write. Throws Failure.
-void write_new_file(const std::string& path, std::string_view bytes);
+/// Makes a file for its owner alone, or fills one anew. Follows no link. Throws Failure.
+void write_private_file(const std::string& path, std::string_view bytes);
 
 /// Reads a pipe until its other end is closed. Throws Failure.
 std::string drained(const Descriptor& pipe);

@@ -1,5 +1,8 @@
 #include "runtime/proxy/credentials/rewriting.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "grammar/support/digest.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
@@ -46,6 +49,13 @@ std::string substituted_in_basic(const std::string& value, const std::vector<run
   return "Basic " + base64(real);
 }
 
+/// Headers that servers give back or show, often altered, and that never carry a key.
+bool is_usually_echoed(const std::string& name) {
+  constexpr std::array kNames{"origin", "referer", "user-agent", "x-request-id", "x-correlation-id", "range"};
+  return std::ranges::count(kNames, name) != 0 || name.starts_with("access-control-") ||
+         name.starts_with("accept") || name.starts_with("content-");
+}
+
 bool is_websocket(const HttpHead& head) { return fold_case(head.value("upgrade")) == "websocket"; }
 
 }  // namespace
@@ -54,6 +64,7 @@ HttpHead with_keys(HttpHead request, const WebOrigin& origin, const std::vector<
                    Scrubber& scrubber) {
   address_to(request, origin);
   for (HttpHead::Header& header : request.headers) {
+    if (is_usually_echoed(fold_case(header.name))) continue;
     header.value = substituted(std::move(header.value), keys);
     if (fold_case(header.name) == "authorization")
       header.value = substituted_in_basic(header.value, keys, scrubber);

@@ -6,9 +6,12 @@
 #include "grammar/support/digest.hpp"
 #include "grammar/support/quoting.hpp"
 #include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 
 namespace dshc::proxy {
 namespace {
+
+bool is_letter_or_digit(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; }
 
 /// The characters that depend on `text` alone, where it starts `offset` bytes into one of Base64's groups.
 std::string within_base64(const std::string& text, std::size_t offset) {
@@ -18,7 +21,11 @@ std::string within_base64(const std::string& text, std::size_t offset) {
 
 /// The ways in which a reply may spell `text`.
 std::vector<std::string> spellings(const std::string& text) {
-  std::vector<std::string> all{text, percent_encoded(text), replaced(percent_encoded(text), "/", "%2F"),
+  std::vector<std::string> all{text,
+                               fold_case(text),
+                               upper_case(text),
+                               percent_encoded(text),
+                               replaced(percent_encoded(text), "/", "%2F"),
                                replaced(text, "/", "\\/")};
   for (const std::size_t offset : {0U, 1U, 2U}) {
     const std::string encoded = within_base64(text, offset);
@@ -34,9 +41,7 @@ std::size_t possible_start(std::string_view text, std::string_view secret) {
   std::size_t longest = 0;
   for (std::size_t size = 1; size <= text.size() && size < secret.size(); ++size) {
     const std::string_view end = text.substr(text.size() - size);
-    if (std::isalnum(static_cast<unsigned char>(end.front())) == 0 &&
-        secret.find(end.front()) == std::string_view::npos)
-      break;
+    if (!is_letter_or_digit(end.front()) && secret.find(end.front()) == std::string_view::npos) break;
     if (secret.starts_with(end.substr(0, kCompared))) longest = size;
   }
   return longest;
@@ -52,6 +57,12 @@ void Scrubber::add_key(const std::string& key, const std::string& placeholder) {
     if (std::ranges::count(replacements_, secrets[index], &Replacement::secret) == 0)
       replacements_.push_back({secrets[index], stand_ins[index]});
   }
+  constexpr std::size_t kShortestRun = 12;
+  for (std::size_t begin = 0, end = 0; begin < key.size(); begin = end + 1) {
+    for (end = begin; end < key.size() && is_letter_or_digit(key[end]);) ++end;
+    if (end - begin >= kShortestRun)
+      runs_.push_back({key.substr(begin, end - begin), placeholder.substr(begin, end - begin)});
+  }
 }
 
 void Scrubber::add_exact(const std::string& secret, std::string stand_in) {
@@ -63,18 +74,22 @@ void Scrubber::add_exact(const std::string& secret, std::string stand_in) {
   exact_ = std::min(exact_ + 1, kMostExact);
 }
 
-std::string Scrubber::scrubbed(std::string text) const {
-  for (const auto& [secret, stand_in] : replacements_) text = replaced(std::move(text), secret, stand_in);
+std::string Scrubber::with_all(const std::vector<Replacement>& replacements, std::string text) {
+  for (const auto& [secret, stand_in] : replacements) text = replaced(std::move(text), secret, stand_in);
   return text;
 }
 
+std::string Scrubber::scrubbed(std::string text) const {
+  return with_all(runs_, with_all(replacements_, std::move(text)));
+}
+
 std::string Scrubber::pass(std::string_view bytes, bool is_last) {
-  std::string text = scrubbed(kept_.append(bytes));
+  std::string text = with_all(replacements_, kept_.append(bytes));
   std::size_t kept = 0;
   for (const Replacement& each : replacements_)
     kept = is_last ? 0 : std::max(kept, possible_start(text, each.secret));
   kept_ = text.substr(text.size() - kept);
-  return text.erase(text.size() - kept);
+  return with_all(runs_, text.erase(text.size() - kept));
 }
 
 }  // namespace dshc::proxy

@@ -10,7 +10,8 @@ namespace dshc::proxy {
 /// Every replacement has the length of what it replaces, so the lengths in a reply's framing stay right.
 class Scrubber {
  public:
-  /// Replaces `key` with `placeholder`: as it is, escaped for a URL or for JSON, and anywhere in Base64 text.
+  /// Replaces `key` with `placeholder`: as it is, in either case, escaped for a URL or for JSON, and anywhere
+  /// in Base64 text. Its long runs of letters and digits are replaced alone too, whatever is between them.
   void add_key(const std::string& key, const std::string& placeholder);
   /// Replaces exactly `secret`, in preference to the above. Only the last few of these are remembered.
   void add_exact(const std::string& secret, std::string stand_in);
@@ -27,7 +28,11 @@ class Scrubber {
     std::string stand_in;
   };
 
+  static std::string with_all(const std::vector<Replacement>& replacements, std::string text);
+
   std::vector<Replacement> replacements_;
+  /// Nothing is kept back for these.
+  std::vector<Replacement> runs_;
   /// How many at the front come from add_exact().
   std::size_t exact_ = 0;
   std::string kept_;
