@@ -148,7 +148,8 @@ class Credentials(Case):
 
     def test_one_connection_carries_many_requests_of_every_framing(self):
         Path("body").write_bytes(os.urandom(3_000_000))
-        result = self.inside(RULES, f"""u=https://site.test/; {CURL} -I -o /dev/null $u --next -sS --data-binary @body -o a $u \
+        result = self.inside(RULES, f"""u=https://site.test/
+            {CURL} -I -o /dev/null $u --next -sS --data-binary @body -o a $u \
             --next -sS -H 'Transfer-Encoding: chunked' --data-binary @body -o b $u --next -sS -H "x-api-key: $API_KEY" $u
             cmp a body && cmp b body && echo same""")
         self.assertEqual((result.stdout, keys_sent()), ("fine\nsame\n", [KEY, None, None, KEY]))

@@ -67,7 +67,8 @@ class Transparent(Case):
         with socket.socket(type=socket.SOCK_DGRAM) as receiver:
             receiver.bind((SITE, 4000))
             receiver.setblocking(False)
-            result = self.inside('allow connect "dns.test"', f"""getent ahostsv4 dns.test | head -n1; getent hosts "$(uname -n)"
+            result = self.inside('allow connect "dns.test"', f"""getent ahostsv4 dns.test | head -n1
+                getent hosts "$(uname -n)"
                 bash -c 'echo >/dev/udp/dns.test/4000; echo >/dev/udp/{SITE}/4000'""")
             self.assertRaises(BlockingIOError, receiver.recv, 1)
         self.assertRegex(result.stdout, r"\A198\.19\.\S+ +STREAM dns.test\n198\.18\.0\.1 ")
@@ -91,7 +92,8 @@ class Transparent(Case):
             self.assertNotIn("proxy", result.stderr)
         self.inside('allow connect "*:5433"\nallow listen "*:3002"', "true")
         for target in ("linux", "bwrap", "landlock"):
-            report = subprocess.run([DSHC, "verify", ROOT / "policy.dsh", "-t", target, "--format", "json"], capture_output=True)
+            report = subprocess.run([DSHC, "verify", ROOT / "policy.dsh", "-t", target, "--format", "json"],
+                                    capture_output=True)
             self.assertEqual([each for each in json.loads(report.stdout)["checks"]
                               if each["axis"] in ("connect", "listen") and not each["passed"]], [], target)
 
@@ -109,7 +111,8 @@ class Transparent(Case):
     def test_a_server_inside_sees_a_remote_clients_own_address(self):
         Path("serve.py").write_text(textwrap.dedent("""
             import socket, sys
-            server = socket.create_server((sys.argv[1], 3003), family=socket.AF_INET6 if ":" in sys.argv[1] else socket.AF_INET)
+            family = socket.AF_INET6 if ":" in sys.argv[1] else socket.AF_INET
+            server = socket.create_server((sys.argv[1], 3003), family=family)
             print("ready")
             client, peer = server.accept()
             client.sendall(peer[0].encode())"""))
@@ -169,7 +172,8 @@ class Transparent(Case):
             serve(Server(("::", port), Greeter))
         script = "bash -c 'cat </dev/tcp/site.test/22; cat </dev/tcp/far.test/22'"
         self.assertEqual(self.inside('allow connect "*.test:22"', script).stdout, "hello\n")
-        self.assertEqual(self.inside('allow connect "*.test:22"', script, https_proxy="127.0.0.1:3128").stdout, "hello\n" * 2)
+        self.assertEqual(self.inside('allow connect "*.test:22"', script, https_proxy="127.0.0.1:3128").stdout,
+                         "hello\n" * 2)
         self.assertEqual(heads, [[b"CONNECT", b"site.test:22"], [b"CONNECT", b"far.test:22"]])
 
     def test_a_dead_address_does_not_hold_up_a_sound_one(self):

@@ -58,24 +58,29 @@ class Clients(Case):
         self.assertEqual(result.stderr, "")
 
     def test_git_over_ssh(self):
-        shell("ssh-keygen -qt ed25519 -N '' -f host_key; mkdir home/.ssh; ssh-keygen -qt ed25519 -N '' -f home/.ssh/agent-test")
+        shell("ssh-keygen -qt ed25519 -N '' -f host_key")
+        shell("mkdir home/.ssh; ssh-keygen -qt ed25519 -N '' -f home/.ssh/agent-test")
         Path("known_hosts").write_text("[site.test]:2222 " + (ROOT / "host_key.pub").read_text())
-        self.server(["/usr/sbin/sshd", "-D", "-f", "/dev/null", "-p", "2222", "-h", str(ROOT / "host_key"), "-oStrictModes=no",
-                     f"-oAuthorizedKeysFile={Path.home()}/.ssh/agent-test.pub", "-oPidFile=none"], 2222)
+        self.server(["/usr/sbin/sshd", "-D", "-f", "/dev/null", "-p", "2222", "-h", str(ROOT / "host_key"),
+                     "-oStrictModes=no", f"-oAuthorizedKeysFile={Path.home()}/.ssh/agent-test.pub", "-oPidFile=none"], 2222)
         self.works('"site.test"', f"""export GIT_SSH_COMMAND="ssh -i ~/.ssh/agent-test -oUserKnownHostsFile=$PWD/known_hosts"
             git clone -q ssh://site.test:2222{WWW}/r.git "$TMPDIR/r"; cd "$TMPDIR/r"; git push -q origin HEAD:pushed
-            git ls-remote origin pushed | wc -l; git ls-remote ssh://other.test:2222{WWW}/r.git || echo refused""", "1\nrefused\n")
+            git ls-remote origin pushed | wc -l
+            git ls-remote ssh://other.test:2222{WWW}/r.git || echo refused""", "1\nrefused\n")
 
     def test_npm_and_node_with_a_credential(self):
         shell("""mkdir package; echo '{"name": "dep", "version": "1.0.0"}' >package/package.json
                  echo 'module.exports = "required"' >package/index.js; tar -czf www/dep.tgz package""")
         version = {"name": "dep", "version": "1.0.0", "dist": {"tarball": "https://site.test/dep.tgz"}}
-        (WWW / "dep").write_text(json.dumps({"name": "dep", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": version}}))
-        self.works('"https://site.test"\ncredential NPM_TOKEN for "https://site.test"', """mkdir app; cd app; echo {} >package.json
+        (WWW / "dep").write_text(json.dumps({"name": "dep", "dist-tags": {"latest": "1.0.0"},
+                                             "versions": {"1.0.0": version}}))
+        self.works('"https://site.test"\ncredential NPM_TOKEN for "https://site.test"', """
+            mkdir app; cd app; echo {} >package.json
             npm install --silent --no-audit --registry https://site.test "--//site.test/:_authToken=$NPM_TOKEN" dep
             node -e 'console.log(require("dep")); fetch("https://site.test/page").then(r => r.text()).then(console.log)'""",
                    "required\nthe page\n\n", NPM_TOKEN=KEY, SSL_CERT_FILE=str(ROOT / "authority.pem"))
-        self.assertIn(("GET /dep.tgz HTTP/1.1", "Bearer " + KEY), [(line, headers["Authorization"]) for _, line, headers in served])
+        self.assertIn(("GET /dep.tgz HTTP/1.1", "Bearer " + KEY),
+                      [(line, headers["Authorization"]) for _, line, headers in served])
 
     def test_pip_with_a_credential(self):
         wheel = WWW / "simple/dep/dep-1.0-py3-none-any.whl"
@@ -97,9 +102,11 @@ class Clients(Case):
             var connection = java.net.URI.create(urls[0]).toURL().openConnection();
             connection.setRequestProperty("x-api-key", System.getenv("API_KEY"));
             System.out.write(connection.getInputStream().readAllBytes()); java.net.InetAddress.getLocalHost(); }}""")
-        self.works('"site.test"\ncredential API_KEY for "https://site.test"', """javac Get.java; java Get http://site.test/page
+        self.works('"site.test"\ncredential API_KEY for "https://site.test"', """
+            javac Get.java; java Get http://site.test/page
             keytool -importcert -noprompt -file "$NODE_EXTRA_CA_CERTS" -keystore "$TMPDIR/roots" -storepass public
-            java -Djavax.net.ssl.trustStore="$TMPDIR/roots" -Djavax.net.ssl.trustStorePassword=public Get https://site.test/page""",
+            java -Djavax.net.ssl.trustStore="$TMPDIR/roots" -Djavax.net.ssl.trustStorePassword=public \
+                Get https://site.test/page""",
                    "the page\n" * 2, API_KEY=KEY, SSL_CERT_FILE=str(ROOT / "authority.pem"))
         self.assertEqual([headers["x-api-key"] == KEY for _, _, headers in served], [False, True])
 
@@ -122,8 +129,10 @@ class Clients(Case):
         programs = sorted(Path("/usr/lib/postgresql").glob("*/bin"))[-1]
         shell(f"{' '.join(AS_USER)} {programs}/initdb -A trust data; echo 'host all all all trust' >data/pg_hba.conf")
         self.server([str(programs / "postgres"), "-D", str(ROOT / "data"), "-h", SITE, "-k", ""], 5432)
-        self.works('"site.test:5432"', f"""for try in $(seq 100); do {programs}/pg_isready -qh site.test && break; sleep 0.1; done
-            {programs}/psql -h site.test -At postgres -c 'select 6 * 7'; {programs}/psql -h {SITE} postgres || echo refused""",
+        self.works('"site.test:5432"', f"""
+            for try in $(seq 100); do {programs}/pg_isready -qh site.test && break; sleep 0.1; done
+            {programs}/psql -h site.test -At postgres -c 'select 6 * 7'
+            {programs}/psql -h {SITE} postgres || echo refused""",
                    "42\nrefused\n")
 
 

@@ -53,8 +53,9 @@ TEST_CASE("a credential's other mistakes") {
            {"credential K" + use + "param K from env\nsetenv COPY = \"$K\"", "secret-passed"},
            {"param K from env\nsetenv COPY = \"$K\"\nexpose env \"K\" because \"x\"\ncredential K" + use,
             "secret-passed ineffective-rule"}}) {
-    INFO(statements);
-    CHECK(codes_of(kOpen + statements) == code);
+    const std::string policy = kOpen + statements;
+    INFO(policy);
+    CHECK(codes_of(policy) == code);
   }
   std::string many = kOpen;
   for (int port = 1; port < 300; ++port)
