@@ -1,6 +1,7 @@
 // The check `escalation-not-wider`: the target mode of an `escalate` statement must allow everything that its
 // source mode allows, and something more.
 #include "compiler/checks/analysis.hpp"
+#include "compiler/semantics/credential_uses.hpp"
 
 namespace dshc {
 namespace {
@@ -65,7 +66,9 @@ void check_escalation_adds_nothing(Analysis& analysis) {
   const Policy& policy = analysis.policy();
   for (const Escalation& escalation : policy.escalations) {
     const auto gains = [&](const EffectivePolicy& to) {
-      return to.mode_index() == escalation.to && excess(to, in_mode(analysis, to, escalation.from));
+      if (to.mode_index() != escalation.to) return false;
+      const EffectivePolicy& from = in_mode(analysis, to, escalation.from);
+      return excess(to, from) || !further_credential_uses(to, from).empty();
     };
     if (std::ranges::any_of(analysis.everywhere(), gains)) continue;
     analysis.report({Code::kEscalationNotWider,

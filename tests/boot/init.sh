@@ -21,6 +21,13 @@ if [ "$(id -u)" = 0 ]; then
   printf 'root:x:0:0::/:/bin/sh\nuser:x:1000:1000::/home/user:/bin/sh\n' >/etc/passwd
   printf 'root:x:0:\nuser:x:1000:\n' >/etc/group
   chown 1000:1000 /home/user
+  # The machine has no network but its loopback, on which a server stands for a site.
+  ip address add 192.0.2.10/32 dev lo
+  echo '192.0.2.10 site.test' >/etc/hosts
+  mkdir /www
+  echo reached >/www/page
+  httpd -h /www -p 8080
+  httpd -h /www -p 8081
   su user -c /init
   poweroff -f
 fi
@@ -48,3 +55,13 @@ fact committed_on "$(field target <../audit.log)"
 fact planted "$(dshc run -q -- sh -c 'touch .git/commondir || echo denied')"
 fact alone "$(dshc run -t landlock -q -- sh -c 'touch new && git add new && git commit -qm alone && git log -1 --format=%s')"
 fact secret "$(dshc run policy.dsh -q -- sh -c 'cat ~/.ssh/id_rsa || echo denied')"
+
+# fetch RULE HOST:PORT...: what a client that knows no proxy gets from each.
+fetch() {
+  { cat policy.dsh && echo "allow connect \"$1\""; } >../network.dsh
+  shift
+  # shellcheck disable=SC2016 # for the inner shell
+  dshc run ../network.dsh -q -- sh -c 'for place; do wget -Y off -qO- "http://$place/page" || echo refused; done' sh "$@" | xargs
+}
+fact by_host "$(fetch site.test site.test:8080 192.0.2.10:8080)"
+fact by_port "$(fetch '*:8080' site.test:8080 192.0.2.10:8080 site.test:8081)"

@@ -34,7 +34,7 @@ QEMU = {"amd64": ["qemu-system-x86_64"], "arm64": ["qemu-system-aarch64", "-M", 
 CONSOLE = {"amd64": "ttyS0", "arm64": "ttyAMA0"}
 # git and bwrap, with the libraries that they load.
 PROGRAMS = ["busybox-static", "dash", "git", "bubblewrap", "libc6", "libpcre2-8-0", "zlib1g", "libcap2", "libselinux1"]
-APPLETS = "cat chmod chown cp head id ip mkdir mount poweroff sed su switch_root touch".split()
+APPLETS = "cat chmod chown cp head httpd id ip mkdir mount poweroff sed su switch_root touch wget xargs".split()
 
 
 def kernel_image(name, kernel):
@@ -73,6 +73,7 @@ def try_kernel(name, kernel):
     facts = dict(re.findall(r"^@(\w+)=(.*)$", console, re.MULTILINE))
     expected = {"user": "1000", "abi": kernel.abi, "verdict": "verified", "verified_on": kernel.backend,
                 "committed": "confined", "committed_on": kernel.backend, "secret": "denied",
+                "by_host": "reached refused", "by_port": "reached reached refused",
                 # Both take the broker, and so Landlock.
                 "planted": "denied" if kernel.abi else "", "alone": "alone" if kernel.abi else ""}
     if facts != expected:

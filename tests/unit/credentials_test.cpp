@@ -88,6 +88,7 @@ TEST_CASE("a new key, origin or file of a credential is a widening") {
   };
   const std::string one = "credential A_KEY for \"https://a.test\"";
   CHECK(relation("", one) == "wider");
+  CHECK(codes_of(kOpen + "mode a\nmode b { " + one + " }\nescalate a -> b") == "");
   CHECK(relation(one, "") == "narrower");
   CHECK(relation(one, one + ", \"https://A.test:443\"") == "equivalent");
   CHECK(relation(one, one + ", \"https://a.test:444\"") == "wider");

@@ -116,11 +116,13 @@ class OnDemand : public std::enable_shared_from_this<OnDemand> {
 
   std::error_code expect_client(const SocketAddress& address) {
     const bool is_new = !waiting_.contains(address);
-    if (is_new) {
+    // A deadline may just have closed the listener.
+    if (is_new || !waiting_.at(address).listener.is_open()) {
       std::error_code error;
       proxy::Listener listener = server_.open_listener(Entrance::kToHost, address, error);
       if (error) return error;
-      waiting_.emplace(address, Waiting{std::move(listener)});
+      waiting_.try_emplace(address, Waiting{proxy::Listener(server_.context())}).first->second.listener =
+          std::move(listener);
     }
     Waiting& waiting = waiting_.at(address);
     ++waiting.clients;
