@@ -16,6 +16,8 @@ target_compile_definitions(lib_openssl INTERFACE OPENSSL_API_COMPAT=10101)
 if(DSHC_FETCH AND NOT CMAKE_HOST_WIN32)
   if(APPLE)
     string(REPLACE aarch64 arm64 platform "darwin64-${CMAKE_SYSTEM_PROCESSOR}-cc")
+    # Takes random bytes from getentropy(), since only Apple's own compiler has the headers of CommonCrypto.
+    list(APPEND platform CPPFLAGS=-DOPENSSL_NO_APPLE_CRYPTO_RANDOM)
   elseif(WIN32)
     set(platform mingw64)
     target_link_libraries(lib_openssl INTERFACE ws2_32 crypt32 bcrypt)
