@@ -8,6 +8,7 @@
 
 #include "grammar/support/lists.hpp"
 #include "grammar/support/text.hpp"
+#include "runtime/linux/channel.hpp"
 #include "runtime/linux/job.hpp"
 #include "runtime/linux/network/listeners.hpp"
 #include "runtime/linux/network/name_server.hpp"
@@ -56,7 +57,7 @@ void serve_until_closed(proxy::Server& server, Descriptor orders) {
 }  // namespace
 
 PrivateNetwork::PrivateNetwork(const EffectivePolicy& effective, Plan plan) : failures_(memory_file()) {
-  auto [orders_reader, orders_writer] = make_pipe();
+  auto [orders_reader, orders_writer] = make_socket_pair();
   auto [report_reader, report_writer] = make_pipe();
   process_ = static_cast<pid_t>(must(fork(), "start the proxy"));
   if (process_ != 0) {
@@ -91,7 +92,8 @@ PrivateNetwork::PrivateNetwork(const EffectivePolicy& effective, Plan plan) : fa
 }
 
 OpenedNetwork PrivateNetwork::open() {
-  write_fully(orders_.get(), "!");
+  // If the proxy has ended already, its report says why.
+  ::send(orders_.get(), "!", 1, MSG_NOSIGNAL);
   const std::string said = drained(report_);
   report_ = Descriptor();
   if (!said.starts_with(kOpened)) throw Failure(said.empty() ? "the proxy did not start" : said.substr(1));
