@@ -85,9 +85,8 @@ std::optional<std::string> stopped_programs(const FileView& view,
   if (programs.empty() || !view.has_broker) return std::nullopt;
   return sformat(
       "{} could not be run, though the policy allows it: a program that is new beside a denied file needs a "
-      "spare "
-      "Landlock rule, and either none was left or it could not take the program's place; a new `dshc run` "
-      "can run it",
+      "spare Landlock rule, and either none was left or it could not take the program's place; a new "
+      "`dshc run` can run it",
       listed(programs, "and", kMostNamed));
 }
 

@@ -38,8 +38,7 @@ std::string enclosure_remedy(const std::string& error) {
   if (!mentions("namespace") && !mentions("uid map") && !mentions("RTM_NEW")) return "";
   if (kernel_setting("apparmor_restrict_unprivileged_userns") == 1) {
     return "; AppArmor restricts user namespaces here: dshc's .deb has a profile that allows them for "
-           "/usr/bin/dshc, "
-           "which adds a private /tmp and network, rules that name hosts, and `--live`";
+           "/usr/bin/dshc, which adds a private /tmp and network, rules that name hosts, and `--live`";
   }
   return "; user namespaces seem to be blocked: allow them in AppArmor (dshc's .deb has a profile), in the "
          "container's seccomp profile, or with the sysctl user.max_user_namespaces";

@@ -84,8 +84,7 @@ void add_private_network_gaps(const EffectivePolicy& effective, bool is_watched,
     gaps.add(Code::kProxyLimit, &term, Axis::kConnect,
              term.set & effective.allowed(Axis::kConnect) & too_many,
              "calls cannot be watched here, so a client that knows no proxy reaches only ports 22, 80 and "
-             "443, and "
-             "the loopback ports that were open at launch; name the others");
+             "443, and the loopback ports that were open at launch; name the others");
   }
 }
 
