@@ -151,7 +151,8 @@ class Install(Case):
             elif platform.system == "windows":
                 needed = {name.lower() for name in re.findall(r"DLL Name: (\S+)\.dll", headers) if "api-ms-win-" not in name}
                 self.assertIn("kernel32", needed)
-                self.assertLessEqual(needed, {"kernel32", "advapi32", "shell32", "ws2_32", "mswsock"})
+                # user32 is for OpenSSL's report of a fatal error.
+                self.assertLessEqual(needed, {"kernel32", "advapi32", "shell32", "user32", "ws2_32", "mswsock"})
             else:
                 self.assertNotIn("INTERP", headers)
 
