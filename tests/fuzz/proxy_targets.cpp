@@ -38,9 +38,11 @@ void promise_one_message(proxy::HttpMessage::Kind kind, const proxy::HttpHead& h
   const std::string body = message.take_body(input);
   std::string sent = head.text() + (has_body ? message.framed(body) : "");
   proxy::HttpMessage again(kind);
-  promise(again.take_head(sent) && again.take_body(sent) == body &&
-              again.is_complete() == message.is_complete() && sent.empty(),
-          "one message is passed on");
+  promise(
+      again.take_head(sent) && again.take_body(sent) == body && again.is_complete() == message.is_complete(),
+      "one message is passed on");
+  // The parser takes the end of a chunk only together with the size of the next.
+  promise(sent.empty() || (sent == "\r\n" && !again.is_complete()), "nothing follows that message");
 }
 
 /// Reads `bytes` as a message of `kind`, and passes it on with the head that `rewrite` gives.

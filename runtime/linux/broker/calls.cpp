@@ -97,7 +97,7 @@ void add_calls(FilterBuilder& filter, const layers::Broker& plan) {
       continue;
     }
     // An open that only reads is the commonest call of all, and needs no broker.
-    for (const scmp_datum_t flag : {O_WRONLY, O_RDWR, O_CREAT, O_TRUNC})
+    for (const auto flag : std::initializer_list<scmp_datum_t>{O_WRONLY, O_RDWR, O_CREAT, O_TRUNC})
       filter.notify(form.name, {masked(static_cast<unsigned>(flags), flag, flag)});
   }
   // Programs fall back from these to the calls above.
