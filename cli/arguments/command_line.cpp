@@ -266,6 +266,10 @@ class Parser {
     value(run, "--approver", options_.approver, "PROGRAM", "Ask this program, not the terminal");
     number(run, "--timeout", options_.timeout, 1, 86400, "Seconds to wait for approval");
     value(run, "--audit", options_.audit, "FILE", "Append what happens to this log");
+    number(run, "--time-limit", options_.time_limit, 1, 1'000'000'000,
+           "Seconds after which to kill the command and all that it started");
+    number(run, "--status-fd", options_.status_fd, 3, 1'000'000,
+           "Report the start, denials and the end on this descriptor, as JSON lines");
     run.add_flag("--mark-denials", options_.mark_denials, "Say so when the command fails on a denial");
     sandbox_options(run, "linux, bwrap, landlock or seatbelt; else the strongest that works", nullptr);
   }

@@ -27,6 +27,9 @@ struct Options {
   std::optional<std::string> reason;
   std::optional<std::string> approver;
   std::optional<std::string> audit;
+  std::optional<unsigned> status_fd;
+  std::optional<unsigned> time_limit;
+  std::optional<std::string> agent;
   bool mark_denials = false;
   bool live = false;
   /// `--port` or `--proxy-port`.

@@ -3,8 +3,9 @@
 #include "cli/commands/commands.hpp"
 
 namespace dshc::cli {
+namespace {
 
-int run_command(const driver::Context& context, const Options& options) {
+driver::RunRequest run_request(const driver::Context& context, const Options& options) {
   if (!options.escalate && options.reason)
     throw Failure("`--reason` goes with `--escalate`", "name the mode to ask for");
   if (options.targets.size() > 1) throw Failure("a command runs on one target", "give `--target` once");
@@ -15,12 +16,28 @@ int run_command(const driver::Context& context, const Options& options) {
       .choices = choices_of(options),
       .sandbox = {.abi = options.abi.value_or(kLatestLandlockAbi), .live = options.live},
       .audit = options.audit,
-      .mark_denials = options.mark_denials};
+      .mark_denials = options.mark_denials,
+      .time_limit = options.time_limit.value_or(0)};
   if (!options.targets.empty())
     request.sandbox.target = driver::backend_named(options.targets.front(), driver::launch_system(context));
   if (options.escalate)
     request.escalation = {*options.escalate, options.reason.value_or(""), options.approver, options.timeout};
-  return driver::run(context, request);
+  return request;
+}
+
+}  // namespace
+
+int run_command(const driver::Context& context, const Options& options) {
+  if (!options.status_fd) return driver::run(context, run_request(context, options));
+  driver::StatusStream status(context, static_cast<int>(*options.status_fd));
+  try {
+    driver::RunRequest request = run_request(context, options);
+    request.status = &status;
+    return driver::run(context, request);
+  } catch (const Error& error) {
+    status.refused(error.message(), error.help());
+    throw;
+  }
 }
 
 }  // namespace dshc::cli

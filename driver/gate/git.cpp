@@ -41,7 +41,7 @@ ProgramResult Git::run(const Arguments& arguments) const {
   Arguments command{program_, "--no-replace-objects", "-c", "core.fsmonitor="};
   command.insert(command.end(), place_.begin(), place_.end());
   command.insert(command.end(), arguments.begin(), arguments.end());
-  return host_->run_program(command);
+  return host_->run_program(command, "");
 }
 
 std::string Git::output(const Arguments& arguments) const {

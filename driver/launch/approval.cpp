@@ -97,7 +97,7 @@ Approval ask_approver(const Context& context, const EffectivePolicy& effective, 
   try {
     const runtime::Command command = ApproverCommand(context, effective).of(program, timeout);
     const auto approver = context.runtime->unconfined({.input = request, .capture_output = true});
-    const int status = approver->run(command);
+    const int status = approver->run(command).status;
     if (status == runtime::kKilledStatus)
       return Approval::refuse(sformat("the approver was killed, or gave no answer within {} s", timeout));
     if (status != 0) return Approval::refuse(sformat("the approver ended with status {}", status));

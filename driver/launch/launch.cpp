@@ -104,7 +104,8 @@ runtime::LaunchOptions Launch::backend_options() const {
           .streams = settings_.streams,
           .explain_delay = settings_.explain_delay,
           .proxy = settings_.proxy,
-          .has_private_tmpdir = settings_.has_private_tmpdir};
+          .has_private_tmpdir = settings_.has_private_tmpdir,
+          .watches_files = settings_.watches_files};
 }
 
 const FileView& Launch::view_for(const runtime::Backend& backend) {
@@ -130,6 +131,7 @@ const FileView& Launch::view_for(const runtime::Backend& backend) {
 
 Launch::Attempt Launch::attempt(runtime::Backend& backend, const LaunchChecks* checks) {
   runtime::LaunchOptions options = backend_options();
+  if (backend.has_namespaces()) options.substitutes = substitutes_;
   Attempt attempt;
   if (auto problem = backend.known_problem(options)) {
     attempt.prepared.problem = std::move(*problem);
@@ -198,6 +200,7 @@ bool Launch::choose_backend(const LaunchChecks* checks, Diagnostics& findings) {
       if (!prepared.sandbox) return false;
       sandbox_ = std::move(prepared.sandbox);
       target_ = backend->id();
+      has_namespaces_ = backend->has_namespaces();
       note_shortfalls(*backend, namespace_problem);
       return true;
     }
@@ -234,7 +237,7 @@ void Launch::add_variables() {
   }
 }
 
-int Launch::run(std::vector<std::string> arguments, unsigned timeout, bool is_probe) {
+runtime::Ending Launch::run(std::vector<std::string> arguments, unsigned timeout, bool is_probe) {
   if (!sandbox_) throw InternalError("no sandbox is ready");
   const ProcessContext& caller = settings_.caller;
   // The program is looked for on the caller's PATH even if the policy does not pass that variable on.

@@ -47,6 +47,8 @@ struct LaunchSettings {
   runtime::ProxyOptions proxy{};
   /// Whether TMPDIR comes from Runtime::temporary_directory, and not from the user.
   bool has_private_tmpdir = false;
+  /// See runtime::LaunchOptions.
+  bool watches_files = false;
 };
 
 /// One launch. Construct it, call prepare(), and only if that returns true call run().
@@ -64,6 +66,9 @@ class Launch {
   /// and the gaps. Throws Failure if a back end that might have held the policy does not work here.
   [[nodiscard]] bool prepare(const LaunchChecks* checks, Diagnostics& findings);
 
+  /// Before prepare(): see runtime::LaunchOptions::substitutes. A back end without namespaces ignores them.
+  void substitute(std::map<std::string, std::string> files) { substitutes_ = std::move(files); }
+
   /// The back end that was chosen, and the view that it enforces. In an unconfined mode there is neither.
   [[nodiscard]] std::optional<TargetId> target() const { return target_; }
   [[nodiscard]] const FileView* view() const { return view_; }
@@ -71,9 +76,12 @@ class Launch {
   /// so.
   [[nodiscard]] const std::vector<std::string>& shortfalls() const { return shortfalls_; }
   [[nodiscard]] const runtime::OpenedNetwork& network() const { return network_; }
+  [[nodiscard]] bool has_namespaces() const { return has_namespaces_; }
+  /// The command's variables.
+  [[nodiscard]] const Environment& environment() const { return environment_; }
 
   /// Starts the command with the variables that the policy lets through; see runtime::Sandbox::run.
-  int run(std::vector<std::string> arguments, unsigned timeout = 0, bool is_probe = false);
+  runtime::Ending run(std::vector<std::string> arguments, unsigned timeout = 0, bool is_probe = false);
 
   /// For what the command has left behind.
   [[nodiscard]] const runtime::Sandbox& sandbox() const { return *sandbox_; }
@@ -102,12 +110,14 @@ class Launch {
   EffectivePolicy effective_;
   LaunchSettings settings_;
   Environment environment_;
+  std::map<std::string, std::string> substitutes_;
   FileSystem files_;
   /// The views that back ends have needed: by their filter, and by whether they protect the default policy.
   std::map<std::pair<NameFilter::Kind, bool>, FileView> views_;
   /// That of the latest attempt.
   const FileView* view_ = nullptr;
   std::optional<TargetId> target_;
+  bool has_namespaces_ = false;
   std::vector<std::string> shortfalls_;
   runtime::OpenedNetwork network_;
   /// Set only once prepare() has succeeded.

@@ -39,6 +39,7 @@ class Run {
         observer_(context.observer),
         request_(request),
         choices_(request.choices),
+        status_(request.status),
         policy_(policy),
         findings_(findings),
         os_(launch_system(context)),
@@ -85,18 +86,23 @@ class Run {
   }
 
   /// Throws only if the command could not be started.
-  int start() { return launch_->run(request_.command); }
+  runtime::Ending start() {
+    if (status_ != nullptr) status_->started(effective_->mode(), launch_->target());
+    return launch_->run(request_.command, request_.time_limit);
+  }
 
   /// Logs the end of the run, and then reports new write-denied paths and denials. A failure in one step does
   /// not skip the others.
-  void finish(int status) noexcept {
+  void finish(const runtime::Ending& ending) noexcept {
+    const int status = exit_status_of(ending);
     // Finding the denials can take seconds on macOS, so it is done only if they will be told.
-    if (os_ == Os::kLinux || audit_ || (request_.mark_denials && status != 0))
-      after_the_command([&] { refused_ = launch_->sandbox().denials(); });
+    if (os_ == Os::kLinux || audit_ || status_ != nullptr || (request_.mark_denials && status != 0))
+      after_the_command([&] { collect_denials(); });
     after_the_command([&] { record_end(status); });
     after_the_command([&] { report_appeared(); });
     after_the_command([&] { report_refusals(status); });
     after_the_command([&] { report_denials(status); });
+    after_the_command([&] { report_end(ending); });
   }
 
  private:
@@ -137,6 +143,9 @@ class Run {
     if (request_.mark_denials)
       settings.streams.errors = [this](std::string_view bytes) { return pass_on_errors(bytes); };
     if (audit_) settings.protected_paths = {audit_->path()};
+    if (const auto path = status_ != nullptr ? status_->path() : std::nullopt)
+      settings.protected_paths.push_back(*path);
+    settings.watches_files = status_ != nullptr;
     settings.has_private_tmpdir = temporary_ != nullptr;
     settings.proxy.record = [this](const runtime::Connection& connection) { return record(connection); };
     settings.proxy.keys = keys_;
@@ -161,6 +170,8 @@ class Run {
   [[nodiscard]] bool record(const runtime::Connection& connection) const {
     if (request_.mark_denials && !connection.allowed && !connection.incoming)
       observer_.connection_refused(effective_->mode(), scrubbed(policy_, connection.endpoint));
+    if (status_ != nullptr && !connection.allowed)
+      status_->denial(policy_, connection.incoming ? Axis::kListen : Axis::kConnect, connection.endpoint, nullptr);
     try {
       if (audit_) audit_->connect(connection);
       return true;
@@ -172,24 +183,27 @@ class Run {
   /// Reports how the sandbox differs from the policy. A quiet run leaves out only the gaps that deny more.
   void report_gaps() const {
     Diagnostics gaps = std::exchange(findings_, {});
-    std::erase_if(gaps, [&](const Diagnostic& finding) {
-      const CodeInfo& info = info_of(finding.code);
-      return info.family != Family::kGap || (choices_.quiet && info.verdict == Verdict::kStricter);
+    std::erase_if(gaps, [](const Diagnostic& finding) { return info_of(finding.code).family != Family::kGap; });
+    if (status_ != nullptr) status_->findings(policy_, gaps);
+    std::erase_if(gaps, [&](const Diagnostic& gap) {
+      return choices_.quiet && info_of(gap.code).verdict == Verdict::kStricter;
     });
     observer_.findings(policy_, gaps);
     for (const std::string& shortfall : launch_->shortfalls()) {
       if (!gaps.empty()) observer_.notice(shortfall);
     }
     if (const std::string& problem = launch_->network().problem; !problem.empty()) {
-      observer_.notice(
-          sformat("warning[{}]: only clients that use the proxy variables reach other machines, since {}",
-                  name_of(Code::kProxyLimit), problem));
+      report_gap(Code::kProxyLimit, "only clients that use the proxy variables reach other machines, since " + problem);
     }
     for (const unsigned port : launch_->network().unavailable) {
-      observer_.notice(sformat(
-          "warning[{}]: port {} cannot be opened on the host, so a server inside cannot be reached there",
-          name_of(Code::kProxyLimit), port));
+      report_gap(Code::kProxyLimit,
+                 sformat("port {} cannot be opened on the host, so a server inside cannot be reached there", port));
     }
+  }
+
+  void report_gap(Code code, const std::string& message) const {
+    observer_.notice(sformat("warning[{}]: {}", name_of(code), message));
+    if (status_ != nullptr) status_->gap(code, scrubbed(policy_, message));
   }
 
   void tell(const std::optional<std::string>& notice) const {
@@ -234,13 +248,40 @@ class Run {
     }
   }
 
+  [[nodiscard]] const Term* cause_of(const runtime::Denial& denial) const {
+    return launch_->view()->effective.restricting(
+        denial.axis, denial.axis == Axis::kService ? name_subject(denial.path) : denial.path);
+  }
+
+  /// Only a harness is told of the attempts that the broker has merely seen.
+  void collect_denials() {
+    refused_ = launch_->sandbox().denials();
+    if (status_ == nullptr) return;
+    const FileSystem files = context_.files();
+    std::set<std::pair<Axis, std::string>> told;
+    for (const runtime::Denial& denial : refused_) {
+      const auto exists = [&](std::string_view path) { return files.status(std::string(path)).exists(); };
+      const bool would_fail_anyway = denial.is_only_seen && !exists(denial.path) &&
+                                     (denial.axis != Axis::kWrite || !exists(parent_of(denial.path)));
+      if (!would_fail_anyway && told.emplace(denial.axis, denial.path).second)
+        status_->denial(policy_, denial.axis, denial.path, cause_of(denial));
+    }
+    std::erase_if(refused_, [](const runtime::Denial& denial) { return denial.is_only_seen; });
+    has_watched_files_ = launch_->sandbox().has_watched_files();
+  }
+
+  void report_end(const runtime::Ending& ending) const {
+    if (status_ != nullptr) status_->ended(ending, has_watched_files_);
+    if (ending.cause == runtime::Ending::Cause::kTimeLimit)
+      observer_.notice(sformat("the time limit of {} s has ended the command", request_.time_limit));
+  }
+
   /// The `exit` event comes last, so a log that has it is complete.
   void record_end(int status) const {
     if (!audit_) return;
-    for (const auto& [axis, path] : refused_) {
-      const Term* cause =
-          launch_->view()->effective.restricting(axis, axis == Axis::kService ? name_subject(path) : path);
-      audit_->denial(axis, path, cause != nullptr ? cause->item->mention.place() : "");
+    for (const runtime::Denial& denial : refused_) {
+      const Term* cause = cause_of(denial);
+      audit_->denial(denial.axis, denial.path, cause != nullptr ? cause->item->mention.place() : "");
     }
     for (const runtime::FileChange& change : snapshot_->changes()) {
       if (change.path != audit_->path()) audit_->write(change);
@@ -250,9 +291,8 @@ class Run {
 
   void report_appeared() const {
     for (const std::string& path : launch_->appeared()) {
-      observer_.notice(
-          sformat("warning[{}]: `{}` appeared during the run, though the policy denies writing it",
-                  name_of(Code::kCreatablePath), path));
+      report_gap(Code::kCreatablePath,
+                 sformat("`{}` appeared during the run, though the policy denies writing it", path));
     }
   }
 
@@ -282,6 +322,7 @@ class Run {
   Observer& observer_;
   const RunRequest& request_;
   const Choices& choices_;
+  StatusStream* status_;
   const Policy& policy_;
   Diagnostics& findings_;
   Os os_;
@@ -294,6 +335,7 @@ class Run {
   std::vector<runtime::HeldKey> keys_;
   runtime::DenialFinder denials_;
   std::vector<runtime::Denial> refused_;
+  bool has_watched_files_ = false;
   std::optional<EffectivePolicy> effective_;
   /// Last, so that the sandbox has ended before anything that it uses is destroyed.
   std::optional<Launch> launch_;
@@ -317,20 +359,24 @@ int run(const Context& context, const RunRequest& request) {
       PolicyLoader(context.host).load(request.policy ? *request.policy : default_policy_to_run(context));
   const Policy& policy = *loaded.policy;
   Diagnostics& findings = loaded.errors;
+  const auto report = [&](const Diagnostics& causes) {
+    context.observer.findings(policy, causes);
+    if (request.status != nullptr) request.status->findings(policy, causes);
+  };
   try {
     if (!findings.empty()) throw Failure("the policy has errors, so the command was not run");
     Run session(context, request, policy, findings);
     session.prepare();
-    const int status = session.start();
-    session.finish(status);
-    return status;
+    const runtime::Ending ending = session.start();
+    session.finish(ending);
+    return exit_status_of(ending);
   } catch (const OutOfBudget& exhausted) {
-    context.observer.findings(policy, {analysis_limit(policy, exhausted)});
+    report({analysis_limit(policy, exhausted)});
     throw Failure(kPolicyRefused);
   } catch (const Failure&) {
     std::erase_if(findings,
                   [&](const Diagnostic& finding) { return finding.severity < request.choices.fatal(); });
-    context.observer.findings(policy, findings);
+    report(findings);
     throw;
   }
 }

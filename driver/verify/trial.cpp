@@ -137,7 +137,7 @@ class Trial {
   [[nodiscard]] ProbeRun unconfined(const Arguments& arguments, bool is_probe) const {
     const auto sandbox = context_.runtime->unconfined({.capture_output = true});
     const int status = sandbox->run({arguments, process_.environment, process_.directory,
-                                     process_.environment.at("PATH"), settings_.timeout, is_probe});
+                                     process_.environment.at("PATH"), settings_.timeout, is_probe}).status;
     return {status, sandbox->output()};
   }
 
@@ -162,7 +162,7 @@ class Trial {
     has_broker_ = launch.view()->has_broker;
     has_private_network_ = launch.network().is_private;
     round.after_launch();
-    const int status = launch.run(arguments, settings_.timeout, true);
+    const int status = launch.run(arguments, settings_.timeout, true).status;
     return {status, launch.sandbox().output()};
   }
 

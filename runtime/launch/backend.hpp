@@ -25,6 +25,11 @@ struct LaunchOptions {
   ProxyOptions proxy{};
   /// Whether TMPDIR was made for the command, so that no other program has anything in it.
   bool has_private_tmpdir = false;
+  /// Whether to record the files that the kernel refuses too, which slows every `open` down.
+  bool watches_files = false;
+  /// The text to show, read-only, in place of each of these existing files. Only a back end with namespaces
+  /// can.
+  std::map<std::string, std::string> substitutes{};
 };
 
 /// Whether something works on this machine, with any details for the user.

@@ -26,6 +26,16 @@ struct TerminalReply {
   std::string problem{};
 };
 
+/// A descriptor that dshc's caller has opened for it to write to.
+class CallersStream {
+ public:
+  virtual ~CallersStream() = default;
+  /// The real path of the file, if it has one.
+  [[nodiscard]] virtual std::optional<std::string> path() const = 0;
+  /// Throws SystemError.
+  virtual void write(std::string_view bytes) = 0;
+};
+
 /// Methods throw Failure unless they say otherwise.
 class Runtime {
  public:
@@ -45,6 +55,9 @@ class Runtime {
   /// The number of one of dshc's standard streams that is open on a directory, if there is such a stream.
   [[nodiscard]] virtual std::optional<int> directory_stream() const = 0;
 
+  /// Whether standard input and output are a terminal.
+  [[nodiscard]] virtual bool is_at_terminal() const = 0;
+
   /// Made in `parent`, or in the system's usual place if `parent` cannot be used.
   [[nodiscard]] virtual std::unique_ptr<TemporaryDirectory> temporary_directory(
       const std::string& parent) = 0;
@@ -54,6 +67,8 @@ class Runtime {
 
   /// Opens or creates an audit log at a real path, following no link. Throws SystemError.
   [[nodiscard]] virtual std::unique_ptr<LogFile> open_log(const std::string& path) = 0;
+  /// Refuses a descriptor that a command could write to by any means but its path.
+  [[nodiscard]] virtual std::unique_ptr<CallersStream> callers_stream(int descriptor) = 0;
   /// Of the trees at `roots`, following no link.
   [[nodiscard]] virtual std::unique_ptr<Snapshot> snapshot(std::vector<std::string> roots,
                                                            ProgressObserver& observer) = 0;

@@ -26,7 +26,7 @@ struct Command {
   std::string directory{};
   /// The directories in which to look for the program, as PATH lists them.
   std::string search_path{};
-  /// Seconds after which the command is killed; 0 for no limit.
+  /// Seconds after which the command is killed, with all that it has started; 0 for no limit.
   unsigned timeout = 0;
   /// Whether to run the probe of `verify`, with `arguments`, instead of a program.
   bool is_probe = false;
@@ -34,6 +34,20 @@ struct Command {
 
 /// The status of a command that was killed, as a shell reports SIGKILL.
 inline constexpr int kKilledStatus = 128 + 9;
+
+/// How a command has ended. Its status alone does not tell, since a command can exit with any.
+struct Ending {
+  enum class Cause {
+    kExit,
+    kSignal,
+    kTimeLimit,
+    /// The program could not be found or executed.
+    kNotExecuted,
+  };
+  Cause cause = Cause::kSignal;
+  /// As a shell would report it: 128 + N for the signal N.
+  int status = kKilledStatus;
+};
 
 struct ProxyOptions {
   ConnectionRecorder record{};
@@ -63,15 +77,17 @@ class Sandbox {
   /// Starts the proxy, if the rules need one. Until then such a sandbox can reach nothing. Throws Failure.
   virtual OpenedNetwork open_network() = 0;
 
-  /// Runs the command to its end, and returns its status as a shell would report it. Signals, job control
-  /// and the terminal work as if dshc were not there. Throws only if the command has not been started.
-  virtual int run(const Command& command) = 0;
+  /// Runs the command to its end. Signals, job control and the terminal work as if dshc were not there.
+  /// Throws only if the command has not been started.
+  virtual Ending run(const Command& command) = 0;
 
   /// After run(): what the command wrote, if Streams::capture_output was set.
   [[nodiscard]] virtual std::string output() const = 0;
   /// After run(): the accesses that the broker, the live view or Seatbelt refused; none without those. Throws
   /// Failure if they cannot be found out.
   [[nodiscard]] virtual std::vector<Denial> denials() const = 0;
+  /// After run(): whether denials() has every file that was refused; see LaunchOptions::watches_files.
+  [[nodiscard]] virtual bool has_watched_files() const { return false; }
   /// After run(): the first few, each once.
   [[nodiscard]] virtual std::vector<FailedConnection> failed_connections() const { return {}; }
 };

@@ -25,8 +25,10 @@ struct Message {
     kSignal,
     /// From the init: the command has been stopped by the signal `value`.
     kStopped,
-    /// From the init: the command has ended, and `value` is its status as a shell reports it.
+    /// From the init: the command has ended, and `value` is its status as waitpid gives it.
     kEnded,
+    /// The same if the program could not be executed, which the command's process tells the init by this too.
+    kNotExecuted,
   };
   Kind kind;
   int value = 0;

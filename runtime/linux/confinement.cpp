@@ -20,7 +20,8 @@
 namespace dshc::runtime {
 namespace {
 
-[[noreturn]] void execute(const Job& job, bool is_confined) {
+/// Returns errno if the program cannot be executed.
+int execute(const Job& job) {
   // If the policy does not allow the caller's directory, the mounts may have hidden it. The command then
   // starts in the root.
   if (chdir(job.directory.c_str()) != 0) must(chdir("/"), "change directory");
@@ -34,10 +35,7 @@ namespace {
     _exit(run_probe(job.arguments));
   }
   execvpe(job.arguments.front().c_str(), pointers_to(job.arguments).data(), environment.data());
-  const bool missing = errno == ENOENT || errno == ENOTDIR;
-  exit_child(missing ? 127 : 126,
-             sformat("cannot run `{}`: {}{}", job.arguments.front(), std::strerror(errno),
-                     is_confined ? "; the policy must let it, and its interpreter, be read and run" : ""));
+  return errno;
 }
 
 /// In the new process, `confine` is called with its end of the channel, unless it is empty.
@@ -45,16 +43,25 @@ WaitingCommand fork_command(const std::function<void(int channel)>& confine) {
   auto [outer, inner] = make_socket_pair();
   const auto process = static_cast<pid_t>(must(fork(), "start the command"));
   if (process != 0) return {process, std::move(outer)};
+  const auto give_up = [channel = inner.get()](int status, const std::string& message) {
+    send(channel, {Message::kNotExecuted});
+    exit_child(status, message);
+  };
   try {
     if (confine) confine(inner.get());
     close_others({inner.get()});
-    const auto job = receive_payload(inner.get());
-    if (!job) _exit(kLaunchFailed);
-    inner = Descriptor();
-    execute(deserialised<Job>(*job), confine != nullptr);
+    fcntl(inner.get(), F_SETFD, FD_CLOEXEC);
+    if (const auto bytes = receive_payload(inner.get())) {
+      const auto job = deserialised<Job>(*bytes);
+      const int error = execute(job);
+      give_up(error == ENOENT || error == ENOTDIR ? 127 : 126,
+              sformat("cannot run `{}`: {}{}", job.arguments.front(), std::strerror(error),
+                      confine ? "; the policy must let it, and its interpreter, be read and run" : ""));
+    }
   } catch (const std::exception& error) {
-    exit_child(kLaunchFailed, error.what());
+    give_up(kLaunchFailed, error.what());
   }
+  _exit(kLaunchFailed);
 }
 
 /// What answers the calls that the command's second seccomp filter sends.

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include <cstring>
+#include <ctime>
 #include <filesystem>
 
 #include "grammar/support/text.hpp"
@@ -15,6 +16,7 @@
 #include "runtime/linux/namespaces.hpp"
 #include "runtime/linux/sandbox_init.hpp"
 #include "runtime/platform/posix/system_calls.hpp"
+#include "runtime/posix/ending.hpp"
 
 namespace dshc::runtime {
 namespace {
@@ -47,6 +49,33 @@ class ForegroundGroup {
  private:
   Descriptor terminal_;
   bool was_ours_;
+};
+
+/// A deadline that wakes this process. It does so with SIGCONT, which works even if dshc has stopped along with
+/// its command.
+class TimeLimit {
+ public:
+  /// Throws Failure.
+  explicit TimeLimit(unsigned seconds) {
+    sigevent event{};
+    event.sigev_notify = SIGEV_SIGNAL;
+    event.sigev_signo = SIGCONT;
+    must(timer_create(CLOCK_MONOTONIC, &event, &timer_), "set the time limit");
+    const itimerspec once{{}, {static_cast<time_t>(seconds), 0}};
+    timer_settime(timer_, 0, &once, nullptr);
+  }
+  TimeLimit(const TimeLimit&) = delete;
+  TimeLimit& operator=(const TimeLimit&) = delete;
+  ~TimeLimit() { timer_delete(timer_); }
+
+  [[nodiscard]] bool has_passed() const {
+    itimerspec left{};
+    timer_gettime(timer_, &left);
+    return left.it_value.tv_sec == 0 && left.it_value.tv_nsec == 0;
+  }
+
+ private:
+  timer_t timer_{};
 };
 
 /// For a forked child. Throws Failure.
@@ -213,40 +242,45 @@ bool InitProcess::pass_on_errors() {
   return size > 0;
 }
 
-int InitProcess::run(Job job, unsigned timeout) {
+Ending InitProcess::run(Job job, unsigned timeout) {
   const ForegroundGroup foreground;
+  std::optional<TimeLimit> limit;
+  if (timeout != 0) limit.emplace(timeout);
   job.signal_mask = signals_->original_mask();
   if (!send_payload(channel_.get(), Message::kJob, serialised(std::move(job))))
     throw Failure("the sandbox ended before the command could start");
 
-  if (timeout != 0) alarm(timeout);
+  bool is_out_of_time = false;
   Message message{Message::kReady};
-  while (message.kind != Message::kEnded) {
+  while (message.kind != Message::kEnded && message.kind != Message::kNotExecuted) {
     const auto [has_message, has_errors] = signals_->wait(channel_.get(), errors_.get());
     if (has_errors) pass_on_errors();
     for (int number = 0; (number = signals_->take()) != 0;) {
-      if (number != SIGCHLD)
-        send(channel_.get(), {Message::kSignal, timeout != 0 && number == SIGALRM ? SIGKILL : number});
+      if (number != SIGCHLD) send(channel_.get(), {Message::kSignal, number});
     }
+    if (limit && limit->has_passed() && !std::exchange(is_out_of_time, true))
+      send(channel_.get(), {Message::kSignal, SIGKILL});
     if (!has_message) continue;
     // If the channel closes without a status, the init was killed, and the command with it.
     if (!receive(channel_.get(), &message, sizeof message)) {
-      message = {Message::kEnded, kKilledStatus};
+      message = {Message::kEnded, W_EXITCODE(0, SIGKILL)};
       // The command's processes may outlive such an init for a moment, but not its parent.
       siginfo_t ended{};
       waitid(P_PID, static_cast<id_t>(child_), &ended, WEXITED | WNOWAIT);
     }
-    if (message.kind == Message::kStopped) stop_with(message.value);
+    if (message.kind == Message::kStopped && !is_out_of_time) stop_with(message.value);
   }
-  if (timeout != 0) alarm(0);
   has_run_ = true;
   while (pass_on_errors()) continue;
   foreground.take_back();
-  return message.value;
+  if (message.kind == Message::kNotExecuted) return {Ending::Cause::kNotExecuted, shell_status(message.value)};
+  return ending_of(message.value, is_out_of_time);
 }
 
 std::string InitProcess::output() const { return output_ ? contents_of(output_) : ""; }
 
 std::vector<Denial> InitProcess::denials() const { return read_denials(denials_); }
+
+bool InitProcess::has_lost_denials() const { return has_overflowed(denials_); }
 
 }  // namespace dshc::runtime

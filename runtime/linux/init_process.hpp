@@ -59,12 +59,13 @@ class InitProcess {
   [[nodiscard]] Availability await_ready();
 
   /// See Sandbox::run. After `timeout` seconds, unless that is 0, the command is killed.
-  int run(Job job, unsigned timeout);
+  Ending run(Job job, unsigned timeout);
 
   /// See Sandbox::output.
   [[nodiscard]] std::string output() const;
   /// What the broker has refused.
   [[nodiscard]] std::vector<Denial> denials() const;
+  [[nodiscard]] bool has_lost_denials() const;
 
   /// A new socket in the sandbox's network namespace; see request_socket.
   [[nodiscard]] Descriptor inner_socket(int family, int type) const {

@@ -67,7 +67,7 @@ class Archive {
   }
   void field(layers::Broker& broker) {
     (*this)(broker.permissions, broker.writes, broker.reads, broker.runs, broker.private_tmp,
-            broker.spare_directories, broker.ruleset);
+            broker.spare_directories, broker.ruleset, broker.watches_files);
   }
   void field(layers::Permissions& permissions) {
     (*this)(permissions.readable, permissions.writable, permissions.runnable, permissions.connectable,

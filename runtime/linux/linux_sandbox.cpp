@@ -51,7 +51,9 @@ void LinuxSandbox::enforce(const FileView& view, const LaunchOptions& options, G
   view_ = &view;
   if (!view.served.empty()) enclosure_.namespaces = live_.emplace(view, kept_).namespaces();
   bwrap::Launch launch{options.caller.directory};
-  if (is_proxied_) launch.provided = provide_network_files(options);
+  if (is_proxied_ || !options.substitutes.empty()) own_files_.emplace(place_for_own_files(options));
+  for (const auto& [path, contents] : options.substitutes) provide(path, contents, launch);
+  if (is_proxied_) provide_network_files(options, launch);
   if (!backend_.mounts) {
     init_.emplace(std::nullopt, program_, options.streams);
   } else if (enclosure_.bwrap.empty()) {
@@ -62,7 +64,8 @@ void LinuxSandbox::enforce(const FileView& view, const LaunchOptions& options, G
   }
 
   layers::Inner inner = layers::plan_inner(backend_, view, kernel_.landlock_abi, is_proxied_, gaps);
-  if (is_proxied_ && needs_tls(options.proxy.keys)) layers::allow_reading(inner, network_files_->path());
+  if (is_proxied_ && needs_tls(options.proxy.keys)) layers::allow_reading(inner, own_files_->path());
+  if (inner.broker) watches_files_ = inner.broker->watches_files = options.watches_files;
   const bool watches = is_proxied_ && kernel_.can_watch;
   init_->confine({.ruleset = inner.ruleset,
                   .filter = compile_filter(inner),
@@ -77,23 +80,23 @@ void LinuxSandbox::enforce(const FileView& view, const LaunchOptions& options, G
   if (upstreams_ && upstreams_->any()) add_upstream_gap(view.effective, any_endpoint(), gaps);
 }
 
-std::map<std::string, std::string> LinuxSandbox::provide_network_files(const LaunchOptions& options) {
-  const std::string& directory = network_files_.emplace(place_for_own_files(options)).path();
-  std::map<std::string, std::string> provided;
-  for (const auto& [path, contents] : resolver_files(*view_)) {
-    const std::string source = sformat("{}/{}-{}", directory, provided.size(), name_of(path));
-    write_private_file(source, contents);
-    provided[path] = source;
-  }
+void LinuxSandbox::provide(const std::string& path, const std::string& contents, bwrap::Launch& launch) const {
+  const std::string source = sformat("{}/{}-{}", own_files_->path(), launch.provided.size(), name_of(path));
+  write_private_file(source, contents);
+  launch.provided[path] = source;
+}
+
+void LinuxSandbox::provide_network_files(const LaunchOptions& options, bwrap::Launch& launch) const {
+  const std::string& directory = own_files_->path();
+  for (const auto& [path, contents] : resolver_files(*view_)) provide(path, contents, launch);
   if (needs_tls(options.proxy.keys)) {
     require_trust_files_visible(view_->effective, directory);
-    provided[directory] = directory;
+    launch.provided[directory] = directory;
     // Some programs, such as wget, read no variable. The proxy fills the file before the command starts.
     const std::string& system_file = options.proxy.roots.system_file;
     if (!system_file.empty() && view_->effective.allowed(Axis::kRead).contains(system_file))
-      write_private_file(provided[system_file] = all_roots_file(directory), "");
+      write_private_file(launch.provided[system_file] = all_roots_file(directory), "");
   }
-  return provided;
 }
 
 void LinuxSandbox::enclose_by_bwrap(const LaunchOptions& options, bwrap::Launch launch) {
@@ -119,16 +122,16 @@ void LinuxSandbox::start_proxy(const ProxyOptions& options) {
   network_.emplace(
       view_->effective,
       PrivateNetwork::Plan{settings, kernel_.can_watch ? init_->take_announcements() : Descriptor(),
-                           network_files_->path()});
+                           own_files_->path()});
 }
 
-int LinuxSandbox::run(const Command& command) {
-  const int status = init_->run({command.arguments, assignments(command.environment), command.directory,
+Ending LinuxSandbox::run(const Command& command) {
+  const Ending ending = init_->run({command.arguments, assignments(command.environment), command.directory,
                                  command.search_path, command.is_probe},
                                 command.timeout);
   // Wait for the proxy to pass on what the command sent last, so that its events precede the run's end.
   if (network_) network_->stop();
-  return status;
+  return ending;
 }
 
 }  // namespace dshc::runtime

@@ -35,18 +35,20 @@ class LinuxSandbox final : public Sandbox {
   [[nodiscard]] Availability await_ready() { return init_->await_ready(); }
 
   OpenedNetwork open_network() override { return network_ ? network_->open() : OpenedNetwork(); }
-  int run(const Command& command) override;
+  Ending run(const Command& command) override;
   [[nodiscard]] std::string output() const override { return init_->output(); }
   [[nodiscard]] std::vector<Denial> denials() const override {
     return live_ ? live_->denials() : init_->denials();
   }
+  [[nodiscard]] bool has_watched_files() const override { return watches_files_ && !init_->has_lost_denials(); }
   [[nodiscard]] std::vector<FailedConnection> failed_connections() const override {
     return network_ ? network_->failed_connections() : std::vector<FailedConnection>();
   }
 
  private:
-  /// Writes the files that a private network needs, and returns them as bwrap::Launch::provided.
-  std::map<std::string, std::string> provide_network_files(const LaunchOptions& options);
+  /// Has `launch` show `contents` in place of the file at `path`.
+  void provide(const std::string& path, const std::string& contents, bwrap::Launch& launch) const;
+  void provide_network_files(const LaunchOptions& options, bwrap::Launch& launch) const;
   void enclose_by_bwrap(const LaunchOptions& options, bwrap::Launch launch);
   void start_proxy(const ProxyOptions& options);
 
@@ -62,7 +64,9 @@ class LinuxSandbox final : public Sandbox {
   /// Set if the proxy is also one in the usual sense, with a port that variables name. Under mere port rules
   /// it is not, and connects directly as the command would.
   std::optional<proxy::Upstreams> upstreams_;
-  std::optional<ScratchDirectory> network_files_;
+  bool watches_files_ = false;
+  /// Holds the files that the sandbox shows in place of the host's.
+  std::optional<ScratchDirectory> own_files_;
   // These are destroyed from the last to the first, so the live view outlasts the processes that use it.
   std::optional<live::Server> live_;
   std::optional<InitProcess> init_;

@@ -1,6 +1,7 @@
 #include "runtime/linux/sandbox_init.hpp"
 
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <chrono>
@@ -61,13 +62,14 @@ class SandboxInit {
   explicit SandboxInit(const InitDescriptors& descriptors)
       : channel_(descriptors.channel), supply_(descriptors.supply), descriptors_(descriptors) {}
 
-  /// Returns the command's status, or nothing if dshc has gone or there is no command.
-  std::optional<int> run() {
+  /// Returns the message that tells of the command's end, or nothing if dshc has gone or there is no command.
+  std::optional<Message> run() {
     if (!start()) return std::nullopt;
     for (;;) {
       const bool readable = wait();
       for (int number = 0; (number = signals_.take()) != 0;) received_[number] = Clock::now();
-      if (const auto status = reap()) return status;
+      if (const auto status = reap())
+        return Message{was_executed() ? Message::kEnded : Message::kNotExecuted, *status};
       if (!readable) continue;
       Message message{};
       if (!receive(channel_, &message, sizeof message)) return std::nullopt;
@@ -116,12 +118,18 @@ class SandboxInit {
       kill(command_, number);
   }
 
-  /// Collects the children that have ended, and returns the command's status if the command is among them.
+  /// For when the command has ended. Executing its program has closed its channel, with nothing sent.
+  [[nodiscard]] bool was_executed() const {
+    Message message{};
+    return recv(command_channel_.get(), &message, sizeof message, MSG_DONTWAIT) <= 0;
+  }
+
+  /// Collects the children that have ended, and returns the command's wait status if it is among them.
   [[nodiscard]] std::optional<int> reap() const {
     int status = 0;
     for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
       if (child != command_) continue;
-      if (!WIFSTOPPED(status)) return shell_status(status);
+      if (!WIFSTOPPED(status)) return status;
       // Tell dshc to stop too, so that the caller sees a stopped job. SIGSTOP is an exception, since whoever
       // sent it will continue the command alone, and dshc would stay stopped. But a shell, recognised by
       // leading its own process group, uses SIGSTOP to suspend itself, and that is job control.
@@ -155,9 +163,9 @@ void run_sandbox_init(const InitDescriptors& descriptors) {
     if (getpid() != 1) fork_from_reaper(channel, supply);
     must(prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt orphans");
     SandboxInit init(descriptors);
-    const auto status = init.run();
+    const auto end = init.run();
     end_descendants();
-    if (status) send(channel, {Message::kEnded, *status});
+    if (end) send(channel, *end);
     _exit(0);
   } catch (const std::exception& error) {
     exit_child(kLaunchFailed, error.what());

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "grammar/support/text.hpp"
+#include "runtime/posix/callers_stream.hpp"
 #include "runtime/posix/log_file.hpp"
 #include "runtime/posix/scratch_directory.hpp"
 #include "runtime/posix/snapshot.hpp"
@@ -20,6 +21,8 @@ std::optional<int> PosixRuntime::directory_stream() const {
   return std::nullopt;
 }
 
+bool PosixRuntime::is_at_terminal() const { return isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0; }
+
 std::unique_ptr<TemporaryDirectory> PosixRuntime::temporary_directory(const std::string& parent) {
   return std::make_unique<ScratchDirectory>(parent);
 }
@@ -29,6 +32,10 @@ TerminalReply PosixRuntime::ask_at_terminal(const std::string& prompt, unsigned 
 }
 
 std::unique_ptr<LogFile> PosixRuntime::open_log(const std::string& path) { return open_log_file(path); }
+
+std::unique_ptr<CallersStream> PosixRuntime::callers_stream(int descriptor) {
+  return adopt_callers_stream(descriptor);
+}
 
 std::unique_ptr<Snapshot> PosixRuntime::snapshot(std::vector<std::string> roots, ProgressObserver& observer) {
   return take_snapshot(std::move(roots), observer);

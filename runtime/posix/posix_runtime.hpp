@@ -9,9 +9,11 @@ namespace dshc::runtime {
 class PosixRuntime : public Runtime {
  public:
   [[nodiscard]] std::optional<int> directory_stream() const override;
+  [[nodiscard]] bool is_at_terminal() const override;
   std::unique_ptr<TemporaryDirectory> temporary_directory(const std::string& parent) override;
   TerminalReply ask_at_terminal(const std::string& prompt, unsigned timeout) override;
   std::unique_ptr<LogFile> open_log(const std::string& path) override;
+  std::unique_ptr<CallersStream> callers_stream(int descriptor) override;
   std::unique_ptr<Snapshot> snapshot(std::vector<std::string> roots, ProgressObserver& observer) override;
   std::string random_id() override;
 };

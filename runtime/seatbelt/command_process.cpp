@@ -58,7 +58,7 @@ Availability CommandProcess::await_ready() {
                   shell_status(status))};
 }
 
-int CommandProcess::run(const Command& command, asio::io_context& context) {
+Ending CommandProcess::run(const Command& command, asio::io_context& context) {
   Supervisor supervisor(context, child_, group_->id());
   // In a pipeline, the programs beside dshc may need the terminal too, so there the command has to ask.
   if (!streams_.input && !streams_.capture_output && isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0)
@@ -69,11 +69,13 @@ int CommandProcess::run(const Command& command, asio::io_context& context) {
     throw Failure("the sandbox ended before the command could start");
   command_ = Descriptor();
 
-  const int status = supervisor.wait();
+  Ending ending = supervisor.wait();
   child_ = 0;
   group_.reset();
   supervisor.pass_on_rest();
-  return status;
+  fcntl(ready_.get(), F_SETFL, O_NONBLOCK);
+  if (char byte = 0; read(ready_.get(), &byte, 1) == 1) ending.cause = Ending::Cause::kNotExecuted;
+  return ending;
 }
 
 std::string CommandProcess::output() const { return output_ ? contents_of(output_) : ""; }

@@ -20,7 +20,7 @@ class CommandProcess {
   [[nodiscard]] Availability await_ready();
 
   /// See Sandbox::run. Any other work of `context` is done while the command runs.
-  int run(const Command& command, asio::io_context& context);
+  Ending run(const Command& command, asio::io_context& context);
 
   /// See Sandbox::output.
   [[nodiscard]] std::string output() const;

@@ -1,5 +1,7 @@
 #include "runtime/seatbelt/first_stage.hpp"
 
+#include <fcntl.h>
+
 #include <cstring>
 
 #include "grammar/support/text.hpp"
@@ -67,9 +69,10 @@ std::optional<int> run_as_first_stage(const std::vector<std::string>& arguments)
   const Strings command(fields.begin() + kFixedFields, variables);
   // If the policy keeps the caller's directory from the command, it stays in that which dshc has.
   [[maybe_unused]] const int changed = chdir(fields[2].c_str());
-  for (std::size_t i = 1; i < arguments.size(); ++i) close(std::stoi(arguments[i]));
+  for (std::size_t i = 1; i < arguments.size(); ++i) fcntl(std::stoi(arguments[i]), F_SETFD, FD_CLOEXEC);
 
   const int error = exec_from_path(command, {variables, fields.end()}, fields[3]);
+  write_fully(std::stoi(arguments[1]), "?");
   exit_child(error == ENOENT ? 127 : 126,
              sformat("cannot run `{}`: {}{}", command.front(), std::strerror(error),
                      error == EPERM ? "; the policy must let it, and its interpreter, be read and run" : ""));

@@ -9,7 +9,7 @@ namespace dshc::runtime {
 
 /// The descriptors that the first stage inherits.
 struct StageDescriptors {
-  /// A pipe on which it writes one byte when it has started.
+  /// A pipe on which it writes one byte when it has started, and another if it cannot execute the command.
   int ready;
   /// A pipe from which it reads the result of encoded_for_stage(). If that is cut short, it runs nothing.
   int command;

@@ -72,7 +72,7 @@ class SeatbeltSandbox final : public Sandbox {
 
   OpenedNetwork open_network() override { return network_; }
 
-  int run(const Command& command) override {
+  Ending run(const Command& command) override {
     if (proxy_) return run_with_proxy(command);
     asio::io_context context(1);
     return process_->run(command, context);
@@ -98,11 +98,11 @@ class SeatbeltSandbox final : public Sandbox {
     }
   }
 
-  int run_with_proxy(const Command& command) {
-    const int status = process_->run(command, proxy_->context());
+  Ending run_with_proxy(const Command& command) {
+    const Ending ending = process_->run(command, proxy_->context());
     proxy_->flush();
     proxy_.reset();
-    return status;
+    return ending;
   }
 
   std::optional<SystemLog> log_;

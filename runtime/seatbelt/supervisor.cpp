@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "runtime/platform/posix/system_calls.hpp"
+#include "runtime/posix/ending.hpp"
 
 namespace dshc::runtime {
 namespace {
@@ -49,15 +50,21 @@ void Supervisor::pass_on(Descriptor pipe, std::function<bool(std::string_view)> 
 
 void Supervisor::kill_after(unsigned seconds) {
   timer_.expires_after(std::chrono::seconds(seconds));
-  timer_.async_wait([command = command_](std::error_code cancelled) {
-    if (!cancelled) kill(command, SIGKILL);
+  has_time_limit_ = true;
+  ++awaited_;
+  timer_.async_wait([this](std::error_code cancelled) {
+    --awaited_;
+    if (cancelled || ending_) return;
+    is_out_of_time_ = true;
+    kill(-current_group(), SIGKILL);
+    kill(command_, SIGKILL);
   });
 }
 
-int Supervisor::wait() {
+Ending Supervisor::wait() {
   await_signal();
   reap();
-  while (!status_) {
+  while (!ending_) {
     // The proxy shares this loop. Its failure must not lose the status of a command that has started.
     try {
       context_.run_one();
@@ -71,7 +78,7 @@ int Supervisor::wait() {
   timer_.cancel();
   if (errors_.is_open()) errors_.cancel();
   while (awaited_ != 0) context_.run_one();
-  return *status_;
+  return *ending_;
 }
 
 void Supervisor::pass_on_rest() {
@@ -84,7 +91,7 @@ void Supervisor::await_signal() {
   ++awaited_;
   signals_.async_wait([this](std::error_code cancelled, int signal) {
     --awaited_;
-    if (cancelled || status_) return;
+    if (cancelled || ending_) return;
     await_signal();
     if (signal == SIGCHLD) {
       reap();
@@ -98,7 +105,7 @@ void Supervisor::await_errors() {
   ++awaited_;
   errors_.async_wait(asio::posix::stream_descriptor::wait_read, [this](std::error_code cancelled) {
     --awaited_;
-    if (cancelled || status_) return;
+    if (cancelled || ending_) return;
     pass_on_some();
     if (errors_.is_open()) await_errors();
   });
@@ -118,11 +125,11 @@ void Supervisor::relay(int signal) const {
 }
 
 void Supervisor::reap() {
-  for (int status = 0; !status_ && waitpid(command_, &status, WNOHANG | WUNTRACED) == command_;) {
+  for (int status = 0; !ending_ && waitpid(command_, &status, WNOHANG | WUNTRACED) == command_;) {
     if (WIFSTOPPED(status)) {
       follow_stop(WSTOPSIG(status));
     } else {
-      status_ = shell_status(status);
+      ending_ = ending_of(status, is_out_of_time_);
     }
   }
 }
@@ -134,6 +141,8 @@ void Supervisor::follow_stop(int signal) {
   // its own group, uses that signal to suspend itself.
   if (signal == SIGSTOP && (getpgid(command_) != command_ || getsid(command_) == command_)) return;
   if (!needs_terminal || !terminal_.lend_to(current_group())) {
+    // If dshc stopped, so would the clock.
+    if (has_time_limit_) return;
     // Stop too, so that the caller sees a stopped job. If the command had the terminal, then dshc's own group
     // has missed the signal.
     const bool was_lent = terminal_.take_back();

@@ -23,8 +23,8 @@ class Supervisor {
   void pass_on(Descriptor pipe, std::function<bool(std::string_view)> receiver);
   void kill_after(unsigned seconds);
 
-  /// Runs the context until the command has ended, and returns its status as a shell would.
-  int wait();
+  /// Runs the context until the command has ended.
+  Ending wait();
   /// After wait(): passes on what is left in the pipe.
   void pass_on_rest();
 
@@ -51,7 +51,9 @@ class Supervisor {
   bool wants_terminal_ = false;
   /// How many handlers that refer to this object the context holds.
   int awaited_ = 0;
-  std::optional<int> status_;
+  bool has_time_limit_ = false;
+  bool is_out_of_time_ = false;
+  std::optional<Ending> ending_;
 };
 
 }  // namespace dshc::runtime

@@ -77,7 +77,7 @@ std::vector<Denial> SystemLog::denials() const {
   };
   try {
     const auto sandbox = runtime_.unconfined({.input = "", .capture_output = true, .errors = keep_errors});
-    const int status = sandbox->run(command);
+    const int status = sandbox->run(command).status;
     if (status == 0) return denials_in(sandbox->output(), tag_);
     throw Failure(errors.empty() ? sformat("status {}", status) : errors.substr(0, errors.find('\n')));
   } catch (const Error& error) {

@@ -40,6 +40,8 @@ struct Broker {
   std::vector<std::string> spare_directories{};
   /// The broker's own Landlock layer, which has the allowed trees whole.
   landlock::Ruleset ruleset{};
+  /// Whether to look at the calls that it leaves to the kernel too, in order to record denials.
+  bool watches_files = false;
 };
 
 struct BrokerSetting {

@@ -134,7 +134,10 @@ Inner plan_inner(const Backend& backend, const FileView& view, unsigned abi, boo
 void allow_reading(Inner& inner, const std::string& directory) {
   const landlock::PathRule rule{directory, landlock::kRead, true};
   if (inner.ruleset) inner.ruleset->paths.push_back(rule);
-  if (inner.broker) inner.broker->ruleset.paths.push_back(rule);
+  if (!inner.broker) return;
+  inner.broker->ruleset.paths.push_back(rule);
+  Set& readable = inner.broker->permissions.readable;
+  readable = readable | Set::beneath(directory);
 }
 
 }  // namespace dshc::layers

@@ -92,7 +92,7 @@ void add_calls(FilterBuilder& filter, const layers::Broker& plan) {
   for (const Form& form : kForms) {
     if (number_of_call(form.name) < 0) continue;
     const int flags = form.sources[2].index;
-    if (form.operation != kOpen || flags < 0 || !plan.reads.is_nothing()) {
+    if (form.operation != kOpen || flags < 0 || !plan.reads.is_nothing() || plan.watches_files) {
       filter.notify(form.name);
       continue;
     }

@@ -20,6 +20,9 @@ struct Request {
   Umask& umask;
 };
 
+// watching.cpp: unlike the handlers, this does not answer.
+void record_denied_attempt(const Request& request, DenialLog& log);
+
 // opening.cpp
 void open_for_caller(const Request& request);
 

@@ -32,6 +32,7 @@ void Server::handle(int listener, const seccomp_notif& notification) {
 
 void Server::dispatch(const Caller& caller, const Call& call) {
   const Request request{plan_, rules_, caller, call, umask_};
+  if (plan_.watches_files) record_denied_attempt(request, log_);
   switch (call.operation) {
     case Operation::kNone:
       return caller.answer(-ENOSYS);

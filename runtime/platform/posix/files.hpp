@@ -16,6 +16,6 @@ std::unique_ptr<StagedFile> stage_file(const std::string& path, std::string byte
                                        std::shared_ptr<void> uninterrupted);
 
 /// See Host::run_program.
-ProgramResult run_to_end(const std::vector<std::string>& command);
+ProgramResult run_to_end(const std::vector<std::string>& command, const std::string& directory);
 
 }  // namespace dshc::platform

@@ -10,7 +10,7 @@
 
 namespace dshc::platform {
 
-ProgramResult run_to_end(const std::vector<std::string>& command) {
+ProgramResult run_to_end(const std::vector<std::string>& command, const std::string& directory) {
   using namespace runtime;
   auto [reader, writer] = make_pipe();
   // A second pipe could fill up while the first is being read.
@@ -21,7 +21,7 @@ ProgramResult run_to_end(const std::vector<std::string>& command) {
     dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
     dup2(writer.get(), STDOUT_FILENO);
     dup2(errors.get(), STDERR_FILENO);
-    execv(arguments.front(), arguments.data());
+    if (directory.empty() || chdir(directory.c_str()) == 0) execv(arguments.front(), arguments.data());
     exit_child(kLaunchFailed, sformat("cannot start `{}`: {}", command.front(), std::strerror(errno)));
   }
   writer = Descriptor();

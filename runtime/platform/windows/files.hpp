@@ -18,6 +18,6 @@ std::unique_ptr<StagedFile> stage_file(const std::string& path, std::string byte
 void create_file(const std::string& path, std::string_view bytes, unsigned mode);
 
 // programs.cpp
-ProgramResult run_to_end(const std::vector<std::string>& command);
+ProgramResult run_to_end(const std::vector<std::string>& command, const std::string& directory);
 
 }  // namespace dshc::platform

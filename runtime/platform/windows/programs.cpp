@@ -38,7 +38,7 @@ std::string drained(HANDLE pipe) {
 }
 
 /// Closes `output` and `errors`, so that their pipes end when the process does.
-Handle start(const std::vector<std::string>& command, Handle output, Handle errors) {
+Handle start(const std::vector<std::string>& command, const std::string& directory, Handle output, Handle errors) {
   std::vector<std::string> words;
   words.reserve(command.size());
   for (const std::string& argument : command) words.push_back(command_line_word(argument));
@@ -50,7 +50,7 @@ Handle start(const std::vector<std::string>& command, Handle output, Handle erro
   startup.hStdError = errors.get();
   PROCESS_INFORMATION process{};
   if (!CreateProcessW(to_utf16(command.front()).c_str(), line.data(), nullptr, nullptr, TRUE, 0, nullptr,
-                      nullptr, &startup, &process))
+                      directory.empty() ? nullptr : to_utf16(directory).c_str(), &startup, &process))
     throw last_error();
   CloseHandle(process.hThread);
   return Handle(process.hProcess);
@@ -58,11 +58,11 @@ Handle start(const std::vector<std::string>& command, Handle output, Handle erro
 
 }  // namespace
 
-ProgramResult run_to_end(const std::vector<std::string>& command) {
+ProgramResult run_to_end(const std::vector<std::string>& command, const std::string& directory) {
   try {
     auto output = output_pipe();
     auto errors = output_pipe();
-    const Handle process = start(command, std::move(output.second), std::move(errors.second));
+    const Handle process = start(command, directory, std::move(output.second), std::move(errors.second));
     std::future<std::string> complaints = std::async(std::launch::async, drained, errors.first.get());
     std::string text = drained(output.first.get());
     DWORD status = 1;
