@@ -60,6 +60,7 @@ dshc_library(targets SOURCES targets/*.cpp LINKS dshc_compiler)
 # the system, and which only the program itself and some tests link.
 dshc_library(runtime SOURCES runtime/events/*.cpp runtime/launch/*.cpp LINKS dshc_targets)
 dshc_library(driver SOURCES driver/*.cpp LINKS dshc_runtime)
+target_link_libraries(dshc_driver PRIVATE lib_re2)
 target_compile_definitions(dshc_driver PUBLIC DSHC_VERSION="${PROJECT_VERSION}")
 
 if(DSHC_LINUX_RUNTIME)

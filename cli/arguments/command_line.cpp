@@ -216,8 +216,10 @@ class Parser {
   }
 
   void add_project() {
-    CLI::App& init =
-        command("init", "Write a starter policy.dsh", init_command, "dshc init\n  dshc init coding-agent");
+    CLI::App& init = command("init", "Write a policy.dsh for this project and this machine", init_command,
+                             "dshc init\n  dshc init --agent claude-code\n  dshc init ci-build");
+    value(init, "--agent", options_.agent, "NAME",
+          "Also for claude-code, codex, copilot, gemini or opencode");
     init.add_option("PRESET", options_.operands, "A preset to start from")->expected(0, 1);
 
     CLI::App& fmt = command("fmt", "Lay policies out in the canonical way", fmt_command,

@@ -87,7 +87,9 @@ void check_acceptances(Analysis& analysis) {
     } else {
       // An acceptance is known to be unused only if this run could have used it. That is not so if it names
       // targets, if its check needs real files, or if only some systems or modes were selected.
-      const bool could_be_used = acceptance.targets.empty() && info.code != Code::kSecretPermissions &&
+      const bool needs_files = info.code == Code::kSecretPermissions || info.code == Code::kHiddenSetting ||
+                               info.code == Code::kKeyInSettings;
+      const bool could_be_used = acceptance.targets.empty() && !needs_files &&
                                  analysis.selected().size() == analysis.everywhere().size();
       if (!could_be_used || analysis.was_used(acceptance)) continue;
       message = sformat("there is no `{}` for this to accept", info.name);

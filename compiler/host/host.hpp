@@ -140,8 +140,10 @@ class Host {
   /// Keeps Ctrl-C and other requests to end from taking effect while the result, or a staged file, lives.
   [[nodiscard]] virtual std::shared_ptr<void> defer_interrupts() = 0;
 
-  /// Runs the program at the path `command[0]` to its end, with no input, in `directory` or if that is empty in the current one. Throws Failure if it cannot start.
-  [[nodiscard]] virtual ProgramResult run_program(const std::vector<std::string>& command, const std::string& directory) const = 0;
+  /// Runs the program at the path `command[0]` to its end, with no input, in `directory` or if that is empty
+  /// in the current one. Throws Failure if it cannot start.
+  [[nodiscard]] virtual ProgramResult run_program(const std::vector<std::string>& command,
+                                                  const std::string& directory) const = 0;
 };
 
 }  // namespace dshc

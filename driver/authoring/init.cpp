@@ -3,6 +3,7 @@
 #include "compiler/resolve/load.hpp"
 #include "compiler/resolve/standard_library.hpp"
 #include "compiler/sets/path.hpp"
+#include "driver/authoring/survey.hpp"
 #include "driver/policies/default_policy.hpp"
 #include "driver/policies/tracked_secrets.hpp"
 #include "grammar/support/text.hpp"
@@ -53,21 +54,47 @@ std::string exposures_for(const Context& context, const std::string& text) {
   return lines.empty() ? "" : "\n# git cannot work on a file that it tracks and may not read.\n" + lines;
 }
 
+/// `text` with what the project's toolchains and the agent need, before its paragraph on the network or on
+/// the user's own rules.
+std::string with_programs(const Context& context, std::string text, const std::optional<Agent>& agent,
+                          InitResult& result) {
+  Draft draft(context, text);
+  // A rule at the top level would hold in every mode, even in one that is meant to write nothing.
+  const bool has_modes = draft.user().effective.policy().modes.size() > 1;
+  if (has_modes || !current_workspace(context.files())) {
+    if (!agent) return text;
+    throw has_modes
+        ? Failure("`--agent` cannot be added to a preset with modes", "leave the preset out")
+        : Failure("this is no project's directory", "change to the project that the agent is to work on");
+  }
+  result.found = survey(draft, agent);
+  if (agent) text = replaced(text, "# No network.", "# No other network.");
+  return text.insert(std::min(text.find("\n# No "), text.find("\n# Your own rules")) + 1, draft.paragraphs());
+}
+
+Failure exists_already() {
+  return Failure("`policy.dsh` exists already, and is left as it is", "move it away first");
+}
+
 }  // namespace
 
-bool init(const Context& context, const std::optional<std::string>& preset) {
-  std::string text = preset ? starter_of(*preset) : std::string(kStarter);
+InitResult init(const Context& context, const InitRequest& request) {
+  const auto agent = request.agent ? std::optional(agent_named(*request.agent)) : std::nullopt;
+  std::string text = request.preset ? starter_of(*request.preset) : std::string(kStarter);
+  if (context.host.status(kDefaultPolicyName, LastLink::kKeep).exists()) throw exists_already();
+  InitResult result{.agent_command = agent ? join(agent->command, " ") : ""};
+  text = with_programs(context, text, agent, result);
   text += sformat("{}\n{}", exposures_for(context, text), kWhatRemains);
   try {
     context.host.create(kDefaultPolicyName, text, 0666);
   } catch (const SystemError& error) {
-    if (error.is(std::errc::file_exists))
-      throw Failure("`policy.dsh` exists already, and is left as it is", "move it away first");
+    if (error.is(std::errc::file_exists)) throw exists_already();
     throw Failure("cannot write `policy.dsh`: " + error.message(),
                   "change to a directory that can be written");
   }
   const FileSystem files = context.files();
-  return current_workspace(files) == files.from_host(context.host.process().directory);
+  result.is_default = current_workspace(files) == files.from_host(context.host.process().directory);
+  return result;
 }
 
 }  // namespace dshc::driver

@@ -44,7 +44,8 @@ class RevisionHost final : public Host {
   void make_directory(const std::string& /*path*/) override { refuse(); }
   void remove(const std::string& /*path*/) override { refuse(); }
   [[nodiscard]] std::shared_ptr<void> defer_interrupts() override { refuse(); }
-  [[nodiscard]] ProgramResult run_program(const std::vector<std::string>& /*command*/, const std::string& /*directory*/) const override {
+  [[nodiscard]] ProgramResult run_program(const std::vector<std::string>& /*command*/,
+                                          const std::string& /*directory*/) const override {
     refuse();
   }
 

@@ -131,7 +131,6 @@ const FileView& Launch::view_for(const runtime::Backend& backend) {
 
 Launch::Attempt Launch::attempt(runtime::Backend& backend, const LaunchChecks* checks) {
   runtime::LaunchOptions options = backend_options();
-  if (backend.has_namespaces()) options.substitutes = substitutes_;
   Attempt attempt;
   if (auto problem = backend.known_problem(options)) {
     attempt.prepared.problem = std::move(*problem);
@@ -139,6 +138,11 @@ Launch::Attempt Launch::attempt(runtime::Backend& backend, const LaunchChecks* c
   }
   backend.begin(effective_, options);
   view_ = &view_for(backend);
+  substitutes_ = wanted_substitutes_;
+  std::erase_if(substitutes_, [&](const auto& file) {
+    return !backend.has_namespaces() || !view_->effective.allowed(Axis::kRead).contains(file.first);
+  });
+  options.substitutes = substitutes_;
   bool is_checked = checks == nullptr;
   options.meanwhile = [&] {
     if (!std::exchange(is_checked, true))
@@ -200,7 +204,6 @@ bool Launch::choose_backend(const LaunchChecks* checks, Diagnostics& findings) {
       if (!prepared.sandbox) return false;
       sandbox_ = std::move(prepared.sandbox);
       target_ = backend->id();
-      has_namespaces_ = backend->has_namespaces();
       note_shortfalls(*backend, namespace_problem);
       return true;
     }

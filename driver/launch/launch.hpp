@@ -66,8 +66,8 @@ class Launch {
   /// and the gaps. Throws Failure if a back end that might have held the policy does not work here.
   [[nodiscard]] bool prepare(const LaunchChecks* checks, Diagnostics& findings);
 
-  /// Before prepare(): see runtime::LaunchOptions::substitutes. A back end without namespaces ignores them.
-  void substitute(std::map<std::string, std::string> files) { substitutes_ = std::move(files); }
+  /// Before prepare(): see runtime::LaunchOptions::substitutes.
+  void substitute(std::map<std::string, std::string> files) { wanted_substitutes_ = std::move(files); }
 
   /// The back end that was chosen, and the view that it enforces. In an unconfined mode there is neither.
   [[nodiscard]] std::optional<TargetId> target() const { return target_; }
@@ -76,7 +76,8 @@ class Launch {
   /// so.
   [[nodiscard]] const std::vector<std::string>& shortfalls() const { return shortfalls_; }
   [[nodiscard]] const runtime::OpenedNetwork& network() const { return network_; }
-  [[nodiscard]] bool has_namespaces() const { return has_namespaces_; }
+  /// Those that the sandbox shows: none without namespaces, and none for a file that may not be read.
+  [[nodiscard]] const std::map<std::string, std::string>& substitutes() const { return substitutes_; }
   /// The command's variables.
   [[nodiscard]] const Environment& environment() const { return environment_; }
 
@@ -110,6 +111,8 @@ class Launch {
   EffectivePolicy effective_;
   LaunchSettings settings_;
   Environment environment_;
+  std::map<std::string, std::string> wanted_substitutes_;
+  /// Those of the latest attempt.
   std::map<std::string, std::string> substitutes_;
   FileSystem files_;
   /// The views that back ends have needed: by their filter, and by whether they protect the default policy.
@@ -117,7 +120,6 @@ class Launch {
   /// That of the latest attempt.
   const FileView* view_ = nullptr;
   std::optional<TargetId> target_;
-  bool has_namespaces_ = false;
   std::vector<std::string> shortfalls_;
   runtime::OpenedNetwork network_;
   /// Set only once prepare() has succeeded.

@@ -29,11 +29,14 @@ std::vector<Term> missing_directories(const EffectivePolicy& effective, const Fi
     for (const Term& term : effective.terms_of(rule)) {
       const std::string path = term.head.pattern().base_path();
       if (exists(path)) continue;
-      const bool is_needless_cache =
-          rule.span.standard() &&
-          (!effective.allowed(Axis::kWrite).contains(path) || effective.mode().unconfined ||
-           !exists(effective.bound().directory("HOME").value_or("")));
-      if (!is_needless_cache) missing.push_back(term);
+      // A module makes what it lets be written, and a few directories that its program only has to find.
+      const bool is_of_use = effective.allows(Axis::kWrite).all().contains(path)
+                                 ? effective.allowed(Axis::kWrite).contains(path)
+                                 : effective.allowed(Axis::kRead).contains(path);
+      const bool is_needless =
+          rule.span.standard() && (!is_of_use || effective.mode().unconfined ||
+                                   !exists(effective.bound().directory("HOME").value_or("")));
+      if (!is_needless) missing.push_back(term);
     }
   }
   return missing;

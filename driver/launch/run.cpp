@@ -5,6 +5,7 @@
 #include "compiler/host/host_paths.hpp"
 #include "compiler/items/glob.hpp"
 #include "compiler/policy/credentials.hpp"
+#include "driver/launch/accommodation.hpp"
 #include "driver/launch/git_advice.hpp"
 #include "driver/launch/keys.hpp"
 #include "driver/launch/protection.hpp"
@@ -61,7 +62,8 @@ class Run {
 
     // Launch::prepare runs the checks. But no file is made, and nobody is asked, on the strength of a policy
     // that has not been checked, so those steps need an earlier run of them.
-    if (request_.escalation || request_.audit || has_directories_to_create({bound, mode}, context_.files())) {
+    if (request_.escalation || request_.audit || !agents_of(policy_).empty() ||
+        has_directories_to_create({bound, mode}, context_.files())) {
       checks_.run(policy_, request_.sandbox.target.value_or(backends_of(os_).front()), nullptr, findings_);
       require_no_fatal_finding();
       findings_.clear();
@@ -78,9 +80,11 @@ class Run {
     effective_.emplace(bound, mode);
     launch_.emplace(context_, *effective_, launch_settings());
     create_directories(context_, *effective_);
+    substitute_settings();
     if (!launch_->prepare(&checks_, findings_)) throw Failure(kPolicyRefused);
     require_no_fatal_finding();
     report_gaps();
+    advise_on_programs();
     advise_on_git();
     if (audit_) record_start();
   }
@@ -171,7 +175,8 @@ class Run {
     if (request_.mark_denials && !connection.allowed && !connection.incoming)
       observer_.connection_refused(effective_->mode(), scrubbed(policy_, connection.endpoint));
     if (status_ != nullptr && !connection.allowed)
-      status_->denial(policy_, connection.incoming ? Axis::kListen : Axis::kConnect, connection.endpoint, nullptr);
+      status_->denial(policy_, connection.incoming ? Axis::kListen : Axis::kConnect, connection.endpoint,
+                      nullptr);
     try {
       if (audit_) audit_->connect(connection);
       return true;
@@ -183,7 +188,8 @@ class Run {
   /// Reports how the sandbox differs from the policy. A quiet run leaves out only the gaps that deny more.
   void report_gaps() const {
     Diagnostics gaps = std::exchange(findings_, {});
-    std::erase_if(gaps, [](const Diagnostic& finding) { return info_of(finding.code).family != Family::kGap; });
+    std::erase_if(gaps,
+                  [](const Diagnostic& finding) { return info_of(finding.code).family != Family::kGap; });
     if (status_ != nullptr) status_->findings(policy_, gaps);
     std::erase_if(gaps, [&](const Diagnostic& gap) {
       return choices_.quiet && info_of(gap.code).verdict == Verdict::kStricter;
@@ -193,11 +199,13 @@ class Run {
       if (!gaps.empty()) observer_.notice(shortfall);
     }
     if (const std::string& problem = launch_->network().problem; !problem.empty()) {
-      report_gap(Code::kProxyLimit, "only clients that use the proxy variables reach other machines, since " + problem);
+      report_gap(Code::kProxyLimit,
+                 "only clients that use the proxy variables reach other machines, since " + problem);
     }
     for (const unsigned port : launch_->network().unavailable) {
-      report_gap(Code::kProxyLimit,
-                 sformat("port {} cannot be opened on the host, so a server inside cannot be reached there", port));
+      report_gap(
+          Code::kProxyLimit,
+          sformat("port {} cannot be opened on the host, so a server inside cannot be reached there", port));
     }
   }
 
@@ -208,6 +216,29 @@ class Run {
 
   void tell(const std::optional<std::string>& notice) const {
     if (notice) observer_.notice(scrubbed(policy_, *notice));
+  }
+
+  [[nodiscard]] User user_of(const FileView& view) const {
+    return {*view.files, view.effective, caller_.environment};
+  }
+
+  void substitute_settings() {
+    if (effective_->mode().unconfined) return;
+    const FileSystem files = context_.files();
+    const User user{files, *effective_, caller_.environment};
+    launch_->substitute(prepare_settings(context_, {user, keys_, context_.runtime->is_at_terminal()},
+                                         launch_->environment()));
+  }
+
+  void advise_on_programs() {
+    if (launch_->view() == nullptr) return;
+    const User user = user_of(*launch_->view());
+    check_settings({user, keys_, false}, request_.command, launch_->environment(), launch_->substitutes(),
+                   findings_);
+    require_no_fatal_finding();
+    if (status_ != nullptr) status_->findings(policy_, findings_);
+    if (!findings_.empty()) observer_.findings(policy_, std::exchange(findings_, {}));
+    tell(nested_sandbox(user, request_.command));
   }
 
   void advise_on_git() const {
@@ -307,7 +338,8 @@ class Run {
     // A program that has succeeded has done without these.
     if (status != 0) tell(broken_connections(failed));
     // The marker of `--mark-denials` names the same files.
-    if (!request_.mark_denials || status == 0) tell(stopped_writes(context_, *view, refused_));
+    if (!request_.mark_denials || status == 0)
+      tell(stopped_writes(context_, *view, without_routine(user_of(*view), refused_)));
   }
 
   void report_denials(int status) const {

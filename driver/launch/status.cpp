@@ -7,7 +7,9 @@
 namespace dshc::driver {
 namespace {
 
-Json status_event(std::string_view name) { return Json::object({{"format", "dshc.status/1"}, {"event", name}}); }
+Json status_event(std::string_view name) {
+  return Json::object({{"format", "dshc.status/1"}, {"event", name}});
+}
 
 std::string_view name_of_cause(runtime::Ending::Cause cause) {
   using enum runtime::Ending::Cause;
@@ -28,7 +30,8 @@ StatusStream::StatusStream(const Context& context, int descriptor) {
 }
 
 void StatusStream::started(const Mode& mode, std::optional<TargetId> target) {
-  const Json event = status_event("started").set("mode", mode.name).set("target", target ? name_of(*target) : "none");
+  const Json event =
+      status_event("started").set("mode", mode.name).set("target", target ? name_of(*target) : "none");
   try {
     stream_->write(event.line() + "\n");
   } catch (const SystemError& error) {
@@ -58,7 +61,8 @@ void StatusStream::gap(Code code, const std::string& message) const {
   try_to_send(status_event("gap").set("code", name_of(code)).set("message", message));
 }
 
-void StatusStream::denial(const Policy& policy, Axis axis, const std::string& subject, const Term* cause) const {
+void StatusStream::denial(const Policy& policy, Axis axis, const std::string& subject,
+                          const Term* cause) const {
   try_to_send(status_event("denial")
                   .set("axis", name_of(axis))
                   .set("subject", scrubbed(policy, subject))

@@ -1,5 +1,5 @@
-// What `run --status-fd` tells a harness: a line of JSON for each event. docs/schemas/status.json describes the
-// lines.
+// What `run --status-fd` tells a harness: a line of JSON for each event. docs/schemas/status.json describes
+// the lines.
 #pragma once
 
 #include "driver/context.hpp"
@@ -21,8 +21,8 @@ class StatusStream {
   /// The file that the command must be kept from writing, if the lines go to one.
   [[nodiscard]] std::optional<std::string> path() const { return stream_->path(); }
 
-  /// Throws Failure if the line cannot be written, so that no command starts unknown to the harness. The other
-  /// methods ignore that.
+  /// Throws Failure if the line cannot be written, so that no command starts unknown to the harness. The
+  /// other methods ignore that.
   void started(const Mode& mode, std::optional<TargetId> target);
   void refused(const std::string& message, const std::string& help) const;
 

@@ -136,8 +136,10 @@ class Trial {
 
   [[nodiscard]] ProbeRun unconfined(const Arguments& arguments, bool is_probe) const {
     const auto sandbox = context_.runtime->unconfined({.capture_output = true});
-    const int status = sandbox->run({arguments, process_.environment, process_.directory,
-                                     process_.environment.at("PATH"), settings_.timeout, is_probe}).status;
+    const int status = sandbox
+                           ->run({arguments, process_.environment, process_.directory,
+                                  process_.environment.at("PATH"), settings_.timeout, is_probe})
+                           .status;
     return {status, sandbox->output()};
   }
 

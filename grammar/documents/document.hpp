@@ -59,6 +59,10 @@ Node read_json(const Source& source, bool comments = false);
 Node read_yaml(const Source& source);
 Node read_toml(const Source& source);
 
+/// A TOML file's settings, without its comments, and with those of `defaults` that it lacks. Nothing if it
+/// lacks none. Throws as read_toml() does.
+std::optional<std::string> toml_with_defaults(const Source& source, const Source& defaults);
+
 /// Builds a tree of nodes from a parser's events, and enforces the limits on size and depth. The JSON, YAML
 /// and TOML readers all use it.
 class NodeBuilder {

@@ -1,5 +1,5 @@
-// An entry of the log is a character for the axis, the path, and a NUL byte. The character is a digit, or for an
-// attempt a letter.
+// An entry of the log is a character for the axis, the path, and a NUL byte. The character is a digit, or for
+// an attempt a letter.
 #include "runtime/linux/denial_log.hpp"
 
 #include "grammar/support/text.hpp"
@@ -20,7 +20,8 @@ std::string log_entry(char first_axis, Axis axis, const std::string& path) {
 void DenialLog::record(Axis axis, const std::string& path) {
   constexpr std::size_t kMostOnOneAxis = 1000;
   std::set<std::string>& known = recorded_[axis];
-  if (known.size() < kMostOnOneAxis && known.insert(path).second) write_fully(file_, log_entry('0', axis, path));
+  if (known.size() < kMostOnOneAxis && known.insert(path).second)
+    write_fully(file_, log_entry('0', axis, path));
 }
 
 void DenialLog::record_attempt(Axis axis, const std::string& path) {

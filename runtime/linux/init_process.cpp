@@ -51,8 +51,8 @@ class ForegroundGroup {
   bool was_ours_;
 };
 
-/// A deadline that wakes this process. It does so with SIGCONT, which works even if dshc has stopped along with
-/// its command.
+/// A deadline that wakes this process. It does so with SIGCONT, which works even if dshc has stopped along
+/// with its command.
 class TimeLimit {
  public:
   /// Throws Failure.
@@ -273,7 +273,8 @@ Ending InitProcess::run(Job job, unsigned timeout) {
   has_run_ = true;
   while (pass_on_errors()) continue;
   foreground.take_back();
-  if (message.kind == Message::kNotExecuted) return {Ending::Cause::kNotExecuted, shell_status(message.value)};
+  if (message.kind == Message::kNotExecuted)
+    return {Ending::Cause::kNotExecuted, shell_status(message.value)};
   return ending_of(message.value, is_out_of_time);
 }
 

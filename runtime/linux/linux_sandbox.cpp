@@ -80,7 +80,8 @@ void LinuxSandbox::enforce(const FileView& view, const LaunchOptions& options, G
   if (upstreams_ && upstreams_->any()) add_upstream_gap(view.effective, any_endpoint(), gaps);
 }
 
-void LinuxSandbox::provide(const std::string& path, const std::string& contents, bwrap::Launch& launch) const {
+void LinuxSandbox::provide(const std::string& path, const std::string& contents,
+                           bwrap::Launch& launch) const {
   const std::string source = sformat("{}/{}-{}", own_files_->path(), launch.provided.size(), name_of(path));
   write_private_file(source, contents);
   launch.provided[path] = source;
@@ -127,8 +128,8 @@ void LinuxSandbox::start_proxy(const ProxyOptions& options) {
 
 Ending LinuxSandbox::run(const Command& command) {
   const Ending ending = init_->run({command.arguments, assignments(command.environment), command.directory,
-                                 command.search_path, command.is_probe},
-                                command.timeout);
+                                    command.search_path, command.is_probe},
+                                   command.timeout);
   // Wait for the proxy to pass on what the command sent last, so that its events precede the run's end.
   if (network_) network_->stop();
   return ending;

@@ -40,7 +40,9 @@ class LinuxSandbox final : public Sandbox {
   [[nodiscard]] std::vector<Denial> denials() const override {
     return live_ ? live_->denials() : init_->denials();
   }
-  [[nodiscard]] bool has_watched_files() const override { return watches_files_ && !init_->has_lost_denials(); }
+  [[nodiscard]] bool has_watched_files() const override {
+    return watches_files_ && !init_->has_lost_denials();
+  }
   [[nodiscard]] std::vector<FailedConnection> failed_connections() const override {
     return network_ ? network_->failed_connections() : std::vector<FailedConnection>();
   }

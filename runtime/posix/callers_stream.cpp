@@ -14,7 +14,8 @@
 namespace dshc::runtime {
 namespace {
 
-/// What the system gives as the path of an open file. For a pipe or a socket, that does not start with a slash.
+/// What the system gives as the path of an open file. For a pipe or a socket, that does not start with a
+/// slash.
 std::string path_of_descriptor(int descriptor) {
   std::array<char, PATH_MAX + 1> path{};
 #ifdef F_GETPATH
@@ -78,8 +79,9 @@ std::unique_ptr<CallersStream> adopt_callers_stream(int descriptor) {
   try {
     return std::make_unique<InheritedStream>(descriptor);
   } catch (const Error& error) {
-    throw Failure(sformat("cannot report on descriptor {}: {}", descriptor, error.message()),
-                  sformat("give dshc a pipe, a socket or a file of its own there, as with `{}>FILE`", descriptor));
+    throw Failure(
+        sformat("cannot report on descriptor {}: {}", descriptor, error.message()),
+        sformat("give dshc a pipe, a socket or a file of its own there, as with `{}>FILE`", descriptor));
   }
 }
 

@@ -12,7 +12,8 @@ namespace dshc::runtime {
 inline Ending ending_of(int wait_status, bool is_out_of_time) {
   const int status = shell_status(wait_status);
   if (!WIFSIGNALED(wait_status)) return {Ending::Cause::kExit, status};
-  return {is_out_of_time && status == kKilledStatus ? Ending::Cause::kTimeLimit : Ending::Cause::kSignal, status};
+  return {is_out_of_time && status == kKilledStatus ? Ending::Cause::kTimeLimit : Ending::Cause::kSignal,
+          status};
 }
 
 }  // namespace dshc::runtime

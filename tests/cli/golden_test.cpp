@@ -105,14 +105,15 @@ TEST_CASE("golden files are found") {
 }
 
 TEST_CASE("the golden cases cover every code, and every target for each policy") {
-  // Some codes, about the private network, `run --live` and `run` on macOS, are raised only when a sandbox
-  // really starts, and one needs a special file system. No golden case can show those, so the kernel tests
-  // that expect them count too.
+  // Some codes, about the private network, `run --live`, `run` on macOS and programs' settings, are raised
+  // only when a sandbox really starts, and one needs a special file system. No golden case can show those, so
+  // the tests that expect them count too.
   std::string all = read_file(source_path("tests/kernel/network.py")) +
                     read_file(source_path("tests/kernel/transparent.py")) +
                     read_file(source_path("tests/kernel/live_test.cpp")) +
                     read_file(source_path("tests/kernel/mounts_test.cpp")) +
-                    read_file(source_path("tests/kernel/macos.py"));
+                    read_file(source_path("tests/kernel/macos.py")) +
+                    read_file(source_path("tests/driver/accommodation_test.cpp"));
   std::map<fs::path, std::set<std::string>> compiled;
   for (const fs::path& file : expectations()) {
     all += read_file(file);

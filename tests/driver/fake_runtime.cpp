@@ -14,11 +14,11 @@ class FakeSandbox final : public runtime::Sandbox {
 
   runtime::OpenedNetwork open_network() override { return owner_.ports; }
 
-  int run(const runtime::Command& command) override {
+  runtime::Ending run(const runtime::Command& command) override {
     planned_.command = command;
     owner_.started.push_back(planned_);
     ending_ = owner_.play(planned_);
-    return ending_.status;
+    return {runtime::Ending::Cause::kExit, ending_.status};
   }
 
   [[nodiscard]] std::string output() const override { return ending_.output; }
@@ -56,7 +56,8 @@ class FakeBackend final : public runtime::Backend {
                                                           options.streams,
                                                           view.effective.allowed(Axis::kWrite),
                                                           options.proxy,
-                                                          options.find_program("bwrap").value_or("")})};
+                                                          options.find_program("bwrap").value_or(""),
+                                                          options.substitutes})};
   }
 
  private:

@@ -34,6 +34,7 @@ struct Started {
   dshc::runtime::ProxyOptions proxy;
   /// The bwrap that the driver found for the back end, or "".
   std::string bwrap{};
+  std::map<std::string, std::string> substitutes{};
 };
 
 /// What a command does.
@@ -57,6 +58,7 @@ class FakeRuntime final : public dshc::runtime::Runtime, public dshc::runtime::N
   std::vector<dshc::runtime::Denial> denials;
   dshc::runtime::LogFile::Facts log_facts{
       .is_regular = true, .is_own = true, .names = 1, .is_apart_from_streams = true};
+  bool has_terminal = false;
   bool has_upstream = false;
   bool is_own_upstream = false;
   bool can_make_decoys = true;
@@ -85,6 +87,10 @@ class FakeRuntime final : public dshc::runtime::Runtime, public dshc::runtime::N
   dshc::runtime::Availability availability(dshc::TargetId /*target*/) override { return {}; }
   std::unique_ptr<dshc::runtime::Sandbox> unconfined(const dshc::runtime::Streams& streams) override;
   [[nodiscard]] std::optional<int> directory_stream() const override { return stream_on_directory; }
+  [[nodiscard]] bool is_at_terminal() const override { return has_terminal; }
+  std::unique_ptr<dshc::runtime::CallersStream> callers_stream(int /*descriptor*/) override {
+    throw dshc::Failure("a machine in memory has no descriptors");
+  }
   std::unique_ptr<dshc::runtime::TemporaryDirectory> temporary_directory(const std::string& parent) override;
   dshc::runtime::TerminalReply ask_at_terminal(const std::string& prompt, unsigned timeout) override;
   std::unique_ptr<dshc::runtime::LogFile> open_log(const std::string& path) override;

@@ -33,6 +33,12 @@ class MemoryHost final : public dshc::Host {
   /// Absolute paths that cannot be staged or created, and directories that cannot be listed.
   std::set<std::string> unwritable;
   std::set<std::string> unlistable;
+  /// Plays each program that is run.
+  std::function<dshc::ProgramResult(const std::vector<std::string>& command, const std::string& directory)>
+      programs = [](const std::vector<std::string>& command,
+                    const std::string& /*directory*/) -> dshc::ProgramResult {
+    throw dshc::Failure("a machine in memory cannot run " + command.front());
+  };
 
   [[nodiscard]] dshc::Os os() const override { return system; }
   [[nodiscard]] const dshc::ProcessContext& process() const override { return context; }
@@ -49,8 +55,9 @@ class MemoryHost final : public dshc::Host {
   void make_directory(const std::string& path) override;
   void remove(const std::string& path) override;
   [[nodiscard]] std::shared_ptr<void> defer_interrupts() override { return nullptr; }
-  [[nodiscard]] dshc::ProgramResult run_program(const std::vector<std::string>& command) const override {
-    throw dshc::Failure("a machine in memory cannot run " + command.front());
+  [[nodiscard]] dshc::ProgramResult run_program(const std::vector<std::string>& command,
+                                                const std::string& directory) const override {
+    return programs(command, directory);
   }
 
  private:

@@ -1,5 +1,5 @@
-// The proxy and the private network, with real clients. The tests themselves are the Python files beside
-// this.
+// The proxy, the private network and the status stream, with real clients. The tests themselves are the
+// Python files beside this.
 #include <doctest/doctest.h>
 
 #include "tests/kernel/confined.hpp"
@@ -15,8 +15,8 @@ void run_in_testbed(const std::string& script, int tests) {
   if (!available(run({"unshare", "-rnm", "true"}).status == 0 ? "" : "unshare may not make namespaces here"))
     return;
   on({"run:linux"}, [&](const std::string& /*target*/, const Scratch& scratch, User user) {
-    for (const std::string& file :
-         Words{"tests/kernel/" + script, "tests/kernel/testbed.py", "docs/examples/engagement.dsh"})
+    for (const std::string& file : Words{"tests/kernel/" + script, "tests/kernel/testbed.py",
+                                         "docs/examples/engagement.dsh", "docs/schemas/status.json"})
       scratch.write(file.substr(file.rfind('/') + 1), read_file(source_path(file)));
     Launch launch = scratch.launch(user);
     launch.environment.insert({{"DSHC", scratch.install("dshc")},
@@ -35,6 +35,7 @@ TEST_CASE("clients that know no proxy, in a network of the test's own") {
   run_in_testbed("transparent.py", 14);
 }
 TEST_CASE("credentials, in a network of the test's own") { run_in_testbed("credentials.py", 20); }
+TEST_CASE("what a harness is told, and the time limit") { run_in_testbed("status.py", 11); }
 
 }  // namespace
 }  // namespace test

@@ -22,6 +22,14 @@ DSHC_CODE(check, kLiteralCredential, "literal-credential", kError,
     "dshc repeats the value.",
     "secret value \"^acme-[0-9]{8}$\"\nsetenv LICENCE = \"acme-20481632\"",
     "secret value \"^acme-[0-9]{8}$\"\nparam LICENCE from env\nsetenv LICENCE = \"$LICENCE\"")
+DSHC_CODE(check, kHiddenSetting, "hidden-setting", kWarning,
+    "the sandbox hides a setting that names a registry, or an agent's settings",
+    "The tool then falls back on its default. For a package manager that is the public registry, where anyone can publish "
+    "a package under a private one's name. Only `dshc run` looks for this.")
+DSHC_CODE(check, kKeyInSettings, "key-in-settings", kWarning,
+    "an agent's settings hold a credential, which its tool calls can read",
+    "The agent has to read its settings, and what it starts has the same rights. Only `dshc run` looks for this. Where it "
+    "is accepted, a stored login stays in the file.")
 DSHC_CODE(check, kCredentialUnreachable, "credential-unreachable", kError,
     "a `credential` is for an endpoint that may not be reached",
     "A `credential` opens no connection. Allow the endpoint, or put the statement in a `when mode` block for the modes "

@@ -1,5 +1,5 @@
-// Records the attempts that the policy denies, wherever they are aimed. The kernel does not say what it refuses,
-// and a file that the mounts hide just seems to be missing. Nothing is enforced here.
+// Records the attempts that the policy denies, wherever they are aimed. The kernel does not say what it
+// refuses, and a file that the mounts hide just seems to be missing. Nothing is enforced here.
 #include "compiler/sets/path.hpp"
 #include "runtime/linux/broker/handlers.hpp"
 
@@ -68,7 +68,8 @@ void record_denied_attempt(const Request& request, DenialLog& log) {
     case Operation::kOpen:
       return attempt.on_opening(call.arguments[2]);
     case Operation::kOpenHow:
-      if (open_how how{}; request.caller.read(call.arguments[2], &how, sizeof how)) attempt.on_opening(how.flags);
+      if (open_how how{}; request.caller.read(call.arguments[2], &how, sizeof how))
+        attempt.on_opening(how.flags);
       return;
     case Operation::kMakeDirectory:
     case Operation::kMakeNode:

@@ -166,7 +166,8 @@ class PosixHost final : public Host {
     return blocked;
   }
 
-  [[nodiscard]] ProgramResult run_program(const std::vector<std::string>& command, const std::string& directory) const override {
+  [[nodiscard]] ProgramResult run_program(const std::vector<std::string>& command,
+                                          const std::string& directory) const override {
     return run_to_end(command, directory);
   }
 

@@ -140,7 +140,8 @@ class WindowsHost final : public Host {
     return ignoring;
   }
 
-  [[nodiscard]] ProgramResult run_program(const std::vector<std::string>& command, const std::string& directory) const override {
+  [[nodiscard]] ProgramResult run_program(const std::vector<std::string>& command,
+                                          const std::string& directory) const override {
     return run_to_end(command, directory);
   }
 

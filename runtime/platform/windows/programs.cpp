@@ -38,7 +38,8 @@ std::string drained(HANDLE pipe) {
 }
 
 /// Closes `output` and `errors`, so that their pipes end when the process does.
-Handle start(const std::vector<std::string>& command, const std::string& directory, Handle output, Handle errors) {
+Handle start(const std::vector<std::string>& command, const std::string& directory, Handle output,
+             Handle errors) {
   std::vector<std::string> words;
   words.reserve(command.size());
   for (const std::string& argument : command) words.push_back(command_line_word(argument));

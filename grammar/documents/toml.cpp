@@ -1,4 +1,4 @@
-// Implements read_toml() of document.hpp with toml++.
+// Implements read_toml() and toml_with_defaults() of document.hpp with toml++.
 //
 // toml++ asserts conditions that malformed input can violate, such as that a key follows `[`. With NDEBUG it
 // tells the compiler to assume them instead. Both are turned off here, so that toml++ goes on to report
@@ -6,7 +6,6 @@
 #undef NDEBUG
 #define TOML_ASSERT(condition) static_cast<void>(0)
 #define TOML_HEADER_ONLY 1
-#define TOML_ENABLE_FORMATTERS 0
 // toml++'s test for white space reaches TOML_UNREACHABLE for characters from U+00A1 to U+0499, such as
 // accented letters. Include the header with that test first, with the macro defined to return false.
 #include <cstdint>
@@ -27,6 +26,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "grammar/documents/document.hpp"
 #include "grammar/support/text.hpp"
@@ -66,6 +66,19 @@ void convert(const Source& source, const toml::node& value, NodeBuilder& builder
   builder.close();
 }
 
+/// Returns whether anything was added.
+bool add_missing(toml::table& table, const toml::table& defaults) {
+  bool has_added = false;
+  for (const auto& [key, value] : defaults) {
+    if (table.insert(key, value).second) {
+      has_added = true;
+    } else if (table[key].is_table() && value.is_table()) {
+      has_added |= add_missing(*table[key].as_table(), *value.as_table());
+    }
+  }
+  return has_added;
+}
+
 }  // namespace
 
 Node read_toml(const Source& source) {
@@ -88,6 +101,17 @@ Node read_toml(const Source& source) {
                       "check the quotes, and that no key is given twice"};
   }
   return builder.finish(source);
+}
+
+std::optional<std::string> toml_with_defaults(const Source& source, const Source& defaults) {
+  // These apply the limits, and report a syntax error.
+  read_toml(source);
+  read_toml(defaults);
+  toml::table table = toml::parse(source.text());
+  if (!add_missing(table, toml::parse(defaults.text()))) return std::nullopt;
+  std::ostringstream text;
+  text << table << '\n';
+  return text.str();
 }
 
 }  // namespace dshc

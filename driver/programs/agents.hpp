@@ -1,0 +1,71 @@
+// What dshc knows about coding agents, beyond the rules of their modules. Each agent has a file in agents/.
+#pragma once
+
+#include "driver/programs/user.hpp"
+#include "runtime/launch/credentials.hpp"
+
+namespace dshc::driver {
+
+/// A model's API, and the variable that holds its key. Without one, the agent finds its key elsewhere.
+struct Api {
+  std::string key;
+  std::vector<std::string> urls;
+};
+
+/// One start of an agent.
+struct Occasion {
+  const User& user;
+  const std::vector<runtime::HeldKey>& keys;
+  bool is_at_terminal;
+
+  /// The placeholder of the policy's credential of that name, or "" if there is none.
+  [[nodiscard]] std::string placeholder(std::string_view variable) const;
+};
+
+/// A file that an agent reads and may not write.
+struct AgentFile {
+  /// As User::path() takes it.
+  std::string path;
+  /// The agent's first questions end with its saving the answer, which the sandbox refuses. This returns the
+  /// file's text with those answers in it. It is given "" for a missing file.
+  std::string (*answered)(const std::string& text, const Occasion& occasion) = nullptr;
+  /// The member of a JSON file in which the agent stores a login.
+  std::string login{};
+  /// What to write if the file is missing and its directory exists: always if `is_needed`, and else only so
+  /// that there is a file to show the answers in.
+  std::string blank{};
+  bool is_needed = false;
+};
+
+struct Agent {
+  /// As in `--agent NAME` and `std/agents/NAME`.
+  std::string name;
+  std::string title;
+  /// The command that starts it under dshc. The first word is its program.
+  std::vector<std::string> command;
+  /// The APIs that the user has set it up for, or else the usual one.
+  std::vector<Api> (*apis)(const User& user);
+  std::vector<AgentFile> (*files)(const User& user);
+  /// If its own sandbox is on, the way to switch that off; else "".
+  std::string (*inner_sandbox)(const User& user, const std::vector<std::string>& command) = nullptr;
+  /// The beginnings of the paths that it tries to write at every start, and does without.
+  std::vector<std::string> routine_writes{};
+
+  [[nodiscard]] std::string module() const { return "std/agents/" + name; }
+};
+
+Agent claude_code();
+Agent codex();
+Agent copilot();
+Agent gemini();
+Agent opencode();
+
+/// Throws Failure if there is none of that name. An agent's program names it too.
+Agent agent_named(const std::string& name);
+/// Those whose modules `policy` uses.
+std::vector<Agent> agents_of(const Policy& policy);
+
+/// Those of `apis` whose key is set, or if there is none the first.
+std::vector<Api> apis_with_keys(const User& user, std::vector<Api> apis);
+
+}  // namespace dshc::driver

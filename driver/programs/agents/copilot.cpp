@@ -1,0 +1,48 @@
+// GitHub's Copilot CLI.
+#include "driver/programs/agents.hpp"
+#include "driver/programs/json_settings.hpp"
+
+namespace dshc::driver {
+namespace {
+
+/// It stops if it cannot record its first start.
+constexpr const char* kLaunched = R"({"firstLaunchAt": "1970-01-01T00:00:00.000Z"})";
+
+std::vector<Api> copilot_apis(const User& user) {
+  if (const std::string url = user.variable("COPILOT_PROVIDER_BASE_URL"); !url.empty())
+    return apis_with_keys(
+        user, {{"", {url}}, {"COPILOT_PROVIDER_API_KEY", {url}}, {"COPILOT_PROVIDER_BEARER_TOKEN", {url}}});
+  // It would take GH_TOKEN too, but that usually has far more rights than Copilot needs.
+  return {
+      {"COPILOT_GITHUB_TOKEN",
+       {"https://api.github.com", "https://api.githubcopilot.com", "https://api.individual.githubcopilot.com",
+        "https://api.business.githubcopilot.com", "https://api.enterprise.githubcopilot.com"}}};
+}
+
+std::string copilot_answers(const std::string& text, const Occasion& occasion) {
+  JsonSettings answers =
+      parse_json_settings(text).contains("firstLaunchAt") ? JsonSettings() : parse_json_settings(kLaunched);
+  if (occasion.is_at_terminal) answers["trustedFolders"].push_back(occasion.user.path("$WORKSPACE"));
+  return patched(text, answers);
+}
+
+std::vector<AgentFile> copilot_files(const User& /*user*/) {
+  return {{"$COPILOT_HOME/config.json", copilot_answers, "copilotTokens", kLaunched, true},
+          {"$COPILOT_HOME/settings.json"},
+          {"$COPILOT_HOME/mcp-config.json"}};
+}
+
+}  // namespace
+
+Agent copilot() {
+  return {"copilot",
+          "Copilot CLI",
+          {"copilot"},
+          copilot_apis,
+          copilot_files,
+          nullptr,
+          {"$COPILOT_HOME/settings.json.lock", "$COPILOT_HOME/config.json.tmp",
+           "$COPILOT_HOME/installed-plugins", "$COPILOT_HOME/servers"}};
+}
+
+}  // namespace dshc::driver

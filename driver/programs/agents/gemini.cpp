@@ -1,0 +1,109 @@
+// Google's Gemini CLI.
+#include "compiler/sets/path.hpp"
+#include "driver/programs/agents.hpp"
+#include "driver/programs/json_settings.hpp"
+#include "grammar/support/text.hpp"
+
+namespace dshc::driver {
+namespace {
+
+std::vector<Api> gemini_apis(const User& user) {
+  const std::string url = user.variable("GOOGLE_GEMINI_BASE_URL");
+  return {{"GEMINI_API_KEY", {url.empty() ? "https://generativelanguage.googleapis.com" : url}}};
+}
+
+constexpr const char* kGeminiPolicies = "/etc/gemini-cli/policies";
+
+std::string administrators_file(const User& user, const char* variable, const char* name) {
+  const std::string moved = user.variable(variable);
+  return moved.starts_with('/') ? moved : sformat("/etc/gemini-cli/{}", name);
+}
+
+std::string system_settings(const User& user) {
+  return administrators_file(user, "GEMINI_CLI_SYSTEM_SETTINGS_PATH", "settings.json");
+}
+
+std::string system_defaults(const User& user) {
+  return administrators_file(user, "GEMINI_CLI_SYSTEM_DEFAULTS_PATH", "system-defaults.json");
+}
+
+/// Lays `upper` over `lower` as Gemini CLI does: hooks and lists of what is excluded add up, and all else is
+/// replaced.
+void overlay(JsonSettings& lower, const JsonSettings& upper, bool adds_up = false) {
+  if (lower.is_object() && upper.is_object()) {
+    for (const auto& member : upper.items()) {
+      const std::string& key = member.key();
+      overlay(lower[key], member.value(),
+              adds_up || key == "hooks" || key == "disabled" || key.starts_with("exclude"));
+    }
+  } else if (adds_up && lower.is_array() && upper.is_array()) {
+    lower.insert(lower.end(), upper.begin(), upper.end());
+  } else {
+    lower = upper;
+  }
+}
+
+/// It skips its administrator's files unless root owns them, and in a user namespace root seems to own
+/// nothing. So their settings are put into the other files.
+std::string with_administrators(const std::string& text, const User& user, const std::string& defaults_file) {
+  const auto layer = [&](const std::string& path) {
+    const JsonSettings settings =
+        !path.empty() && user.may_read(user.path(path)) ? json_settings(user, path) : JsonSettings();
+    return settings.is_object() ? settings : JsonSettings::object();
+  };
+  JsonSettings all = layer(defaults_file);
+  overlay(all, parse_json_settings(text));
+  overlay(all, layer(system_settings(user)));
+  if (user.files.status(kGeminiPolicies).exists()) overlay(all, {{"adminPolicyPaths", {kGeminiPolicies}}});
+  return patched(text, all);
+}
+
+std::string gemini_projects_settings(const std::string& text, const Occasion& occasion) {
+  return text.empty() ? text : with_administrators(text, occasion.user, "");
+}
+
+std::string gemini_users_settings(const std::string& own, const Occasion& occasion) {
+  std::string text = with_administrators(own, occasion.user, system_defaults(occasion.user));
+  const std::string chosen = text_at(parse_json_settings(text), "/security/auth/selectedType");
+  if (occasion.placeholder("GEMINI_API_KEY").empty() || !(chosen.empty() || chosen == "oauth-personal"))
+    return text;
+  JsonSettings answers;
+  answers["security"]["auth"]["selectedType"] = "gemini-api-key";
+  return patched(text, answers);
+}
+
+std::string gemini_trust(const std::string& text, const Occasion& occasion) {
+  const std::string workspace = occasion.user.path("$WORKSPACE");
+  const JsonSettings known = parse_json_settings(text);
+  if (!occasion.is_at_terminal || !known.is_object()) return text;
+  for (const auto& folder : known.items()) {
+    if (is_within(workspace, folder.key())) return text;
+  }
+  return patched(text, {{workspace, "TRUST_FOLDER"}});
+}
+
+std::vector<AgentFile> gemini_files(const User& user) {
+  return {{"~/.gemini/settings.json", gemini_users_settings, "", "{}\n"},
+          {"~/.gemini/trustedFolders.json", gemini_trust, "", "{}\n"},
+          {"$WORKSPACE/.gemini/settings.json", gemini_projects_settings},
+          {"~/.gemini/GEMINI.md"},
+          {system_settings(user)},
+          {system_defaults(user)}};
+}
+
+std::string gemini_sandbox(const User& user, const std::vector<std::string>& command) {
+  bool is_on = std::ranges::count(command, "--sandbox") + std::ranges::count(command, "-s") != 0;
+  for (const char* file : {"~/.gemini/settings.json", "$WORKSPACE/.gemini/settings.json"}) {
+    const JsonSettings setting = setting_at(json_settings(user, file), "/tools/sandbox");
+    is_on |= !setting.is_null() && setting != false && setting_at(setting, "/enabled") != false;
+  }
+  if (const std::string value = user.variable("GEMINI_SANDBOX"); !value.empty())
+    is_on = value != "false" && value != "0";
+  return is_on ? "set GEMINI_SANDBOX=false" : "";
+}
+
+}  // namespace
+
+Agent gemini() { return {"gemini", "Gemini CLI", {"gemini"}, gemini_apis, gemini_files, gemini_sandbox}; }
+
+}  // namespace dshc::driver

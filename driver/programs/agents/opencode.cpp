@@ -1,0 +1,66 @@
+// opencode, which works with many providers of models.
+#include "driver/programs/agents.hpp"
+#include "driver/programs/json_settings.hpp"
+
+namespace dshc::driver {
+namespace {
+
+constexpr std::array kOpencodeSettings{"~/.config/opencode/opencode.json",
+                                       "~/.config/opencode/opencode.jsonc", "~/.config/opencode/config.json"};
+
+std::map<std::string, Api> built_in_providers(const User& user) {
+  const auto unless_set = [&](const char* variable, const char* url) {
+    return user.variable(variable).empty() ? url : user.variable(variable);
+  };
+  return {
+      {"anthropic", {"ANTHROPIC_API_KEY", {unless_set("ANTHROPIC_BASE_URL", "https://api.anthropic.com")}}},
+      {"google", {"GOOGLE_GENERATIVE_AI_API_KEY", {"https://generativelanguage.googleapis.com"}}},
+      {"openai", {"OPENAI_API_KEY", {unless_set("OPENAI_BASE_URL", "https://api.openai.com")}}},
+      {"opencode", {"OPENCODE_API_KEY", {"https://opencode.ai"}}},
+      {"openrouter", {"OPENROUTER_API_KEY", {"https://openrouter.ai"}}}};
+}
+
+/// The project's own settings are not read: they could send the user's key anywhere.
+std::vector<Api> opencode_apis(const User& user) {
+  std::map<std::string, Api> built_in = built_in_providers(user);
+  std::vector<Api> apis;
+  for (const char* file : kOpencodeSettings) {
+    const JsonSettings providers = setting_at(json_settings(user, file), "/provider");
+    for (const auto& provider : providers.items()) {
+      const auto known = built_in.find(provider.key());
+      Api api = known == built_in.end() ? Api() : known->second;
+      if (const std::string url = text_at(provider.value(), "/options/baseURL"); !url.empty())
+        api.urls = {url};
+      constexpr std::string_view kFromVariable = "{env:";
+      if (const std::string key = text_at(provider.value(), "/options/apiKey");
+          key.starts_with(kFromVariable)) {
+        api.key = key.substr(kFromVariable.size(), key.size() - kFromVariable.size() - 1);
+      } else if (!key.empty()) {
+        const auto holder = std::ranges::find(user.variables, key, &Environment::value_type::second);
+        api.key = holder == user.variables.end() ? "" : holder->first;
+      }
+      if (!api.urls.empty()) apis.push_back(api);
+    }
+  }
+  if (!apis.empty()) return apis;
+  for (const auto& [name, api] : built_in) apis.push_back(api);
+  return apis_with_keys(user, apis);
+}
+
+std::vector<AgentFile> opencode_files(const User& /*user*/) {
+  std::vector<AgentFile> files{{"~/.config/opencode/AGENTS.md"}};
+  for (const char* file : kOpencodeSettings) files.push_back({file});
+  // It stops if it cannot add this file to a folder of settings.
+  for (const std::string folder : {"~/.config/opencode", "~/.opencode", "$WORKSPACE/.opencode"}) {
+    files.push_back({.path = folder + "/.gitignore",
+                     .blank = ".gitignore\nbun.lock\nnode_modules\npackage-lock.json\npackage.json\n",
+                     .is_needed = true});
+  }
+  return files;
+}
+
+}  // namespace
+
+Agent opencode() { return {"opencode", "opencode", {"opencode"}, opencode_apis, opencode_files}; }
+
+}  // namespace dshc::driver
