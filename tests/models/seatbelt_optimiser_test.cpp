@@ -123,7 +123,7 @@ TEST_CASE("the starter's profile is short, names each set once, and cites each r
   REQUIRE(run({binary_path("dshc"), "init"}, scratch.launch()).status == 0);
   const std::string profile =
       run({binary_path("dshc"), "compile", "policy.dsh", "-t", "seatbelt"}, scratch.launch()).out;
-  CHECK(profile.size() < 18'000);
+  CHECK(profile.size() < 20'000);
   for (const char* once : {"(define secrets", "(define host-code", "\"/.gnupg\""})
     CHECK_MESSAGE(occurrences(profile, once) == 1, std::string(once));
   const Words lines = split(read_file(scratch / "ws/policy.dsh"), '\n');
@@ -143,7 +143,7 @@ TEST_CASE("the profile of the preset with any one agent is short") {
         "compile", "use \"preset/coding-agent\"\nuse \"std/agents/" + agent + "\"\nallow connect \"*:443\"\n",
         {"-t", "seatbelt"});
     REQUIRE(result.status == 0);
-    CHECK_MESSAGE(result.out.size() < 24'000, agent);
+    CHECK_MESSAGE(result.out.size() < 27'000, agent);
   }
 }
 

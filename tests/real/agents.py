@@ -248,8 +248,8 @@ class Codex(Agent, Newcomer):
         return f"CODEX_API_KEY={KEY} {self.headless} go"
 
     def resuming_outside(self):
-        """`--last` looks only at the conversations of the current provider, which in the sandbox is dshc's."""
-        return f"{self.headless} resume {max(self.home.glob('.codex/sessions/**/*.jsonl')).stem[-36:]}"
+        """A conversation remembers its provider, which in the sandbox is dshc's."""
+        return f"{self.headless} resume -c model_provider=openai {max(self.home.glob('.codex/sessions/**/*.jsonl')).stem[-36:]}"
 
     def test_keeps_its_variables_with_an_api_on_loopback(self):
         self.variables["CODEX_HOME"] = str(self.home / "moved")

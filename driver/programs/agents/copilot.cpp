@@ -42,7 +42,7 @@ Agent copilot() {
           copilot_files,
           nullptr,
           {"$COPILOT_HOME/settings.json.lock", "$COPILOT_HOME/config.json.tmp",
-           "$COPILOT_HOME/installed-plugins", "$COPILOT_HOME/servers"}};
+           "$COPILOT_HOME/installed-plugins", "$COPILOT_HOME/servers", "$COPILOT_HOME/ide"}};
 }
 
 }  // namespace dshc::driver

@@ -52,9 +52,16 @@ std::string with_administrators(const std::string& text, const User& user, const
     return settings.is_object() ? settings : JsonSettings::object();
   };
   JsonSettings all = layer(defaults_file);
-  overlay(all, parse_json_settings(text));
+  const JsonSettings own = parse_json_settings(text);
+  if (!own.is_object()) return text;
+  overlay(all, own);
   overlay(all, layer(system_settings(user)));
-  if (user.files.status(kGeminiPolicies).exists()) overlay(all, {{"adminPolicyPaths", {kGeminiPolicies}}});
+  if (user.files.status(kGeminiPolicies).exists()) {
+    // These paths take the place of the user's own folder.
+    if (!all["policyPaths"].is_array() || all["policyPaths"].empty())
+      all["policyPaths"] = {user.path("~/.gemini/policies")};
+    all["policyPaths"].push_back(kGeminiPolicies);
+  }
   return patched(text, all);
 }
 
