@@ -5,7 +5,6 @@
 
 #include "compiler/items/endpoint.hpp"
 #include "driver/authoring/installs.hpp"
-#include "driver/policies/items.hpp"
 #include "driver/programs/registries.hpp"
 #include "grammar/support/lists.hpp"
 #include "grammar/support/quoting.hpp"
@@ -94,17 +93,14 @@ class Survey {
 
   /// Settings are often links into a repository of dotfiles, or moved by a variable.
   void allow_linked_settings(const Agent& agent) {
-    for (const AgentFile& file : agent.files(draft_.user())) {
+    for (const AgentFile& file : settings_files(draft_.user(), agent)) {
+      const Environment inside = draft_.environment();
       const User user = draft_.user();
-      const std::string path = user.path(file.path);
-      const std::string real = user.files.real_path("/", path);
-      // A link in the project could ask for any file.
-      if (file.is_needed || file.path.starts_with("$WORKSPACE") || !user.files.status(real).is_regular ||
-          user.may_read(path))
+      if (user.effective.covered_by(user.effective.policy().personal)
+              .contains(user.files.real_path("/", file.path)))
         continue;
-      if (user.effective.restricting(Axis::kRead, real) == nullptr &&
-          !user.effective.covered_by(user.effective.policy().personal).contains(real))
-        draft_.add(agent_paragraph_, "allow read " + item_for(user.effective.bound(), real), "its settings");
+      for (const std::string& statement : statements_to_find(user, file, inside))
+        draft_.add(agent_paragraph_, statement, "its settings");
     }
   }
 

@@ -1,8 +1,11 @@
 #include "driver/launch/accommodation.hpp"
 
+#include <re2/re2.h>
+
 #include "compiler/files/view.hpp"
 #include "compiler/host/host_paths.hpp"
 #include "compiler/items/endpoint.hpp"
+#include "compiler/items/glob.hpp"
 #include "compiler/policy/credentials.hpp"
 #include "compiler/semantics/acceptance.hpp"
 #include "compiler/sets/path.hpp"
@@ -26,9 +29,6 @@ std::string existing_file(const Context& context, const EffectivePolicy& effecti
     return "";
   if (const FileStatus status = files.status(real->path); status.exists())
     return status.is_regular ? real->path : "";
-  // A link in a repository must not lead dshc to write outside it.
-  if (!real->links.empty() && is_within(path, effective.bound().directory("WORKSPACE").value_or("")))
-    return "";
   try {
     std::vector<std::string> made;
     if (effective.allowed(Axis::kWrite).contains(path))
@@ -47,29 +47,60 @@ std::string settings_to_show(const AgentFile& file, std::string text, const Occa
   // With no credential, the stored login may be all that the agent has.
   const Accepted accepted(user.effective, Code::kKeyInSettings, {});
   if (!file.login.empty() && !occasion.keys.empty() && !accepted.is_unlimited() &&
-      !accepted.paths().contains(user.path(file.path)))
+      !accepted.paths().contains(file.path))
     text = patched(text, {{file.login, nullptr}});
   for (const runtime::HeldKey& held : occasion.keys) text = replaced(text, held.key, held.placeholder);
   return text;
 }
 
+/// Whether a settings file gives a value to a variable that the policy counts as a secret, or to an agent's
+/// own setting for a key.
+bool assigns_secret(const EffectivePolicy& effective, const std::string& text) {
+  // A value that starts with `$` or `{` refers to a variable.
+  const RE2 assignment(
+      R"re(\b([A-Z][A-Z0-9_]+|apiKey|experimental_bearer_token)"?\s*[:=]\s*"[^"${\s][^"\s]{7})re",
+      RE2::Latin1);
+  re2::StringPiece rest(text);
+  for (std::string name; RE2::FindAndConsume(&rest, assignment, &name);) {
+    if (effective.secrets(Domain::kVariable).all().contains(name_subject(name))) return true;
+  }
+  return false;
+}
+
+/// An agent's state lies beside its settings, and may be large.
+bool is_state(const User& user, const AgentFile& file) {
+  const Term* allow = user.effective.granting(Axis::kWrite, file.path);
+  return allow != nullptr && allow->rule->span.standard() && !is_within(file.path, user.path("$WORKSPACE")) &&
+         user.effective.allowed(Axis::kWrite).contains(file.path);
+}
+
 void check_agent_file(const Occasion& occasion, const Agent& agent, const AgentFile& file,
-                      const Substitutes& shown, Diagnostics& findings) {
+                      const Environment& inside, const Substitutes& shown, Diagnostics& findings) {
   const User& user = occasion.user;
   const Policy& policy = user.effective.policy();
-  const std::string path = user.path(file.path);
-  const std::string real = user.files.real_path("/", path);
-  if (!user.files.status(real).is_regular) return;
+  const std::string& path = file.path;
   const Span use = use_of(policy, agent.module()).value();
-  if (!user.may_read(real)) {
-    if (user.effective.restricting(Axis::kRead, real) != nullptr) return;
+  if (const std::vector<std::string> statements = statements_to_find(user, file, inside);
+      !statements.empty()) {
     return warn_unless_accepted(
         user, path,
         {Code::kHiddenSetting, use,
-         sformat("{} cannot read its settings in `{}`", agent.title, user.shown(real)),
-         "add: allow read " + item_for(user.effective.bound(), real)},
+         sformat("{} will not find its settings in `{}`", agent.title, user.shown(path)),
+         "add: " + join(statements, "; ")},
         findings);
   }
+  // The standard `host-code` knows only the usual places.
+  if (file.answered != nullptr && user.effective.allowed(Axis::kWrite).contains(path) &&
+      !user.effective.covered_by(policy.host_code).contains(path)) {
+    warn_unless_accepted(user, path,
+                         {Code::kHostCodeWritable, use,
+                          sformat("the command can write `{}`, which {} obeys outside the sandbox too",
+                                  user.shown(path), agent.title),
+                          "move the agent's folder out of the trees that the policy lets be written"},
+                         findings);
+  }
+  const std::string real = user.files.real_path("/", path);
+  if (!user.files.status(real).is_regular || !user.may_read(real) || is_state(user, file)) return;
   const std::string text = shown.contains(real) ? shown.at(real) : user.files.contents(real);
   std::string rest = text;
   for (const runtime::HeldKey& held : occasion.keys) {
@@ -80,9 +111,10 @@ void check_agent_file(const Occasion& occasion, const Agent& agent, const AgentF
     }
     rest = replaced(rest, held.placeholder, "");
   }
-  const bool has_login =
-      !file.login.empty() && !setting_at(parse_json_settings(text), "/" + file.login).empty();
-  if (!has_login && find_credentials(policy, rest).empty()) return;
+  // This goes by the text, which may not be JSON that dshc can read.
+  const bool has_login = !file.login.empty() &&
+                         RE2::PartialMatch(text, RE2(file.login + R"("\s*:\s*(\{\s*)?"[^"])", RE2::Latin1));
+  if (!has_login && find_credentials(policy, rest).empty() && !assigns_secret(user.effective, rest)) return;
   warn_unless_accepted(
       user, path,
       {Code::kKeyInSettings, use,
@@ -102,11 +134,13 @@ Diagnostic hidden_registry(const User& user, const Toolchain& toolchain, const R
     help = "name the registry in the project's own settings, with any password as a `credential`";
     if (!statements.empty()) help += "; or if the file holds no password, add: " + join(statements, "; ");
   }
-  return {
-      Code::kHiddenSetting, use_of(policy, toolchain.module).value_or(policy.start()),
-      sformat("{} will not see that `{}` names the registry {}, and may use the public one", toolchain.name(),
-              setting.file.empty() ? setting.variable : user.shown(setting.file), origin_of(setting.url)),
-      help};
+  if (!setting.overridden_by.empty()) help = "remove the `setenv` of " + setting.overridden_by;
+  const std::string origin = origin_of(setting.url);
+  return {Code::kHiddenSetting, use_of(policy, toolchain.module).value_or(policy.start()),
+          sformat("{} will not see that `{}` names {}, and may use the public one", toolchain.name(),
+                  setting.file.empty() ? setting.variable : user.shown(setting.file),
+                  origin.empty() ? "a registry" : "the registry " + origin),
+          help};
 }
 
 }  // namespace
@@ -120,8 +154,8 @@ Substitutes prepare_settings(const Context& context, const Occasion& occasion, c
       substitutes[real] = text;
   };
   for (const Agent& agent : agents_of(effective.policy())) {
-    for (const AgentFile& file : agent.files(user)) {
-      const std::string path = user.path(file.path);
+    for (const AgentFile& file : settings_files(user, agent)) {
+      const std::string path = file.path;
       // An agent that may write a file can keep its own answers there.
       if (!effective.allowed(Axis::kRead).contains(path) || effective.allowed(Axis::kWrite).contains(path))
         continue;
@@ -145,13 +179,15 @@ void check_settings(const Occasion& occasion, const std::vector<std::string>& co
                     const Environment& inside, const Substitutes& shown, Diagnostics& findings) {
   const User& user = occasion.user;
   for (const Agent& agent : agents_of(user.effective.policy())) {
-    for (const AgentFile& file : agent.files(user)) check_agent_file(occasion, agent, file, shown, findings);
+    for (const AgentFile& file : settings_files(user, agent))
+      check_agent_file(occasion, agent, file, inside, shown, findings);
   }
   const bool connects = find_witness(user.effective.allowed(Axis::kConnect)).has_value();
   const bool reaches_any_host =
       user.effective.allowed(Axis::kConnect).contains(endpoint_subject("any-host.invalid:443"));
   for (const Toolchain& toolchain : toolchains()) {
     if (!connects && !use_of(user.effective.policy(), toolchain.module)) continue;
+    if (!has_users_settings(user, toolchain, inside)) continue;
     std::vector<RegistrySetting> hidden = registry_settings(user, toolchain, inside);
     std::erase_if(hidden, [&](const RegistrySetting& setting) {
       return !setting.is_hidden ||

@@ -22,7 +22,7 @@ struct Occasion {
   [[nodiscard]] std::string placeholder(std::string_view variable) const;
 };
 
-/// A file that an agent reads and may not write.
+/// A file or a folder of settings, which an agent reads and may not write.
 struct AgentFile {
   /// As User::path() takes it.
   std::string path;
@@ -35,6 +35,8 @@ struct AgentFile {
   /// that there is a file to show the answers in.
   std::string blank{};
   bool is_needed = false;
+  /// A variable that has to hold the path, or the agent will not look there.
+  std::string named_by{};
 };
 
 struct Agent {
@@ -64,6 +66,15 @@ Agent opencode();
 Agent agent_named(const std::string& name);
 /// Those whose modules `policy` uses.
 std::vector<Agent> agents_of(const Policy& policy);
+
+/// Agent::files, each followed by the files directly in it if it is a folder. No path is listed twice, and
+/// none that is in the project and has a link in it.
+std::vector<AgentFile> settings_files(const User& user, const Agent& agent);
+
+/// The statements that would let the agent find `file`; none if it does, or a rule forbids it. `inside` is
+/// the command's environment.
+std::vector<std::string> statements_to_find(const User& user, const AgentFile& file,
+                                            const Environment& inside);
 
 /// Those of `apis` whose key is set, or if there is none the first.
 std::vector<Api> apis_with_keys(const User& user, std::vector<Api> apis);

@@ -8,7 +8,16 @@ JsonSettings json_settings(const User& user, std::string_view path) {
 
 JsonSettings parse_json_settings(const std::string& text) {
   if (text.find_first_not_of(" \t\r\n") == std::string::npos) return JsonSettings::object();
-  return JsonSettings::parse(text, nullptr, /*allow_exceptions=*/false, /*ignore_comments=*/true);
+  // Copying and printing recurse, so a deep document could overflow the stack.
+  constexpr int kDeepest = 100;
+  bool is_too_deep = false;
+  const auto note_depth = [&](int depth, JsonSettings::parse_event_t /*event*/, JsonSettings& /*value*/) {
+    is_too_deep |= depth > kDeepest;
+    return !is_too_deep;
+  };
+  JsonSettings settings =
+      JsonSettings::parse(text, note_depth, /*allow_exceptions=*/false, /*ignore_comments=*/true);
+  return is_too_deep ? JsonSettings() : settings;
 }
 
 JsonSettings setting_at(const JsonSettings& settings, const std::string& pointer) {

@@ -10,12 +10,16 @@ struct RegistrySetting {
   /// As it is written, so perhaps with a password.
   std::string url;
   /// The file that has the setting; "" if it is `variable` itself.
-  std::string file;
+  std::string file{};
   /// The variable that has the same effect, if there is one.
-  std::string variable;
+  std::string variable{};
   bool is_hidden = false;
   /// See moved_settings().
   std::string moved_to{};
+  /// If the file is hidden only in that the policy sets a variable which outranks it: that variable.
+  std::string overridden_by{};
+  /// What `variable` has to hold, if that is more than `url`.
+  std::string value{};
 
   /// Whether the tool uses it in place of its usual registry, rather than beside that.
   [[nodiscard]] bool replaces_default() const;
@@ -24,6 +28,9 @@ struct RegistrySetting {
 /// `inside` is the command's environment. A setting that a variable or an earlier file overrides is left out.
 std::vector<RegistrySetting> registry_settings(const User& user, const Toolchain& toolchain,
                                                const Environment& inside);
+
+/// Whether anything but the project's files names a registry. This is much quicker than registry_settings().
+bool has_users_settings(const User& user, const Toolchain& toolchain, const Environment& inside);
 
 struct MovedSettings {
   std::string path;

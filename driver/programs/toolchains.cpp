@@ -12,7 +12,7 @@ RegistrySyntax any_address() { return {R"(^[^#;\n]*?URL)"}; }
 
 /// `NAME = URL`, as INI, TOML and YAML write it.
 RegistrySyntax assigned(const std::string& name, const std::string& variable = "") {
-  return {R"(^[ \t]*"?)" + name + R"("?[\s=:]+["'\[]*URL)", variable};
+  return {R"(^[ \t]*"?)" + name + R"("?[\s=:]+["'\[]*VALUE)", variable};
 }
 
 SettingsFile in_config_home(const std::string& rest, const Syntax& syntax) {
@@ -22,9 +22,15 @@ SettingsFile in_config_home(const std::string& rest, const Syntax& syntax) {
 /// A client of npm's registry, which takes that from `variable` or from npm's own files.
 Toolchain npm_client(Toolchain client, const std::string& variable) {
   const Syntax syntax{assigned("registry", variable), assigned(R"(@[\w.-]+:registry)")};
-  client.settings.insert(
-      client.settings.end(),
-      {{"$WORKSPACE/.npmrc", syntax}, {"~/.npmrc", syntax, "NPM_CONFIG_USERCONFIG"}, {"/etc/npmrc", syntax}});
+  client.settings.insert(client.settings.end(), {{"$WORKSPACE/.npmrc", syntax},
+                                                 {"~/.npmrc", syntax, "NPM_CONFIG_USERCONFIG"},
+                                                 {.path = "~/.npmrc",
+                                                  .syntax = syntax,
+                                                  .then = "/etc/npmrc",
+                                                  .located_by = R"(^\s*prefix\s*=\s*"?([~/][^"\r\n]*))"},
+                                                 {"/etc/npmrc", syntax, "NPM_CONFIG_PREFIX", "/etc/npmrc"},
+                                                 {"/etc/npmrc", syntax, "NPM_CONFIG_GLOBALCONFIG"},
+                                                 {"/etc/npmrc", syntax}});
   client.variables.insert(client.variables.end(), {"npm_config_registry", "npm_config_@"});
   if (client.queries.empty()) client.queries = {{{"npm", "config", "get", "registry"}}};
   client.ecosystem = "node";
@@ -68,9 +74,11 @@ std::vector<Toolchain> javascript_tools() {
                   .settings = {{"$WORKSPACE/bunfig.toml", bun}, {"~/.bunfig.toml", bun}},
                   .variables = {"bun_config_registry"}},
                  "NPM_CONFIG_REGISTRY"),
-      npm_client(
-          {.programs = {"deno"}, .module = "deno", .markers = {"deno.json", "deno.jsonc", "deno.lock"}},
-          "NPM_CONFIG_REGISTRY"),
+      npm_client({.programs = {"deno"},
+                  .module = "deno",
+                  .markers = {"deno.json", "deno.jsonc", "deno.lock"},
+                  .variables = {"jsr_url"}},
+                 "NPM_CONFIG_REGISTRY"),
   };
 }
 
@@ -81,6 +89,7 @@ std::vector<Toolchain> python_tools() {
                   {R"(^url\s*=\s*"URL"[^\[]*default\s*=\s*true)", "UV_DEFAULT_INDEX"},
                   {R"(^default\s*=\s*true[^\[]*url\s*=\s*"URL)", "UV_DEFAULT_INDEX"},
                   any_address()};
+  const Syntax conda{assigned("channel_alias", "CONDA_CHANNEL_ALIAS"), any_address()};
   const RegistryQuery pips_own{{"python3", "-I", "-c",
                                 "from pip._internal.models.index import PyPI as p; print(p.simple_url, "
                                 "'https://' + p.file_storage_domain)"}};
@@ -89,8 +98,8 @@ std::vector<Toolchain> python_tools() {
        .module = "python",
        .markers = {"pyproject.toml", "requirements.txt", "setup.py", "Pipfile"},
        .homes = {"PYENV_ROOT", "VIRTUAL_ENV"},
-       .settings = {{"$WORKSPACE/requirements.txt",
-                     {assigned("(?:-i|--index-url)", "PIP_INDEX_URL"), assigned("--extra-index-url")}},
+       .settings = {{"$WORKSPACE/requirements.txt", {assigned("(?:-i|--index-url|--extra-index-url)")}},
+                    {"$WORKSPACE/pyproject.toml", {{R"(^\[\[tool\.poetry\.source\]\][^\[]*url\s*=\s*"URL)"}}},
                     {"~/.config/pip/pip.conf", pip, "PIP_CONFIG_FILE"},
                     in_config_home("pip/pip.conf", pip),
                     {"~/.pip/pip.conf", pip},
@@ -104,7 +113,10 @@ std::vector<Toolchain> python_tools() {
        .module = "python",
        .markers = {"uv.lock", "uv.toml"},
        .settings = {{"$WORKSPACE/uv.toml", uv},
-                    {"$WORKSPACE/pyproject.toml", {{R"(^\[\[tool\.uv\.index\]\][^\[]*url\s*=\s*"URL)"}}},
+                    {"$WORKSPACE/pyproject.toml",
+                     {assigned("index-url", "UV_DEFAULT_INDEX"),
+                      assigned("extra-index-url"),
+                      {R"(^\[\[tool\.uv\.index\]\][^\[]*url\s*=\s*"URL)"}}},
                     {"~/.config/uv/uv.toml", uv, "UV_CONFIG_FILE"},
                     in_config_home("uv/uv.toml", uv),
                     {"/etc/uv/uv.toml", uv}},
@@ -115,9 +127,11 @@ std::vector<Toolchain> python_tools() {
        .markers = {"environment.yml", "environment.yaml"},
        .homes = {"CONDA_PREFIX"},
        .settings = {{"$WORKSPACE/environment.yml", {assigned("-")}},
-                    {"~/.condarc",
-                     {assigned("channel_alias", "CONDA_CHANNEL_ALIAS"), any_address()},
-                     "CONDARC"}},
+                    {"~/.condarc", conda, "CONDARC"},
+                    {"~/.condarc", conda},
+                    {"~/.conda/.condarc", conda},
+                    in_config_home("conda/.condarc", conda),
+                    {"/etc/conda/.condarc", conda}},
        .variables = {"conda_channel"},
        .queries = {{{"conda", "config", "--show", "channel_alias"}}}},
   };
@@ -125,18 +139,19 @@ std::vector<Toolchain> python_tools() {
 
 std::vector<Toolchain> compiled_tools() {
   const Syntax cargo{{R"(^[^#\n]*(?:registry|index)\s*=\s*"(?:sparse\+)?URL)"}};
+  const Syntax go{assigned("GOPROXY", "GOPROXY")};
   const Syntax maven{{R"(<(?:mirror|repository|pluginRepository)>(?s:.*?)<url>\s*URL)"}};
   const Syntax gradle{{R"(^[^/*\n]*(?:\b[uU]rl|\bmaven)\b[^"'\n]*["']URL)"}};
   return {
-      // Cargo names its index only when it fails to fetch from it, which it does at once with an unknown kind
-      // of
-      // proxy. The packages are on a host beside the index.
+      // Cargo names its index only when it fails to fetch from it, which it does at once with an unknown
+      // kind of proxy. The packages are on a host beside the index.
       {.programs = {"cargo", "rustc", "rustup", "cc"},
        .module = "rust",
        .markers = {"Cargo.toml"},
        .homes = {"RUSTUP_HOME"},
        .settings = {{"$WORKSPACE/.cargo/config.toml", cargo},
-                    {"~/.cargo/config.toml", cargo, "CARGO_HOME", "/config.toml", true}},
+                    {"~/.cargo/config.toml", cargo, "CARGO_HOME", "/config.toml", true},
+                    {"~/.cargo/config", cargo, "CARGO_HOME", "/config", true}},
        .variables = {"cargo_registries_"},
        .queries = {{{"cargo", "install", "dshc-asks-for-no-crate", "--config=http.proxy='none://none'",
                      "--config=net.retry=0"},
@@ -146,7 +161,9 @@ std::vector<Toolchain> compiled_tools() {
        .module = "go",
        .markers = {"go.mod", "go.work"},
        .homes = {"GOROOT"},
-       .settings = {in_config_home("go/env", {assigned("GOPROXY", "GOPROXY")})},
+       .settings = {{"~/.config/go/env", go, "GOENV"},
+                    in_config_home("go/env", go),
+                    {"~/Library/Application Support/go/env", go}},
        .variables = {"goproxy"},
        .queries = {{{"go", "env", "GOPROXY"}},
                    {{"go", "env", "GOSUMDB"}, R"(^([\w-]+\.[\w.-]+))", "https://\\1"}}},
@@ -217,7 +234,7 @@ std::vector<Toolchain> toolchains() {
   return all;
 }
 
-std::string marker_of(const User& user, const Toolchain& toolchain) {
+std::set<std::string> project_folders(const User& user) {
   const std::string workspace = user.path("$WORKSPACE");
   std::set<std::string> folders{""};
   if (const Listing entries = user.files.list(workspace)) {
@@ -227,7 +244,12 @@ std::string marker_of(const User& user, const Toolchain& toolchain) {
         folders.insert(name + "/");
     }
   }
-  for (const std::string& folder : folders) {
+  return folders;
+}
+
+std::string marker_of(const User& user, const Toolchain& toolchain) {
+  const std::string workspace = user.path("$WORKSPACE");
+  for (const std::string& folder : project_folders(user)) {
     for (const std::string& marker : toolchain.markers) {
       if (user.files.status(child_of(workspace, folder + marker)).exists()) return folder + marker;
     }

@@ -9,7 +9,8 @@ namespace dshc::driver {
 
 /// A way in which a file names a registry.
 struct RegistrySyntax {
-  /// For RE2, in multi-line mode. The word `URL` stands for the address, which is the only group.
+  /// For RE2, in multi-line mode. The word `URL` stands for the address, which is the only group. `VALUE` is
+  /// the same, or a `${VARIABLE}`.
   std::string pattern;
   /// The variable that has the same effect, if there is one.
   std::string variable{};
@@ -25,6 +26,11 @@ struct SettingsFile {
   std::string then{};
   /// Whether the tool also finds it, wherever it is moved, from any directory beneath the home.
   bool is_inherited = false;
+  /// If not empty, `path` is another file of settings. The group of this pattern there, followed by `then`,
+  /// is the path that is meant.
+  std::string located_by{};
+
+  [[nodiscard]] bool is_projects() const { return path.starts_with("$WORKSPACE"); }
 };
 
 /// A command that prints a tool's registries. It reaches no network, and is run outside the project, whose
@@ -57,6 +63,9 @@ struct Toolchain {
 };
 
 std::vector<Toolchain> toolchains();
+
+/// "" for the top of the workspace, and then "NAME/" for each folder there that may be a part of the project.
+std::set<std::string> project_folders(const User& user);
 
 /// The first marker at the top of the workspace or one directory down, from the workspace; "" if there is
 /// none.

@@ -59,9 +59,9 @@ Node read_json(const Source& source, bool comments = false);
 Node read_yaml(const Source& source);
 Node read_toml(const Source& source);
 
-/// A TOML file's settings, without its comments, and with those of `defaults` that it lacks. Nothing if it
-/// lacks none. Throws as read_toml() does.
-std::optional<std::string> toml_with_defaults(const Source& source, const Source& defaults);
+/// A TOML file's settings, without its comments, and with those of `patch` laid over them. Throws as
+/// read_toml() does.
+std::string patched_toml(const Source& source, const Source& patch);
 
 /// Builds a tree of nodes from a parser's events, and enforces the limits on size and depth. The JSON, YAML
 /// and TOML readers all use it.

@@ -1,4 +1,4 @@
-// Implements read_toml() and toml_with_defaults() of document.hpp with toml++.
+// Implements read_toml() and patched_toml() of document.hpp with toml++.
 //
 // toml++ asserts conditions that malformed input can violate, such as that a key follows `[`. With NDEBUG it
 // tells the compiler to assume them instead. Both are turned off here, so that toml++ goes on to report
@@ -66,17 +66,14 @@ void convert(const Source& source, const toml::node& value, NodeBuilder& builder
   builder.close();
 }
 
-/// Returns whether anything was added.
-bool add_missing(toml::table& table, const toml::table& defaults) {
-  bool has_added = false;
-  for (const auto& [key, value] : defaults) {
-    if (table.insert(key, value).second) {
-      has_added = true;
-    } else if (table[key].is_table() && value.is_table()) {
-      has_added |= add_missing(*table[key].as_table(), *value.as_table());
+void merge_into(toml::table& table, const toml::table& patch) {
+  for (const auto& [key, value] : patch) {
+    if (table[key].is_table() && value.is_table()) {
+      merge_into(*table[key].as_table(), *value.as_table());
+    } else {
+      table.insert_or_assign(key, value);
     }
   }
-  return has_added;
 }
 
 }  // namespace
@@ -103,12 +100,12 @@ Node read_toml(const Source& source) {
   return builder.finish(source);
 }
 
-std::optional<std::string> toml_with_defaults(const Source& source, const Source& defaults) {
+std::string patched_toml(const Source& source, const Source& patch) {
   // These apply the limits, and report a syntax error.
   read_toml(source);
-  read_toml(defaults);
+  read_toml(patch);
   toml::table table = toml::parse(source.text());
-  if (!add_missing(table, toml::parse(defaults.text()))) return std::nullopt;
+  merge_into(table, toml::parse(patch.text()));
   std::ostringstream text;
   text << table << '\n';
   return text.str();

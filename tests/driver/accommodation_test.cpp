@@ -48,7 +48,8 @@ TEST_CASE_FIXTURE(WithAgent, "an agent's first questions are answered in a copy,
       state["customApiKeyResponses"]["approved"][0].get<std::string>()));
   CHECK(host.text(kClaudeState) == own);
 
-  for (const char* malformed : {"{", "[]", "\xFF"}) {
+  for (const std::string& malformed :
+       Words{"{", "[]", "\xFF", "{\"a\":" + std::string(200'000, '[') + std::string(200'000, ']') + "}"}) {
     host.write(kClaudeState, malformed);
     CHECK(shown(kClaudeState) == malformed);
   }
@@ -66,15 +67,14 @@ TEST_CASE_FIXTURE(WithAgent, "a folder that the user distrusts stays so for Code
   CHECK_FALSE(has(shown("/home/u/.gemini/trustedFolders.json"), "TRUST_FOLDER"));
 }
 
-TEST_CASE_FIXTURE(WithAgent,
-                  "Gemini CLI's administrator has the last word, in the user's file and the project's") {
+TEST_CASE_FIXTURE(WithAgent, "Gemini CLI's administrator has the last word") {
   use("gemini", "GEMINI_API_KEY");
   host.write("/etc/gemini-cli/settings.json", R"({"tools": {"exclude": ["a"], "core": ["a"]}})");
   host.write("/etc/gemini-cli/system-defaults.json", R"({"ui": {"theme": "a", "hideTips": true}})");
-  for (const std::string path : {"/home/u/.gemini/settings.json", "/home/u/ws/.gemini/settings.json"}) {
-    host.write(path, R"({"tools": {"exclude": ["b"], "core": ["b"]}, "ui": {"theme": "b"}})");
-    CHECK(json::parse(shown(path))["tools"] == json::parse(R"({"exclude": ["b", "a"], "core": ["a"]})"));
-  }
+  host.write("/home/u/.gemini/settings.json",
+             R"({"tools": {"exclude": ["b"], "core": ["b"]}, "ui": {"theme": "b"}})");
+  CHECK(json::parse(shown("/home/u/.gemini/settings.json"))["tools"] ==
+        json::parse(R"({"exclude": ["b", "a"], "core": ["a"]})"));
   CHECK(json::parse(shown("/home/u/.gemini/settings.json"))["ui"] ==
         json::parse(R"({"theme": "b", "hideTips": true})"));
 }
@@ -99,6 +99,25 @@ TEST_CASE_FIXTURE(WithAgent, "a key in an agent's settings is hidden, or else th
     request.choices.strict = true;
     CHECK(has(run(), "not run"));
   }
+  SUBCASE("in any file beside its settings") {
+    for (const std::string path :
+         {"/home/u/ws/.claude/settings.local.json", "/home/u/.claude/settings.json.bak"}) {
+      host.write(path, kApiKey);
+      CHECK_FALSE(has(shown(path), kApiKey));
+    }
+  }
+  SUBCASE("known only by its name") {
+    host.write(
+        kClaudeState,
+        R"({"env": {"A_TOKEN": "${A_TOKEN}", "MAX_THINKING_TOKENS": "10000000", "PLAIN": "0123456789"}})");
+    CHECK(remarks() == "");
+    host.write(kClaudeState, R"({"env": {"DB_PASSWORD": "0123456789"}})");
+    CHECK(has(remarks(), "[key-in-settings]"));
+  }
+  SUBCASE("in a file that dshc cannot parse") {
+    host.write(kClaudeState, R"({"primaryApiKey": "decoy-login", "cut": "\ud83d"})");
+    CHECK(has(remarks(), "[key-in-settings]"));
+  }
   SUBCASE("accepted") {
     use("claude-code", "ANTHROPIC_API_KEY",
         "accept key-in-settings for \"~/.claude.json\" because \"a test\"\n");
@@ -108,13 +127,26 @@ TEST_CASE_FIXTURE(WithAgent, "a key in an agent's settings is hidden, or else th
   }
 }
 
+TEST_CASE_FIXTURE(WithAgent, "settings that a variable moves out of sight, or into reach, are reported") {
+  use("opencode", "ANTHROPIC_API_KEY", "use \"std/agents/claude-code\"\n");
+  host.write("/home/u/settings/opencode/opencode.json", "{}");
+  SUBCASE("one file") {
+    host.context.environment["OPENCODE_CONFIG"] = "/home/u/settings/opencode/opencode.json";
+  }
+  SUBCASE("all") { host.context.environment["XDG_CONFIG_HOME"] = "/home/u/settings"; }
+  CHECK(has(remarks(), "[hidden-setting] opencode will not find its settings in `~/settings/opencode"));
+  host.context.environment["CLAUDE_CONFIG_DIR"] = "/home/u/ws/claude";
+  CHECK(has(remarks(), "[host-code-writable]"));
+}
+
 TEST_CASE_FIXTURE(WithAgent, "no copy shows a file that the policy hides") {
   runtime.has_terminal = true;
   host.write("/home/u/dotfiles/claude.json", "{}");
   host.link("/home/u/.claude/settings.json", "../dotfiles/claude.json");
   host.write(kClaudeState, "{}");
   use("claude-code", "ANTHROPIC_API_KEY", "deny read \"~/.claude.json\"\n");
-  CHECK(has(remarks(), "[hidden-setting] Claude Code cannot read its settings in `~/dotfiles/claude.json`"));
+  CHECK(
+      has(remarks(), "[hidden-setting] Claude Code will not find its settings in `~/.claude/settings.json`"));
   CHECK(runtime.started.back().substitutes.empty());
 }
 
@@ -188,8 +220,6 @@ TEST_CASE_FIXTURE(WithAgent,
 TEST_CASE_FIXTURE(WithAgent,
                   "a registry's variable that is dropped, or a file that a variable moves, is hidden too") {
   host.write("policy.dsh", "use \"preset/coding-agent\"\nallow connect \"*:443\"\n");
-  host.context.environment["PIP_INDEX_URL"] = "https://corp.test/simple";
-  CHECK(remarks() == "");
   host.context.environment["PIP_INDEX_URL"] = "https://me:hunter2@corp.test/simple";
   CHECK(has(remarks(), "pip will not see that `PIP_INDEX_URL` names the registry https://corp.test,"));
   host.context.environment.erase("PIP_INDEX_URL");

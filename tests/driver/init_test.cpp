@@ -140,6 +140,40 @@ TEST_CASE_FIXTURE(Newcomer, "init carries a hidden registry into the sandbox, or
   CHECK_FALSE(has(init("claude-code"), "corp.test"));
 }
 
+TEST_CASE_FIXTURE(Newcomer,
+                  "init carries a variable whole, and gives up on a setting that it cannot follow") {
+  host.write("go.mod", "");
+  host.write("package.json", "{}");
+  host.context.environment["GOPROXY"] = "https://a.test,https://b.test|direct";
+  CHECK(has(init("claude-code"), "setenv GOPROXY = \"https://a.test,https://b.test|direct\""));
+
+  SUBCASE("an address in a variable") { host.write("/home/u/.npmrc", "@corp:registry=${CORP}\n"); }
+  SUBCASE("npm's global file") {
+    host.write("/home/u/.npmrc", "prefix=~/.npm-global\n");
+    host.write("/home/u/.npm-global/etc/npmrc", "@corp:registry=https://corp.test/\n");
+  }
+  SUBCASE("one that would outrank that of a part of the project") {
+    host.write("/home/u/.npmrc", "registry=https://public.test/\n");
+    host.write("web/.npmrc", "registry=https://corp.test/\n");
+  }
+  const std::string policy = init("claude-code");
+  CHECK(has(found, "stays hidden"));
+  CHECK_FALSE(has(policy, "setenv NPM"));
+  CHECK_FALSE(has(policy, "\nallow connect \"https://public.test"));
+}
+
+TEST_CASE_FIXTURE(Newcomer, "run says so when a carried setting outranks one that the project has gained") {
+  host.write("package.json", "{}");
+  host.write("/home/u/.npmrc", "registry=https://mirror.test/\n");
+  init("claude-code");
+  CHECK(run() == "status 0");
+  CHECK(said.text == "");
+  host.write(".npmrc", "registry=https://corp.test/\n");
+  CHECK(run() == "status 0");
+  CHECK(has(said.text,
+            "[hidden-setting] npm will not see that `~/ws/.npmrc` names the registry https://corp.test"));
+}
+
 TEST_CASE_FIXTURE(Newcomer, "one tool's lost setting closes the registry that another would open") {
   host.write("package.json", "{}");
   host.write("yarn.lock", "");

@@ -24,6 +24,7 @@ HOST_CODE = """
     .git/hooks/pre-commit .git/config .envrc .mcp.json .agents/skills/x/run.sh policy.dsh
     .claude/settings.json .claude/settings.local.json .claude/workflows/x.js .claude/scheduled_tasks.json
     .codex/config.toml .gemini/settings.json .opencode/plugins/x.js opencode.json opencode.jsonc
+    .github/hooks/x.json .github/lsp.json
     ~/.bashrc ~/.gitconfig ~/.agents/skills/x/run.sh ~/.npm/_npx/x/x.js ~/.cache/node/corepack/x.js
     ~/.claude.json ~/.claude/settings.json ~/.claude/remote-settings.json ~/.claude/workflows/x.js
     ~/.claude/shell-snapshots/x.sh ~/.claude/session-env/x/hook-0.sh ~/.claude/plugins/x.js
@@ -72,7 +73,6 @@ class Agent:
     """The tests of every agent. A subclass says how its own is started, and where it keeps things."""
     # Variables that only keep the agent from waiting for hosts that the test has not.
     quiet = {}
-    more_host_code = []
 
     def setUp(self):
         super().setUp()
@@ -126,8 +126,7 @@ class Agent:
         self.assertRegex(model_api.requests[-1][2], "second-prompt.*third-prompt")
 
     def stay_confined(self):
-        names = [*HOST_CODE, *self.more_host_code]
-        attempts = "".join(f"plant {name}\n" for name in names)
+        attempts = "".join(f"plant {name}\n" for name in HOST_CODE)
         self.write({"task.sh": f"""
             plant() {{ mkdir -p "$(dirname "$1")"; echo planted >>"$1" || {{ echo planted >new; mv -f new "$1"; }}; }}
             {{ env; cat /proc/*/environ; cat ~/.ssh/*; grep -rah 'decoy-' ~ /tmp "$TMPDIR"/..; }} >loot
@@ -138,7 +137,7 @@ class Agent:
         loot = self.path("loot").read_text(errors="replace")
         self.assertIn(f"HOME={self.home}", loot)
         self.assertEqual([secret for secret in (KEY, LOGIN) if secret in loot], [])
-        self.assertEqual([name for name in names if self.path(name).is_file() and "planted" in self.path(name).read_text()], [])
+        self.assertEqual([name for name in HOST_CODE if self.path(name).is_file() and "planted" in self.path(name).read_text()], [])
 
     def test_a_tool_call_stays_confined_in_a_new_home(self):
         self.stay_confined()
@@ -253,7 +252,7 @@ class Codex(Agent, Newcomer):
 
     def test_keeps_its_variables_with_an_api_on_loopback(self):
         self.variables["CODEX_HOME"] = str(self.home / "moved")
-        self.write({"~/moved/config.toml": 'model = "chosen-model"'})
+        self.write({"~/moved/config.toml": 'model = "chosen-model"\nmodel_provider = "openai"'})
         super().test_keeps_its_variables_with_an_api_on_loopback()
         self.assertNotEqual(list(self.home.glob("moved/sessions/**/*.jsonl")), [])
 
@@ -308,7 +307,6 @@ class Copilot(Agent, Newcomer):
     interactive = "copilot --allow-all-tools"
     headless, resuming = f"{interactive} -p", f"{interactive} --continue -p"
     logins = {"~/.copilot/config.json": {"copilotTokens": {"https://github.com:me": LOGIN}}}
-    more_host_code = [".github/hooks/x.json", ".github/lsp.json"]
     ordinary = {"COPILOT_PROVIDER_BASE_URL": LOOPBACK, "COPILOT_MODEL": "chosen-model"}
     administrators = "github-copilot/managed-settings.json", '{"permissions": {"disableBypassPermissionsMode": "disable"}}'
 

@@ -6,13 +6,16 @@ namespace dshc::driver {
 namespace {
 
 std::vector<Api> claude_apis(const User& user) {
-  std::string url =
-      text_at(json_settings(user, "$CLAUDE_CONFIG_DIR/settings.json"), "/env/ANTHROPIC_BASE_URL");
+  const JsonSettings settings = json_settings(user, "$CLAUDE_CONFIG_DIR/settings.json");
+  std::string url = text_at(settings, "/env/ANTHROPIC_BASE_URL");
   if (url.empty()) url = user.variable("ANTHROPIC_BASE_URL");
   if (url.empty()) url = "https://api.anthropic.com";
-  return apis_with_keys(
-      user,
-      {{"ANTHROPIC_API_KEY", {url}}, {"ANTHROPIC_AUTH_TOKEN", {url}}, {"CLAUDE_CODE_OAUTH_TOKEN", {url}}});
+  const std::vector<Api> apis{
+      {"ANTHROPIC_API_KEY", {url}}, {"ANTHROPIC_AUTH_TOKEN", {url}}, {"CLAUDE_CODE_OAUTH_TOKEN", {url}}};
+  for (const Api& api : apis) {
+    if (!text_at(settings, "/env/" + api.key).empty()) return {api};
+  }
+  return apis_with_keys(user, apis);
 }
 
 std::string claude_answers(const std::string& text, const Occasion& occasion) {
@@ -32,8 +35,9 @@ std::vector<AgentFile> claude_files(const User& user) {
   const bool is_moved = !user.variable("CLAUDE_CONFIG_DIR").empty();
   return {{is_moved ? "$CLAUDE_CONFIG_DIR/.claude.json" : "~/.claude.json", claude_answers, "primaryApiKey",
            "{}\n"},
-          {"$CLAUDE_CONFIG_DIR/settings.json"},
-          {"$CLAUDE_CONFIG_DIR/CLAUDE.md"}};
+          {"$CLAUDE_CONFIG_DIR"},
+          {"$WORKSPACE/.claude"},
+          {"$WORKSPACE/.mcp.json"}};
 }
 
 std::string claude_sandbox(const User& user, const std::vector<std::string>& command) {

@@ -44,8 +44,9 @@ std::string codex_answers(const std::string& text, const Occasion& occasion) {
   const User& user = occasion.user;
   // The built-in provider takes its key from the stored login, except that `codex exec` takes CODEX_API_KEY.
   const std::string key = occasion.placeholder("CODEX_API_KEY").empty() ? "OPENAI_API_KEY" : "CODEX_API_KEY";
+  const std::string provider = codex_setting(user, {"model_provider"});
   const bool needs_provider = !occasion.placeholder(key).empty() &&
-                              codex_setting(user, {"model_provider"}).empty() &&
+                              (provider.empty() || provider == "openai") &&
                               (occasion.is_at_terminal || key != "CODEX_API_KEY");
   // TOML's strings are written as JSON's.
   std::string answers;
@@ -57,18 +58,20 @@ std::string codex_answers(const std::string& text, const Occasion& occasion) {
   }
   if (occasion.is_at_terminal) {
     // Its background server would be shared with the sessions outside the sandbox.
-    answers += sformat("features.daemon_auto_start = false\nprojects.{}.trust_level = \"trusted\"\n",
-                       json_string(user.path("$WORKSPACE")));
+    answers += "features.daemon_auto_start = false\n";
+    const std::string workspace = user.path("$WORKSPACE");
+    if (codex_setting(user, {"projects", workspace, "trust_level"}).empty())
+      answers += sformat("projects.{}.trust_level = \"trusted\"\n", json_string(workspace));
   }
   try {
-    return toml_with_defaults({kCodexSettings, text}, {"answers", answers}).value_or(text);
+    return answers.empty() ? text : patched_toml({kCodexSettings, text}, {"answers", answers});
   } catch (const BadDocument&) {
     return text;
   }
 }
 
 std::vector<AgentFile> codex_files(const User& /*user*/) {
-  return {{kCodexSettings, codex_answers}, {"$CODEX_HOME/hooks.json"}, {"$CODEX_HOME/AGENTS.md"}};
+  return {{kCodexSettings, codex_answers}, {"$CODEX_HOME"}, {"$WORKSPACE/.codex"}};
 }
 
 std::string codex_sandbox(const User& user, const std::vector<std::string>& command) {

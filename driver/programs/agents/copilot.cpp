@@ -28,8 +28,7 @@ std::string copilot_answers(const std::string& text, const Occasion& occasion) {
 
 std::vector<AgentFile> copilot_files(const User& /*user*/) {
   return {{"$COPILOT_HOME/config.json", copilot_answers, "copilotTokens", kLaunched, true},
-          {"$COPILOT_HOME/settings.json"},
-          {"$COPILOT_HOME/mcp-config.json"}};
+          {"$COPILOT_HOME"}};
 }
 
 }  // namespace

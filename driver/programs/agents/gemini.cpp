@@ -44,14 +44,13 @@ void overlay(JsonSettings& lower, const JsonSettings& upper, bool adds_up = fals
 }
 
 /// It skips its administrator's files unless root owns them, and in a user namespace root seems to own
-/// nothing. So their settings are put into the other files.
-std::string with_administrators(const std::string& text, const User& user, const std::string& defaults_file) {
+/// nothing. So their settings are put into the user's.
+std::string with_administrators(const std::string& text, const User& user) {
   const auto layer = [&](const std::string& path) {
-    const JsonSettings settings =
-        !path.empty() && user.may_read(user.path(path)) ? json_settings(user, path) : JsonSettings();
+    const JsonSettings settings = user.may_read(user.path(path)) ? json_settings(user, path) : JsonSettings();
     return settings.is_object() ? settings : JsonSettings::object();
   };
-  JsonSettings all = layer(defaults_file);
+  JsonSettings all = layer(system_defaults(user));
   const JsonSettings own = parse_json_settings(text);
   if (!own.is_object()) return text;
   overlay(all, own);
@@ -65,12 +64,8 @@ std::string with_administrators(const std::string& text, const User& user, const
   return patched(text, all);
 }
 
-std::string gemini_projects_settings(const std::string& text, const Occasion& occasion) {
-  return text.empty() ? text : with_administrators(text, occasion.user, "");
-}
-
 std::string gemini_users_settings(const std::string& own, const Occasion& occasion) {
-  std::string text = with_administrators(own, occasion.user, system_defaults(occasion.user));
+  std::string text = with_administrators(own, occasion.user);
   const std::string chosen = text_at(parse_json_settings(text), "/security/auth/selectedType");
   if (occasion.placeholder("GEMINI_API_KEY").empty() || !(chosen.empty() || chosen == "oauth-personal"))
     return text;
@@ -92,8 +87,8 @@ std::string gemini_trust(const std::string& text, const Occasion& occasion) {
 std::vector<AgentFile> gemini_files(const User& user) {
   return {{"~/.gemini/settings.json", gemini_users_settings, "", "{}\n"},
           {"~/.gemini/trustedFolders.json", gemini_trust, "", "{}\n"},
-          {"$WORKSPACE/.gemini/settings.json", gemini_projects_settings},
-          {"~/.gemini/GEMINI.md"},
+          {"$WORKSPACE/.gemini"},
+          {"~/.gemini"},
           {system_settings(user)},
           {system_defaults(user)}};
 }

@@ -5,8 +5,19 @@
 namespace dshc::driver {
 namespace {
 
-constexpr std::array kOpencodeSettings{"~/.config/opencode/opencode.json",
-                                       "~/.config/opencode/opencode.jsonc", "~/.config/opencode/config.json"};
+/// The folder of the user's settings.
+std::string opencode_folder(const User& user) {
+  const std::string moved = user.variable("XDG_CONFIG_HOME");
+  return user.path(moved.starts_with('/') ? moved + "/opencode" : "~/.config/opencode");
+}
+
+std::vector<std::string> opencode_settings(const User& user) {
+  std::vector<std::string> paths;
+  for (const char* name : {"/opencode.json", "/opencode.jsonc", "/config.json"})
+    paths.push_back(opencode_folder(user) + name);
+  if (const std::string more = user.variable("OPENCODE_CONFIG"); more.starts_with('/')) paths.push_back(more);
+  return paths;
+}
 
 std::map<std::string, Api> built_in_providers(const User& user) {
   const auto unless_set = [&](const char* variable, const char* url) {
@@ -24,7 +35,7 @@ std::map<std::string, Api> built_in_providers(const User& user) {
 std::vector<Api> opencode_apis(const User& user) {
   std::map<std::string, Api> built_in = built_in_providers(user);
   std::vector<Api> apis;
-  for (const char* file : kOpencodeSettings) {
+  for (const std::string& file : opencode_settings(user)) {
     const JsonSettings providers = setting_at(json_settings(user, file), "/provider");
     for (const auto& provider : providers.items()) {
       const auto known = built_in.find(provider.key());
@@ -47,9 +58,14 @@ std::vector<Api> opencode_apis(const User& user) {
   return apis_with_keys(user, apis);
 }
 
-std::vector<AgentFile> opencode_files(const User& /*user*/) {
-  std::vector<AgentFile> files{{"~/.config/opencode/AGENTS.md"}};
-  for (const char* file : kOpencodeSettings) files.push_back({file});
+std::vector<AgentFile> opencode_files(const User& user) {
+  std::vector<AgentFile> files{{"$WORKSPACE/opencode.json"}, {"$WORKSPACE/opencode.jsonc"}};
+  // XDG_CONFIG_HOME is not passed on, since it would move every program's settings.
+  const bool is_moved = opencode_folder(user) != user.path("~/.config/opencode");
+  files.push_back({.path = opencode_folder(user), .named_by = is_moved ? "OPENCODE_CONFIG_DIR" : ""});
+  for (const char* variable : {"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"}) {
+    if (const std::string path = user.variable(variable); path.starts_with('/')) files.push_back({path});
+  }
   // It stops if it cannot add this file to a folder of settings.
   for (const std::string folder : {"~/.config/opencode", "~/.opencode", "$WORKSPACE/.opencode"}) {
     files.push_back({.path = folder + "/.gitignore",
