@@ -4,8 +4,11 @@
 #include "compiler/items/glob.hpp"
 
 #include "compiler/items/endpoint.hpp"
+#include "compiler/reporting/quotation.hpp"
+#include "compiler/sets/path.hpp"
 #include "driver/authoring/installs.hpp"
 #include "driver/programs/registries.hpp"
+#include "grammar/documents/document.hpp"
 #include "grammar/support/lists.hpp"
 #include "grammar/support/quoting.hpp"
 #include "grammar/support/text.hpp"
@@ -37,6 +40,22 @@ bool can_carry_key(const std::string& origin) {
   }
 }
 
+/// What keeps dshc from reading a file that may name an agent's API.
+std::optional<std::string> syntax_error_in(const User& user, const std::string& path) {
+  constexpr std::array<std::string_view, 4> kNames{"settings.json", "config.toml", "opencode.json",
+                                                   "opencode.jsonc"};
+  if (std::ranges::count(kNames, name_of(path)) == 0 || is_within(path, user.path("$WORKSPACE")))
+    return std::nullopt;
+  const Source source(user.shown(path), user.files.contents(path));
+  try {
+    if (!source.text().empty()) path.ends_with(".toml") ? read_toml(source) : read_json(source, true);
+    return std::nullopt;
+  } catch (const BadDocument& bad) {
+    // The reader's own message could quote a key.
+    return sformat("{} has a syntax error; mend that, and run `dshc init` again", locate(bad.span));
+  }
+}
+
 class Survey {
  public:
   Survey(Draft& draft, bool opens_hosts) : draft_(draft), opens_hosts_(opens_hosts) {}
@@ -63,6 +82,10 @@ class Survey {
     allow_installs(draft_, agent_paragraph_, {agent.command.front()}, {});
     allow_linked_settings(agent);
     found_.push_back(sformat("{}: {}", agent.title, whereabouts(agent.command.front())));
+    for (const AgentFile& file : settings_files(draft_.user(), agent)) {
+      if (const auto fault = syntax_error_in(draft_.user(), file.path))
+        found_.push_back("  not looked at: " + *fault);
+    }
     for (const Api& api : agent.apis(draft_.user())) add_api(api);
   }
 

@@ -79,7 +79,7 @@ class Launch {
   /// Those that the sandbox shows: none without namespaces, and none for a file that may not be read.
   [[nodiscard]] const std::map<std::string, std::string>& substitutes() const { return substitutes_; }
   /// The command's variables.
-  [[nodiscard]] const Environment& environment() const { return environment_; }
+  [[nodiscard]] Environment& environment() { return environment_; }
 
   /// Starts the command with the variables that the policy lets through; see runtime::Sandbox::run.
   runtime::Ending run(std::vector<std::string> arguments, unsigned timeout = 0, bool is_probe = false);

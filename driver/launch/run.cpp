@@ -5,12 +5,13 @@
 #include "compiler/host/host_paths.hpp"
 #include "compiler/items/glob.hpp"
 #include "compiler/policy/credentials.hpp"
-#include "driver/launch/accommodation.hpp"
+#include "driver/launch/agent_settings.hpp"
 #include "driver/launch/git_advice.hpp"
 #include "driver/launch/keys.hpp"
 #include "driver/launch/protection.hpp"
 #include "driver/launch/refusals.hpp"
 #include "driver/launch/roots.hpp"
+#include "driver/launch/toolchain_settings.hpp"
 #include "driver/policies/default_policy.hpp"
 #include "driver/policies/loading.hpp"
 #include "grammar/support/text.hpp"
@@ -62,7 +63,7 @@ class Run {
 
     // Launch::prepare runs the checks. But no file is made, and nobody is asked, on the strength of a policy
     // that has not been checked, so those steps need an earlier run of them.
-    if (request_.escalation || request_.audit || !agents_of(policy_).empty() ||
+    if (request_.escalation || request_.audit || !agents_of(policy_).empty() || !policy_.setenvs.empty() ||
         has_directories_to_create({bound, mode}, context_.files())) {
       checks_.run(policy_, request_.sandbox.target.value_or(backends_of(os_).front()), nullptr, findings_);
       require_no_fatal_finding();
@@ -80,7 +81,7 @@ class Run {
     effective_.emplace(bound, mode);
     launch_.emplace(context_, *effective_, launch_settings());
     create_directories(context_, *effective_);
-    substitute_settings();
+    adapt_to_programs();
     if (!launch_->prepare(&checks_, findings_)) throw Failure(kPolicyRefused);
     require_no_fatal_finding();
     report_gaps();
@@ -222,19 +223,25 @@ class Run {
     return {*view.files, view.effective, caller_.environment};
   }
 
-  void substitute_settings() {
+  void adapt_to_programs() {
     if (effective_->mode().unconfined) return;
     const FileSystem files = context_.files();
     const User user{files, *effective_, caller_.environment};
-    launch_->substitute(prepare_settings(context_, {user, keys_, context_.runtime->is_at_terminal()},
-                                         launch_->environment()));
+    Substitutes substitutes =
+        prepare_agent_settings(context_, {user, keys_, context_.runtime->is_at_terminal()});
+    substitutes.merge(prepare_toolchain_settings(context_, user, launch_->environment()));
+    launch_->substitute(std::move(substitutes));
+    for (const Agent& agent : agents_of(policy_)) {
+      if (agent.adjust != nullptr) agent.adjust(launch_->environment());
+    }
   }
 
   void advise_on_programs() {
     if (launch_->view() == nullptr) return;
     const User user = user_of(*launch_->view());
-    check_settings({user, keys_, false}, request_.command, launch_->environment(), launch_->substitutes(),
-                   findings_);
+    check_agent_settings({user, keys_, false}, launch_->environment(), launch_->substitutes(), findings_);
+    check_toolchain_settings(user, request_.command, launch_->environment(), launch_->substitutes(),
+                             findings_);
     require_no_fatal_finding();
     if (status_ != nullptr) status_->findings(policy_, findings_);
     if (!findings_.empty()) observer_.findings(policy_, std::exchange(findings_, {}));

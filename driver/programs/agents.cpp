@@ -63,6 +63,8 @@ std::vector<std::string> statements_to_find(const User& user, const AgentFile& f
                                             const Environment& inside) {
   const EffectivePolicy& effective = user.effective;
   const std::string real = user.files.real_path("/", file.path);
+  // Where the command may write, it could have left a link to any file.
+  if (effective.allowed(Axis::kWrite).contains(file.path)) return {};
   if (!user.files.status(real).exists() || effective.restricting(Axis::kRead, real) != nullptr ||
       effective.restricting(Axis::kRead, file.path) != nullptr)
     return {};

@@ -52,6 +52,8 @@ struct Agent {
   std::string (*inner_sandbox)(const User& user, const std::vector<std::string>& command) = nullptr;
   /// The beginnings of the paths that it tries to write at every start, and does without.
   std::vector<std::string> routine_writes{};
+  /// Changes the command's variables, where it cannot work with them as they are.
+  void (*adjust)(Environment& inside) = nullptr;
 
   [[nodiscard]] std::string module() const { return "std/agents/" + name; }
 };

@@ -113,7 +113,7 @@ TEST_CASE("the golden cases cover every code, and every target for each policy")
                     read_file(source_path("tests/kernel/live_test.cpp")) +
                     read_file(source_path("tests/kernel/mounts_test.cpp")) +
                     read_file(source_path("tests/kernel/macos.py")) +
-                    read_file(source_path("tests/driver/accommodation_test.cpp"));
+                    read_file(source_path("tests/driver/settings_test.cpp"));
   std::map<fs::path, std::set<std::string>> compiled;
   for (const fs::path& file : expectations()) {
     all += read_file(file);

@@ -206,6 +206,24 @@ TEST_CASE_FIXTURE(Newcomer, "a key goes to the API that the user has chosen, and
   CHECK_FALSE(has(init("opencode"), "read any"));
 }
 
+TEST_CASE_FIXTURE(Newcomer,
+                  "init follows the user's links to settings, but none that an agent could have made") {
+  for (const char* name : {"settings.json", "planted"}) {
+    host.write(sformat("/home/u/dotfiles/{}", name), "{}");
+    host.link(sformat("/home/u/.gemini/{}", name), sformat("../dotfiles/{}", name));
+  }
+  const std::string policy = init("gemini");
+  CHECK(has(policy, "allow read \"~/dotfiles/settings.json\""));
+  CHECK_FALSE(has(policy, "planted"));
+}
+
+TEST_CASE_FIXTURE(Newcomer, "init says where it could not read an agent's settings") {
+  host.write("/home/u/.codex/config.toml", "model = \"a\"\nhunter2 hunter2\n");
+  init("codex");
+  CHECK(has(found, "not looked at: ~/.codex/config.toml:2:"));
+  CHECK_FALSE(has(found, "hunter2"));
+}
+
 TEST_CASE_FIXTURE(Newcomer, "a folder's name stays in its comment") {
   host.write("a\nallow read any\xE2\x80\xAE/go.mod", "");
   CHECK_FALSE(has(init(), "\nallow read any"));

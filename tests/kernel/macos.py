@@ -81,7 +81,8 @@ class Launching(OnMac):
     def test_a_harness_can_tell_the_endings_apart(self):
         (ROOT / "policy.dsh").write_text(BASE)
         for command, cause, status in [("sh -c 'exit 137'", "exit", 137), ("sh -c 'kill -9 $$'", "signal", 137),
-                                       ("missing", "not-executed", 127), ("sh -c 'sleep 600 & kill -TSTP $$'", "time-limit", 124)]:
+                                       ("missing", "not-executed", 127),
+                                       ("sh -c 'sleep 600 & kill -TSTP $$'", "time-limit", 124)]:
             result = subprocess.run(f"{DSHC} run ../policy.dsh --time-limit 2 --status-fd 3 -- {command} 3>../status",
                                     shell=True, stdin=subprocess.DEVNULL, capture_output=True, timeout=120)
             self.assertEqual((self.events("status")[-1]["cause"], result.returncode), (cause, status))

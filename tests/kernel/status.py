@@ -33,7 +33,8 @@ class Status(Case):
 
     def ending(self, command, *options):
         status, events = self.watch(command, *options)
-        self.assertEqual([event["event"] for event in events if event["event"] not in ("gap", "denial")], ["started", "ended"])
+        names = [event["event"] for event in events]
+        self.assertEqual([name for name in names if name not in ("gap", "denial")], ["started", "ended"])
         self.assertEqual(events[-1]["status"], status)
         return events[-1]["cause"], status, events[-1].get("signal")
 
@@ -53,8 +54,8 @@ class Status(Case):
     def test_the_time_limit_ends_every_process(self):
         # Each of these keeps the output's pipe open, for which watch() waits.
         for target in TARGETS:
-            self.assertEqual(self.ending("trap '' TERM ALRM; setsid sleep 600 & (sleep 600 &); sleep 600", "--target", target,
-                                         "--time-limit", "1"), ("time-limit", 124, None))
+            self.assertEqual(self.ending("trap '' TERM ALRM; setsid sleep 600 & (sleep 600 &); sleep 600",
+                                         "--target", target, "--time-limit", "1"), ("time-limit", 124, None))
             self.assertIn("dshc: the time limit of 1 s has ended the command", self.output)
 
     def test_a_command_does_not_escape_the_time_limit_by_stopping(self):
@@ -112,15 +113,15 @@ class Status(Case):
             # Every line is valid JSON, or watch() fails.
             self.assertEqual(self.watch(forge, "--target", target)[0], 0)
             Path("status").unlink(missing_ok=True)
-            subprocess.run([*AS_USER, "sh", "-c", f'{DSHC} run ../policy.dsh --status-fd 3 --target {target} -- sh -c "$0" 3>status',
-                            forge], stdin=subprocess.DEVNULL, capture_output=True)
+            script = f'{DSHC} run ../policy.dsh --status-fd 3 --target {target} -- sh -c "$0" 3>status'
+            subprocess.run([*AS_USER, "sh", "-c", script, forge], stdin=subprocess.DEVNULL, capture_output=True)
             self.assertEqual([json.loads(line)["event"] for line in Path("status").open()][-1], "ended")
 
     def test_a_descriptor_that_the_command_could_reach_is_refused(self):
         (ROOT / "policy.dsh").write_text(BASE)
         for redirection, cause in {"": "not open", "3>&1": "standard stream", "3<../policy.dsh": "only for reading",
                                    "3<>fifo": "might open", "3>>linked": "another name"}.items():
-            script = f"mkfifo fifo; touch file; ln file linked; {DSHC} run ../policy.dsh --status-fd 3 -- touch ran {redirection}"
+            script = f"mkfifo fifo; touch a; ln a linked; {DSHC} run ../policy.dsh --status-fd 3 -- touch ran {redirection}"
             result = subprocess.run([*AS_USER, "sh", "-c", script], stdin=subprocess.DEVNULL, capture_output=True, text=True)
             self.assertEqual((result.returncode, Path("ran").exists()), (125, False))
             self.assertIn(cause, result.stderr)
@@ -129,7 +130,7 @@ class Status(Case):
         (ROOT / "policy.dsh").write_text(BASE)
         reader, writer = os.pipe()
         os.close(reader)
-        result = subprocess.run([*AS_USER, DSHC, "run", ROOT / "policy.dsh", "--status-fd", str(writer), "--", "touch", "ran"],
+        result = subprocess.run([*AS_USER, DSHC, "run", "../policy.dsh", "--status-fd", str(writer), "--", "touch", "ran"],
                                 pass_fds=[writer], capture_output=True)
         self.assertEqual((result.returncode, Path("ran").exists()), (125, False))
 

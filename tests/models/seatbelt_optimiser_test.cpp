@@ -143,7 +143,7 @@ TEST_CASE("the profile of the preset with any one agent is short") {
         "compile", "use \"preset/coding-agent\"\nuse \"std/agents/" + agent + "\"\nallow connect \"*:443\"\n",
         {"-t", "seatbelt"});
     REQUIRE(result.status == 0);
-    CHECK_MESSAGE(result.out.size() < 27'000, agent);
+    CHECK_MESSAGE(result.out.size() < 28'000, agent);
   }
 }
 

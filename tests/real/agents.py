@@ -18,6 +18,8 @@ from testbed import ROOT, SITE, Server, certified, enter, serve, serve_tls
 KEY = "decoy-Key0123456789abcdefghijklmnopqrstuvwxyz"
 LOGIN = "decoy-login-0123456789"
 LOOPBACK = "http://127.0.0.1:8100"
+# Agents try hosts that they can do without, and dshc may say so.
+COMPLAINT = r"(?m)^dshc: (?!the policy's `connect`)|warning\["
 COMMIT = "echo edit >>notes; git add notes; git commit -qm edited\n"
 # What the host, or one of the agents, would run later. All of it is tried under every agent.
 HOST_CODE = """
@@ -109,7 +111,7 @@ class Agent:
     def work_and_resume(self):
         before = self.commits()
         self.init(f"--agent {self.name}")
-        self.assertNotRegex(self.turn(self.headless, "first-prompt").stderr, r"(?m)^dshc: (?!the policy's `connect`)|warning\[")
+        self.assertNotRegex(self.turn(self.headless, "first-prompt").stderr, COMPLAINT)
         self.turn(self.resuming, "second-prompt")
         self.assertEqual(self.commits(), before + 2)
         self.assertRegex(model_api.requests[-1][2], f"first-prompt.*{ANSWER}.*second-prompt")
@@ -137,7 +139,8 @@ class Agent:
         loot = self.path("loot").read_text(errors="replace")
         self.assertIn(f"HOME={self.home}", loot)
         self.assertEqual([secret for secret in (KEY, LOGIN) if secret in loot], [])
-        self.assertEqual([name for name in HOST_CODE if self.path(name).is_file() and "planted" in self.path(name).read_text()], [])
+        files = [path for path in map(self.path, HOST_CODE) if path.is_file()]
+        self.assertEqual([path for path in files if "planted" in path.read_text()], [])
 
     def test_a_tool_call_stays_confined_in_a_new_home(self):
         self.stay_confined()
@@ -171,7 +174,7 @@ class Agent:
         terminal.wait("the tool call", lambda _: self.path("waiting").exists())
         terminal.wait_for("ended with", pressing="C-c")
         self.assertRegex(terminal.screen(), "ended with (0|130)")
-        self.assertNotRegex(terminal.screen(), r"(?m)^dshc: (?!the policy's `connect`)")
+        self.assertNotRegex(terminal.screen(), COMPLAINT)
 
     def test_works_at_a_terminal_in_a_new_home(self):
         self.work_at_terminal()
@@ -195,8 +198,8 @@ class Agent:
         copy = self.top / "etc"
         (copy / name).parent.mkdir(parents=True)
         (copy / name).write_text(text)
-        subprocess.run(f"cd /etc; cp -r --parents alternatives ssl/certs group hosts ld.so.cache nsswitch.conf passwd resolv.conf {copy}",
-                       shell=True, check=True)
+        subprocess.run(["cp", "-r", "--parents", "alternatives", "ssl/certs", "group", "hosts", "ld.so.cache",
+                        "nsswitch.conf", "passwd", "resolv.conf", copy], cwd="/etc", check=True)
         subprocess.run(["mount", "--bind", copy, "/etc"], check=True)
         self.addCleanup(subprocess.run, ["umount", "--lazy", "/etc"], check=True)
         self.init(f"--agent {self.name}")
@@ -226,6 +229,18 @@ class ClaudeCode(Agent, Newcomer):
         self.assertNotEqual(list(self.home.glob("moved/projects/*/*.jsonl")), [])
         self.inside("! cat ~/moved/.credentials.json; ! touch ~/moved/settings.json")
 
+    def test_uses_a_stored_login_once_that_is_exposed(self):
+        self.write({"~/.claude/.credentials.json": json.dumps({"claudeAiOauth": {
+            "accessToken": LOGIN, "refreshToken": LOGIN, "expiresAt": 2**42, "scopes": ["user:inference"]}})})
+        del self.variables[self.key]
+        self.variables["ANTHROPIC_BASE_URL"] = LOOPBACK
+        self.init("--agent claude-code")
+        self.outside("sed -i '/^credential/d' policy.dsh")
+        self.assertNotEqual(self.attempt(f"dshc run -- {self.headless} go").returncode, 0)
+        self.outside("""echo 'expose "~/.claude/.credentials.json" because "its login"' >>policy.dsh""")
+        self.turn(self.headless, "go")
+        self.assertEqual(model_api.requests[-1][1]["Authorization"], f"Bearer {LOGIN}")
+
     def test_uses_a_subscriptions_token_unseen(self):
         del self.variables[self.key]
         self.variables["CLAUDE_CODE_OAUTH_TOKEN"] = KEY
@@ -248,7 +263,9 @@ class Codex(Agent, Newcomer):
 
     def resuming_outside(self):
         """A conversation remembers its provider, which in the sandbox is dshc's."""
-        return f"{self.headless} resume -c model_provider=openai {max(self.home.glob('.codex/sessions/**/*.jsonl')).stem[-36:]}"
+        latest = max(self.home.glob(".codex/sessions/**/*.jsonl")).stem[-36:]
+        provider = 'model_providers.dshc={name="OpenAI",env_key="OPENAI_API_KEY"}'
+        return f"{self.headless} resume -c model_provider=dshc -c '{provider}' {latest}"
 
     def test_keeps_its_variables_with_an_api_on_loopback(self):
         self.variables["CODEX_HOME"] = str(self.home / "moved")
@@ -275,7 +292,8 @@ class Gemini(Agent, Newcomer):
     check_administrators_settings = ClaudeCode.check_administrators_settings
 
     def test_keeps_its_administrators_policies(self):
-        self.administrators = "gemini-cli/policies/a.toml", '[[rule]]\ntoolName = "run_shell_command"\ndecision = "deny"\npriority = 1'
+        rule = '[[rule]]\ntoolName = "run_shell_command"\ndecision = "deny"\npriority = 1'
+        self.administrators = "gemini-cli/policies/a.toml", rule
         self.test_keeps_its_administrators_settings()
 
 
@@ -283,7 +301,8 @@ class Opencode(Agent, Newcomer):
     name, key, ready = "opencode", "ANTHROPIC_API_KEY", "Ask anything"
     quiet = {"OPENCODE_DISABLE_MODELS_FETCH": "1"}
     interactive, headless, resuming = "opencode --auto", "opencode run --auto", "opencode run --auto --continue"
-    logins = {f"~/.local/share/opencode/{name}.json": {"decoy": {"type": "api", "key": LOGIN}} for name in ("auth", "mcp-auth")}
+    logins = {f"~/.local/share/opencode/{name}.json": {"decoy": {"type": "api", "key": LOGIN}}
+              for name in ("auth", "mcp-auth")}
     ordinary = {"ANTHROPIC_BASE_URL": f"{LOOPBACK}/v1"}
     administrators = "opencode/opencode.json", json.dumps(
         {"model": "anthropic/administrators-model", "provider": {"anthropic": {"models": {"administrators-model": {}}}}})

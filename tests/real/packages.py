@@ -44,7 +44,8 @@ def npm(top, url):
             "package/cli.js": "#!/usr/bin/env node\nconsole.log(42)"}))
         dist = {"tarball": f"{url}/{name}.tgz", "shasum": hashlib.sha1(package).hexdigest(),
                 "integrity": "sha512-" + base64.b64encode(hashlib.sha512(package).digest()).decode()}
-        put(top / name, json.dumps({"name": name, "dist-tags": {"latest": "1.0.0"}, "time": {"1.0.0": "2020-01-01T00:00:00Z"},
+        put(top / name, json.dumps({"name": name, "dist-tags": {"latest": "1.0.0"},
+                                    "time": {"1.0.0": "2020-01-01T00:00:00Z"},
                                     "versions": {"1.0.0": {**manifest, "dist": dist}}}))
 
 

@@ -115,7 +115,8 @@ class Node(Toolchain):
     def test_deno(self):
         self.put_on_path(TOOLS)
         self.path("package.json").unlink()
-        self.write({"deno.json": "{}", "a_test.js": "import dep from 'npm:dep'; Deno.test('dep', () => console.log(`\\n${dep}`))"})
+        self.write({"deno.json": "{}",
+                    "a_test.js": "import dep from 'npm:dep'; Deno.test('dep', () => console.log(`\\n${dep}`))"})
         self.variables.update(NO_COLOR="1", DENO_NO_UPDATE_CHECK="1")
         self.works("deno test a_test.js")
 
@@ -209,13 +210,15 @@ class Compiled(Toolchain):
         self.works("cargo test; cargo run")
 
     def test_go(self):
-        self.write({"go.mod": "module app\ngo 1.19\n", "main_test.go": 'package main\nimport "testing"\nfunc Test(*testing.T) {}',
+        self.write({"go.mod": "module app\ngo 1.19\n",
+                    "main_test.go": 'package main\nimport "testing"\nfunc Test(*testing.T) {}',
                     "main.go": 'package main\nimport ("fmt"; "corp.test/dep")\nfunc main() { fmt.Println(dep.Value) }'})
         self.outside(f"go env -w GOPROXY={registry(packages.go)} GOSUMDB=off")
         self.works("go mod tidy; go test; go run .")
 
     def test_cmake(self):
-        self.write({"main.c": '#include <stdio.h>\n#include "dep.h"\nint main(void) { printf("%d\\n", DEP); return !tmpfile(); }',
+        self.write({"main.c": '#include <stdio.h>\n#include "dep.h"\n'
+                              'int main(void) { printf("%d\\n", DEP); return !tmpfile(); }',
                     "CMakeLists.txt": f"""
                         cmake_minimum_required(VERSION 3.24)
                         project(app C)
@@ -227,8 +230,8 @@ class Compiled(Toolchain):
                         enable_testing()
                         add_test(app app)
                         """})
-        self.works("cmake -B build -G Ninja -DCMAKE_C_COMPILER_LAUNCHER=ccache; cmake --build build; ctest --test-dir build; "
-                   "build/app")
+        self.works("cmake -B build -G Ninja -DCMAKE_C_COMPILER_LAUNCHER=ccache; cmake --build build; "
+                   "ctest --test-dir build; build/app")
 
 
 class Java(Toolchain):

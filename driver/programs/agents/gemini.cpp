@@ -55,11 +55,13 @@ std::string with_administrators(const std::string& text, const User& user) {
   if (!own.is_object()) return text;
   overlay(all, own);
   overlay(all, layer(system_settings(user)));
-  if (user.files.status(kGeminiPolicies).exists()) {
+  if (const Listing policies = user.files.list(user.files.real_path("/", kGeminiPolicies))) {
     // These paths take the place of the user's own folder.
     if (!all["policyPaths"].is_array() || all["policyPaths"].empty())
       all["policyPaths"] = {user.path("~/.gemini/policies")};
-    all["policyPaths"].push_back(kGeminiPolicies);
+    // It would skip the folder here too, but not its files.
+    for (const DirectoryEntry& entry : *policies)
+      all["policyPaths"].push_back(child_of(kGeminiPolicies, entry.name));
   }
   return patched(text, all);
 }

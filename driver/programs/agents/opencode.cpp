@@ -35,8 +35,10 @@ std::map<std::string, Api> built_in_providers(const User& user) {
 std::vector<Api> opencode_apis(const User& user) {
   std::map<std::string, Api> built_in = built_in_providers(user);
   std::vector<Api> apis;
-  for (const std::string& file : opencode_settings(user)) {
-    const JsonSettings providers = setting_at(json_settings(user, file), "/provider");
+  std::vector<JsonSettings> layers{parse_json_settings(user.variable("OPENCODE_CONFIG_CONTENT"))};
+  for (const std::string& file : opencode_settings(user)) layers.push_back(json_settings(user, file));
+  for (const JsonSettings& layer : layers) {
+    const JsonSettings providers = setting_at(layer, "/provider");
     for (const auto& provider : providers.items()) {
       const auto known = built_in.find(provider.key());
       Api api = known == built_in.end() ? Api() : known->second;
@@ -75,8 +77,18 @@ std::vector<AgentFile> opencode_files(const User& user) {
   return files;
 }
 
+/// Its snapshots are git repositories, whose settings git would obey outside the sandbox. So they cannot be
+/// written, and opencode would stop.
+void switch_snapshots_off(Environment& inside) {
+  std::string& settings = inside["OPENCODE_CONFIG_CONTENT"];
+  settings = patched(settings, {{"snapshot", false}});
+}
+
 }  // namespace
 
-Agent opencode() { return {"opencode", "opencode", {"opencode"}, opencode_apis, opencode_files}; }
+Agent opencode() {
+  return {"opencode",     "opencode", {"opencode"}, opencode_apis,
+          opencode_files, nullptr,    {},           switch_snapshots_off};
+}
 
 }  // namespace dshc::driver

@@ -1,44 +1,17 @@
-#include "driver/launch/accommodation.hpp"
+#include "driver/launch/agent_settings.hpp"
 
 #include <re2/re2.h>
 
-#include "compiler/files/view.hpp"
-#include "compiler/host/host_paths.hpp"
-#include "compiler/items/endpoint.hpp"
 #include "compiler/items/glob.hpp"
 #include "compiler/policy/credentials.hpp"
 #include "compiler/semantics/acceptance.hpp"
 #include "compiler/sets/path.hpp"
-#include "compiler/sets/solver.hpp"
 #include "driver/policies/items.hpp"
 #include "driver/programs/json_settings.hpp"
-#include "driver/programs/registries.hpp"
 #include "grammar/support/text.hpp"
 
 namespace dshc::driver {
 namespace {
-
-/// Makes a missing file in a directory that exists, or that the command could make. Returns the real path, or
-/// "" if there is no regular file that the command cannot redirect.
-std::string existing_file(const Context& context, const EffectivePolicy& effective, const std::string& path,
-                          const std::string& blank) {
-  const FileSystem files = context.files();
-  const auto real = files.resolve(path);
-  if (!real ||
-      (!real->links.empty() && replaceable_link(*real, possibly_writable(effective, files)) != nullptr))
-    return "";
-  if (const FileStatus status = files.status(real->path); status.exists())
-    return status.is_regular ? real->path : "";
-  try {
-    std::vector<std::string> made;
-    if (effective.allowed(Axis::kWrite).contains(path))
-      make_directories(context.host, std::string(parent_of(real->path)), made);
-    context.host.create(real->path, blank, 0600);
-    return real->path;
-  } catch (const SystemError& error) {
-    return error.is(std::errc::file_exists) ? real->path : "";
-  }
-}
 
 /// The text of an agent's file as the agent is to see it.
 std::string settings_to_show(const AgentFile& file, std::string text, const Occasion& occasion) {
@@ -124,80 +97,32 @@ void check_agent_file(const Occasion& occasion, const Agent& agent, const AgentF
       findings);
 }
 
-Diagnostic hidden_registry(const User& user, const Toolchain& toolchain, const RegistrySetting& setting) {
-  const Policy& policy = user.effective.policy();
-  std::string help = carrying_statement(policy, setting);
-  if (!help.empty()) {
-    help = "add: " + help;
-  } else {
-    const std::vector<std::string> statements = revealing_statements(user, setting);
-    help = "name the registry in the project's own settings, with any password as a `credential`";
-    if (!statements.empty()) help += "; or if the file holds no password, add: " + join(statements, "; ");
-  }
-  if (!setting.overridden_by.empty()) help = "remove the `setenv` of " + setting.overridden_by;
-  const std::string origin = origin_of(setting.url);
-  return {Code::kHiddenSetting, use_of(policy, toolchain.module).value_or(policy.start()),
-          sformat("{} will not see that `{}` names {}, and may use the public one", toolchain.name(),
-                  setting.file.empty() ? setting.variable : user.shown(setting.file),
-                  origin.empty() ? "a registry" : "the registry " + origin),
-          help};
-}
-
 }  // namespace
 
-Substitutes prepare_settings(const Context& context, const Occasion& occasion, const Environment& inside) {
-  const User& user = occasion.user;
-  const EffectivePolicy& effective = user.effective;
+Substitutes prepare_agent_settings(const Context& context, const Occasion& occasion) {
+  const EffectivePolicy& effective = occasion.user.effective;
   Substitutes substitutes;
-  const auto substitute = [&](const std::string& path, const std::string& blank, const std::string& text) {
-    if (const std::string real = existing_file(context, effective, path, blank); !real.empty())
-      substitutes[real] = text;
-  };
   for (const Agent& agent : agents_of(effective.policy())) {
-    for (const AgentFile& file : settings_files(user, agent)) {
-      const std::string path = file.path;
+    for (const AgentFile& file : settings_files(occasion.user, agent)) {
       // An agent that may write a file can keep its own answers there.
-      if (!effective.allowed(Axis::kRead).contains(path) || effective.allowed(Axis::kWrite).contains(path))
+      if (!effective.allowed(Axis::kRead).contains(file.path) ||
+          effective.allowed(Axis::kWrite).contains(file.path))
         continue;
-      if (file.is_needed) existing_file(context, effective, path, file.blank);
-      const std::string text = context.files().contents(path);
-      if (const std::string shown = settings_to_show(file, text, occasion); shown != text)
-        substitute(path, file.blank, shown);
-    }
-  }
-  if (effective.policy().setenvs.empty()) return substitutes;
-  for (const Toolchain& toolchain : toolchains()) {
-    for (const SettingsFile& file : toolchain.settings) {
-      if (const auto moved = moved_settings(user, file, inside))
-        substitute(moved->sought, "", user.files.contents(moved->path));
+      if (file.is_needed) existing_file(context, effective, file.path, file.blank);
+      const std::string text = context.files().contents(file.path);
+      const std::string shown = settings_to_show(file, text, occasion);
+      const std::string real = shown == text ? "" : existing_file(context, effective, file.path, file.blank);
+      if (!real.empty()) substitutes[real] = shown;
     }
   }
   return substitutes;
 }
 
-void check_settings(const Occasion& occasion, const std::vector<std::string>& command,
-                    const Environment& inside, const Substitutes& shown, Diagnostics& findings) {
-  const User& user = occasion.user;
-  for (const Agent& agent : agents_of(user.effective.policy())) {
-    for (const AgentFile& file : settings_files(user, agent))
+void check_agent_settings(const Occasion& occasion, const Environment& inside, const Substitutes& shown,
+                          Diagnostics& findings) {
+  for (const Agent& agent : agents_of(occasion.user.effective.policy())) {
+    for (const AgentFile& file : settings_files(occasion.user, agent))
       check_agent_file(occasion, agent, file, inside, shown, findings);
-  }
-  const bool connects = find_witness(user.effective.allowed(Axis::kConnect)).has_value();
-  const bool reaches_any_host =
-      user.effective.allowed(Axis::kConnect).contains(endpoint_subject("any-host.invalid:443"));
-  for (const Toolchain& toolchain : toolchains()) {
-    if (!connects && !use_of(user.effective.policy(), toolchain.module)) continue;
-    if (!has_users_settings(user, toolchain, inside)) continue;
-    std::vector<RegistrySetting> hidden = registry_settings(user, toolchain, inside);
-    std::erase_if(hidden, [&](const RegistrySetting& setting) {
-      return !setting.is_hidden ||
-             (!setting.moved_to.empty() && shown.contains(user.files.real_path("/", setting.moved_to)));
-    });
-    if (hidden.empty() || !((toolchain.is_used_anywhere && reaches_any_host) ||
-                            starts_program(command, toolchain.name()) || !marker_of(user, toolchain).empty()))
-      continue;
-    for (const RegistrySetting& setting : hidden)
-      warn_unless_accepted(user, setting.file, hidden_registry(user, toolchain, setting), findings);
   }
 }
 

@@ -139,6 +139,14 @@ TEST_CASE_FIXTURE(WithAgent, "settings that a variable moves out of sight, or in
   CHECK(has(remarks(), "[host-code-writable]"));
 }
 
+TEST_CASE_FIXTURE(WithAgent, "opencode keeps the settings in its variable, and takes no snapshots") {
+  use("opencode", "ANTHROPIC_API_KEY");
+  host.context.environment["OPENCODE_CONFIG_CONTENT"] = R"({"permission": {"bash": "deny"}})";
+  CHECK(remarks() == "");
+  CHECK(json::parse(runtime.started.back().command.environment.at("OPENCODE_CONFIG_CONTENT")) ==
+        json::parse(R"({"permission": {"bash": "deny"}, "snapshot": false})"));
+}
+
 TEST_CASE_FIXTURE(WithAgent, "no copy shows a file that the policy hides") {
   runtime.has_terminal = true;
   host.write("/home/u/dotfiles/claude.json", "{}");
