@@ -57,7 +57,13 @@ std::string claude_sandbox(const User& user, const std::vector<std::string>& com
 }  // namespace
 
 Agent claude_code() {
-  return {"claude-code", "Claude Code", {"claude"}, claude_apis, claude_files, claude_sandbox};
+  return {"claude-code",
+          "Claude Code",
+          {"claude"},
+          claude_apis,
+          claude_files,
+          claude_sandbox,
+          {"$CLAUDE_CONFIG_DIR/plugins", "$CLAUDE_CONFIG_DIR/shell-snapshots"}};
 }
 
 }  // namespace dshc::driver
