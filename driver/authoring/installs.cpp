@@ -73,7 +73,7 @@ std::string find_on_path(const User& user, const std::string& program) {
     const auto directory =
         has_root(host.os(), listed) ? user.files.from_host(normalized(host.os(), listed)) : std::nullopt;
     if (!directory) continue;
-    const std::string path = child_of(*directory, host.os() == Os::kWindows ? program + ".exe" : program);
+    std::string path = child_of(*directory, host.os() == Os::kWindows ? program + ".exe" : program);
     const std::string real = user.files.real_path("/", path);
     const std::string workspace = user.path("$WORKSPACE");
     if (!is_within(user.files.real_path("/", *directory), workspace) && !is_within(real, workspace) &&
