@@ -1,9 +1,9 @@
 #include "driver/authoring/survey.hpp"
 
 #include <cctype>
-#include "compiler/items/glob.hpp"
 
 #include "compiler/items/endpoint.hpp"
+#include "compiler/items/glob.hpp"
 #include "compiler/reporting/quotation.hpp"
 #include "compiler/sets/path.hpp"
 #include "driver/authoring/installs.hpp"

@@ -4,7 +4,6 @@
 
 #include "compiler/items/glob.hpp"
 #include "compiler/policy/credentials.hpp"
-#include "compiler/semantics/acceptance.hpp"
 #include "compiler/sets/path.hpp"
 #include "driver/policies/items.hpp"
 #include "driver/programs/json_settings.hpp"
@@ -18,9 +17,7 @@ std::string settings_to_show(const AgentFile& file, std::string text, const Occa
   const User& user = occasion.user;
   if (file.answered != nullptr) text = file.answered(text, occasion);
   // With no credential, the stored login may be all that the agent has.
-  const Accepted accepted(user.effective, Code::kKeyInSettings, {});
-  if (!file.login.empty() && !occasion.keys.empty() && !accepted.is_unlimited() &&
-      !accepted.paths().contains(file.path))
+  if (!file.login.empty() && !occasion.keys.empty() && !user.accepts(Code::kKeyInSettings, file.path))
     text = patched(text, {{file.login, nullptr}});
   for (const runtime::HeldKey& held : occasion.keys) text = replaced(text, held.key, held.placeholder);
   return text;

@@ -63,8 +63,8 @@ class Run {
 
     // Launch::prepare runs the checks. But no file is made, and nobody is asked, on the strength of a policy
     // that has not been checked, so those steps need an earlier run of them.
-    if (request_.escalation || request_.audit || !agents_of(policy_).empty() || !policy_.setenvs.empty() ||
-        has_directories_to_create({bound, mode}, context_.files())) {
+    if (request_.escalation || request_.audit || !agents_of(policy_).empty() ||
+        moves_toolchain_settings(policy_) || has_directories_to_create({bound, mode}, context_.files())) {
       checks_.run(policy_, request_.sandbox.target.value_or(backends_of(os_).front()), nullptr, findings_);
       require_no_fatal_finding();
       findings_.clear();

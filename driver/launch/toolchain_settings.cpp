@@ -29,9 +29,18 @@ Diagnostic hidden_registry(const User& user, const Toolchain& toolchain, const R
 
 }  // namespace
 
+bool moves_toolchain_settings(const Policy& policy) {
+  Environment set;
+  for (const Setenv& setenv : policy.setenvs) set[setenv.variable] = "set";
+  if (set.empty()) return false;
+  const auto is_moved = [&](const SettingsFile& file) { return !value_in(set, file.moved_by).empty(); };
+  return std::ranges::any_of(
+      toolchains(), [&](const Toolchain& each) { return std::ranges::any_of(each.settings, is_moved); });
+}
+
 Substitutes prepare_toolchain_settings(const Context& context, const User& user, const Environment& inside) {
   Substitutes substitutes;
-  if (user.effective.policy().setenvs.empty()) return substitutes;
+  if (!moves_toolchain_settings(user.effective.policy())) return substitutes;
   for (const Toolchain& toolchain : toolchains()) {
     for (const SettingsFile& file : toolchain.settings) {
       const auto moved = moved_settings(user, file, inside);

@@ -7,6 +7,10 @@
 
 namespace dshc::driver {
 
+/// Whether the policy sets a variable that moves some tool's settings. Only then does the next function make
+/// files.
+bool moves_toolchain_settings(const Policy& policy);
+
 /// Copies of the settings for which the policy has a tool look in a folder of the sandbox's own.
 Substitutes prepare_toolchain_settings(const Context& context, const User& user, const Environment& inside);
 

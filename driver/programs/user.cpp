@@ -33,6 +33,11 @@ bool User::may_read(const std::string& path) const {
   return effective.allowed(Axis::kRead).contains(files.real_path("/", path));
 }
 
+bool User::accepts(Code code, const std::string& path) const {
+  const Accepted accepted(effective, code, {});
+  return accepted.is_unlimited() || (!path.empty() && accepted.paths().contains(path));
+}
+
 std::optional<Span> use_of(const Policy& policy, std::string_view module) {
   for (const auto& [source, use] : policy.used_at) {
     if (!source->standard() || source->name() != module) continue;
@@ -54,8 +59,7 @@ bool starts_program(const std::vector<std::string>& command, std::string_view pr
 
 void warn_unless_accepted(const User& user, const std::string& path, Diagnostic warning,
                           Diagnostics& findings) {
-  const Accepted accepted(user.effective, warning.code, {});
-  if (accepted.is_unlimited() || (!path.empty() && accepted.paths().contains(path))) return;
+  if (user.accepts(warning.code, path)) return;
   warning.severity = Severity::kWarning;
   findings.push_back(std::move(warning));
 }

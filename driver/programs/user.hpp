@@ -21,6 +21,8 @@ struct User {
   [[nodiscard]] std::string shown(const std::string& path) const;
   /// Whether the policy allows reading what `path` leads to.
   [[nodiscard]] bool may_read(const std::string& path) const;
+  /// Whether the policy accepts a finding about `path`, which is "" for one that is about no file.
+  [[nodiscard]] bool accepts(Code code, const std::string& path) const;
 };
 
 /// The value of a variable whose name may be in either case, or "".

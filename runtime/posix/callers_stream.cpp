@@ -6,10 +6,10 @@
 
 #include <array>
 #include <climits>
-#include <csignal>
 
 #include "grammar/support/text.hpp"
 #include "runtime/platform/posix/descriptor.hpp"
+#include "runtime/posix/ignored_signal.hpp"
 
 namespace dshc::runtime {
 namespace {
@@ -53,19 +53,15 @@ class InheritedStream final : public CallersStream {
   [[nodiscard]] std::optional<std::string> path() const override { return path_; }
 
   void write(std::string_view bytes) override {
-    const auto usual = std::signal(SIGPIPE, SIG_IGN);
-    int error = 0;
-    while (!bytes.empty() && error == 0) {
+    const IgnoredSignal closed_pipe(SIGPIPE);
+    while (!bytes.empty()) {
       // The caller may have made the descriptor non-blocking.
       pollfd writable{descriptor_, POLLOUT, 0};
       poll(&writable, 1, -1);
       const ssize_t size = ::write(descriptor_, bytes.data(), bytes.size());
       if (size >= 0) bytes.remove_prefix(static_cast<std::size_t>(size));
-      if (size < 0 && errno != EINTR && errno != EAGAIN) error = errno;
+      if (size < 0 && errno != EINTR && errno != EAGAIN) throw SystemError(errno);
     }
-    // A blocked SIGPIPE is pending now, and would be passed to the command. Ignoring it again discards it.
-    for (const auto handler : {SIG_IGN, usual}) static_cast<void>(std::signal(SIGPIPE, handler));
-    if (error != 0) throw SystemError(error);
   }
 
  private:

@@ -3,9 +3,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <csignal>
-
 #include "runtime/platform/posix/descriptor.hpp"
+#include "runtime/posix/ignored_signal.hpp"
 
 namespace dshc::runtime {
 namespace {
@@ -41,13 +40,10 @@ class AppendOnlyFile final : public LogFile {
     if (end > 0) checked(pread(file_.get(), &last, 1, end - 1));
     const std::string bytes = (last == '\n' ? "" : "\n") + line + "\n";
 
-    // Past `ulimit -f` the write should fail, and not raise a signal that would be passed to the command.
-    const auto usual = std::signal(SIGXFSZ, SIG_IGN);
+    // For a write past `ulimit -f`.
+    const IgnoredSignal too_large(SIGXFSZ);
     const ssize_t written = write(file_.get(), bytes.data(), bytes.size());
     const int error = written < 0 ? errno : ENOSPC;
-    // While SIGXFSZ is blocked it becomes pending even though it is ignored. Setting SIG_IGN again discards
-    // it.
-    for (const auto handler : {SIG_IGN, usual}) static_cast<void>(std::signal(SIGXFSZ, handler));
 
     if (written == std::ssize(bytes)) {
       if (durable) checked(fsync(file_.get()));

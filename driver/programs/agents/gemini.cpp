@@ -43,8 +43,8 @@ void overlay(JsonSettings& lower, const JsonSettings& upper, bool adds_up = fals
   }
 }
 
-/// It skips its administrator's files unless root owns them, and in a user namespace root seems to own
-/// nothing. So their settings are put into the user's.
+/// Gemini CLI skips its administrator's files unless root owns them, and in a user namespace root seems to
+/// own nothing. So their settings are put into the user's.
 std::string with_administrators(const std::string& text, const User& user) {
   const auto layer = [&](const std::string& path) {
     const JsonSettings settings = user.may_read(user.path(path)) ? json_settings(user, path) : JsonSettings();
@@ -59,7 +59,7 @@ std::string with_administrators(const std::string& text, const User& user) {
     // These paths take the place of the user's own folder.
     if (!all["policyPaths"].is_array() || all["policyPaths"].empty())
       all["policyPaths"] = {user.path("~/.gemini/policies")};
-    // It would skip the folder here too, but not its files.
+    // Gemini CLI would skip the folder in this list too, but not its files.
     for (const DirectoryEntry& entry : *policies)
       all["policyPaths"].push_back(child_of(kGeminiPolicies, entry.name));
   }

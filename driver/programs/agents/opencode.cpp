@@ -68,7 +68,7 @@ std::vector<AgentFile> opencode_files(const User& user) {
   for (const char* variable : {"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"}) {
     if (const std::string path = user.variable(variable); path.starts_with('/')) files.push_back({path});
   }
-  // It stops if it cannot add this file to a folder of settings.
+  // opencode stops if it cannot add this file to a folder of settings.
   for (const std::string folder : {"~/.config/opencode", "~/.opencode", "$WORKSPACE/.opencode"}) {
     files.push_back({.path = folder + "/.gitignore",
                      .blank = ".gitignore\nbun.lock\nnode_modules\npackage-lock.json\npackage.json\n",
@@ -77,8 +77,8 @@ std::vector<AgentFile> opencode_files(const User& user) {
   return files;
 }
 
-/// Its snapshots are git repositories, whose settings git would obey outside the sandbox. So they cannot be
-/// written, and opencode would stop.
+/// opencode's snapshots are git repositories, whose settings git would obey outside the sandbox. So the
+/// policy denies writing them, and opencode stops unless they are off.
 void switch_snapshots_off(Environment& inside) {
   std::string& settings = inside["OPENCODE_CONFIG_CONTENT"];
   settings = patched(settings, {{"snapshot", false}});

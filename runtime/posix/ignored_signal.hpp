@@ -1,0 +1,25 @@
+#pragma once
+
+#include <csignal>
+
+namespace dshc::runtime {
+
+/// While this lives, a write that would raise the signal only fails. dshc would pass the signal to its
+/// command.
+class IgnoredSignal {
+ public:
+  explicit IgnoredSignal(int number) : number_(number), usual_(std::signal(number, SIG_IGN)) {}
+  IgnoredSignal(const IgnoredSignal&) = delete;
+  IgnoredSignal& operator=(const IgnoredSignal&) = delete;
+  ~IgnoredSignal() {
+    // A blocked signal becomes pending even though it is ignored. Setting SIG_IGN again discards it.
+    static_cast<void>(std::signal(number_, SIG_IGN));
+    static_cast<void>(std::signal(number_, usual_));
+  }
+
+ private:
+  int number_;
+  void (*usual_)(int);
+};
+
+}  // namespace dshc::runtime
