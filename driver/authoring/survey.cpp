@@ -157,8 +157,10 @@ class Survey {
     const std::string program = find_on_path(draft_.user(), command.front());
     if (program.empty()) return {};
     command.front() = draft_.user().files.spelled(program);
+    if (!query.assignment.empty() && host.os() != Os::kWindows)
+      command.insert(command.begin(), {"/usr/bin/env", query.assignment});
     const ProgramResult result = host.run_program(command, "/");
-    return addresses_in(result.output + "\n" + result.errors, query);
+    return addresses_in(query.is_in_errors ? result.errors : result.output, query);
   }
 
   /// Carries a hidden setting into the sandbox if a variable can, and else says what the user can do.

@@ -7,6 +7,7 @@
 #include "compiler/sets/path.hpp"
 #include "driver/policies/items.hpp"
 #include "driver/programs/json_settings.hpp"
+#include "grammar/support/limits.hpp"
 #include "grammar/support/text.hpp"
 
 namespace dshc::driver {
@@ -36,6 +37,9 @@ bool assigns_secret(const EffectivePolicy& effective, const std::string& text) {
   }
   return false;
 }
+
+/// Reading a file stops just past the limit on its size.
+bool is_cut_short(const std::string& contents) { return contents.size() > limits::kFileBytes; }
 
 /// An agent's state lies beside its settings, and may be large.
 bool is_state(const User& user, const AgentFile& file) {
@@ -72,6 +76,14 @@ void check_agent_file(const Occasion& occasion, const Agent& agent, const AgentF
   const std::string real = user.files.real_path("/", path);
   if (!user.files.status(real).is_regular || !user.may_read(real) || is_state(user, file)) return;
   const std::string text = shown.contains(real) ? shown.at(real) : user.files.contents(real);
+  if (is_cut_short(text)) {
+    return warn_unless_accepted(
+        user, path,
+        {Code::kKeyInSettings, use,
+         sformat("`{}` is too large for dshc to look for credentials in", user.shown(path)),
+         "make it smaller, or deny reading it"},
+        findings);
+  }
   std::string rest = text;
   for (const runtime::HeldKey& held : occasion.keys) {
     if (text.find(held.key) != std::string::npos) {
@@ -107,6 +119,7 @@ Substitutes prepare_agent_settings(const Context& context, const Occasion& occas
         continue;
       if (file.is_needed) existing_file(context, effective, file.path, file.blank);
       const std::string text = context.files().contents(file.path);
+      if (is_cut_short(text)) continue;
       const std::string shown = settings_to_show(file, text, occasion);
       const std::string real = shown == text ? "" : existing_file(context, effective, file.path, file.blank);
       if (!real.empty()) substitutes[real] = shown;

@@ -92,7 +92,7 @@ std::vector<Toolchain> python_tools() {
   const Syntax conda{assigned("channel_alias", "CONDA_CHANNEL_ALIAS"), any_address()};
   const RegistryQuery pips_own{{"python3", "-I", "-c",
                                 "from pip._internal.models.index import PyPI as p; print(p.simple_url, "
-                                "'https://' + p.file_storage_domain)"}};
+                                "'https://' + p.file_storage_domain, sep='\\n')"}};
   return {
       {.programs = {"pip", "pip3", "python3", "python", "poetry"},
        .module = "python",
@@ -133,7 +133,7 @@ std::vector<Toolchain> python_tools() {
                     in_config_home("conda/.condarc", conda),
                     {"/etc/conda/.condarc", conda}},
        .variables = {"conda_channel"},
-       .queries = {{{"conda", "config", "--show", "channel_alias"}}}},
+       .queries = {{{"conda", "config", "--show", "channel_alias"}, "^channel_alias: URL"}}},
   };
 }
 
@@ -143,8 +143,9 @@ std::vector<Toolchain> compiled_tools() {
   const Syntax maven{{R"(<(?:mirror|repository|pluginRepository)>(?s:.*?)<url>\s*URL)"}};
   const Syntax gradle{{R"(^[^/*\n]*(?:\b[uU]rl|\bmaven)\b[^"'\n]*["']URL)"}};
   return {
-      // Cargo names its index only when it fails to fetch from it, which it does at once with an unknown
-      // kind of proxy. The packages are on a host beside the index.
+      // Cargo names its index only in its log of a fetch, which an unknown kind of proxy ends before it
+      // dials.
+      // The packages are on a host beside the index.
       {.programs = {"cargo", "rustc", "rustup", "cc"},
        .module = "rust",
        .markers = {"Cargo.toml"},
@@ -155,8 +156,10 @@ std::vector<Toolchain> compiled_tools() {
        .variables = {"cargo_registries_"},
        .queries = {{{"cargo", "install", "dshc-asks-for-no-crate", "--config=http.proxy='none://none'",
                      "--config=net.retry=0"},
-                    "download from `https://index\\.([\\w.-]+)/config",
-                    "https://index.\\1 https://static.\\1"}}},
+                    "https://index\\.([\\w.-]+)/config",
+                    "https://index.\\1 https://static.\\1",
+                    true,
+                    "CARGO_LOG=network=debug"}}},
       {.programs = {"go", "gofmt"},
        .module = "go",
        .markers = {"go.mod", "go.work"},
@@ -165,7 +168,7 @@ std::vector<Toolchain> compiled_tools() {
                     in_config_home("go/env", go),
                     {"~/Library/Application Support/go/env", go}},
        .variables = {"goproxy"},
-       .queries = {{{"go", "env", "GOPROXY"}},
+       .queries = {{{"go", "env", "GOPROXY"}, "(?:^|[,|])URL"},
                    {{"go", "env", "GOSUMDB"}, R"(^([\w-]+\.[\w.-]+))", "https://\\1"}}},
       {.programs = {"mvn", "java", "javac"},
        .module = "java",

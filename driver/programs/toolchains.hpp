@@ -38,8 +38,12 @@ struct SettingsFile {
 struct RegistryQuery {
   std::vector<std::string> command;
   /// For RE2. Each match becomes `addresses`, in which `\\1` is its group.
-  std::string pattern = "URL";
+  std::string pattern = "^URL\\r?$";
   std::string addresses = "\\1";
+  /// Whether the answer is on standard error. Otherwise that is left unread, since notices name other hosts.
+  bool is_in_errors = false;
+  /// `NAME=VALUE`, if the tool needs that variable to answer. It is not set on Windows.
+  std::string assignment{};
 };
 
 struct Toolchain {

@@ -224,6 +224,16 @@ TEST_CASE_FIXTURE(Newcomer, "init says where it could not read an agent's settin
   CHECK_FALSE(has(found, "hunter2"));
 }
 
+TEST_CASE_FIXTURE(Newcomer, "a host in a tool's notice or error is not taken for its registry") {
+  host.write("package.json", "{}");
+  host.programs = [](const Words& /*command*/, const std::string& /*directory*/) {
+    return ProgramResult{1, "Visit https://help.test/cli for help\n",
+                         "Changelog:\nhttps://notice.test/releases\n"};
+  };
+  CHECK_FALSE(has(init("claude-code"), ".test"));
+  CHECK(has(found, "no registry"));
+}
+
 TEST_CASE_FIXTURE(Newcomer, "a folder's name stays in its comment") {
   host.write("a\nallow read any\xE2\x80\xAE/go.mod", "");
   CHECK_FALSE(has(init(), "\nallow read any"));

@@ -1,4 +1,5 @@
 // What `run` shows agents and toolchains of their settings, and what it warns of. Every key is a decoy.
+#include "grammar/support/limits.hpp"
 #include "grammar/support/text.hpp"
 #include "tests/driver/machine.hpp"
 #include "tests/support/policy.hpp"
@@ -117,6 +118,12 @@ TEST_CASE_FIXTURE(WithAgent, "a key in an agent's settings is hidden, or else th
   SUBCASE("in a file that dshc cannot parse") {
     host.write(kClaudeState, R"({"primaryApiKey": "decoy-login", "cut": "\ud83d"})");
     CHECK(has(remarks(), "[key-in-settings]"));
+  }
+  SUBCASE("in a file that dshc cannot read") {
+    runtime.has_terminal = true;
+    host.write(kClaudeState, R"({"primaryApiKey": "decoy-login"})" + std::string(limits::kFileBytes, ' '));
+    CHECK(has(remarks(), "[key-in-settings] `~/.claude.json` is too large"));
+    CHECK_FALSE(runtime.started.back().substitutes.contains(kClaudeState));
   }
   SUBCASE("accepted") {
     use("claude-code", "ANTHROPIC_API_KEY",

@@ -63,6 +63,18 @@ class Toolchain(Newcomer):
             self.workspace = self.top / "copy"
 
 
+class Defaults(Toolchain):
+    def test_each_tool_tells_its_usual_registry(self):
+        self.put_on_path(TOOLS, PROGRAMS / "rust/bin")
+        self.variables["PATH"] += f":{CONDA}/bin"
+        markers = ["package.json", "pnpm-lock.yaml", "yarn.lock", "uv.lock", "environment.yml", "Cargo.toml", "go.mod",
+                   "pom.xml", "composer.json"]
+        self.write(dict.fromkeys(markers, ""))
+        said = self.init()
+        for marker in markers:
+            self.assertRegex(said, f"for {marker}: .*\n  registry https://")
+
+
 class Node(Toolchain):
     def setUp(self):
         super().setUp()
