@@ -14,8 +14,8 @@ namespace {
 int run_on_this_machine(const std::vector<std::string>& arguments) {
   if (const auto status = runtime::run_internal_command(arguments)) return *status;
   platform::reserve_standard_streams();
-  // Not for `run`, since its command would inherit the setting.
-  if (!is_run(arguments)) platform::survive_failed_writes();
+  // A program that dshc starts would inherit the setting.
+  if (!starts_a_program(arguments)) platform::survive_failed_writes();
 
   const auto host = platform::native_host();
   const auto runtime = runtime::native_runtime();

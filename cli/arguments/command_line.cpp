@@ -25,6 +25,8 @@ constexpr const char* kOverview = R"(Examples:
 Exit status: 0 fine; 1 the answer is no; 2 dshc could not answer.
 `dshc COMMAND --help` describes a command.)";
 
+constexpr const char* kBackends = "linux, bwrap, landlock or seatbelt; else the strongest that works";
+
 using Action = std::function<int(const driver::Context&, const Options&)>;
 
 class Parser {
@@ -42,6 +44,7 @@ class Parser {
     add_check();
     add_questions();
     add_run();
+    add_learn();
     add_proxy();
     add_verify();
     add_project();
@@ -62,7 +65,7 @@ class Parser {
     }
     // What follows `--` is the command to run. It is kept from CLI11, which would try to interpret it.
     if (const auto dashes = std::ranges::find(arguments, "--");
-        is_run(arguments) && dashes != arguments.end()) {
+        starts_a_program(arguments) && dashes != arguments.end()) {
       options_.command.assign(dashes + 1, arguments.end());
       arguments.erase(dashes, arguments.end());
     }
@@ -273,7 +276,21 @@ class Parser {
     number(run, "--status-fd", options_.status_fd, 3, 1'000'000,
            "Report the start, denials and the end on this descriptor, as JSON lines");
     run.add_flag("--mark-denials", options_.mark_denials, "Say so when the command fails on a denial");
-    sandbox_options(run, "linux, bwrap, landlock or seatbelt; else the strongest that works", nullptr);
+    sandbox_options(run, kBackends, nullptr);
+  }
+
+  void add_learn() {
+    CLI::App& learn =
+        command("learn", "Run a command confined, and print the rules that it lacks", learn_command,
+                "dshc learn -- make test\n  dshc learn policy.dsh --write -- npm install");
+    operands(learn, "POLICY", "A policy, else the project's policy.dsh; then `--` and the command", 0, 1);
+    learn.add_flag("--write", options_.write, "Add the rules to the policy, if the command succeeds");
+    learn.add_flag("--yes", options_.yes, "Open each host that is not ruled out, without asking");
+    learn.add_flag("--no-modules", options_.no_modules,
+                   "Propose paths, and no module of the standard library");
+    repeated(learn, "-t,--target", options_.targets, "TARGET", kBackends);
+    abi(learn);
+    common(learn, "text or json");
   }
 
   void add_proxy() {
@@ -333,6 +350,10 @@ class Parser {
 }  // namespace
 
 bool is_run(const std::vector<std::string>& arguments) { return !arguments.empty() && arguments[0] == "run"; }
+
+bool starts_a_program(const std::vector<std::string>& arguments) {
+  return is_run(arguments) || (!arguments.empty() && arguments[0] == "learn");
+}
 
 int run_command_line(const driver::Context& context, std::vector<std::string> arguments) {
   Parser parser(is_run(arguments));

@@ -33,6 +33,14 @@ driver::Choices choices_of(const Options& options) {
   return choices;
 }
 
+driver::SandboxChoice sandbox_choice_of(const driver::Context& context, const Options& options) {
+  if (options.targets.size() > 1) throw Failure("a command runs on one target", "give `--target` once");
+  driver::SandboxChoice choice{.abi = options.abi.value_or(kLatestLandlockAbi), .live = options.live};
+  if (!options.targets.empty())
+    choice.target = driver::backend_named(options.targets.front(), driver::launch_system(context));
+  return choice;
+}
+
 std::optional<std::string> optional_operand(const Options& options) {
   return options.operands.empty() ? std::nullopt : std::optional(options.operands.front());
 }

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "driver/context.hpp"
-#include "driver/policies/choices.hpp"
+#include "driver/launch/launch.hpp"
 
 namespace dshc::cli {
 
@@ -17,7 +17,7 @@ struct Options {
   /// Each `NAME=VALUE`.
   std::vector<std::string> definitions;
   std::vector<std::string> targets;
-  /// What follows `--` under `run`.
+  /// What follows `--` under `run` and `learn`.
   std::vector<std::string> command;
   std::optional<std::string> launcher;
   std::optional<std::string> results;
@@ -32,6 +32,9 @@ struct Options {
   std::optional<std::string> agent;
   bool mark_denials = false;
   bool live = false;
+  bool write = false;
+  bool yes = false;
+  bool no_modules = false;
   /// `--port` or `--proxy-port`.
   std::optional<unsigned> port;
   std::optional<std::string> mode;
@@ -60,6 +63,9 @@ void respell_paths(Os os, const std::string& command, Options& options);
 
 /// `-D`, `--mode`, `--os`, `--strict` and `-q`.
 driver::Choices choices_of(const Options& options);
+
+/// `--target`, `--abi` and `--live`, for a command that starts a program.
+driver::SandboxChoice sandbox_choice_of(const driver::Context& context, const Options& options);
 
 /// The first positional argument, for a command whose only one is optional.
 std::optional<std::string> optional_operand(const Options& options);

@@ -16,6 +16,7 @@ int explain_command(const driver::Context& context, const Options& options);
 int fmt_command(const driver::Context& context, const Options& options);
 int import_command(const driver::Context& context, const Options& options);
 int init_command(const driver::Context& context, const Options& options);
+int learn_command(const driver::Context& context, const Options& options);
 int lsp_command(const driver::Context& context, const Options& options);
 int proxy_command(const driver::Context& context, const Options& options);
 int run_command(const driver::Context& context, const Options& options);

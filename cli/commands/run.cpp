@@ -8,18 +8,14 @@ namespace {
 driver::RunRequest run_request(const driver::Context& context, const Options& options) {
   if (!options.escalate && options.reason)
     throw Failure("`--reason` goes with `--escalate`", "name the mode to ask for");
-  if (options.targets.size() > 1) throw Failure("a command runs on one target", "give `--target` once");
 
-  driver::RunRequest request{
-      .policy = optional_operand(options),
-      .command = options.command,
-      .choices = choices_of(options),
-      .sandbox = {.abi = options.abi.value_or(kLatestLandlockAbi), .live = options.live},
-      .audit = options.audit,
-      .mark_denials = options.mark_denials,
-      .time_limit = options.time_limit.value_or(0)};
-  if (!options.targets.empty())
-    request.sandbox.target = driver::backend_named(options.targets.front(), driver::launch_system(context));
+  driver::RunRequest request{.policy = optional_operand(options),
+                             .command = options.command,
+                             .choices = choices_of(options),
+                             .sandbox = sandbox_choice_of(context, options),
+                             .audit = options.audit,
+                             .mark_denials = options.mark_denials,
+                             .time_limit = options.time_limit.value_or(0)};
   if (options.escalate)
     request.escalation = {*options.escalate, options.reason.value_or(""), options.approver, options.timeout};
   return request;

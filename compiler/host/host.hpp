@@ -64,7 +64,7 @@ using EntryFilter = std::function<bool(std::string_view name, FileKind kind)>;
 /// What to do with a symbolic link that is the last component of a path.
 enum class LastLink { kKeep, kFollow };
 
-enum class Permission { kWrite, kExecute };
+enum class Permission { kRead, kWrite, kExecute };
 
 enum class ReadRule {
   /// For a file that another file names. A pipe or a device is refused, since reading one could block for

@@ -29,6 +29,10 @@ bool is_denied(const EffectivePolicy& effective, const std::string& subject) {
 
 }  // namespace
 
+bool is_private_address(const std::string& address) {
+  return private_addresses().contains(address) || private_addresses().contains(nat64_destination(address));
+}
+
 ConnectionFilter::ConnectionFilter(const EffectivePolicy& effective) : effective_policies_{effective} {
   for (const Ceiling& ceiling : effective.policy().ceilings)
     effective_policies_.push_back(effective.limit_of(ceiling));
@@ -64,7 +68,7 @@ bool ConnectionFilter::could_admit(const std::string& name) const {
 bool ConnectionFilter::admits(const std::string& name, const std::string& address) const {
   // A NAT64 address reaches the IPv4 address embedded in it, so restrictions on that address apply too.
   const std::string translated = nat64_destination(address);
-  const bool is_public = !private_addresses().contains(address) && !private_addresses().contains(translated);
+  const bool is_public = !is_private_address(address);
   return std::ranges::all_of(effective_policies_, [&](const EffectivePolicy& effective) {
     const auto not_excepted = [&](const Term* term) {
       return !term->except.contains(address) && !term->except.contains(translated) &&

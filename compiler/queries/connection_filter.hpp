@@ -6,6 +6,9 @@
 
 namespace dshc {
 
+/// Whether a subject is a loopback, link-local or private address, which no allow of a name opens.
+bool is_private_address(const std::string& address);
+
 /// A connection is admitted only if the policy and all its ceilings allow it. Every `name` and `address` is a
 /// TCP subject, port included, in the form that endpoint_subject() returns.
 class ConnectionFilter {

@@ -5,6 +5,7 @@
 #include "compiler/host/path_text.hpp"
 #include "compiler/sets/path.hpp"
 #include "driver/policies/items.hpp"
+#include "driver/policies/places.hpp"
 #include "grammar/support/text.hpp"
 
 namespace dshc::driver {
@@ -12,11 +13,9 @@ namespace {
 
 /// Whether a directory holds other things of the user's than one installation.
 bool is_shared_directory(const User& user, const std::string& directory) {
-  if (components_of(directory).size() < 2) return true;
-  for (const char* inner : {"$WORKSPACE", "~/bin", "~/.local/bin", "~/.local/share", "~/.local/opt",
-                            "~/.config", "~/.cache", "/var/tmp"}) {
-    if (is_within(user.path(inner), directory)) return true;
-  }
+  if (components_of(directory).size() < 2 || Places(user).is_shared(directory) ||
+      directory == user.path("$WORKSPACE"))
+    return true;
   return user.files.status(child_of(directory, ".git")).exists() && !name_of(directory).starts_with('.');
 }
 

@@ -85,11 +85,12 @@ class ApproverCommand {
 
 }  // namespace
 
+bool is_yes(const std::string& line) { return fold_case(trimmed(line)) == "yes"; }
+
 Approval ask_at_terminal(const Context& context, const std::string& prompt, unsigned timeout) {
   const runtime::TerminalReply reply = context.runtime->ask_at_terminal(prompt, timeout);
   if (!reply.line) return Approval::refuse(reply.problem);
-  return fold_case(trimmed(*reply.line)) == "yes" ? Approval::grant()
-                                                  : Approval::refuse("the answer was not `yes`");
+  return is_yes(*reply.line) ? Approval::grant() : Approval::refuse("the answer was not `yes`");
 }
 
 Approval ask_approver(const Context& context, const EffectivePolicy& effective, const std::string& program,

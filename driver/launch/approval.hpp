@@ -18,6 +18,9 @@ struct Approval {
 /// Granted only if the person types `yes`, after the prompt and within `timeout` seconds.
 Approval ask_at_terminal(const Context& context, const std::string& prompt, unsigned timeout);
 
+/// Whether a line that a person has typed is the word `yes`.
+bool is_yes(const std::string& line);
+
 /// Runs `program` unconfined, with `request` as its standard input. Granted only if it ends within `timeout`
 /// seconds, with status 0 and a last line of `approve`. The program is not run at all if a confined mode of
 /// the policy could have changed it.

@@ -105,7 +105,15 @@ runtime::LaunchOptions Launch::backend_options() const {
           .explain_delay = settings_.explain_delay,
           .proxy = settings_.proxy,
           .has_private_tmpdir = settings_.has_private_tmpdir,
-          .watches_files = settings_.watches_files};
+          .watches_files = settings_.watches_files,
+          .baseline = settings_.baseline,
+          .layer = settings_.layer};
+}
+
+bool Launch::is_eligible(const runtime::Backend& backend) const {
+  return settings_.sandbox.target.value_or(backend.id()) == backend.id() &&
+         (!settings_.proxy.gate || backend.has_namespaces()) &&
+         (!settings_.layer || backend.has_throwaway_layer());
 }
 
 const FileView& Launch::view_for(const runtime::Backend& backend) {
@@ -132,7 +140,12 @@ const FileView& Launch::view_for(const runtime::Backend& backend) {
 Launch::Attempt Launch::attempt(runtime::Backend& backend, const LaunchChecks* checks) {
   runtime::LaunchOptions options = backend_options();
   Attempt attempt;
-  if (auto problem = backend.known_problem(options)) {
+  auto problem = backend.known_problem(options);
+  // Only the broker can tell which writes are the layer's.
+  if (const auto broker = settings_.layer ? backend.broker(effective_) : runtime::Availability{true};
+      !problem && !broker.works)
+    problem = "there is no broker, since " + broker.details;
+  if (problem) {
     attempt.prepared.problem = std::move(*problem);
     return attempt;
   }
@@ -195,9 +208,7 @@ bool Launch::choose_backend(const LaunchChecks* checks, Diagnostics& findings) {
   std::set<TargetId> refused_targets;
   std::optional<std::string> namespace_problem;
   for (const auto& backend : context_.runtime->backends()) {
-    if (settings_.sandbox.target.value_or(backend->id()) != backend->id() ||
-        refused_targets.contains(backend->id()))
-      continue;
+    if (!is_eligible(*backend) || refused_targets.contains(backend->id())) continue;
     auto [prepared, found] = attempt_until_settled(*backend, checks);
     if (prepared.sandbox || std::ranges::any_of(found, is_final_error)) {
       findings = std::move(found);
@@ -217,6 +228,7 @@ bool Launch::choose_backend(const LaunchChecks* checks, Diagnostics& findings) {
   }
   if (refused) findings = std::move(*refused);
   if (refused && problems.empty()) return false;
+  if (problems.empty()) throw Failure("this back end has no throwaway layer");
   throw Failure(
       sformat("{}; {}",
               refused ? "no back end that works here can hold this policy" : "no back end works here",

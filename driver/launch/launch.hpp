@@ -47,8 +47,10 @@ struct LaunchSettings {
   runtime::ProxyOptions proxy{};
   /// Whether TMPDIR comes from Runtime::temporary_directory, and not from the user.
   bool has_private_tmpdir = false;
-  /// See runtime::LaunchOptions.
+  /// For these three, see runtime::LaunchOptions.
   bool watches_files = false;
+  const FileView* baseline = nullptr;
+  std::optional<runtime::ThrowawayLayer> layer{};
 };
 
 /// One launch. Construct it, call prepare(), and only if that returns true call run().
@@ -98,6 +100,8 @@ class Launch {
   };
 
   [[nodiscard]] runtime::LaunchOptions backend_options() const;
+  /// Whether the user has not chosen another back end, and this one can take the settings' layer and gate.
+  [[nodiscard]] bool is_eligible(const runtime::Backend& backend) const;
   [[nodiscard]] const FileView& view_for(const runtime::Backend& backend);
   [[nodiscard]] Attempt attempt(runtime::Backend& backend, const LaunchChecks* checks);
   /// Repeats an attempt that fails only because the files have changed since they were looked at.

@@ -46,7 +46,7 @@ std::optional<std::string> stopped_writes(const Context& context, const FileView
   std::vector<std::pair<std::string, std::vector<std::string>>> by_rule;
   std::vector<std::string> places;
   const Set accepted = Accepted(view.effective, Code::kCreatablePath, {}).paths();
-  for (const auto& [axis, path, is_only_seen] : denials) {
+  for (const auto& [axis, path] : denials) {
     if (axis != Axis::kWrite) continue;
     const Term* cause = view.effective.restricting(axis, path);
     if (cause == nullptr && !view.is_brokered(path) && !view.relaying_links.contains(path)) continue;
@@ -79,7 +79,7 @@ std::optional<std::string> stopped_writes(const Context& context, const FileView
 std::optional<std::string> stopped_programs(const FileView& view,
                                             const std::vector<runtime::Denial>& denials) {
   std::vector<std::string> programs;
-  for (const auto& [axis, path, is_only_seen] : denials) {
+  for (const auto& [axis, path] : denials) {
     if (axis == Axis::kExec && view.effective.allowed(axis).contains(path)) programs.push_back(path);
   }
   if (programs.empty() || !view.has_broker) return std::nullopt;

@@ -1,16 +1,14 @@
 #include "driver/launch/run.hpp"
 
 #include "compiler/checks/check.hpp"
-#include "compiler/files/machine.hpp"
 #include "compiler/host/host_paths.hpp"
 #include "compiler/items/glob.hpp"
 #include "compiler/policy/credentials.hpp"
 #include "driver/launch/agent_settings.hpp"
 #include "driver/launch/git_advice.hpp"
-#include "driver/launch/keys.hpp"
+#include "driver/launch/preparation.hpp"
 #include "driver/launch/protection.hpp"
 #include "driver/launch/refusals.hpp"
-#include "driver/launch/roots.hpp"
 #include "driver/launch/toolchain_settings.hpp"
 #include "driver/policies/default_policy.hpp"
 #include "driver/policies/loading.hpp"
@@ -18,8 +16,6 @@
 
 namespace dshc::driver {
 namespace {
-
-constexpr const char* kPolicyRefused = "the policy is refused, so the command was not run";
 
 /// The topmost paths that the command can write, except /dev, /proc, /sys and `temporary`, which the audit
 /// log does not watch.
@@ -45,44 +41,34 @@ class Run {
         policy_(policy),
         findings_(findings),
         os_(launch_system(context)),
-        caller_(context.host.process()) {}
+        preparation_(context, policy, request.choices) {}
 
   /// Everything up to the moment at which the command can start.
   void prepare() {
-    require_declared(choices_.values, {&policy_});
-    require_holds_on(policy_, os_);
-    std::size_t mode = chosen_mode(policy_, choices_);
-    // `--mode` needs no approval, so it must not be a way out of the sandbox.
-    if (policy_.modes[mode].unconfined && mode != policy_.default_mode) {
-      throw Failure(sformat("mode `{}` is unconfined, and `--mode` cannot choose it", *choices_.mode),
-                    "choose a confined mode, or ask for this one with `--escalate`");
-    }
-    require_launch_system(choices_, os_);
-    find_values();
-    const auto bound = std::make_shared<const BoundPolicy>(policy_, os_, checks_.values.all);
+    std::size_t mode = preparation_.mode();
+    const EffectivePolicy chosen = preparation_.in_mode(mode);
 
     // Launch::prepare runs the checks. But no file is made, and nobody is asked, on the strength of a policy
     // that has not been checked, so those steps need an earlier run of them.
     if (request_.escalation || request_.audit || !agents_of(policy_).empty() ||
-        moves_toolchain_settings(policy_) || has_directories_to_create({bound, mode}, context_.files())) {
-      checks_.run(policy_, request_.sandbox.target.value_or(backends_of(os_).front()), nullptr, findings_);
+        moves_toolchain_settings(policy_) || has_directories_to_create(chosen, context_.files())) {
+      preparation_.checks().run(policy_, request_.sandbox.target.value_or(backends_of(os_).front()), nullptr,
+                                findings_);
       require_no_fatal_finding();
       findings_.clear();
     }
     if (request_.audit)
-      audit_.emplace(open_audit(context_, {bound, mode}, *request_.audit, caller_.environment));
+      audit_.emplace(open_audit(context_, chosen, *request_.audit, preparation_.caller().environment));
     // The keys come first, so that none in the command's arguments is logged or shown to an approver.
     const std::size_t wanted =
         request_.escalation ? policy_.find_mode(request_.escalation->mode).value_or(mode) : mode;
-    keys_ = read_keys(context_, {bound, wanted}, caller_.environment);
-    require_no_key_in(request_.command, keys_);
-    if (request_.escalation) mode = escalated_mode({bound, mode});
+    preparation_.take_keys(wanted, request_.command);
+    if (request_.escalation) mode = escalated_mode(chosen);
 
-    effective_.emplace(bound, mode);
+    effective_.emplace(preparation_.in_mode(mode));
     launch_.emplace(context_, *effective_, launch_settings());
-    create_directories(context_, *effective_);
-    adapt_to_programs();
-    if (!launch_->prepare(&checks_, findings_)) throw Failure(kPolicyRefused);
+    preparation_.adapt_to_programs(*effective_, *launch_);
+    if (!launch_->prepare(&preparation_.checks(), findings_)) throw Failure(kPolicyRefused);
     require_no_fatal_finding();
     report_gaps();
     advise_on_programs();
@@ -111,20 +97,6 @@ class Run {
   }
 
  private:
-  /// Gives each parameter its value on this machine. Unless the user has named one, TMPDIR is a new private
-  /// directory: the user's own is shared with programs outside the sandbox.
-  void find_values() {
-    if (caller_.directory.empty() && !choices_.values.contains("WORKSPACE"))
-      throw current_directory_is_gone();
-    checks_ = {values_here(policy_, choices_.values, context_.files(), caller_), choices_.strict};
-    std::string& directory = checks_.values.all.at("TMPDIR");
-    if (!choices_.values.contains("TMPDIR")) {
-      temporary_ = context_.runtime->temporary_directory(directory);
-      directory = temporary_->path();
-    }
-    caller_.environment["TMPDIR"] = directory;
-  }
-
   void require_no_fatal_finding() const {
     if (reaches(findings_, choices_.fatal())) throw Failure(kPolicyRefused);
   }
@@ -142,23 +114,14 @@ class Run {
   }
 
   [[nodiscard]] LaunchSettings launch_settings() {
-    LaunchSettings settings{request_.sandbox, caller_};
-    if (!choices_.quiet)
-      settings.explain_delay = [this](const std::string& reason) { observer_.notice(reason); };
+    LaunchSettings settings = preparation_.settings_for(*effective_, request_.sandbox);
     if (request_.mark_denials)
       settings.streams.errors = [this](std::string_view bytes) { return pass_on_errors(bytes); };
-    if (audit_) settings.protected_paths = {audit_->path()};
+    if (audit_) settings.protected_paths.push_back(audit_->path());
     if (const auto path = status_ != nullptr ? status_->path() : std::nullopt)
       settings.protected_paths.push_back(*path);
     settings.watches_files = status_ != nullptr;
-    settings.has_private_tmpdir = temporary_ != nullptr;
     settings.proxy.record = [this](const runtime::Connection& connection) { return record(connection); };
-    settings.proxy.keys = keys_;
-    if (runtime::needs_tls(keys_)) {
-      FoundRoots found = find_roots(context_.host, *effective_, caller_.environment);
-      settings.proxy.roots = std::move(found.roots);
-      std::ranges::move(found.paths, std::back_inserter(settings.protected_paths));
-    }
     return settings;
   }
 
@@ -172,9 +135,11 @@ class Run {
   }
 
   /// Returns false, which refuses the connection, if there is an audit log and the connection is not in it.
-  [[nodiscard]] bool record(const runtime::Connection& connection) const {
-    if (request_.mark_denials && !connection.allowed && !connection.incoming)
+  [[nodiscard]] bool record(const runtime::Connection& connection) {
+    if (request_.mark_denials && !connection.allowed && !connection.incoming) {
       observer_.connection_refused(effective_->mode(), scrubbed(policy_, connection.endpoint));
+      point_to_learn();
+    }
     if (status_ != nullptr && !connection.allowed)
       status_->denial(policy_, connection.incoming ? Axis::kListen : Axis::kConnect, connection.endpoint,
                       nullptr);
@@ -219,27 +184,11 @@ class Run {
     if (notice) observer_.notice(scrubbed(policy_, *notice));
   }
 
-  [[nodiscard]] User user_of(const FileView& view) const {
-    return {*view.files, view.effective, caller_.environment};
-  }
-
-  void adapt_to_programs() {
-    if (effective_->mode().unconfined) return;
-    const FileSystem files = context_.files();
-    const User user{files, *effective_, caller_.environment};
-    Substitutes substitutes =
-        prepare_agent_settings(context_, {user, keys_, context_.runtime->is_at_terminal()});
-    substitutes.merge(prepare_toolchain_settings(context_, user, launch_->environment()));
-    launch_->substitute(std::move(substitutes));
-    for (const Agent& agent : agents_of(policy_)) {
-      if (agent.adjust != nullptr) agent.adjust(launch_->environment());
-    }
-  }
-
   void advise_on_programs() {
     if (launch_->view() == nullptr) return;
-    const User user = user_of(*launch_->view());
-    check_agent_settings({user, keys_, false}, launch_->environment(), launch_->substitutes(), findings_);
+    const User user = preparation_.user_of(*launch_->view());
+    check_agent_settings({user, preparation_.keys(), false}, launch_->environment(), launch_->substitutes(),
+                         findings_);
     check_toolchain_settings(user, request_.command, launch_->environment(), launch_->substitutes(),
                              findings_);
     require_no_fatal_finding();
@@ -259,12 +208,12 @@ class Run {
   void record_start() {
     std::vector<std::string> roots;
     if (const FileView* view = launch_->view()) {
-      roots = writable_roots(*view, temporary_ ? temporary_->path() : "");
+      roots = writable_roots(*view, preparation_.private_tmpdir());
     } else {
       observer_.notice(
           "the mode is unconfined, so the audit log is not protected, and only changes in the workspace are "
           "recorded");
-      const Values& values = checks_.values.all;
+      const Values& values = preparation_.checks().values.all;
       if (values.contains("WORKSPACE")) roots = {eventual_path(context_.host, values.at("WORKSPACE"))};
     }
     audit_->start(effective_->mode().name, launch_->target(), request_.command, roots);
@@ -295,17 +244,20 @@ class Run {
   void collect_denials() {
     refused_ = launch_->sandbox().denials();
     if (status_ == nullptr) return;
-    const FileSystem files = context_.files();
     std::set<std::pair<Axis, std::string>> told;
-    for (const runtime::Denial& denial : refused_) {
-      const auto exists = [&](std::string_view path) { return files.status(std::string(path)).exists(); };
-      const bool would_fail_anyway = denial.is_only_seen && !exists(denial.path) &&
-                                     (denial.axis != Axis::kWrite || !exists(parent_of(denial.path)));
-      if (!would_fail_anyway && told.emplace(denial.axis, denial.path).second)
+    const auto tell_harness = [&](const runtime::Denial& denial) {
+      if (told.emplace(denial.axis, denial.path).second)
         status_->denial(policy_, denial.axis, denial.path, cause_of(denial));
+    };
+    const auto attempts = launch_->sandbox().attempts();
+    if (attempts) {
+      attempts->for_each([&](const runtime::Attempt& attempt) {
+        if (attempt.has_its_files_on(context_.host))
+          tell_harness({axis_of(attempt.use), std::string(attempt.path)});
+      });
     }
-    std::erase_if(refused_, [](const runtime::Denial& denial) { return denial.is_only_seen; });
-    has_watched_files_ = launch_->sandbox().has_watched_files();
+    std::ranges::for_each(refused_, tell_harness);
+    has_watched_files_ = attempts && !attempts->has_overflowed();
   }
 
   void report_end(const runtime::Ending& ending) const {
@@ -346,14 +298,24 @@ class Run {
     if (status != 0) tell(broken_connections(failed));
     // The marker of `--mark-denials` names the same files.
     if (!request_.mark_denials || status == 0)
-      tell(stopped_writes(context_, *view, without_routine(user_of(*view), refused_)));
+      tell(stopped_writes(context_, *view, without_routine(preparation_.user_of(*view), refused_)));
   }
 
-  void report_denials(int status) const {
+  void point_to_learn() {
+    if (!std::exchange(has_pointed_to_learn_, true))
+      observer_.notice(
+          "to find the rules that a command lacks, run it with `dshc learn` in place of `dshc run`");
+  }
+
+  void report_denials(int status) {
     if (!request_.mark_denials || status == 0) return;
     std::vector<std::string> problems;
-    const auto report = denials_.report(*effective_, context_.files(), caller_.directory, refused_, problems);
-    if (report) observer_.command_denied(policy_, effective_->mode(), *report);
+    const auto report =
+        denials_.report(*effective_, context_.files(), preparation_.caller().directory, refused_, problems);
+    if (report) {
+      observer_.command_denied(policy_, effective_->mode(), *report);
+      point_to_learn();
+    }
     for (const std::string& problem : problems) observer_.notice(scrubbed(policy_, problem));
   }
 
@@ -365,16 +327,13 @@ class Run {
   const Policy& policy_;
   Diagnostics& findings_;
   Os os_;
-  /// dshc's own directory and variables, but with the command's TMPDIR.
-  ProcessContext caller_;
-  LaunchChecks checks_;
-  std::unique_ptr<runtime::TemporaryDirectory> temporary_;
+  Preparation preparation_;
   std::optional<runtime::Audit> audit_;
   std::unique_ptr<runtime::Snapshot> snapshot_;
-  std::vector<runtime::HeldKey> keys_;
   runtime::DenialFinder denials_;
   std::vector<runtime::Denial> refused_;
   bool has_watched_files_ = false;
+  bool has_pointed_to_learn_ = false;
   std::optional<EffectivePolicy> effective_;
   /// Last, so that the sandbox has ended before anything that it uses is destroyed.
   std::optional<Launch> launch_;

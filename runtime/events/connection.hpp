@@ -33,4 +33,10 @@ struct FailedConnection {
 /// has not, the connection is refused. Under `run` it is called in the proxy's process, a fork of dshc.
 using ConnectionRecorder = std::function<bool(const Connection&)>;
 
+/// Stops the command's processes if it is given true, and lets them go on if it is given false.
+using Pause = std::function<void(bool)>;
+/// Has a say in each connection that the policy could allow, before its name is looked up, and returns false
+/// to refuse it. It is called where a ConnectionRecorder is, and the proxy waits for it.
+using ConnectionGate = std::function<bool(const Connection&, const Pause&)>;
+
 }  // namespace dshc::runtime

@@ -14,9 +14,6 @@ struct Denial {
   Axis axis;
   /// For the axis `service`, the service's name.
   std::string path;
-  /// Whether the broker has only seen the attempt, and left it to the kernel. The path may then be missing on
-  /// the host too.
-  bool is_only_seen = false;
 };
 
 struct ExplainedDenial {

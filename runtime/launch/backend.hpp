@@ -7,6 +7,17 @@
 
 namespace dshc::runtime {
 
+/// A layer over some of the host's directories. It takes what is written there, and ends with the sandbox.
+/// All paths are real.
+struct ThrowawayLayer {
+  /// In tree order. No mount lies in one.
+  std::vector<std::string> trees{};
+  /// The paths in those trees at which the host's own files show: for writing, and only for reading and
+  /// connecting.
+  std::vector<std::string> written_through{};
+  std::vector<std::string> read_through{};
+};
+
 struct LaunchOptions {
   /// The directory in which the command will start, and the variables of dshc's caller.
   ProcessContext caller;
@@ -27,6 +38,10 @@ struct LaunchOptions {
   bool has_private_tmpdir = false;
   /// Whether to record the files that the kernel refuses too, which slows every `open` down.
   bool watches_files = false;
+  /// If this is set as well, the watch is thorough, and records what this view does not allow.
+  const FileView* baseline = nullptr;
+  /// Only for a back end that has_throwaway_layer().
+  std::optional<ThrowawayLayer> layer{};
   /// The text to show, read-only, in place of each of these existing files. Only a back end with namespaces
   /// can.
   std::map<std::string, std::string> substitutes{};
@@ -53,6 +68,7 @@ class Backend {
 
   [[nodiscard]] virtual TargetId id() const = 0;
   [[nodiscard]] virtual bool has_namespaces() const = 0;
+  [[nodiscard]] virtual bool has_throwaway_layer() const { return false; }
   /// Whether prepare() can take a view with a broker. If the back end has one elsewhere, the details say why
   /// not.
   [[nodiscard]] virtual Availability broker(const EffectivePolicy& /*effective*/) const { return {}; }

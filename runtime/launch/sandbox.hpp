@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/host/host.hpp"
+#include "runtime/events/attempts.hpp"
 #include "runtime/events/connection.hpp"
 #include "runtime/events/denials.hpp"
 #include "runtime/launch/credentials.hpp"
@@ -17,6 +18,8 @@ struct Streams {
   /// If set, standard error is a pipe, and this is given each piece that comes through. Returning false
   /// closes the pipe. It must not throw.
   std::function<bool(std::string_view)> errors{};
+  /// Whether standard output goes to dshc's standard error, which leaves dshc's standard output to dshc.
+  bool output_to_errors = false;
 };
 
 struct Command {
@@ -53,6 +56,8 @@ struct ProxyOptions {
   ConnectionRecorder record{};
   std::vector<HeldKey> keys{};
   TrustedRoots roots{};
+  /// Only for a back end with namespaces. The sandbox then has a private network, whatever the rules say.
+  ConnectionGate gate{};
 };
 
 /// What became of a sandbox's network.
@@ -86,8 +91,8 @@ class Sandbox {
   /// After run(): the accesses that the broker, the live view or Seatbelt refused; none without those. Throws
   /// Failure if they cannot be found out.
   [[nodiscard]] virtual std::vector<Denial> denials() const = 0;
-  /// After run(): whether denials() has every file that was refused; see LaunchOptions::watches_files.
-  [[nodiscard]] virtual bool has_watched_files() const { return false; }
+  /// After run(): nothing unless the files were watched; see LaunchOptions::watches_files.
+  [[nodiscard]] virtual std::optional<AttemptLog> attempts() const { return std::nullopt; }
   /// After run(): the first few, each once.
   [[nodiscard]] virtual std::vector<FailedConnection> failed_connections() const { return {}; }
 };

@@ -51,7 +51,7 @@ Availability try_enclosure(const std::string& bwrap) {
   least.options.insert(least.options.end(),
                        {{"--as-pid-1"}, {"--ro-bind", "/", "/"}, {"--dev", "/dev"}, {"--proc", "/proc"}});
   InitProcess init(least, program, {});
-  if (bwrap.empty()) init.mount(least.options);
+  if (bwrap.empty()) init.mount({{}, least.options});
   init.confine({.is_none = true});
   return init.await_ready();
 }

@@ -51,6 +51,10 @@ class LinuxBackend final : public Backend {
     return findings_->broker;
   }
 
+  [[nodiscard]] bool has_throwaway_layer() const override {
+    return layers_.id == TargetId::kLinux && !through_bwrap_;
+  }
+
   std::optional<std::string> known_problem(const LaunchOptions& options) override {
     if (options.live && !layers_.mounts) return "`--live` needs namespaces";
     if (!options.proxy.keys.empty() && !layers_.mounts)

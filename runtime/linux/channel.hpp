@@ -11,7 +11,7 @@ namespace dshc::runtime {
 
 struct Message {
   enum Kind : int {
-    /// To an init that makes its own mounts: `value` bytes of serialised bwrap::Options follow.
+    /// To an init that makes its own mounts: `value` bytes of serialised Mounts follow.
     kMounts,
     /// To the init: `value` bytes of a serialised Confinement follow.
     kConfinement,
@@ -23,6 +23,8 @@ struct Message {
     kJob,
     /// To the init: dshc has received the signal `value`.
     kSignal,
+    /// To process 1 of a sandbox: stop all other processes if `value` is 1, and let them go on if it is 0.
+    kPause,
     /// From the init: the command has been stopped by the signal `value`.
     kStopped,
     /// From the init: the command has ended, and `value` is its status as waitpid gives it.

@@ -70,6 +70,7 @@ struct Listeners {
   std::optional<broker::Server> broker;
 
   void handle(int listener, const seccomp_notif& notification) {
+    if (broker) broker->watch(listener, notification);
     if (!watch || !watch->handle(listener, notification)) broker.value().handle(listener, notification);
   }
 };

@@ -45,13 +45,6 @@ FileRules::FileRules(layers::Permissions permissions, DenialLog& log)
   });
 }
 
-bool FileRules::allows(Axis axis, const std::string& path) const {
-  if (axis == Axis::kWrite)
-    return permissions_.writable.contains(path) && !permissions_.unwritable_in_any_case.contains(path);
-  if (axis == Axis::kSocket) return permissions_.connectable.contains(path);
-  return (axis == Axis::kRead ? permissions_.readable : permissions_.runnable).contains(path);
-}
-
 bool FileRules::shows(const std::string& path, bool is_directory) const {
   return allows(Axis::kRead, path) || (is_directory && overlap(Set::beneath(path), permissions_.readable));
 }

@@ -14,7 +14,9 @@ class FileRules {
   FileRules(layers::Permissions permissions, DenialLog& log);
 
   /// `axis` is one of kPathAxes.
-  [[nodiscard]] bool allows(Axis axis, const std::string& path) const;
+  [[nodiscard]] bool allows(Axis axis, const std::string& path) const {
+    return permissions_.allow(axis, path);
+  }
   /// Whether lookups and listings reveal the entry. They do if it may be read, or if it is a directory with
   /// something readable beneath it.
   [[nodiscard]] bool shows(const std::string& path, bool is_directory) const;

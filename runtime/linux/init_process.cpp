@@ -14,6 +14,7 @@
 #include "runtime/linux/denial_log.hpp"
 #include "runtime/linux/mount_tree.hpp"
 #include "runtime/linux/namespaces.hpp"
+#include "runtime/linux/overlays.hpp"
 #include "runtime/linux/sandbox_init.hpp"
 #include "runtime/platform/posix/system_calls.hpp"
 #include "runtime/posix/ending.hpp"
@@ -158,14 +159,16 @@ InitProcess::InitProcess(const std::optional<Enclosure>& enclosure, const OwnPro
     try {
       if (input) dup2(input.get(), STDIN_FILENO);
       if (output_) dup2(output_.get(), STDOUT_FILENO);
+      if (streams_.output_to_errors) dup2(STDERR_FILENO, STDOUT_FILENO);
       dup2(setup_errors_.get(), STDERR_FILENO);
       if (by_bwrap) exec_bwrap(*enclosure, child_options.get(), program.descriptor(), init);
       if (enclosure && !directly) fork_into_nested_namespaces(*enclosure);
       if (enclosure) {
         channel_ = Descriptor();
         set_up_namespaces(enclosure->options, identity);
-        init.proc =
-            enter_mounts(deserialised<bwrap::Options>(receive_payload(init.channel).value_or(""))).release();
+        const auto mounts = deserialised<Mounts>(receive_payload(init.channel).value_or(""));
+        lay_over(mounts.layer);
+        init.proc = enter_mounts(mounts.options).release();
       }
     } catch (const std::exception& error) {
       write_fully(STDERR_FILENO, error.what());
@@ -197,8 +200,8 @@ InitProcess::~InitProcess() {
 
 // If sending fails, the init has ended, and await_ready() says why.
 
-void InitProcess::mount(const bwrap::Options& options) const {
-  send_payload(channel_.get(), Message::kMounts, serialised(options));
+void InitProcess::mount(Mounts mounts) const {
+  send_payload(channel_.get(), Message::kMounts, serialised(std::move(mounts)));
 }
 
 void InitProcess::confine(Confinement confinement) {
@@ -282,6 +285,6 @@ std::string InitProcess::output() const { return output_ ? contents_of(output_) 
 
 std::vector<Denial> InitProcess::denials() const { return read_denials(denials_); }
 
-bool InitProcess::has_lost_denials() const { return has_overflowed(denials_); }
+AttemptLog InitProcess::attempts() const { return read_attempts(denials_); }
 
 }  // namespace dshc::runtime

@@ -50,7 +50,7 @@ class InitProcess {
   [[nodiscard]] bool has_started() const { return child_ > 0; }
   /// Sends the mounts of an enclosure that dshc makes itself. Its namespaces are set up while those are
   /// planned.
-  void mount(const bwrap::Options& options) const;
+  void mount(Mounts mounts) const;
   /// Has the init start the command's process. Does not wait for it.
   void confine(Confinement confinement);
 
@@ -65,7 +65,11 @@ class InitProcess {
   [[nodiscard]] std::string output() const;
   /// What the broker has refused.
   [[nodiscard]] std::vector<Denial> denials() const;
-  [[nodiscard]] bool has_lost_denials() const;
+  /// What it has recorded, if it watches.
+  [[nodiscard]] AttemptLog attempts() const;
+
+  /// Stops every process of a sandbox with namespaces, or lets them go on. A fork of dshc may call this too.
+  void pause(bool is_paused) const { send(channel_.get(), {Message::kPause, is_paused ? 1 : 0}); }
 
   /// A new socket in the sandbox's network namespace; see request_socket.
   [[nodiscard]] Descriptor inner_socket(int family, int type) const {

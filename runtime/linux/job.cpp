@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "grammar/support/text.hpp"
-#include "runtime/launch/sandbox.hpp"
 
 namespace dshc::runtime {
 namespace {
@@ -67,7 +66,11 @@ class Archive {
   }
   void field(layers::Broker& broker) {
     (*this)(broker.permissions, broker.writes, broker.reads, broker.runs, broker.private_tmp,
-            broker.spare_directories, broker.ruleset, broker.watches_files);
+            broker.spare_directories, broker.ruleset, broker.watch);
+  }
+  void field(layers::Watch& watch) { (*this)(watch.unremarkable, watch.is_thorough); }
+  void field(Mounts& mounts) {
+    (*this)(mounts.layer.trees, mounts.layer.written_through, mounts.layer.read_through, mounts.options);
   }
   void field(layers::Permissions& permissions) {
     (*this)(permissions.readable, permissions.writable, permissions.runnable, permissions.connectable,
@@ -162,8 +165,8 @@ Value deserialised(std::string_view bytes) {
 
 template std::string serialised(Confinement);
 template std::string serialised(Job);
-template std::string serialised(bwrap::Options);
-template bwrap::Options deserialised(std::string_view);
+template std::string serialised(Mounts);
+template Mounts deserialised(std::string_view);
 template Confinement deserialised(std::string_view);
 template Job deserialised(std::string_view);
 template std::string serialised(OpenedNetwork);

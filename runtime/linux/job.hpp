@@ -3,10 +3,17 @@
 
 #include <csignal>
 
+#include "runtime/launch/backend.hpp"
 #include "runtime/platform/linux/capabilities.hpp"
 #include "targets/linux/linux.hpp"
 
 namespace dshc::runtime {
+
+/// For an init that makes its own mounts. The options' sources are found with the layer in place.
+struct Mounts {
+  ThrowawayLayer layer;
+  bwrap::Options options;
+};
 
 struct Confinement {
   /// Whether the command is meant to run without one. A confinement with neither this nor a filter is

@@ -35,8 +35,9 @@ LinuxSandbox::LinuxSandbox(const layers::Backend& backend, std::string bwrap_pat
       kept_(needs_file_access(effective) ? Kept::kFileAccess : Kept::kNothing),
       kernel_(kernel) {
   if (!backend.mounts) return;
-  is_proxied_ = layers::is_proxied(backend, effective, kernel.landlock_abi, kernel.can_watch);
-  if (needs_proxy(effective)) upstreams_.emplace(options.caller.environment);
+  const bool has_gate = static_cast<bool>(options.proxy.gate);
+  is_proxied_ = has_gate || layers::is_proxied(backend, effective, kernel.landlock_abi, kernel.can_watch);
+  if (has_gate || needs_proxy(effective)) upstreams_.emplace(options.caller.environment);
   enclosure_ = {layers::plan_namespaces(effective, is_proxied_), std::move(bwrap_path)};
   if (kept_ == Kept::kFileAccess) {
     // In a user namespace, capabilities count only for the files of the one user that it maps.
@@ -58,14 +59,23 @@ void LinuxSandbox::enforce(const FileView& view, const LaunchOptions& options, G
     init_.emplace(std::nullopt, program_, options.streams);
   } else if (enclosure_.bwrap.empty()) {
     if (!init_) init_.emplace(enclosure_, program_, options.streams);
-    init_->mount(layers::plan_mounts(view, launch));
+    init_->mount({layer_for(options), layers::plan_mounts(view, launch)});
   } else {
     enclose_by_bwrap(options, launch);
   }
 
-  layers::Inner inner = layers::plan_inner(backend_, view, kernel_.landlock_abi, is_proxied_, gaps);
+  layers::Inner inner =
+      layers::plan_inner(backend_, view, {kernel_.landlock_abi, is_proxied_, options.watches_files}, gaps);
+  // A policy may accept this gap for the files that it shows, but a layer comes with far more of them.
+  if (options.layer && !inner.guards_socket_files)
+    throw Failure("this kernel would open every Unix socket that the command can see");
   if (is_proxied_ && needs_tls(options.proxy.keys)) layers::allow_reading(inner, own_files_->path());
-  if (inner.broker) watches_files_ = inner.broker->watches_files = options.watches_files;
+  watches_files_ = inner.broker && options.watches_files;
+  if (watches_files_) {
+    inner.broker->watch = options.baseline != nullptr
+                              ? layers::Watch{layers::permissions_of(*options.baseline), true}
+                              : layers::Watch{inner.broker->permissions};
+  }
   const bool watches = is_proxied_ && kernel_.can_watch;
   init_->confine({.ruleset = inner.ruleset,
                   .filter = compile_filter(inner),
@@ -100,6 +110,13 @@ void LinuxSandbox::provide_network_files(const LaunchOptions& options, bwrap::La
   }
 }
 
+ThrowawayLayer LinuxSandbox::layer_for(const LaunchOptions& options) const {
+  ThrowawayLayer layer = options.layer.value_or(ThrowawayLayer());
+  // The proxy writes there after the mounts have been made.
+  if (own_files_) layer.read_through.push_back(own_files_->path());
+  return layer;
+}
+
 void LinuxSandbox::enclose_by_bwrap(const LaunchOptions& options, bwrap::Launch launch) {
   // bwrap has to start dshc's own program as the init, whether or not the policy lets that file be read.
   // With /proc in the sandbox, an inherited descriptor names the program. Without, the program is bound
@@ -120,6 +137,7 @@ void LinuxSandbox::start_proxy(const ProxyOptions& options) {
   settings.inner_socket = [this](int family, int type) {
     return init_->inner_socket(family, type).release();
   };
+  settings.pause = [this](bool is_paused) { init_->pause(is_paused); };
   network_.emplace(
       view_->effective,
       PrivateNetwork::Plan{settings, kernel_.can_watch ? init_->take_announcements() : Descriptor(),

@@ -40,8 +40,8 @@ class LinuxSandbox final : public Sandbox {
   [[nodiscard]] std::vector<Denial> denials() const override {
     return live_ ? live_->denials() : init_->denials();
   }
-  [[nodiscard]] bool has_watched_files() const override {
-    return watches_files_ && !init_->has_lost_denials();
+  [[nodiscard]] std::optional<AttemptLog> attempts() const override {
+    return watches_files_ ? std::optional(init_->attempts()) : std::nullopt;
   }
   [[nodiscard]] std::vector<FailedConnection> failed_connections() const override {
     return network_ ? network_->failed_connections() : std::vector<FailedConnection>();
@@ -51,6 +51,7 @@ class LinuxSandbox final : public Sandbox {
   /// Has `launch` show `contents` in place of the file at `path`.
   void provide(const std::string& path, const std::string& contents, bwrap::Launch& launch) const;
   void provide_network_files(const LaunchOptions& options, bwrap::Launch& launch) const;
+  [[nodiscard]] ThrowawayLayer layer_for(const LaunchOptions& options) const;
   void enclose_by_bwrap(const LaunchOptions& options, bwrap::Launch launch);
   void start_proxy(const ProxyOptions& options);
 

@@ -3,43 +3,19 @@
 // since the plan has real paths, and a link would be one that has been planted since.
 #include "runtime/linux/mount_tree.hpp"
 
-#include <linux/mount.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "compiler/sets/path.hpp"
 #include "grammar/support/text.hpp"
+#include "runtime/linux/mount_calls.hpp"
 #include "runtime/platform/linux/open_file.hpp"
 #include "runtime/platform/posix/system_calls.hpp"
 
 namespace dshc::runtime {
 namespace {
 
-constexpr std::uint64_t kPlain = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV;
-
-Descriptor descriptor_from(long result) { return Descriptor(static_cast<int>(checked(result))); }
-
-/// A new file system, which is mounted nowhere. Throws SystemError.
-Descriptor new_file_system(const char* type, std::uint64_t attributes,
-                           std::initializer_list<std::pair<const char*, const char*>> settings = {}) {
-  const Descriptor context = descriptor_from(syscall(SYS_fsopen, type, FSOPEN_CLOEXEC));
-  checked(syscall(SYS_fsconfig, context.get(), FSCONFIG_SET_STRING, "source", type, 0));
-  for (const auto& [key, value] : settings)
-    checked(syscall(SYS_fsconfig, context.get(), FSCONFIG_SET_STRING, key, value, 0));
-  checked(syscall(SYS_fsconfig, context.get(), FSCONFIG_CMD_CREATE, nullptr, nullptr, 0));
-  return descriptor_from(syscall(SYS_fsmount, context.get(), FSMOUNT_CLOEXEC, attributes));
-}
-
-Descriptor new_proc() { return new_file_system("proc", kPlain | MOUNT_ATTR_NOEXEC); }
-
-void change_mount(const Descriptor& mount, mount_attr change, int flags = 0) {
-  checked(syscall(SYS_mount_setattr, mount.get(), "", AT_EMPTY_PATH | flags, &change, sizeof change));
-}
-
-void move_mount_to(const Descriptor& mount, const Descriptor& place) {
-  checked(syscall(SYS_move_mount, mount.get(), "", place.get(), "",
-                  MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH));
-}
+Descriptor new_proc() { return new_file_system("proc", kPlainMount | MOUNT_ATTR_NOEXEC); }
 
 struct stat status_of(const Descriptor& file) {
   struct stat status {};
@@ -47,18 +23,11 @@ struct stat status_of(const Descriptor& file) {
   return status;
 }
 
-/// Opens a path beneath `directory`. The result is empty if the path is missing. Throws SystemError.
-Descriptor find(int directory, const std::string& path) {
-  Descriptor file = open_file(directory, path, O_PATH, RESOLVE_NO_SYMLINKS);
-  if (!file && errno != ENOENT && errno != ENOTDIR) throw SystemError(errno);
-  return file;
-}
-
 /// Methods throw SystemError.
 class MountTree {
  public:
   MountTree() {
-    const Descriptor old_root = find(AT_FDCWD, "/");
+    const Descriptor old_root = find_place(AT_FDCWD, "/");
     root_ = new_tmpfs();
     move_mount_to(root_, old_root);
     keep_out_of_binds(root_);
@@ -67,8 +36,8 @@ class MountTree {
   void apply(const bwrap::Option& option) {
     const std::string& name = option.front();
     const std::string& path = option.back();
-    if (name == "--bind") bind(option.at(1), path, kPlain);
-    if (name == "--ro-bind") bind(option.at(1), path, kPlain | MOUNT_ATTR_RDONLY);
+    if (name == "--bind") bind(option.at(1), path, kPlainMount);
+    if (name == "--ro-bind") bind(option.at(1), path, kPlainMount | MOUNT_ATTR_RDONLY);
     if (name == "--dev-bind") bind(option.at(1), path, MOUNT_ATTR_NOSUID);
     if (name == "--perms") next_mode_ = option.at(1);
     if (name == "--tmpfs") attach(new_tmpfs(), path, true);
@@ -83,7 +52,7 @@ class MountTree {
   void protect_kernel_settings() {
     for (const char* path : {"/proc/sys", "/proc/sysrq-trigger", "/proc/irq", "/proc/bus"}) {
       if (const Descriptor part = inside(path))
-        attach(copy_of(part, kPlain | MOUNT_ATTR_RDONLY), path, false);
+        attach(copy_of_tree(part, kPlainMount | MOUNT_ATTR_RDONLY), path, false);
     }
   }
 
@@ -102,22 +71,15 @@ class MountTree {
   /// A bind of the old root would otherwise bring a copy of the new one along.
   static void keep_out_of_binds(const Descriptor& mount) { change_mount(mount, {0, 0, MS_UNBINDABLE, 0}); }
 
-  static Descriptor copy_of(const Descriptor& source, std::uint64_t attributes) {
-    Descriptor copy = descriptor_from(syscall(
-        SYS_open_tree, source.get(), "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE));
-    change_mount(copy, {attributes, 0, 0, 0}, AT_RECURSIVE);
-    return copy;
-  }
-
   Descriptor new_tmpfs() {
     Descriptor mount =
-        new_file_system("tmpfs", kPlain, {{"mode", std::exchange(next_mode_, "0755").c_str()}});
+        new_file_system("tmpfs", kPlainMount, {{"mode", std::exchange(next_mode_, "0755").c_str()}});
     own_devices_.insert(status_of(mount).st_dev);
     return mount;
   }
 
   [[nodiscard]] Descriptor inside(std::string_view path) const {
-    return find(root_.get(), "." + std::string(path));
+    return find_place(root_.get(), "." + std::string(path));
   }
 
   /// The directory in which to make `path`. Empty unless it is on one of the sandbox's own file systems.
@@ -135,7 +97,7 @@ class MountTree {
     const std::string name(name_of(path));
     checked(is_directory ? mkdirat(parent.get(), name.c_str(), 0755)
                          : mknodat(parent.get(), name.c_str(), S_IFREG | 0444, 0));
-    return find(parent.get(), name);
+    return find_place(parent.get(), name);
   }
 
   void attach(Descriptor mount, const std::string& path, bool is_directory) {
@@ -146,8 +108,8 @@ class MountTree {
   }
 
   void bind(const std::string& source, const std::string& path, std::uint64_t attributes) {
-    if (const Descriptor file = find(AT_FDCWD, source))
-      attach(copy_of(file, attributes), path, S_ISDIR(status_of(file).st_mode));
+    if (const Descriptor file = find_place(AT_FDCWD, source))
+      attach(copy_of_tree(file, attributes), path, S_ISDIR(status_of(file).st_mode));
   }
 
   void make_link(const std::string& text, const std::string& path) {

@@ -75,6 +75,8 @@ class SandboxInit {
       if (!receive(channel_, &message, sizeof message)) return std::nullopt;
       if (message.kind == Message::kSignal) {
         pass_on(message.value);
+      } else if (message.kind == Message::kPause) {
+        pause_all(message.value != 0);
       } else if (const auto job = receive_payload(channel_, message)) {
         send_payload(command_channel_.get(), Message::kJob, *job);
       }
@@ -118,6 +120,11 @@ class SandboxInit {
       kill(command_, number);
   }
 
+  void pause_all(bool is_paused) {
+    is_paused_ = is_paused;
+    if (getpid() == 1) kill(-1, is_paused ? SIGSTOP : SIGCONT);
+  }
+
   /// For when the command has ended. Executing its program has closed its channel, with nothing sent.
   [[nodiscard]] bool was_executed() const {
     Message message{};
@@ -130,6 +137,7 @@ class SandboxInit {
     for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
       if (child != command_) continue;
       if (!WIFSTOPPED(status)) return status;
+      if (is_paused_) continue;
       // Tell dshc to stop too, so that the caller sees a stopped job. SIGSTOP is an exception, since whoever
       // sent it will continue the command alone, and dshc would stay stopped. But a shell, recognised by
       // leading its own process group, uses SIGSTOP to suspend itself, and that is job control.
@@ -145,6 +153,7 @@ class SandboxInit {
   InitDescriptors descriptors_;
   Signals signals_;
   pid_t command_ = 0;
+  bool is_paused_ = false;
   Descriptor command_channel_;
   /// When the init itself last received each signal.
   std::map<int, Clock::time_point> received_;

@@ -48,7 +48,10 @@ class InterruptibleWait {
     fd_set readable;
     FD_ZERO(&readable);
     FD_SET(descriptor, &readable);
-    return pselect(descriptor + 1, &readable, nullptr, nullptr, &limit, &usual_mask_);
+    // The proxy, which may ask too, usually has them blocked.
+    sigset_t mask = usual_mask_;
+    for (const int number : kSignals) sigdelset(&mask, number);
+    return pselect(descriptor + 1, &readable, nullptr, nullptr, &limit, &mask);
   }
 
  private:

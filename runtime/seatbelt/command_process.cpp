@@ -34,6 +34,7 @@ CommandProcess::CommandProcess(std::vector<std::string> launcher, Streams stream
   if (child_ != 0) return;
   if (input) dup2(input.get(), STDIN_FILENO);
   if (output_) dup2(output_.get(), STDOUT_FILENO);
+  if (streams_.output_to_errors) dup2(STDERR_FILENO, STDOUT_FILENO);
   dup2(launcher_errors_.get(), STDERR_FILENO);
   close_others({ready.get(), command.get(), errors.get()});
   if (setpgid(0, group_->id()) == 0)

@@ -59,6 +59,12 @@ std::vector<std::string> spare_directories(const FileView& view, const PathSet& 
 
 }  // namespace
 
+bool Permissions::allow(Axis axis, const std::string& path) const {
+  if (axis == Axis::kWrite) return writable.contains(path) && !unwritable_in_any_case.contains(path);
+  if (axis == Axis::kSocket) return connectable.contains(path);
+  return (axis == Axis::kRead ? readable : runnable).contains(path);
+}
+
 Permissions permissions_of(const FileView& view) {
   const EffectivePolicy& effective = view.effective;
   Permissions permissions{

@@ -21,10 +21,21 @@ struct Permissions {
   std::vector<std::string> pinned_links{};
   /// The workspace, and the topmost directories at which write allows start.
   std::vector<std::string> tops{};
+
+  /// `axis` is one of kPathAxes.
+  [[nodiscard]] bool allow(Axis axis, const std::string& path) const;
 };
 
 /// Exactly what the view's policy allows.
 Permissions permissions_of(const FileView& view);
+
+/// Has the broker look at the calls that it leaves to the kernel too, in order to record attempts.
+struct Watch {
+  /// What is not worth recording.
+  Permissions unremarkable{};
+  /// Whether to record sockets, ports and the links on the way as well, up to a far higher limit.
+  bool is_thorough = false;
+};
 
 struct Broker {
   Permissions permissions;
@@ -40,8 +51,7 @@ struct Broker {
   std::vector<std::string> spare_directories{};
   /// The broker's own Landlock layer, which has the allowed trees whole.
   landlock::Ruleset ruleset{};
-  /// Whether to look at the calls that it leaves to the kernel too, in order to record denials.
-  bool watches_files = false;
+  std::optional<Watch> watch{};
 };
 
 struct BrokerSetting {

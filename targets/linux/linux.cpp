@@ -46,7 +46,7 @@ bool is_network_open(const EffectivePolicy& effective) {
 }
 
 /// Fills in the path rules of `inner.ruleset`, and the broker if there is work for one.
-void plan_files(const Backend& backend, const FileView& view, Inner& inner, Gaps& gaps) {
+void plan_files(const Backend& backend, const FileView& view, bool wants_broker, Inner& inner, Gaps& gaps) {
   landlock::Ruleset& ruleset = inner.ruleset.value();
   landlock::PathPlan paths = landlock::plan_paths(view, ruleset.handled_files, backend.mounts, gaps);
   const PrivateTmp tmp = backend.mounts && has_private_tmp(view) ? plan_private_tmp(view) : PrivateTmp{};
@@ -54,7 +54,7 @@ void plan_files(const Backend& backend, const FileView& view, Inner& inner, Gaps
   // Without mounts there is always work, since only the broker can keep a file's mode from being changed.
   const bool has_work =
       !backend.mounts || !view.brokered.empty() || tmp.is_brokered || !paths.split_for_running.empty();
-  if (view.has_broker && has_work)
+  if (view.has_broker && (has_work || wants_broker))
     inner.broker = plan_broker(view, paths, {ruleset.abi, backend.mounts, tmp.paths, tmp.is_brokered}, gaps);
   ruleset.paths = std::move(paths.rules);
 }
@@ -90,10 +90,10 @@ bwrap::Options plan_mounts(const FileView& view, bwrap::Launch launch) {
   return bwrap::plan_mounts(view, launch);
 }
 
-Inner plan_inner(const Backend& backend, const FileView& view, unsigned abi, bool proxied, Gaps& gaps) {
+Inner plan_inner(const Backend& backend, const FileView& view, const InnerSetting& setting, Gaps& gaps) {
   const EffectivePolicy& effective = view.effective;
   Inner inner;
-  if (backend.least_abi == 0) abi = 0;
+  const unsigned abi = backend.least_abi == 0 ? 0 : setting.abi;
   const landlock::Mask file_rights = landlock::known_to(landlock::kFileRights, abi);
   const bool resolves_sockets = (file_rights & landlock::kResolveUnix) != 0;
   // If Landlock cannot control socket files and the policy allows none, seccomp refuses all Unix
@@ -102,24 +102,25 @@ Inner plan_inner(const Backend& backend, const FileView& view, unsigned abi, boo
   inner.refused.unix_sockets =
       !resolves_sockets && is_empty(effective.allowed(Axis::kSocket)) &&
       !(backend.mounts && gaps.accepts(Code::kSocketFile, effective.allowed(Axis::kRead), Axis::kSocket));
+  inner.guards_socket_files = resolves_sockets || inner.refused.unix_sockets;
 
   if (abi != 0) {
     landlock::Ruleset& ruleset = inner.ruleset.emplace(
         landlock::Ruleset{abi, file_rights, 0, landlock::known_to(landlock::kScopes, abi)});
-    plan_files(backend, view, inner, gaps);
+    plan_files(backend, view, setting.wants_broker, inner, gaps);
     inner.refused.truncate = (!backend.mounts || inner.broker) && (file_rights & landlock::kTruncate) == 0;
     // A private network needs no port rules, because nothing outside the sandbox can be reached
     // on it directly.
-    const bool own_network = proxied || (backend.mounts && !bwrap::shares_network(effective));
+    const bool own_network = setting.is_proxied || (backend.mounts && !bwrap::shares_network(effective));
     if (!own_network && !is_network_open(effective)) plan_ports(effective, ruleset, inner.refused, gaps);
   }
   if (backend.mounts) {
     bwrap::add_gaps(
         effective, &view,
         {.by_landlock = abi != 0,
-         .socket_files = resolves_sockets || inner.refused.unix_sockets,
+         .socket_files = inner.guards_socket_files,
          .abstract_sockets = inner.refused.unix_sockets || (inner.ruleset && inner.ruleset->scoped != 0),
-         .by_proxy = proxied},
+         .by_proxy = setting.is_proxied},
         gaps);
     return inner;
   }

@@ -42,6 +42,8 @@ struct Inner {
   std::optional<landlock::Ruleset> ruleset;
   Refused refused;
   std::optional<Broker> broker;
+  /// Whether a socket file that can be seen is still closed unless the policy allows it.
+  bool guards_socket_files = false;
 };
 
 /// Whether the sandbox of a back end with mounts gets a private network that the proxy serves. Rules that
@@ -54,9 +56,16 @@ bool is_proxied(const Backend& backend, const EffectivePolicy& effective, unsign
 /// gets a private network that the proxy serves.
 bwrap::Options plan_namespaces(const EffectivePolicy& effective, bool proxied);
 bwrap::Options plan_mounts(const FileView& view, bwrap::Launch launch);
+struct InnerSetting {
+  /// The kernel's Landlock ABI.
+  unsigned abi;
+  bool is_proxied;
+  /// Whether to have a broker even if there is nothing for it to grant.
+  bool wants_broker = false;
+};
 /// Plans the Landlock ruleset, the seccomp filter and, if the view has one, the broker, and records the gaps
-/// that remain when all the layers work together. `abi` is the kernel's Landlock ABI.
-Inner plan_inner(const Backend& backend, const FileView& view, unsigned abi, bool proxied, Gaps& gaps);
+/// that remain when all the layers work together.
+Inner plan_inner(const Backend& backend, const FileView& view, const InnerSetting& setting, Gaps& gaps);
 /// Lets the command read a directory of dshc's own, of which the policy says nothing.
 void allow_reading(Inner& inner, const std::string& directory);
 

@@ -114,7 +114,7 @@ FileStatus MemoryHost::status(const std::string& path, LastLink last) const {
 }
 
 bool MemoryHost::permits(const std::string& path, Permission permission) const {
-  return (status(path, LastLink::kFollow).mode & (permission == Permission::kWrite ? 0200U : 0100U)) != 0;
+  return (status(path, LastLink::kFollow).mode & (0400U >> static_cast<unsigned>(permission))) != 0;
 }
 
 std::string MemoryHost::real_path(const std::string& path) const {

@@ -2,6 +2,7 @@
 
 #include <linux/seccomp.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
@@ -51,6 +52,17 @@ Descriptor Caller::duplicate(int descriptor) const {
   const std::uint64_t process = status_field(proc_->status_of(thread_), "Tgid", 10);
   const Descriptor handle(static_cast<int>(syscall(SYS_pidfd_open, process, 0)));
   return Descriptor(handle ? static_cast<int>(syscall(SYS_pidfd_getfd, handle.get(), descriptor, 0)) : -1);
+}
+
+bool Caller::is_stream_socket(int descriptor) const {
+  int type = SOCK_STREAM;
+  socklen_t size = sizeof type;
+  try {
+    getsockopt(duplicate(descriptor).get(), SOL_SOCKET, SO_TYPE, &type, &size);
+  } catch (const SystemError&) {
+    // The caller has been killed.
+  }
+  return type == SOCK_STREAM;
 }
 
 bool Caller::is_waiting() const { return ioctl(listener_, SECCOMP_IOCTL_NOTIF_ID_VALID, &id_) == 0; }

@@ -28,6 +28,8 @@ class Caller {
   [[nodiscard]] Descriptor file(int descriptor) const;
   /// The caller's open file itself, as dup() would give it. Some containers forbid this.
   [[nodiscard]] Descriptor duplicate(int descriptor) const;
+  /// A socket whose type cannot be found out counts as one.
+  [[nodiscard]] bool is_stream_socket(int descriptor) const;
 
   /// Whether the caller still waits for the answer. If not, its number may be another thread's by now.
   [[nodiscard]] bool is_waiting() const;

@@ -27,7 +27,7 @@ struct Form {
 };
 
 using enum Operation;
-constexpr std::array<Form, 41> kForms{{
+constexpr std::array<Form, 42> kForms{{
     {"openat", kOpen, {k0, k1, k2, k3}},
     {"open", kOpen, {kHere, k0, k1, k2}},
     {"creat", kOpen, {kHere, k0, {-1, O_CREAT | O_WRONLY | O_TRUNC}, k1}},
@@ -39,6 +39,7 @@ constexpr std::array<Form, 41> kForms{{
     {"symlinkat", kMakeLink, {k1, k2, k0}},
     {"symlink", kMakeLink, {kHere, k1, k0}},
     {"bind", kBind, {k0, k1, k2}},
+    {"connect", kConnect, {k0, k1, k2}},
     {"unlinkat", kRemove, {k0, k1, k2}},
     {"unlink", kRemove, {kHere, k0}},
     {"rmdir", kRemove, {kHere, k0, {-1, AT_REMOVEDIR}}},
@@ -90,9 +91,11 @@ Call CallDecoder::decode(const seccomp_data& raw) const {
 
 void add_calls(FilterBuilder& filter, const layers::Broker& plan) {
   for (const Form& form : kForms) {
-    if (number_of_call(form.name) < 0) continue;
+    if (number_of_call(form.name) < 0 ||
+        (form.operation == kConnect && !(plan.watch && plan.watch->is_thorough)))
+      continue;
     const int flags = form.sources[2].index;
-    if (form.operation != kOpen || flags < 0 || !plan.reads.is_nothing() || plan.watches_files) {
+    if (form.operation != kOpen || flags < 0 || !plan.reads.is_nothing() || plan.watch) {
       filter.notify(form.name);
       continue;
     }

@@ -23,6 +23,7 @@ enum class Operation {
   kMakeNode,       // entry, mode
   kMakeLink,       // entry, text
   kBind,           // socket, address, size
+  kConnect,        // socket, address, size; only to be watched
   kRemove,         // entry, flags
   kRename,         // entry, entry, flags
   kAddName,        // entry, entry, flags

@@ -25,18 +25,17 @@ std::optional<Entry> entry_at(const Request& request, std::size_t first) {
   return find_entry(request.caller, request.call.number(first), request.call.arguments.at(first + 1));
 }
 
-/// The path of a socket file in the address of a call of bind(), or "" if it has none.
-std::string socket_path(const Request& request) {
+}  // namespace
+
+std::string socket_path(const Caller& caller, const Call& call) {
   sockaddr_un address{};
-  const auto size = static_cast<std::size_t>(request.call.number(2));
-  if (size > sizeof address || !request.caller.read(request.call.arguments[1], &address, size) ||
+  const auto size = static_cast<std::size_t>(call.number(2));
+  if (size > sizeof address || !caller.read(call.arguments[1], &address, size) ||
       address.sun_family != AF_UNIX)
     return "";
   const auto* path = static_cast<const char*>(address.sun_path);
   return {path, strnlen(path, sizeof address.sun_path)};
 }
-
-}  // namespace
 
 void make_entry(const Request& request) {
   const Caller& caller = request.caller;
@@ -67,7 +66,7 @@ void make_link(const Request& request) {
 
 void bind_socket(const Request& request) {
   const Caller& caller = request.caller;
-  const std::string text = socket_path(request);
+  const std::string text = socket_path(caller, request.call);
   const auto entry = find_entry(caller, {AT_FDCWD, text});
   if (!is_brokered(request, entry)) return caller.leave_to_kernel();
   if (exists(*entry)) return caller.answer(-EADDRINUSE);

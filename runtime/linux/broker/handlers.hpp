@@ -21,12 +21,14 @@ struct Request {
 };
 
 // watching.cpp: unlike the handlers, this does not answer.
-void record_denied_attempt(const Request& request, DenialLog& log);
+void record_attempt(const Caller& caller, const Call& call, const layers::Watch& watch, DenialLog& log);
 
 // opening.cpp
 void open_for_caller(const Request& request);
 
 // entries.cpp
+/// The path of a socket file in the address of a call of bind() or connect(), or "" if it has none.
+std::string socket_path(const Caller& caller, const Call& call);
 void make_entry(const Request& request);
 void make_link(const Request& request);
 void bind_socket(const Request& request);

@@ -16,6 +16,16 @@ Server::Server(layers::Broker plan, const landlock::Ruleset& command_rules, int 
   own_layer.enter();
 }
 
+void Server::watch(int listener, const seccomp_notif& notification) {
+  if (!plan_.watch) return;
+  try {
+    record_attempt({proc_, listener, notification.id, static_cast<pid_t>(notification.pid), {}},
+                   decoder_.decode(notification.data), *plan_.watch, log_);
+  } catch (const SystemError&) {
+    // The caller has been killed.
+  }
+}
+
 void Server::handle(int listener, const seccomp_notif& notification) {
   const auto thread = static_cast<pid_t>(notification.pid);
   const auto fail = [&](int error) { Caller(proc_, listener, notification.id, thread, {}).answer(-error); };
@@ -32,7 +42,6 @@ void Server::handle(int listener, const seccomp_notif& notification) {
 
 void Server::dispatch(const Caller& caller, const Call& call) {
   const Request request{plan_, rules_, caller, call, umask_};
-  if (plan_.watches_files) record_denied_attempt(request, log_);
   switch (call.operation) {
     case Operation::kNone:
       return caller.answer(-ENOSYS);
@@ -46,6 +55,8 @@ void Server::dispatch(const Caller& caller, const Call& call) {
       return make_link(request);
     case Operation::kBind:
       return bind_socket(request);
+    case Operation::kConnect:
+      return caller.leave_to_kernel();
     case Operation::kRemove:
       return remove_entry(request);
     case Operation::kRename:

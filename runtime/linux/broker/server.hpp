@@ -16,6 +16,8 @@ class Server {
 
   [[nodiscard]] const LandlockLayer& command_layer() const { return command_layer_; }
 
+  /// Records a call if the plan has a Watch, and leaves it unanswered.
+  void watch(int listener, const seccomp_notif& notification);
   /// A CallHandler.
   void handle(int listener, const seccomp_notif& notification);
 

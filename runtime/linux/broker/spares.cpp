@@ -6,6 +6,7 @@
 
 #include "compiler/sets/path.hpp"
 #include "grammar/support/text.hpp"
+#include "runtime/linux/broker/interpreter.hpp"
 #include "runtime/platform/linux/open_file.hpp"
 
 namespace dshc::runtime::broker {
@@ -16,16 +17,6 @@ constexpr landlock::Mask kRunning = landlock::kReadFile | landlock::kExecute;
 
 Descriptor opened_for_reading(const Proc& proc, const File& file) {
   return open_file(proc.own_files(), Proc::link_to(file.descriptor), O_RDONLY);
-}
-
-/// The program that a script's first line names after `#!`, or "".
-std::string interpreter_of(const Proc& proc, const File& script) {
-  std::array<char, 256> start{};
-  const ssize_t size = read(opened_for_reading(proc, script).get(), start.data(), start.size());
-  std::string_view line(start.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
-  if (!line.starts_with("#!")) return "";
-  line.remove_prefix(std::min(line.find_first_not_of(" \t", 2), line.size()));
-  return std::string(line.substr(0, line.find_first_of(std::string_view(" \t\n\0", 4))));
 }
 
 bool copy_into(const Descriptor& spare, const Descriptor& source, const struct stat& status) {
@@ -77,7 +68,7 @@ void Spares::prepare_to_run(const Request& request) {
       const auto replaced = replace(request, *program) ? find_file(caller, path, flags) : std::nullopt;
       if (!replaced || !has_rule(*replaced)) return log_.record(Axis::kExec, program->path);
     }
-    path = {AT_FDCWD, interpreter_of(caller.proc(), *program)};
+    path = {AT_FDCWD, interpreter_of(caller.proc(), *program).value_or("")};
   }
 }
 

@@ -14,8 +14,6 @@ constexpr double kCachedSeconds = 60;
 
 }  // namespace
 
-std::string proc_fd_path(int descriptor) { return "/proc/self/fd/" + std::to_string(descriptor); }
-
 bool is_open_for_writing(int descriptor) { return (fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY; }
 
 int Node::writable_handle() const {

@@ -48,9 +48,6 @@ struct Node {
   }
 };
 
-/// The path in /proc/self/fd for `descriptor`. It leads to the open file itself, even if that
-/// has been renamed.
-std::string proc_fd_path(int descriptor);
 bool is_open_for_writing(int descriptor);
 
 /// The nodes of one served tree. Methods report errors by throwing SystemError. They throw ESTALE when a node

@@ -14,6 +14,7 @@
 #include "runtime/linux/live/operations.hpp"
 #include "runtime/linux/mount_tree.hpp"
 #include "runtime/linux/namespaces.hpp"
+#include "runtime/platform/linux/open_file.hpp"
 #include "runtime/platform/posix/system_calls.hpp"
 #include "runtime/platform/process.hpp"
 

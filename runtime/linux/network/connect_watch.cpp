@@ -9,21 +9,6 @@
 #include "runtime/platform/linux/open_file.hpp"
 
 namespace dshc::runtime {
-namespace {
-
-/// A socket whose type cannot be found out counts as one.
-bool is_stream_socket(const broker::Caller& caller, int descriptor) {
-  int type = SOCK_STREAM;
-  socklen_t size = sizeof type;
-  try {
-    getsockopt(caller.duplicate(descriptor).get(), SOL_SOCKET, SO_TYPE, &type, &size);
-  } catch (const SystemError&) {
-    // The caller has been killed.
-  }
-  return type == SOCK_STREAM;
-}
-
-}  // namespace
 
 void ConnectWatch::add_calls(FilterBuilder& filter) { filter.notify("connect"); }
 
@@ -42,7 +27,7 @@ bool ConnectWatch::handle(int listener, const seccomp_notif& notification) const
   int error = 0;
   if (caller.read(address, &announcement, std::min<std::size_t>(size, sizeof announcement)) &&
       (announcement.any.sa_family == AF_INET || announcement.any.sa_family == AF_INET6) &&
-      is_stream_socket(caller, socket) &&
+      caller.is_stream_socket(socket) &&
       ::send(proxy_, &announcement, sizeof announcement, MSG_NOSIGNAL) == sizeof announcement) {
     receive(proxy_, &error, sizeof error);
   }

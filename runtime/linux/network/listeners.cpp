@@ -84,18 +84,20 @@ class OnDemand : public std::enable_shared_from_this<OnDemand> {
     if (address.port() == 0 || host == kOwnIpv4Address || host == kOwnIpv6Address ||
         served_.contains(address))
       return 0;
-    if (address.address().is_loopback()) {
-      // The private loopback is the command's own, except where the host has a server that it may reach.
-      if (!inward_.contains(address.port()) && shared_.dialler.could_admit(destination) &&
-          ports_in_use().contains(address.port()))
-        expect_client(address);
+    const bool could_admit = shared_.dialler.could_admit(destination);
+    // The private loopback is the command's own, except where the host has a server that it may reach. With a
+    // gate, the attempts on the host's other servers are of interest too.
+    const bool is_loopback = address.address().is_loopback();
+    if (is_loopback &&
+        (inward_.contains(address.port()) || (!could_admit && !shared_.settings.options.gate) ||
+         !ports_in_use().contains(address.port())))
       return 0;
-    }
-    if (!shared_.dialler.could_admit(destination)) {
+    if (!could_admit || !shared_.dialler.passes_gate({destination.text()})) {
       shared_.dialler.record_refusal(destination.text());
-      return EACCES;
+      return is_loopback ? 0 : EACCES;
     }
     const std::error_code error = expect_client(address);
+    if (is_loopback) return 0;
     if (error) {
       shared_.settings.report(
           {destination.text(), false,

@@ -20,6 +20,8 @@ std::optional<std::string> link_text(int directory, const std::string& name) {
   return std::string(text.data(), static_cast<std::size_t>(size));
 }
 
+std::string proc_fd_path(int descriptor) { return "/proc/self/fd/" + std::to_string(descriptor); }
+
 std::vector<std::string> possible_paths(const std::string& text) {
   constexpr std::string_view kDeleted = " (deleted)";
   if (!text.ends_with(kDeleted)) return {text};

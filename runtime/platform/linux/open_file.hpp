@@ -20,6 +20,9 @@ Descriptor open_file(int directory, const std::string& path, int flags, std::uin
 /// The text of the symbolic link `name` in `directory`. On failure there is none, and errno says why.
 std::optional<std::string> link_text(int directory, const std::string& name);
 
+/// A path that leads to an open file, for calls that take no descriptor.
+std::string proc_fd_path(int descriptor);
+
 /// The paths that the text of a link in /proc/self/fd may stand for. The kernel appends ` (deleted)` to a
 /// name that has been removed, but a name may also end so. Such a text has two readings, and any other has
 /// one.

@@ -87,7 +87,8 @@ class PosixHost final : public Host {
   }
 
   [[nodiscard]] bool permits(const std::string& path, Permission permission) const override {
-    return access(path.c_str(), permission == Permission::kWrite ? W_OK : X_OK) == 0;
+    constexpr std::array kModes{R_OK, W_OK, X_OK};
+    return access(path.c_str(), kModes.at(static_cast<std::size_t>(permission))) == 0;
   }
 
   [[nodiscard]] std::string real_path(const std::string& path) const override {

@@ -78,10 +78,9 @@ Descriptor file_holding(std::string_view bytes) {
   return file;
 }
 
-std::string contents_of(const Descriptor& file) {
-  constexpr off_t kMost = off_t{16} << 20U;
-  std::string text(static_cast<std::size_t>(std::clamp<off_t>(lseek(file.get(), 0, SEEK_END), 0, kMost)),
-                   '\0');
+std::string contents_of(const Descriptor& file, std::size_t most) {
+  const off_t size = std::clamp<off_t>(lseek(file.get(), 0, SEEK_END), 0, static_cast<off_t>(most));
+  std::string text(static_cast<std::size_t>(size), '\0');
   text.resize(static_cast<std::size_t>(
       must(pread(file.get(), text.data(), text.size(), 0), "read a temporary file")));
   return text;

@@ -26,8 +26,8 @@ void close_others(const std::vector<int>& keep);
 Descriptor memory_file();
 /// A memory_file() that holds `bytes`, ready to be read from its start.
 Descriptor file_holding(std::string_view bytes);
-/// The first 16 MiB of a memory_file(). Throws Failure.
-std::string contents_of(const Descriptor& file);
+/// The first `most` bytes of a memory_file(). Throws Failure.
+std::string contents_of(const Descriptor& file, std::size_t most = std::size_t{16} << 20U);
 
 /// Makes a file for its owner alone, or fills one anew. Follows no link. Throws Failure.
 void write_private_file(const std::string& path, std::string_view bytes);

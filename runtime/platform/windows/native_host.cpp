@@ -68,7 +68,8 @@ class WindowsHost final : public Host {
 
   [[nodiscard]] bool permits(const std::string& path, Permission permission) const override {
     try {
-      open_existing(path, permission == Permission::kWrite ? FILE_WRITE_DATA : FILE_EXECUTE);
+      constexpr std::array<DWORD, 3> kRights{FILE_READ_DATA, FILE_WRITE_DATA, FILE_EXECUTE};
+      open_existing(path, kRights.at(static_cast<std::size_t>(permission)));
       return true;
     } catch (const SystemError&) {
       return false;

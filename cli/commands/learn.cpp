@@ -1,0 +1,26 @@
+#include "cli/commands/commands.hpp"
+#include "cli/render/lessons.hpp"
+
+namespace dshc::cli {
+
+int learn_command(const driver::Context& context, const Options& options) {
+  const std::string format = driver::chosen_format(options.format, {"text", "json"});
+  const driver::LearnResult result =
+      driver::learn(context, {.policy = optional_operand(options),
+                              .run = {options.command, sandbox_choice_of(context, options), options.yes},
+                              .choices = choices_of(options),
+                              .uses_modules = !options.no_modules,
+                              .writes = options.write});
+  const Style style(context.host, Stream::kErr);
+  if (format == "json") {
+    print(json_lesson(result).document());
+  } else {
+    // The gains may be long, and must not push the edit off the screen.
+    if (!options.quiet) print(lesson_gains(result, style), Stream::kErr);
+    print(lesson_diff(result, platform::is_terminal(Stream::kOut), Style(context.host, Stream::kOut)));
+  }
+  print(lesson_remarks(result, style), Stream::kErr);
+  return exit_status(result.status);
+}
+
+}  // namespace dshc::cli

@@ -1,0 +1,44 @@
+// What `learn` neither lets a command do nor proposes, beyond what the policy allows already.
+#pragma once
+
+#include "compiler/files/view.hpp"
+
+namespace dshc::driver {
+
+struct Ban {
+  enum class Kind {
+    /// A deny, which holds whatever rule is added.
+    kDeny,
+    /// A new rule has to keep clear of it, or to except it.
+    kLimit,
+    /// The same, for all that a ceiling does not allow.
+    kCeiling,
+  };
+  Kind kind;
+  /// A union of patterns, each of which may have exceptions.
+  Set subjects;
+  /// For the user, such as "a secret".
+  std::string reason;
+  /// The item by which a rule can except it, or "".
+  std::string item{};
+};
+
+class Bans {
+ public:
+  /// `textual` has not had its links followed. The bans hold for real paths, and for the links to them.
+  Bans(const EffectivePolicy& textual, const FileSystem& files);
+
+  /// With those of the axes that `axis` implies.
+  [[nodiscard]] const std::vector<Ban>& on(Axis axis) const {
+    return bans_.at(static_cast<std::size_t>(axis));
+  }
+  [[nodiscard]] const Set& all(Axis axis) const { return unions_.at(static_cast<std::size_t>(axis)); }
+  /// The first that covers `subject`, or null.
+  [[nodiscard]] const Ban* covering(Axis axis, std::string_view subject) const;
+
+ private:
+  std::array<std::vector<Ban>, kAxes.size()> bans_;
+  std::array<Set, kAxes.size()> unions_;
+};
+
+}  // namespace dshc::driver

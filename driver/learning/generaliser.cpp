@@ -1,0 +1,195 @@
+// The needs are a tree of paths, which is walked from the root. A path gets a grant if it is needed as a
+// whole. Otherwise its entries get theirs, and if those turn out to be many, one for the directory replaces
+// them.
+#include "driver/learning/generaliser.hpp"
+
+#include "compiler/sets/solver.hpp"
+#include "driver/learning/volatile_names.hpp"
+#include "driver/policies/items.hpp"
+#include "grammar/support/lists.hpp"
+
+namespace dshc::driver {
+namespace {
+
+using runtime::Use;
+using NeedRange = std::span<const Need>;
+
+/// As many files as a person would list one by one, and as many programs.
+constexpr std::size_t kFewFiles = 3;
+constexpr std::size_t kFewPrograms = 8;
+constexpr std::size_t kMostExceptions = 5;
+
+/// Splits off the needs at the start of `needs` that `belongs` accepts.
+NeedRange take_while(NeedRange& needs, const std::function<bool(const Need&)>& belongs) {
+  const auto count = static_cast<std::size_t>(std::ranges::partition_point(needs, belongs) - needs.begin());
+  return std::exchange(needs, needs.subspan(count)).first(count);
+}
+
+class Generaliser {
+ public:
+  Generaliser(Axis axis, const FileView& view, const Bans& bans, const Places& places)
+      : axis_(axis), view_(view), host_(view.files->host()), bans_(bans), places_(places) {
+    std::vector<Set> settled{view.effective.allowed(axis)};
+    for (const Ban& ban : bans.on(axis)) {
+      if (ban.kind == Ban::Kind::kDeny) settled.push_back(ban.subjects);
+    }
+    settled_ = Set::of(settled);
+  }
+
+  /// `needs` are those of `path` and of all beneath it.
+  void cover(const std::string& path, NeedRange needs) {
+    if (std::ranges::any_of(grants_, [&](const Grant& grant) { return grant.subjects.contains(path); }))
+      return;
+    Node node{path, {}, needs};
+    node.own = take_while(node.beneath, [&](const Need& need) { return need.path == path; });
+    const std::size_t first = grants_.size();
+    const auto grant_whole = [&] {
+      auto grant = grant_for(node);
+      if (!grant) return false;
+      grants_.resize(first);
+      grants_.push_back(std::move(*grant));
+      return true;
+    };
+    bool has_tried = places_.is_shared(path);
+    if (!has_tried && is_needed_whole(node)) {
+      if (grant_whole()) return;
+      has_tried = true;
+    }
+    for (NeedRange rest = node.beneath; !rest.empty() && grants_.size() < kMostGrants;) {
+      const std::string entry(rest.front().path.substr(0, rest.front().path.find('/', path.size() + 1)));
+      cover(entry, take_while(rest, [&](const Need& need) { return is_within(need.path, entry); }));
+      if (has_tried || !are_many(grants_.size() - first, needs.size(), path)) continue;
+      if (grant_whole()) return;
+      has_tried = true;
+    }
+  }
+
+  std::vector<Grant> take() { return std::move(grants_); }
+
+ private:
+  struct Node {
+    const std::string& path;
+    NeedRange own;
+    NeedRange beneath;
+
+    [[nodiscard]] bool has_use(Use use) const { return std::ranges::count(own, use, &Need::use) != 0; }
+  };
+
+  [[nodiscard]] bool is_missing(const std::string& path) const {
+    return !host_.status(path, LastLink::kFollow).exists();
+  }
+
+  /// A sandbox can make or remove an entry only in a directory that it may write. `create` makes up for that
+  /// if the entry is a directory whose name is known.
+  [[nodiscard]] bool is_needed_whole(const Node& node) const {
+    if (!node.own.empty()) return true;
+    const auto changes_entries = [&](const Need& need) {
+      return need.use != Use::kChange && parent_of(need.path) == node.path &&
+             (need.use != Use::kMakeDirectory || generalised_name(name_of(need.path), NameAge::kNew));
+    };
+    return axis_ == Axis::kWrite &&
+           (is_missing(node.path) || std::ranges::any_of(node.beneath, changes_entries));
+  }
+
+  [[nodiscard]] bool are_many(std::size_t grants, std::size_t needs, const std::string& directory) const {
+    // The other sockets in a directory are other services.
+    if (axis_ == Axis::kSocket) return false;
+    if (axis_ == Axis::kExec) return grants > kFewPrograms;
+    return grants > kFewFiles || (grants > 1 && needs > kFewFiles && places_.is_of_a_program(directory));
+  }
+
+  /// The segment for the last name of `path`, which may lie anywhere in a pattern.
+  [[nodiscard]] Segment segment_for(const std::string& path, bool generalises) const {
+    constexpr std::size_t kShortestStem = 3;
+    const std::string_view name = name_of(path);
+    if (generalises && parent_of(path) == "/run/user") return Segment::glob({Piece::star()});
+    const NameAge age = axis_ == Axis::kSocket || is_missing(path) ? NameAge::kNew : NameAge::kOld;
+    const auto glob = generalises && !places_.is_shared(path) ? generalised_name(name, age) : std::nullopt;
+    // In a shared directory, a glob has to tell one program's names from the others'. A socket's always has.
+    const bool needs_stem = places_.is_shared(parent_of(path)) || axis_ == Axis::kSocket;
+    const auto leads_with_stem = [&] {
+      return std::ranges::find(glob->pieces(), Piece::star()) - glob->pieces().begin() >=
+             std::ptrdiff_t{kShortestStem};
+    };
+    return glob && (!needs_stem || leads_with_stem()) ? *glob : Segment::glob(pieces_for(name));
+  }
+
+  [[nodiscard]] Pattern pattern_for(const std::string& path, bool generalises) const {
+    const BoundPolicy& bound = view_.effective.bound();
+    const std::string named = places_.as_named(path);
+    std::string start = parameter_directory_above(bound, named);
+    Segments segments;
+    for (std::size_t end = start.size(); end < named.size();) {
+      end = std::min(named.find('/', end + 1), named.size());
+      segments.push_back(segment_for(named.substr(0, end), generalises));
+    }
+    return {start, segments, Reach::kBeneath, bound.folding()};
+  }
+
+  /// The items that a rule for `subjects` has to except, or nothing if no few would do.
+  [[nodiscard]] std::optional<std::vector<std::string>> exceptions_for(const std::string& path,
+                                                                       Set& subjects) const {
+    std::vector<std::string> items;
+    for (const bool can_be_excepted : {true, false}) {
+      for (const Ban& ban : bans_.on(axis_)) {
+        if (ban.kind == Ban::Kind::kDeny || ban.item.empty() == can_be_excepted ||
+            !overlap(subjects - settled_, ban.subjects))
+          continue;
+        if (!can_be_excepted || ban.subjects.contains(path) || items.size() == kMostExceptions)
+          return std::nullopt;
+        add_once(items, ban.item);
+        subjects = subjects - ban.subjects;
+      }
+    }
+    return items;
+  }
+
+  [[nodiscard]] std::optional<Grant> grant_for(const Node& node) const {
+    const std::string real = view_.files->real_path("/", node.path);
+    if (places_.is_shared(real)) return std::nullopt;
+    for (const bool generalises : {true, false}) {
+      const Pattern pattern = pattern_for(node.path, generalises);
+      Set subjects =
+          Set(pattern) | Set::beneath(node.path, pattern.folding()) | Set::beneath(real, pattern.folding());
+      const auto exceptions = exceptions_for(node.path, subjects);
+      if (!exceptions) continue;
+      Grant grant{subjects, item_for(view_.effective.bound(), pattern), *exceptions};
+      if (axis_ == Axis::kWrite) prepare_for_writing(node, pattern, grant);
+      return grant;
+    }
+    return std::nullopt;
+  }
+
+  void prepare_for_writing(const Node& node, const Pattern& pattern, Grant& grant) const {
+    if (!is_missing(node.path)) {
+      if (node.has_use(Use::kRemove))
+        grant.caveat = "on Linux it can be changed, but not replaced or removed";
+      return;
+    }
+    // A directory that is removed again may be a lock.
+    const bool is_directory = node.has_use(Use::kMakeDirectory) || !node.beneath.empty();
+    grant.needs_creating = is_directory && !node.has_use(Use::kRemove) && pattern.is_literal();
+    if (!grant.needs_creating) grant.caveat = "on Linux it has to exist at launch";
+  }
+
+  Axis axis_;
+  const FileView& view_;
+  const Host& host_;
+  const Bans& bans_;
+  const Places& places_;
+  /// What no new rule changes: it is allowed already, or denied.
+  Set settled_;
+  std::vector<Grant> grants_;
+};
+
+}  // namespace
+
+std::vector<Grant> generalise(std::span<const Need> needs, const FileView& view, const Bans& bans,
+                              const Places& places) {
+  if (needs.empty()) return {};
+  Generaliser generaliser(needs.front().axis(), view, bans, places);
+  generaliser.cover("/", needs);
+  return generaliser.take();
+}
+
+}  // namespace dshc::driver

@@ -1,0 +1,27 @@
+// From what a command was seen to try, to the rules that would let it.
+#pragma once
+
+#include "driver/learning/rehearsal.hpp"
+#include "driver/learning/revision.hpp"
+
+namespace dshc::driver {
+
+/// An access that gets no rule.
+struct Withheld {
+  Access access;
+  std::string reason;
+};
+
+struct Leftovers {
+  /// The banned accesses, which say something about the program.
+  Sample<Withheld> forbidden{};
+  /// Those for which there is no sensible rule.
+  Sample<Withheld> left_out{};
+};
+
+/// Adds to `revision` the rules for `rehearsal`, and returns what they do not cover. `bans` are those of the
+/// policy as it was.
+Leftovers propose(const Preparation& preparation, const Rehearsal& rehearsal, const Bans& bans,
+                  bool uses_modules, Revision& revision);
+
+}  // namespace dshc::driver

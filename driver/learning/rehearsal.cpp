@@ -1,0 +1,146 @@
+#include "driver/learning/rehearsal.hpp"
+
+#include "compiler/policy/catalogue.hpp"
+#include "driver/launch/agent_settings.hpp"
+#include "driver/learning/widening.hpp"
+
+namespace dshc::driver {
+namespace {
+
+/// How much more than its policy a sandbox lets the command do.
+enum class Leeway { kFilesAndHosts, kHosts, kNone };
+
+/// A refusal does not say how a file was to be written.
+runtime::Attempt attempt_behind(Axis axis, std::string_view path) {
+  using runtime::Use;
+  return {path, axis == Axis::kRead     ? Use::kRead
+                : axis == Axis::kExec   ? Use::kRun
+                : axis == Axis::kSocket ? Use::kConnect
+                                        : Use::kCreate};
+}
+
+class Stage {
+ public:
+  Stage(const Context& context, const Preparation& preparation, const FileView& view, const Bans& bans,
+        const RehearsalRequest& request)
+      : context_(context),
+        preparation_(preparation),
+        view_(view),
+        bans_(bans),
+        request_(request),
+        effective_(preparation.in_mode(preparation.mode())),
+        directory_(
+            context.runtime->temporary_directory(value_in(context.host.process().environment, "TMPDIR"))),
+        gatekeeper_(context, effective_, bans, directory_->path(), request.assumes_yes) {}
+
+  /// Sets up the sandbox with the most leeway that works here.
+  void set_up(Diagnostics& findings) {
+    for (const Leeway leeway : {Leeway::kFilesAndHosts, Leeway::kHosts}) {
+      try {
+        Diagnostics found;
+        if (try_launch(leeway, found)) return;
+        const auto error = std::ranges::find(found, Severity::kError, &Diagnostic::severity);
+        throw Failure(error->message);
+      } catch (const Failure& failure) {
+        if (leeway == Leeway::kFilesAndHosts) result_.why_refusals_alone = failure.message();
+      }
+    }
+    if (!try_launch(Leeway::kNone, findings)) throw Failure(kPolicyRefused);
+  }
+
+  Rehearsal run() {
+    context_.observer.notice(
+        result_.why_refusals_alone.empty()
+            ? "learning: the command may read all that is not secret, personal or denied, and what it writes "
+              "beyond its policy is thrown away"
+            : "learning from refusals alone, since " + result_.why_refusals_alone);
+    result_.ending = launch_->run(request_.command);
+    result_.has_namespaces = launch_->network().is_private;
+    result_.connections = gatekeeper_.seen();
+    auto attempts = launch_->sandbox().attempts();
+    result_.has_seen_files = attempts || effective_.os() == Os::kMacos;
+    if (attempts) {
+      result_.attempts = std::move(*attempts);
+    } else {
+      infer_attempts();
+    }
+    return std::move(result_);
+  }
+
+ private:
+  bool try_launch(Leeway leeway, Diagnostics& findings) {
+    launch_.reset();
+    widened_.emplace(effective_);
+    LaunchSettings settings = preparation_.settings_for(effective_, request_.sandbox);
+    settings.streams.output_to_errors = true;
+    settings.protected_paths.push_back(gatekeeper_.path());
+    settings.watches_files = true;
+    settings.baseline = &view_;
+    settings.proxy.record = gatekeeper_.recorder();
+    if (leeway != Leeway::kNone) {
+      widened_->open_network();
+      settings.proxy.gate = gatekeeper_.gate(leeway == Leeway::kFilesAndHosts);
+    }
+    if (leeway == Leeway::kFilesAndHosts) {
+      widened_->open_files(bans_, settings.layer.emplace(plan_layer(view_)));
+    } else {
+      settings.streams.errors = [this](std::string_view bytes) {
+        error_messages_.observe(bytes);
+        return context_.observer.command_errors(bytes);
+      };
+    }
+    launch_.emplace(context_, widened_->effective(), std::move(settings));
+    preparation_.adapt_to_programs(effective_, *launch_);
+    if (!launch_->prepare(nullptr, findings)) return false;
+
+    // The other gaps only deny more, or are about rules that the user has not written.
+    std::erase_if(findings, [&](const Diagnostic& gap) {
+      return leeway == Leeway::kFilesAndHosts || info_of(gap.code).verdict == Verdict::kStricter;
+    });
+    Diagnostics of_settings;
+    check_agent_settings({preparation_.user_of(*launch_->view()), preparation_.keys(), false},
+                         launch_->environment(), launch_->substitutes(), of_settings);
+    std::ranges::copy_if(of_settings, std::back_inserter(findings),
+                         [](const Diagnostic& finding) { return finding.code == Code::kKeyInSettings; });
+    context_.observer.findings(effective_.policy(), std::exchange(findings, {}));
+    return true;
+  }
+
+  /// For a sandbox that has not watched: from what it has recorded, and from the command's error messages.
+  void infer_attempts() {
+    const std::string& directory = preparation_.caller().directory;
+    const FileSystem files = context_.files();
+    for (const auto& [axis, path] : launch_->sandbox().denials())
+      axis == Axis::kService ? result_.services.push_back(path)
+                             : result_.attempts.add(attempt_behind(axis, path));
+    std::vector<std::string> unexplained;
+    const auto report = error_messages_.report(effective_, files, directory, {}, unexplained);
+    for (const runtime::ExplainedDenial& denial : report.value_or(runtime::DenialReport()).denials)
+      result_.attempts.add(attempt_behind(denial.axis, files.real_path(directory, denial.path)));
+  }
+
+  const Context& context_;
+  const Preparation& preparation_;
+  const FileView& view_;
+  const Bans& bans_;
+  const RehearsalRequest& request_;
+  EffectivePolicy effective_;
+  std::unique_ptr<runtime::TemporaryDirectory> directory_;
+  Gatekeeper gatekeeper_;
+  runtime::DenialFinder error_messages_;
+  Rehearsal result_;
+  std::optional<WidenedPolicy> widened_;
+  /// Last, so that the sandbox has ended before anything that it uses is destroyed.
+  std::optional<Launch> launch_;
+};
+
+}  // namespace
+
+Rehearsal rehearse(const Context& context, const Preparation& preparation, const FileView& view,
+                   const Bans& bans, const RehearsalRequest& request, Diagnostics& findings) {
+  Stage stage(context, preparation, view, bans, request);
+  stage.set_up(findings);
+  return stage.run();
+}
+
+}  // namespace dshc::driver

@@ -1,0 +1,12 @@
+// Finds the file that the kernel starts in order to run a program.
+#pragma once
+
+#include "runtime/linux/broker/lookup.hpp"
+
+namespace dshc::runtime::broker {
+
+/// The path after a script's `#!`, or that of a 64-bit ELF file's dynamic loader. Nothing for any other file,
+/// or one that cannot be read.
+std::optional<std::string> interpreter_of(const Proc& proc, const File& program);
+
+}  // namespace dshc::runtime::broker
