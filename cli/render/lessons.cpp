@@ -1,6 +1,7 @@
 #include "cli/render/lessons.hpp"
 
 #include "cli/render/diff_report.hpp"
+#include "grammar/support/quoting.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
 
@@ -30,13 +31,15 @@ std::string failure_in(const runtime::Ending& ending) {
 }
 
 std::string outcome_of(const driver::LearnResult& result) {
-  const std::string name = sformat("`{}`", result.before.policy->source().name());
+  const std::string& file = result.before.policy->source().name();
+  const std::string name = sformat("`{}`", file);
   const std::string rules = counted(result.rules.size(), "rule", "rules");
   if (result.status != driver::Status::kYes) {
-    return sformat("{}, so {} is unchanged{}", failure_in(result.ending), name,
-                   result.rules.empty()
-                       ? ", and no rule was found that it lacks"
-                       : "; if the diff is right so far, apply it with `patch -p0` and learn again");
+    const std::string next =
+        result.rules.empty() ? ", and no rule was found that it lacks"
+                             : sformat("; if the diff is right so far, pipe it to `patch {}` and learn again",
+                                       shell_word(file));
+    return sformat("{}, so {} is unchanged{}", failure_in(result.ending), name, next);
   }
   if (result.is_written) return sformat("added {} to {}", rules, name);
   if (!result.rules.empty()) return sformat("`--write` would add {} to {}", rules, name);
@@ -109,7 +112,7 @@ std::string lesson_remarks(const driver::LearnResult& result, const Style& style
 Json json_lesson(const driver::LearnResult& result) {
   std::vector<Json> rules;
   std::ranges::transform(result.rules, std::back_inserter(rules), json_rule);
-  return Json::object({{"version", std::size_t{1}},
+  return Json::object({{"format", "dshc.learn/1"},
                        {"policy", result.before.policy->source().name()},
                        {"status", static_cast<std::size_t>(result.ending.status)},
                        {"written", result.is_written},

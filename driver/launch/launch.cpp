@@ -112,7 +112,7 @@ runtime::LaunchOptions Launch::backend_options() const {
 
 bool Launch::is_eligible(const runtime::Backend& backend) const {
   return settings_.sandbox.target.value_or(backend.id()) == backend.id() &&
-         (!settings_.proxy.gate || backend.has_namespaces()) &&
+         (!settings_.proxy.consent || backend.has_namespaces()) &&
          (!settings_.layer || backend.has_throwaway_layer());
 }
 

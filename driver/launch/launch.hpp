@@ -100,7 +100,7 @@ class Launch {
   };
 
   [[nodiscard]] runtime::LaunchOptions backend_options() const;
-  /// Whether the user has not chosen another back end, and this one can take the settings' layer and gate.
+  /// Whether the user has not chosen another back end, and this one can take the settings' layer and consent.
   [[nodiscard]] bool is_eligible(const runtime::Backend& backend) const;
   [[nodiscard]] const FileView& view_for(const runtime::Backend& backend);
   [[nodiscard]] Attempt attempt(runtime::Backend& backend, const LaunchChecks* checks);

@@ -24,9 +24,7 @@ EffectivePolicy with_usual_denies(EffectivePolicy textual, const FileSystem& fil
     }
     textual.replace_rules(rule->axis, false, std::move(denies));
   }
-  protect_own_files(textual, files, {});
-  deny_as_own(textual, default_policy_files(textual));
-  return textual;
+  return as_run_enforces(std::move(textual), files);
 }
 
 /// Collects the bans that name one axis.
@@ -113,6 +111,12 @@ class BanFinder {
 };
 
 }  // namespace
+
+EffectivePolicy as_run_enforces(EffectivePolicy textual, const FileSystem& files) {
+  protect_own_files(textual, files, {});
+  deny_as_own(textual, default_policy_files(textual));
+  return textual;
+}
 
 Bans::Bans(const EffectivePolicy& textual, const FileSystem& files) {
   const NameFilter filter{NameFilter::kBroker};

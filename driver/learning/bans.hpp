@@ -5,6 +5,10 @@
 
 namespace dshc::driver {
 
+/// `textual` with the denies that `run` adds for the policy's own files. Throws Failure as
+/// protect_own_files().
+EffectivePolicy as_run_enforces(EffectivePolicy textual, const FileSystem& files);
+
 struct Ban {
   enum class Kind {
     /// A deny, which holds whatever rule is added.

@@ -7,6 +7,8 @@
 #include "driver/learning/volatile_names.hpp"
 #include "driver/policies/items.hpp"
 #include "grammar/support/lists.hpp"
+#include "grammar/support/quoting.hpp"
+#include "grammar/support/text.hpp"
 
 namespace dshc::driver {
 namespace {
@@ -55,13 +57,17 @@ class Generaliser {
       if (grant_whole()) return;
       has_tried = true;
     }
+    // Beside `bin` lies the rest of an installation.
+    bool is_of_a_program = places_.is_of_a_program(path);
     for (NeedRange rest = node.beneath; !rest.empty() && grants_.size() < kMostGrants;) {
       const std::string entry(rest.front().path.substr(0, rest.front().path.find('/', path.size() + 1)));
       cover(entry, take_while(rest, [&](const Need& need) { return is_within(need.path, entry); }));
-      if (has_tried || !are_many(grants_.size() - first, needs.size(), path)) continue;
+      is_of_a_program |= name_of(entry) == "bin";
+      if (has_tried || !are_many(grants_.size() - first, needs.size(), is_of_a_program)) continue;
       if (grant_whole()) return;
       has_tried = true;
     }
+    if (axis_ == Axis::kRead) list_in_braces(path, first);
   }
 
   std::vector<Grant> take() { return std::move(grants_); }
@@ -91,11 +97,31 @@ class Generaliser {
            (is_missing(node.path) || std::ranges::any_of(node.beneath, changes_entries));
   }
 
-  [[nodiscard]] bool are_many(std::size_t grants, std::size_t needs, const std::string& directory) const {
+  [[nodiscard]] bool are_many(std::size_t grants, std::size_t needs, bool is_of_a_program) const {
     // The other sockets in a directory are other services.
     if (axis_ == Axis::kSocket) return false;
     if (axis_ == Axis::kExec) return grants > kFewPrograms;
-    return grants > kFewFiles || (grants > 1 && needs > kFewFiles && places_.is_of_a_program(directory));
+    return grants > kFewFiles || (grants > 1 && needs > kFewFiles && is_of_a_program);
+  }
+
+  /// Of the grants from `first` on, joins those for plain names in a directory of the system's, such as /etc.
+  void list_in_braces(const std::string& directory, std::size_t first) {
+    const auto is_other = [&](const Grant& grant) {
+      const std::string_view path = grant.subjects.base();
+      return parent_of(path) != directory || grant.item != policy_string(path) || !grant.exceptions.empty() ||
+             path.find(',') != std::string_view::npos;
+    };
+    const auto own = std::span(grants_).subspan(first);
+    if (std::ssize(own) - std::ranges::count_if(own, is_other) < 2) return;
+    const auto plain = std::stable_partition(grants_.end() - std::ssize(own), grants_.end(), is_other);
+    std::vector<std::string> names;
+    std::vector<Set> subjects;
+    for (const Grant& grant : std::span(plain, grants_.end())) {
+      names.emplace_back(name_of(grant.subjects.base()));
+      subjects.push_back(grant.subjects);
+    }
+    grants_.erase(plain, grants_.end());
+    grants_.push_back({Set::of(subjects), policy_string(child_of(directory, "{" + join(names, ",") + "}"))});
   }
 
   /// The segment for the last name of `path`, which may lie anywhere in a pattern.

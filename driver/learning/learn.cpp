@@ -12,7 +12,8 @@
 namespace dshc::driver {
 namespace {
 
-std::vector<std::string> doubts_about(const Rehearsal& rehearsal, Os os) {
+std::vector<std::string> doubts_about(const Rehearsal& rehearsal, const std::vector<LearnedRule>& rules,
+                                      Os os) {
   std::vector<std::string> doubts;
   if (!rehearsal.why_refusals_alone.empty())
     doubts.emplace_back(
@@ -23,6 +24,9 @@ std::vector<std::string> doubts_about(const Rehearsal& rehearsal, Os os) {
     doubts.emplace_back(os == Os::kMacos ? "connections are seen only if the policy names a host already"
                                          : "connections cannot be seen without namespaces");
   }
+  if (std::ranges::any_of(rules,
+                          [](const LearnedRule& rule) { return rule.statement.starts_with("allow socket"); }))
+    doubts.emplace_back("a Unix socket was refused");
   if (rehearsal.attempts.has_overflowed()) doubts.emplace_back("it tried more files than could be recorded");
   return doubts;
 }
@@ -67,7 +71,7 @@ void learn_under(const Context& context, const LearnRequest& request, const Inpu
     create_directories(context, effective);
   }
   const FileSystem files = context.files();
-  const FileView view = view_of(effective, files, {NameFilter::kBroker});
+  const FileView view = view_of(as_run_enforces(effective, files), files, {NameFilter::kBroker});
   require_sound(&view);
   preparation.take_keys(preparation.mode(), request.run.command);
 
@@ -78,7 +82,7 @@ void learn_under(const Context& context, const LearnRequest& request, const Inpu
   result.ending = rehearsal.ending;
   result.status = rehearsal.ending.status == 0 ? Status::kYes : Status::kNo;
   result.unopened = unopened_in(rehearsal, policy, bans);
-  result.doubts = doubts_about(rehearsal, effective.os());
+  result.doubts = doubts_about(rehearsal, revision.rules(), effective.os());
   result.rules = revision.rules();
 
   const PolicyEdit edit = revision.edit();

@@ -17,21 +17,27 @@ bool names_a_program(const Term& term) {
   return tail.empty() || (!tail.front().is_deep() && tail.front().pieces().front() != Piece::star());
 }
 
-/// Counts no further than is needed to rank the modules.
-std::size_t signs_of(const EffectivePolicy& module, const std::vector<Need>& needs, const Places& places) {
-  constexpr std::size_t kEnough = 1000;
-  constexpr std::size_t kMostTried = 10'000;
-  // Of many needs, an even sample is tried.
-  const std::size_t step = 1 + needs.size() / kMostTried;
-  std::size_t signs = 0;
-  for (std::size_t i = 0; i < needs.size() && signs < kEnough; ++i) {
-    const bool starts_directory = i == 0 || places.top_of(needs[i].path) != places.top_of(needs[i - 1].path);
-    if (i % step != 0 && !starts_directory) continue;
-    const std::string path = places.as_named(std::string(needs[i].path));
-    const Term* term = module.granting(needs[i].axis(), path);
-    if (term != nullptr && names_a_program(*term)) ++signs;
+using NamedNeeds = std::vector<std::pair<Axis, std::string>>;
+
+/// An even sample of `needs`, with at least one from each program's directory.
+NamedNeeds sample_of(const std::vector<Need>& needs, const Places& places) {
+  constexpr std::size_t kUsualSize = 2000;
+  const std::size_t step = 1 + needs.size() / kUsualSize;
+  NamedNeeds sample;
+  std::string_view top;
+  for (std::size_t i = 0; i < needs.size() && sample.size() < 2 * kUsualSize; ++i) {
+    if (i % step != 0 && !top.empty() && is_within(needs[i].path, top)) continue;
+    top = places.top_of(needs[i].path);
+    sample.emplace_back(needs[i].axis(), places.as_named(std::string(needs[i].path)));
   }
-  return signs;
+  return sample;
+}
+
+std::size_t signs_of(const EffectivePolicy& module, const NamedNeeds& needs) {
+  return static_cast<std::size_t>(std::ranges::count_if(needs, [&](const auto& need) {
+    const Term* term = module.granting(need.first, need.second);
+    return term != nullptr && names_a_program(*term);
+  }));
 }
 
 }  // namespace
@@ -52,10 +58,11 @@ KnownModules::KnownModules(Os os, const Values& given, const FileSystem& files,
 
 std::optional<KnownModules::Known> KnownModules::take_best(const std::vector<Need>& needs,
                                                            const Places& places) {
+  const NamedNeeds sample = sample_of(needs, places);
   auto best = modules_.end();
   std::size_t most = 0;
   for (auto module = modules_.begin(); module != modules_.end(); ++module) {
-    const std::size_t signs = signs_of(module->effective, needs, places);
+    const std::size_t signs = signs_of(module->effective, sample);
     const bool is_smaller =
         signs == most && most != 0 && module->policy->rules.size() < best->policy->rules.size();
     if (signs <= most && !is_smaller) continue;

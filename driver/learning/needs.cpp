@@ -102,7 +102,7 @@ class Needs::Sorter {
       return std::nullopt;
     if (const auto whole = sandboxes_own(need.path); whole && need.use != Use::kConnect) {
       need = {*whole, need.axis() == Axis::kWrite ? Use::kChange : need.use};
-    } else if (!could_succeed(need, was_in_reach)) {
+    } else if (!(was_in_reach && is_one_of_many_reads(need)) && !could_succeed(need, was_in_reach)) {
       return std::nullopt;
     } else if (need.use == Use::kCreate && exists(need.path)) {
       need.use = Use::kChange;
@@ -111,10 +111,10 @@ class Needs::Sorter {
     return need;
   }
 
-  /// The directory that holds `path`, if its contents are new in each sandbox.
+  /// The directory that holds `path`, if its contents differ from one sandbox to the next.
   [[nodiscard]] std::optional<std::string_view> sandboxes_own(std::string_view path) const {
     for (const std::string_view directory :
-         {tmpdir_, std::string_view("/dev/shm"), std::string_view("/dev/pts")}) {
+         std::array<std::string_view, 4>{tmpdir_, "/dev/shm", "/dev/pts", "/sys/fs/cgroup"}) {
       if (is_within(path, directory) &&
           !is_within(view_.effective.bound().directory("WORKSPACE").value(), directory))
         return directory;
@@ -123,6 +123,18 @@ class Needs::Sorter {
     const bool is_new_in_tmp = has_private_tmp_ && is_within(path, kTmp) &&
                                (path == kTmp || !exists(path.substr(0, path.find('/', kTmp.size() + 1))));
     return is_new_in_tmp ? std::optional(tmpdir_) : std::nullopt;
+  }
+
+  /// Asking the host about each file would take most of the time. Once many have been read in a row from one
+  /// directory, the others there change no rule.
+  bool is_one_of_many_reads(const Need& need) {
+    constexpr std::size_t kMany = 50;
+    if (need.use != Use::kRead) return false;
+    if (parent_of(need.path) != last_directory_) {
+      last_directory_ = parent_of(need.path);
+      reads_in_a_row_ = 0;
+    }
+    return ++reads_in_a_row_ > kMany && exists(last_directory_);
   }
 
   /// Whether the host has what the need is about, and its permissions let the user at that.
@@ -146,6 +158,8 @@ class Needs::Sorter {
   bool has_private_tmp_;
   std::set<std::string_view> own_sockets_;
   std::size_t taken_ = 0;
+  std::string_view last_directory_;
+  std::size_t reads_in_a_row_ = 0;
 };
 
 Needs::Needs(const runtime::AttemptLog& attempts, const FileView& view, const Bans& bans,

@@ -126,6 +126,16 @@ class Proposer {
     return accesses;
   }
 
+  /// Such as `~/.gitconfig.lock`.
+  [[nodiscard]] bool is_draft_of_banned_file(std::string_view path) const {
+    if (!places_.is_shared(parent_of(path))) return false;
+    for (std::size_t dot = path.rfind('/') + 1; (dot = path.find('.', dot + 1)) != std::string_view::npos;) {
+      const Ban* ban = bans_.covering(Axis::kWrite, path.substr(0, dot));
+      if (ban != nullptr && ban->kind != Ban::Kind::kCeiling) return true;
+    }
+    return false;
+  }
+
   /// Why a need that is not banned gets no rule all the same, or "".
   [[nodiscard]] std::string objection_to(const Need& need) const {
     if (is_within(need.path, workspace_)) return "";
@@ -137,6 +147,7 @@ class Proposer {
          {"/bin", "/boot", "/etc", "/lib", "/lib64", "/private/etc", "/sbin", "/sys", "/usr"}) {
       if (is_within(need.path, tree)) return "the host runs the system's files, or obeys them";
     }
+    if (is_draft_of_banned_file(need.path)) return "it would only replace a file that may not be written";
     for (const auto& [directory, module] : kept_by_modules_) {
       if (is_within(need.path, directory)) return sformat("`{}` allows what the program needs there", module);
     }

@@ -31,7 +31,7 @@ class Stage {
         effective_(preparation.in_mode(preparation.mode())),
         directory_(
             context.runtime->temporary_directory(value_in(context.host.process().environment, "TMPDIR"))),
-        gatekeeper_(context, effective_, bans, directory_->path(), request.assumes_yes) {}
+        consents_(context, effective_, bans, directory_->path(), request.assumes_yes) {}
 
   /// Sets up the sandbox with the most leeway that works here.
   void set_up(Diagnostics& findings) {
@@ -56,7 +56,7 @@ class Stage {
             : "learning from refusals alone, since " + result_.why_refusals_alone);
     result_.ending = launch_->run(request_.command);
     result_.has_namespaces = launch_->network().is_private;
-    result_.connections = gatekeeper_.seen();
+    result_.connections = consents_.seen();
     auto attempts = launch_->sandbox().attempts();
     result_.has_seen_files = attempts || effective_.os() == Os::kMacos;
     if (attempts) {
@@ -73,13 +73,13 @@ class Stage {
     widened_.emplace(effective_);
     LaunchSettings settings = preparation_.settings_for(effective_, request_.sandbox);
     settings.streams.output_to_errors = true;
-    settings.protected_paths.push_back(gatekeeper_.path());
+    settings.protected_paths.push_back(consents_.path());
     settings.watches_files = true;
     settings.baseline = &view_;
-    settings.proxy.record = gatekeeper_.recorder();
+    settings.proxy.record = consents_.recorder();
     if (leeway != Leeway::kNone) {
       widened_->open_network();
-      settings.proxy.gate = gatekeeper_.gate(leeway == Leeway::kFilesAndHosts);
+      settings.proxy.consent = consents_.check(leeway == Leeway::kFilesAndHosts);
     }
     if (leeway == Leeway::kFilesAndHosts) {
       widened_->open_files(bans_, settings.layer.emplace(plan_layer(view_)));
@@ -126,7 +126,7 @@ class Stage {
   const RehearsalRequest& request_;
   EffectivePolicy effective_;
   std::unique_ptr<runtime::TemporaryDirectory> directory_;
-  Gatekeeper gatekeeper_;
+  Consents consents_;
   runtime::DenialFinder error_messages_;
   Rehearsal result_;
   std::optional<WidenedPolicy> widened_;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "driver/launch/preparation.hpp"
-#include "driver/learning/gatekeeper.hpp"
+#include "driver/learning/consent.hpp"
 
 namespace dshc::driver {
 

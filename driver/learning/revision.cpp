@@ -63,7 +63,12 @@ Revision::Revision(const Context& context, const Preparation& preparation, const
 std::optional<std::string> Revision::try_to_add(const std::vector<LearnedRule>& rules) {
   std::vector<LearnedRule> all = rules_;
   all.insert(all.end(), rules.begin(), rules.end());
-  auto next = version_of(edit_for(all).bytes());
+  std::unique_ptr<Version> next;
+  try {
+    next = version_of(edit_for(all).bytes());
+  } catch (const Failure& failure) {
+    return "with a rule for it, " + failure.message();
+  }
   if (auto fault = fault_of(*next)) return fault;
   rules_ = std::move(all);
   current_ = std::move(next);
@@ -96,7 +101,7 @@ std::unique_ptr<Revision::Version> Revision::version_of(std::string bytes) const
                       true};
   version->textual.emplace(std::make_shared<const BoundPolicy>(policy, os, checks.values.all),
                            preparation_.mode());
-  version->view = view_of(*version->textual, files_, {NameFilter::kBroker});
+  version->view = view_of(as_run_enforces(*version->textual, files_), files_, {NameFilter::kBroker});
   checks.run(policy, backends_of(os).front(), &*version->view, version->findings);
   return version;
 }

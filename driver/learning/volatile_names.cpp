@@ -9,22 +9,20 @@
 namespace dshc::driver {
 namespace {
 
-bool is_digit_at(std::string_view name, std::size_t at) {
-  return at < name.size() && std::isdigit(static_cast<unsigned char>(name[at])) != 0;
-}
-
 /// `begin` and `end` delimit a run of letters and digits.
 bool is_volatile_word(std::string_view name, std::size_t begin, std::size_t end, NameAge age) {
   static const RE2 hash_or_long_number("[0-9]{5,}|[0-9a-f]{8,}|[0-9A-F]{8,}");
   static const RE2 number("[0-9]+");
+  static const RE2 number_and_dot(R"([0-9]\.$)");
+  static const RE2 dot_and_number(R"(^\.[0-9]{1,4}\b)");
   static const RE2 language(".{0,5}|([A-Z]?[a-z]{2,})+[0-9]{0,2}|[A-Z]+");
   const re2::StringPiece word(name.data() + begin, end - begin);
   if (RE2::FullMatch(word, hash_or_long_number)) return true;
   if (age == NameAge::kOld) return false;
   if (!RE2::FullMatch(word, number)) return !RE2::FullMatch(word, language);
-  const bool is_in_version = (begin >= 2 && name[begin - 1] == '.' && is_digit_at(name, begin - 2)) ||
-                             (is_digit_at(name, end + 1) && name[end] == '.');
-  return !is_in_version;
+  // Numbers with a dot between them are a version.
+  return !RE2::PartialMatch(re2::StringPiece(name.data(), begin), number_and_dot) &&
+         !RE2::PartialMatch(re2::StringPiece(name.data() + end, name.size() - end), dot_and_number);
 }
 
 }  // namespace

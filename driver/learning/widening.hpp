@@ -20,7 +20,7 @@ class WidenedPolicy {
   /// Lets every file be read and run, and every file of the layer be written. Only for a launch that has the
   /// layer.
   void open_files(const Bans& bans, const runtime::ThrowawayLayer& layer);
-  /// Allows all TCP connections. Only for a launch whose proxy has a gate.
+  /// Allows all TCP connections. Only for a launch whose proxy asks for consent.
   void open_network();
 
   [[nodiscard]] const EffectivePolicy& effective() const { return effective_; }

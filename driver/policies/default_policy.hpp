@@ -1,5 +1,5 @@
-// The policy that `check`, `run`, `show` and `verify` use when none is named: the one at the top of the
-// workspace.
+// The policy that `check`, `learn`, `run`, `show` and `verify` use when none is named: the one at the top of
+// the workspace.
 #pragma once
 
 #include "driver/context.hpp"

@@ -37,6 +37,6 @@ using ConnectionRecorder = std::function<bool(const Connection&)>;
 using Pause = std::function<void(bool)>;
 /// Has a say in each connection that the policy could allow, before its name is looked up, and returns false
 /// to refuse it. It is called where a ConnectionRecorder is, and the proxy waits for it.
-using ConnectionGate = std::function<bool(const Connection&, const Pause&)>;
+using ConsentCheck = std::function<bool(const Connection&, const Pause&)>;
 
 }  // namespace dshc::runtime

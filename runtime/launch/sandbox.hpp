@@ -57,7 +57,7 @@ struct ProxyOptions {
   std::vector<HeldKey> keys{};
   TrustedRoots roots{};
   /// Only for a back end with namespaces. The sandbox then has a private network, whatever the rules say.
-  ConnectionGate gate{};
+  ConsentCheck consent{};
 };
 
 /// What became of a sandbox's network.

@@ -35,9 +35,10 @@ LinuxSandbox::LinuxSandbox(const layers::Backend& backend, std::string bwrap_pat
       kept_(needs_file_access(effective) ? Kept::kFileAccess : Kept::kNothing),
       kernel_(kernel) {
   if (!backend.mounts) return;
-  const bool has_gate = static_cast<bool>(options.proxy.gate);
-  is_proxied_ = has_gate || layers::is_proxied(backend, effective, kernel.landlock_abi, kernel.can_watch);
-  if (has_gate || needs_proxy(effective)) upstreams_.emplace(options.caller.environment);
+  const bool needs_consent = static_cast<bool>(options.proxy.consent);
+  is_proxied_ =
+      needs_consent || layers::is_proxied(backend, effective, kernel.landlock_abi, kernel.can_watch);
+  if (needs_consent || needs_proxy(effective)) upstreams_.emplace(options.caller.environment);
   enclosure_ = {layers::plan_namespaces(effective, is_proxied_), std::move(bwrap_path)};
   if (kept_ == Kept::kFileAccess) {
     // In a user namespace, capabilities count only for the files of the one user that it maps.

@@ -146,8 +146,8 @@ bool Dialler::could_admit_host(const std::string& host) const {
   return filter_.could_admit_host(host);
 }
 
-bool Dialler::passes_gate(const Connection& connection) const {
-  return !settings_.options.gate || settings_.options.gate(connection, settings_.pause);
+bool Dialler::has_consent(const Connection& connection) const {
+  return !settings_.options.consent || settings_.options.consent(connection, settings_.pause);
 }
 
 void Dialler::record_refusal(const std::string& endpoint) const {
@@ -160,7 +160,7 @@ Task<Route> Dialler::dial(Destination destination, bool tunnel) {
   Addresses addresses;
   // Do not resolve a name that no address could make allowed, because the lookup itself would leak the name.
   const bool admissible = name.empty() || filter_.could_admit(name);
-  if (settings_.options.gate && !(could_admit(destination) && passes_gate({destination.text()})))
+  if (settings_.options.consent && !(could_admit(destination) && has_consent({destination.text()})))
     record_decision({destination.text()}, {});
   if (admissible) addresses = co_await look_up(destination);
   const std::size_t found = addresses.size();
@@ -194,7 +194,7 @@ Task<Route> Dialler::relay_out(SocketAddress local) {
   Addresses addresses = either_loopback(local);
   std::erase_if(addresses,
                 [&](const SocketAddress& address) { return !filter_.admits("", subject_of(address)); });
-  if (!filter_.admits("", subject_of(local)) || !passes_gate({spelled(local)})) addresses.clear();
+  if (!filter_.admits("", subject_of(local)) || !has_consent({spelled(local)})) addresses.clear();
   record_decision(Connection{spelled(local), !addresses.empty()}, addresses);
   Socket socket = co_await connect(addresses, spelled(local), nullptr);
   co_return Route{std::move(socket)};
@@ -202,7 +202,7 @@ Task<Route> Dialler::relay_out(SocketAddress local) {
 
 Task<Route> Dialler::relay_in(SocketAddress local, SocketAddress peer) {
   const bool allowed =
-      filter_.admits_incoming(subject_of(local)) && passes_gate({spelled(local), false, true});
+      filter_.admits_incoming(subject_of(local)) && has_consent({spelled(local), false, true});
   Addresses addresses = either_loopback(local);
   // A server may trust its clients on loopback, so one from elsewhere has to keep its address. Every address
   // is a local one inside.

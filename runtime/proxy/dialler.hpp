@@ -45,8 +45,8 @@ class Dialler {
   [[nodiscard]] bool could_admit(const Destination& destination) const;
   /// The same for a name on any port.
   [[nodiscard]] bool could_admit_host(const std::string& host) const;
-  /// Whether the gate of the proxy's options, if there is one, lets a connection pass.
-  [[nodiscard]] bool passes_gate(const Connection& connection) const;
+  /// Whether the ConsentCheck of the proxy's options, if there is one, lets a connection pass.
+  [[nodiscard]] bool has_consent(const Connection& connection) const;
   /// Records and reports a refusal that was made on the strength of one of those three.
   void record_refusal(const std::string& endpoint) const;
 

@@ -18,7 +18,7 @@ struct Settings {
   /// Makes a socket in the sandbox's network, and returns its descriptor, or -1. This is empty unless the
   /// sandbox has a network of its own.
   std::function<int(int family, int type)> inner_socket{};
-  /// For the gate of `options`.
+  /// For the ConsentCheck of `options`.
   runtime::Pause pause = [](bool /*is_paused*/) {};
   /// Set under mere port rules. The private network then behaves like the host's as far as it can, and the
   /// proxy has no port of its own.

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import hooks
 import launch
+import learning
 import live
 import network
 import other_tools
@@ -97,7 +98,8 @@ def run_live(bench: Bench) -> None:
 
 def main() -> int:
     parts = {"commands": run, "start": launch.start, "work": launch.work, "walk": ratios.walk, "scale": ratios.scale,
-             "proxy": run_proxy, "network": transparent.run, "live": run_live, "hooks": hooks.run, "build": outputs.run}
+             "proxy": run_proxy, "network": transparent.run, "live": run_live, "hooks": hooks.run, "build": outputs.run,
+             "learn": learning.run}
     if unknown := set(sys.argv[2:]) - set(parts):
         sys.exit(f"no part is called {unknown.pop()}; choose among {', '.join(parts)}")
     print("| Work | Measured | Budget |\n|---|---|---|")

@@ -72,7 +72,8 @@ TEST_CASE("every command in the docs succeeds, and prints what they show") {
       for (const std::string& step : between(block + "$ ", "\n$ ", "\n$ ")) {
         const std::size_t end = std::min(step.find('\n'), step.size());
         const bool confines = step.starts_with("dshc run") || step.starts_with("dshc verify") ||
-                              step.starts_with("sh sandbox.sh") || has(step, "harness.py");
+                              step.starts_with("dshc learn") || step.starts_with("sh sandbox.sh") ||
+                              has(step, "harness.py");
         if (confines && !available(sandboxes_work ? "" : "bwrap or Landlock ABI 11 does not work here"))
           continue;
         const Result result = run({"sh", "-c", step.substr(0, end)}, launch);
@@ -116,7 +117,7 @@ TEST_CASE("every JSON document in the golden cases fits its schema, and every sc
   // No golden case gives a document for these schemas, because their documents hold times, need a real
   // sandbox or repository, or have no `format` key. The tests that make such documents check them.
   const Words elsewhere{"audit", "escalation", "windows-journal", "arguments", "landlockconfig", "project",
-                        "sarif", "gate",       "status"};
+                        "sarif", "gate",       "status",          "learn"};
   CHECK(documents.size() + elsewhere.size() == files_in("docs/schemas", ".json").size());
   for (const fs::path& schema : files_in("docs/schemas", ".json")) {
     const std::string name = schema.stem().string();

@@ -23,6 +23,7 @@ class FakeSandbox final : public runtime::Sandbox {
 
   [[nodiscard]] std::string output() const override { return ending_.output; }
   [[nodiscard]] std::vector<runtime::Denial> denials() const override { return owner_.denials; }
+  [[nodiscard]] std::optional<runtime::AttemptLog> attempts() const override { return owner_.attempts; }
 
  private:
   FakeRuntime& owner_;
@@ -36,6 +37,10 @@ class FakeBackend final : public runtime::Backend {
 
   [[nodiscard]] TargetId id() const override { return script_.id; }
   [[nodiscard]] bool has_namespaces() const override { return id() != TargetId::kLandlock; }
+  [[nodiscard]] bool has_throwaway_layer() const override { return script_.has_layer; }
+  [[nodiscard]] runtime::Availability broker(const EffectivePolicy& /*effective*/) const override {
+    return {script_.has_layer};
+  }
   [[nodiscard]] bool is_inert(const runtime::LaunchOptions& /*options*/) const override {
     return script_.is_inert;
   }
@@ -57,7 +62,9 @@ class FakeBackend final : public runtime::Backend {
                                                           view.effective.allowed(Axis::kWrite),
                                                           options.proxy,
                                                           options.find_program("bwrap").value_or(""),
-                                                          options.substitutes})};
+                                                          options.substitutes,
+                                                          view.effective.allowed(Axis::kRead),
+                                                          options.layer})};
   }
 
  private:
@@ -83,7 +90,8 @@ class FakeDirectory final : public runtime::TemporaryDirectory {
 
 class FakeLog final : public runtime::LogFile {
  public:
-  explicit FakeLog(FakeRuntime& owner) : owner_(owner) {}
+  FakeLog(FakeRuntime& owner, MemoryHost& host, std::string path)
+      : owner_(owner), host_(host), path_(std::move(path)) {}
 
   [[nodiscard]] Facts facts() const override { return owner_.log_facts; }
   void make_private() override { owner_.log_is_private = true; }
@@ -91,10 +99,13 @@ class FakeLog final : public runtime::LogFile {
   void append(const std::string& line, bool /*durable*/) override {
     if (has(line, R"("event":")" + owner_.unloggable_event + "\"")) throw SystemError(ENOSPC);
     owner_.log.push_back(line);
+    host_.write(path_, host_.text(path_) + line + "\n", 0600);
   }
 
  private:
   FakeRuntime& owner_;
+  MemoryHost& host_;
+  std::string path_;
 };
 
 class FakeSnapshot final : public runtime::Snapshot {
@@ -162,7 +173,9 @@ std::unique_ptr<runtime::Sandbox> FakeRuntime::unconfined(const runtime::Streams
 }
 
 std::unique_ptr<runtime::TemporaryDirectory> FakeRuntime::temporary_directory(const std::string& parent) {
-  return std::make_unique<FakeDirectory>(host_, parent + "/private");
+  std::string path = (parent.empty() ? "/tmp" : parent) + "/private";
+  while (host_.exists(path)) path += "+";
+  return std::make_unique<FakeDirectory>(host_, path);
 }
 
 runtime::TerminalReply FakeRuntime::ask_at_terminal(const std::string& prompt, unsigned /*timeout*/) {
@@ -172,7 +185,7 @@ runtime::TerminalReply FakeRuntime::ask_at_terminal(const std::string& prompt, u
 
 std::unique_ptr<runtime::LogFile> FakeRuntime::open_log(const std::string& path) {
   host_.write(path, "", 0600);
-  return std::make_unique<FakeLog>(*this);
+  return std::make_unique<FakeLog>(*this, host_, path);
 }
 
 std::unique_ptr<runtime::Snapshot> FakeRuntime::snapshot(Words /*roots*/, ProgressObserver& /*observer*/) {

@@ -21,6 +21,8 @@ struct BackendScript {
   /// See runtime::Prepared::is_fault_of_view and runtime::Backend::is_inert.
   bool blames_view = false;
   bool is_inert = false;
+  /// Whether it has a broker and a throwaway layer.
+  bool has_layer = false;
 };
 
 /// A command that the driver has started.
@@ -35,6 +37,8 @@ struct Started {
   /// The bwrap that the driver found for the back end, or "".
   std::string bwrap{};
   std::map<std::string, std::string> substitutes{};
+  dshc::Set readable{};
+  std::optional<dshc::runtime::ThrowawayLayer> layer{};
 };
 
 /// What a command does.
@@ -56,6 +60,7 @@ class FakeRuntime final : public dshc::runtime::Runtime, public dshc::runtime::N
   std::optional<int> stream_on_directory;
   dshc::runtime::OpenedNetwork ports;
   std::vector<dshc::runtime::Denial> denials;
+  std::optional<dshc::runtime::AttemptLog> attempts;
   dshc::runtime::LogFile::Facts log_facts{
       .is_regular = true, .is_own = true, .names = 1, .is_apart_from_streams = true};
   bool has_terminal = false;

@@ -15,8 +15,9 @@ void run_in_testbed(const std::string& script, int tests) {
   if (!available(run({"unshare", "-rnm", "true"}).status == 0 ? "" : "unshare may not make namespaces here"))
     return;
   on({"run:linux"}, [&](const std::string& /*target*/, const Scratch& scratch, User user) {
-    for (const std::string& file : Words{"tests/kernel/" + script, "tests/kernel/testbed.py",
-                                         "docs/examples/engagement.dsh", "docs/schemas/status.json"})
+    for (const std::string& file :
+         Words{"tests/kernel/" + script, "tests/kernel/testbed.py", "docs/examples/engagement.dsh",
+               "docs/schemas/status.json", "docs/schemas/learn.json", "tests/kernel/terminal.py"})
       scratch.write(file.substr(file.rfind('/') + 1), read_file(source_path(file)));
     Launch launch = scratch.launch(user);
     launch.environment.insert({{"DSHC", scratch.install("dshc")},
@@ -36,6 +37,7 @@ TEST_CASE("clients that know no proxy, in a network of the test's own") {
 }
 TEST_CASE("credentials, in a network of the test's own") { run_in_testbed("credentials.py", 20); }
 TEST_CASE("what a harness is told, and the time limit") { run_in_testbed("status.py", 11); }
+TEST_CASE("learning the rules that a command lacks") { run_in_testbed("learn.py", 20); }
 
 }  // namespace
 }  // namespace test

@@ -3,7 +3,6 @@
 The network has no way out. Registries and the model's API are mocks, and the key is a decoy.
 """
 import json
-import os
 import unittest
 
 import model_api
@@ -33,15 +32,13 @@ class Learning(Newcomer):
         home = sorted(self.home.rglob("*"))
         lesson = self.lesson(script, "--no-modules")
         self.assertEqual(sorted(self.home.rglob("*")), home)
+        print(self.id(), *[r["rule"] for r in lesson["rules"]], sep="\n   ", file=open("/tmp/show","a"))
         self.assertIn(len(lesson["rules"]), range(1, 11))
         self.outside("cat policy.dsh; dshc check --strict; dshc fmt --check policy.dsh")
         self.assertEqual(self.lesson(script, "--no-modules")["rules"], [])
         self.assertRegex(self.outside('dshc run -- sh -ec "$1"', script).stdout, expected)
         found = self.attempt('dshc run -- cat "$@"', *(str(self.path(name)) for name in DECOYS))
         self.assertEqual((found.returncode, found.stdout), (1, ""))
-        if True:
-            print(self.path("policy.dsh").read_text()[len(START):], lesson["left_out"], lesson["forbidden"],
-                  file=__import__("sys").__stderr__)
 
     def test_git(self):
         self.outside("git init -q ../other; cd ../other; git commit -qm first --allow-empty; "

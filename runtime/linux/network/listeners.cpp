@@ -86,13 +86,13 @@ class OnDemand : public std::enable_shared_from_this<OnDemand> {
       return 0;
     const bool could_admit = shared_.dialler.could_admit(destination);
     // The private loopback is the command's own, except where the host has a server that it may reach. With a
-    // gate, the attempts on the host's other servers are of interest too.
+    // ConsentCheck, the attempts on the host's other servers are of interest too.
     const bool is_loopback = address.address().is_loopback();
     if (is_loopback &&
-        (inward_.contains(address.port()) || (!could_admit && !shared_.settings.options.gate) ||
+        (inward_.contains(address.port()) || (!could_admit && !shared_.settings.options.consent) ||
          !ports_in_use().contains(address.port())))
       return 0;
-    if (!could_admit || !shared_.dialler.passes_gate({destination.text()})) {
+    if (!could_admit || !shared_.dialler.has_consent({destination.text()})) {
       shared_.dialler.record_refusal(destination.text());
       return is_loopback ? 0 : EACCES;
     }

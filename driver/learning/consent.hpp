@@ -22,16 +22,16 @@ struct SeenConnection {
   bool is_beyond_policy;
 };
 
-/// The proxy may call its gate and its recorder in a fork of dshc, so the notes are kept in a file.
-class Gatekeeper {
+/// The proxy may call its check and its recorder in a fork of dshc, so the notes are kept in a file.
+class Consents {
  public:
   /// `directory` is one of dshc's own. With `assumes_yes` nobody is asked.
-  Gatekeeper(const Context& context, const EffectivePolicy& effective, const Bans& bans,
+  Consents(const Context& context, const EffectivePolicy& effective, const Bans& bans,
              const std::string& directory, bool assumes_yes);
 
   /// With `reads_widely`, the command can read more than its policy allows, so even the policy's own hosts
   /// need a yes.
-  [[nodiscard]] runtime::ConnectionGate gate(bool reads_widely);
+  [[nodiscard]] runtime::ConsentCheck check(bool reads_widely);
   [[nodiscard]] runtime::ConnectionRecorder recorder();
 
   /// The file of the notes, which the command must not write.

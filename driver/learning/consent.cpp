@@ -1,6 +1,6 @@
 // A note is a line: the outcome's letter, `+` if the connection is beyond the policy or else `=`, and the
 // endpoint.
-#include "driver/learning/gatekeeper.hpp"
+#include "driver/learning/consent.hpp"
 
 #include "compiler/items/endpoint.hpp"
 #include "compiler/policy/credentials.hpp"
@@ -34,7 +34,7 @@ std::string question_about(const runtime::Connection& connection) {
 
 }  // namespace
 
-Gatekeeper::Gatekeeper(const Context& context, const EffectivePolicy& effective, const Bans& bans,
+Consents::Consents(const Context& context, const EffectivePolicy& effective, const Bans& bans,
                        const std::string& directory, bool assumes_yes)
     : context_(context),
       effective_(effective),
@@ -50,13 +50,13 @@ Gatekeeper::Gatekeeper(const Context& context, const EffectivePolicy& effective,
   }
 }
 
-runtime::ConnectionGate Gatekeeper::gate(bool reads_widely) {
+runtime::ConsentCheck Consents::check(bool reads_widely) {
   return [this, reads_widely](const runtime::Connection& connection, const runtime::Pause& pause) {
     return lets_pass(connection, pause, reads_widely);
   };
 }
 
-runtime::ConnectionRecorder Gatekeeper::recorder() {
+runtime::ConnectionRecorder Consents::recorder() {
   return [this](const runtime::Connection& connection) {
     try {
       return record(connection);
@@ -66,7 +66,7 @@ runtime::ConnectionRecorder Gatekeeper::recorder() {
   };
 }
 
-bool Gatekeeper::lets_pass(const runtime::Connection& connection, const runtime::Pause& pause,
+bool Consents::lets_pass(const runtime::Connection& connection, const runtime::Pause& pause,
                            bool reads_widely) {
   const std::string subject = endpoint_subject(connection.endpoint);
   // Only the policy's own rules lead a client in.
@@ -82,7 +82,7 @@ bool Gatekeeper::lets_pass(const runtime::Connection& connection, const runtime:
   return answers_.at(question) == Answer::kYes;
 }
 
-Gatekeeper::Answer Gatekeeper::ask(const std::string& question, const runtime::Pause& pause,
+Consents::Answer Consents::ask(const std::string& question, const runtime::Pause& pause,
                                    bool reads_widely) {
   if (assumes_yes_) {
     if (answers_.empty())
@@ -103,7 +103,7 @@ Gatekeeper::Answer Gatekeeper::ask(const std::string& question, const runtime::P
   return is_yes(*reply.line) ? Answer::kYes : Answer::kNo;
 }
 
-bool Gatekeeper::record(const runtime::Connection& connection) {
+bool Consents::record(const runtime::Connection& connection) {
   if (connection.incoming) return true;
   const std::string endpoint = usual_spelling(connection.endpoint);
   const auto answered = answers_.find(question_about(connection));
@@ -115,7 +115,7 @@ bool Gatekeeper::record(const runtime::Connection& connection) {
     return false;
   }
 
-  // The gate has seen only the name. A private address needs a rule of its own, and any address may be
+  // The consent was to the name alone. A private address needs a rule of its own, and any address may be
   // banned.
   const std::string name = is_named(subject) ? subject : "";
   bool is_opened = true;
@@ -141,13 +141,13 @@ bool Gatekeeper::record(const runtime::Connection& connection) {
   return is_opened;
 }
 
-void Gatekeeper::note(Outcome outcome, const std::string& endpoint, bool is_beyond_policy) {
+void Consents::note(Outcome outcome, const std::string& endpoint, bool is_beyond_policy) {
   const std::string line =
       sformat("{}{}{}", static_cast<char>(outcome), is_beyond_policy ? '+' : '=', endpoint);
   if (notes_.size() < kMostNotes && notes_.insert(line).second) file_->append(line, false);
 }
 
-std::vector<SeenConnection> Gatekeeper::seen() const {
+std::vector<SeenConnection> Consents::seen() const {
   std::vector<SeenConnection> all;
   for (const std::string& line : split(context_.host.read(path_, ReadRule::kRegularFile).bytes, '\n')) {
     if (line.size() > 2) all.push_back({static_cast<Outcome>(line[0]), line.substr(2), line[1] == '+'});
