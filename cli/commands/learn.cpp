@@ -13,7 +13,8 @@ int learn_command(const driver::Context& context, const Options& options) {
                               .writes = options.write});
   const Style style(context.host, Stream::kErr);
   if (format == "json") {
-    print(json_lesson(result).document());
+    // Outside ASCII lie control characters too.
+    print(json_lesson(result).document(true));
   } else {
     // The gains may be long, and must not push the edit off the screen.
     if (!options.quiet) print(lesson_gains(result, style), Stream::kErr);

@@ -104,6 +104,13 @@ std::string lesson_remarks(const driver::LearnResult& result, const Style& style
                 listed(result.unopened, "and", 5)));
   }
   if (!result.doubts.empty()) lines.push_back("another round may be needed: " + join(result.doubts, "; "));
+  if (const auto& modes = result.leftovers.roomier_modes; !modes.empty())
+    lines.push_back(sformat("some of this is allowed already under `--mode` {}",
+                            listed({modes.begin(), modes.end()}, "or")));
+  if (std::ranges::any_of(result.rules, [](const driver::LearnedRule& rule) { return !rule.caveat.empty(); }))
+    lines.emplace_back(
+        "the command may still fail under `run`, for the reason in a rule's comment; if so, give it a "
+        "directory of its own");
   lines.push_back(outcome_of(result));
   for (const std::string& line : lines) text += "dshc: " + printable(line) + "\n";
   return text;

@@ -7,6 +7,14 @@
 namespace dshc {
 namespace {
 
+/// The checks take `$GIT_DIR` to lie in the workspace, but in a linked worktree it does not.
+bool names_git_directory(const Rule& rule) {
+  return std::ranges::any_of(rule.items, [](const Item& item) {
+    return item.span == item.mention && item.paths &&
+           std::ranges::count(*item.paths, "GIT_DIR", &PathPattern::parameter) != 0;
+  });
+}
+
 /// Examines statements one at a time, treating those that it has already reported as removed.
 class Redundancy {
  public:
@@ -23,7 +31,7 @@ class Redundancy {
         if (first == nullptr) first = &effective;
         // A rule without items, such as `allow connect none`, exists to satisfy `axis-uncovered`, and so
         // is never redundant.
-        if (rule.items.empty() || !is_covered(rule, effective)) return;
+        if (rule.items.empty() || names_git_directory(rule) || !is_covered(rule, effective)) return;
       }
     }
     if (covering_ == nullptr || analysis_.reported(Code::kShadowedAllow, statement) ||

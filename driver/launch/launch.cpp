@@ -228,7 +228,7 @@ bool Launch::choose_backend(const LaunchChecks* checks, Diagnostics& findings) {
   }
   if (refused) findings = std::move(*refused);
   if (refused && problems.empty()) return false;
-  if (problems.empty()) throw Failure("this back end has no throwaway layer");
+  if (problems.empty() && settings_.layer) throw Failure("this back end has no throwaway layer");
   throw Failure(
       sformat("{}; {}",
               refused ? "no back end that works here can hold this policy" : "no back end works here",

@@ -5,14 +5,16 @@
 #include "compiler/sets/solver.hpp"
 #include "driver/launch/protection.hpp"
 #include "driver/policies/items.hpp"
+#include "driver/programs/user.hpp"
 #include "grammar/support/text.hpp"
 
 namespace dshc::driver {
 namespace {
 
-/// `textual` with denies of the personal files, of `host-code` and of the policy's own files, so that a view
-/// of it follows those through links too.
-EffectivePolicy with_usual_denies(EffectivePolicy textual, const FileSystem& files) {
+/// `textual` with denies of the personal files, of `host-code` and of the policy's own files, and with the
+/// secrets of `modules`, so that a view of it follows those through links too.
+EffectivePolicy with_usual_denies(EffectivePolicy textual, const FileSystem& files,
+                                  const KnownModules& modules) {
   const Policy& policy = textual.policy();
   const Set workspace =
       Set::beneath(textual.bound().directory("WORKSPACE").value(), textual.bound().folding());
@@ -24,6 +26,15 @@ EffectivePolicy with_usual_denies(EffectivePolicy textual, const FileSystem& fil
     }
     textual.replace_rules(rule->axis, false, std::move(denies));
   }
+  std::vector<Term> secrets(textual.secrets(Domain::kPath).begin(), textual.secrets(Domain::kPath).end());
+  const Set settled = textual.secrets(Domain::kPath).all() | textual.allowed(Axis::kRead);
+  for (const KnownModule& module : modules) {
+    for (const Term& term : module.effective.secrets(Domain::kPath)) {
+      if (term.rule->span.source->name() == module.name && !overlap(term.set, settled))
+        secrets.push_back(term);
+    }
+  }
+  textual.replace_secret_paths(std::move(secrets));
   return as_run_enforces(std::move(textual), files);
 }
 
@@ -56,9 +67,20 @@ class BanFinder {
     if (!members.empty()) bans_.push_back(std::move(ban));
   }
 
+  void add_secrets() {
+    std::vector<Set> own;
+    std::vector<const Term*> of_modules;
+    for (const Term& term : effective_.secrets(domain_of(axis_))) {
+      const Source* source = term.rule->span.source;
+      const bool is_foreign = source->name().starts_with("std/agents/") && !use_of(policy_, source->name());
+      is_foreign ? of_modules.push_back(&term) : own.push_back(term.set);
+    }
+    bans_.push_back({Ban::Kind::kLimit, Set::of(own), "a secret", "secrets"});
+    for (const Term* term : of_modules) add_limit(*term, term->set, "a secret");
+  }
+
   void add_standard_sets() {
-    if (axis_ == Axis::kRead || axis_ == Axis::kService)
-      bans_.push_back({Ban::Kind::kLimit, effective_.secrets(domain_of(axis_)).all(), "a secret", "secrets"});
+    if (axis_ == Axis::kRead || axis_ == Axis::kService) add_secrets();
     add_built_in(policy_.personal, {Ban::Kind::kLimit, {}, "a personal file", "personal"});
     add_built_in(policy_.host_code, {Ban::Kind::kLimit, {}, "code that the host runs", "host-code"});
     add_built_in(policy_.own_files, {Ban::Kind::kDeny, {}, "a policy's own file"});
@@ -118,9 +140,10 @@ EffectivePolicy as_run_enforces(EffectivePolicy textual, const FileSystem& files
   return textual;
 }
 
-Bans::Bans(const EffectivePolicy& textual, const FileSystem& files) {
+Bans::Bans(const EffectivePolicy& textual, const FileSystem& files, const KnownModules& modules) {
   const NameFilter filter{NameFilter::kBroker};
-  const EffectivePolicy effective = view_of(with_usual_denies(textual, files), files, filter).effective;
+  const EffectivePolicy effective =
+      view_of(with_usual_denies(textual, files, modules), files, filter).effective;
   std::vector<EffectivePolicy> limits;
   for (const Ceiling& ceiling : textual.policy().ceilings) {
     const EffectivePolicy limit = textual.limit_of(ceiling);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/files/view.hpp"
+#include "driver/learning/known_modules.hpp"
 
 namespace dshc::driver {
 
@@ -30,7 +31,8 @@ struct Ban {
 class Bans {
  public:
   /// `textual` has not had its links followed. The bans hold for real paths, and for the links to them.
-  Bans(const EffectivePolicy& textual, const FileSystem& files);
+  /// The secrets of `modules` count too, whether or not the policy uses those.
+  Bans(const EffectivePolicy& textual, const FileSystem& files, const KnownModules& modules);
 
   /// With those of the axes that `axis` implies.
   [[nodiscard]] const std::vector<Ban>& on(Axis axis) const {

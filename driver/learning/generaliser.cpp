@@ -29,10 +29,15 @@ NeedRange take_while(NeedRange& needs, const std::function<bool(const Need&)>& b
 
 class Generaliser {
  public:
-  Generaliser(Axis axis, const FileView& view, const Bans& bans, const Places& places)
-      : axis_(axis), view_(view), host_(view.files->host()), bans_(bans), places_(places) {
-    std::vector<Set> settled{view.effective.allowed(axis)};
-    for (const Ban& ban : bans.on(axis)) {
+  Generaliser(Axis axis, const Terrain& terrain)
+      : axis_(axis),
+        view_(terrain.view),
+        host_(view_.files->host()),
+        bans_(terrain.bans),
+        places_(terrain.places),
+        tried_(terrain.tried) {
+    std::vector<Set> settled{view_.effective.allowed(axis)};
+    for (const Ban& ban : bans_.on(axis)) {
       if (ban.kind == Ban::Kind::kDeny) settled.push_back(ban.subjects);
     }
     settled_ = Set::of(settled);
@@ -120,24 +125,35 @@ class Generaliser {
       names.emplace_back(name_of(grant.subjects.base()));
       subjects.push_back(grant.subjects);
     }
+    Grant joined{Set::of(subjects), policy_string(child_of(directory, "{" + join(names, ",") + "}"))};
+    if (tried_.contains(joined.statement(axis_))) return;
     grants_.erase(plain, grants_.end());
-    grants_.push_back({Set::of(subjects), policy_string(child_of(directory, "{" + join(names, ",") + "}"))});
+    grants_.push_back(std::move(joined));
+  }
+
+  /// Whether `glob`, which is made of the last name of `path`, stands for the names of one program alone.
+  [[nodiscard]] bool is_safe_glob(const Segment& glob, const std::string& path) const {
+    constexpr std::ptrdiff_t kShortestStem = 3;
+    const std::string directory(parent_of(path));
+    // Among others' names, the start has to tell the program's. The other sockets are always others'.
+    if ((places_.is_shared(directory) || axis_ == Axis::kSocket) &&
+        std::ranges::find(glob.pieces(), Piece::star()) - glob.pieces().begin() < kShortestStem)
+      return false;
+    const Listing listing = view_.files->list(view_.files->real_path("/", directory));
+    return !listing || std::ranges::none_of(*listing, [&](const DirectoryEntry& entry) {
+      return glob.matches(entry.name) && !generalised_name(entry.name, NameAge::kNew);
+    });
   }
 
   /// The segment for the last name of `path`, which may lie anywhere in a pattern.
   [[nodiscard]] Segment segment_for(const std::string& path, bool generalises) const {
-    constexpr std::size_t kShortestStem = 3;
-    const std::string_view name = name_of(path);
     if (generalises && parent_of(path) == "/run/user") return Segment::glob({Piece::star()});
     const NameAge age = axis_ == Axis::kSocket || is_missing(path) ? NameAge::kNew : NameAge::kOld;
-    const auto glob = generalises && !places_.is_shared(path) ? generalised_name(name, age) : std::nullopt;
-    // In a shared directory, a glob has to tell one program's names from the others'. A socket's always has.
-    const bool needs_stem = places_.is_shared(parent_of(path)) || axis_ == Axis::kSocket;
-    const auto leads_with_stem = [&] {
-      return std::ranges::find(glob->pieces(), Piece::star()) - glob->pieces().begin() >=
-             std::ptrdiff_t{kShortestStem};
-    };
-    return glob && (!needs_stem || leads_with_stem()) ? *glob : Segment::glob(pieces_for(name));
+    // A date in the name of one of the user's own files says nothing about the next run.
+    const bool may_change =
+        generalises && !places_.is_shared(path) && (age == NameAge::kNew || places_.is_of_a_program(path));
+    const auto glob = may_change ? generalised_name(name_of(path), age) : std::nullopt;
+    return glob && is_safe_glob(*glob, path) ? *glob : Segment::glob(pieces_for(name_of(path)));
   }
 
   [[nodiscard]] Pattern pattern_for(const std::string& path, bool generalises) const {
@@ -180,10 +196,28 @@ class Generaliser {
       const auto exceptions = exceptions_for(node.path, subjects);
       if (!exceptions) continue;
       Grant grant{subjects, item_for(view_.effective.bound(), pattern), *exceptions};
+      except_another_project(node.path, grant);
+      if (tried_.contains(grant.statement(axis_))) continue;
       if (axis_ == Axis::kWrite) prepare_for_writing(node, pattern, grant);
       return grant;
     }
     return std::nullopt;
+  }
+
+  /// The standard secrets and `host-code` have only the workspace's environment files and git's settings.
+  void except_another_project(const std::string& path, Grant& grant) const {
+    if (axis_ == Axis::kExec || grant.item == policy_string("$WORKSPACE")) return;
+    const Listing listing = view_.files->list(view_.files->real_path("/", path));
+    for (const DirectoryEntry& entry : listing ? *listing : std::vector<DirectoryEntry>()) {
+      const std::string inner = child_of(path, entry.name);
+      if (!is_guarded_in_a_project(entry.name == ".git" ? inner + "/config" : inner, axis_) ||
+          bans_.all(axis_).contains(inner) ||
+          is_within(inner, view_.effective.bound().directory("WORKSPACE").value()))
+        continue;
+      grant.exceptions.push_back(item_for(view_.effective.bound(), places_.as_named(inner)));
+      grant.subjects = grant.subjects - Set::beneath(inner);
+    }
+    std::ranges::sort(grant.exceptions);
   }
 
   void prepare_for_writing(const Node& node, const Pattern& pattern, Grant& grant) const {
@@ -194,8 +228,10 @@ class Generaliser {
     }
     // A directory that is removed again may be a lock.
     const bool is_directory = node.has_use(Use::kMakeDirectory) || !node.beneath.empty();
-    grant.needs_creating = is_directory && !node.has_use(Use::kRemove) && pattern.is_literal();
-    if (!grant.needs_creating) grant.caveat = "on Linux it has to exist at launch";
+    // A short number may as well be a version, so the name that was seen is made too.
+    if (is_directory && !node.has_use(Use::kRemove) && !generalised_name(name_of(node.path), NameAge::kOld))
+      grant.created = item_for(view_.effective.bound(), pattern_for(node.path, false));
+    if (grant.created.empty() || !pattern.is_literal()) grant.caveat = "on Linux it has to exist at launch";
   }
 
   Axis axis_;
@@ -203,6 +239,7 @@ class Generaliser {
   const Host& host_;
   const Bans& bans_;
   const Places& places_;
+  const std::set<std::string>& tried_;
   /// What no new rule changes: it is allowed already, or denied.
   Set settled_;
   std::vector<Grant> grants_;
@@ -210,10 +247,21 @@ class Generaliser {
 
 }  // namespace
 
-std::vector<Grant> generalise(std::span<const Need> needs, const FileView& view, const Bans& bans,
-                              const Places& places) {
+std::string Grant::statement(Axis axis) const {
+  return sformat("allow {} {}{}{}", name_of(axis), item, exceptions.empty() ? "" : " except ",
+                 join(exceptions, ", "));
+}
+
+bool is_guarded_in_a_project(std::string_view path, Axis axis) {
+  const std::string_view name = name_of(path);
+  return name == ".env" || (name.starts_with(".env.") && name != ".env.example") ||
+         (axis == Axis::kWrite &&
+          (path.ends_with("/.git/config") || path.find("/.git/hooks") != std::string_view::npos));
+}
+
+std::vector<Grant> generalise(std::span<const Need> needs, const Terrain& terrain) {
   if (needs.empty()) return {};
-  Generaliser generaliser(needs.front().axis(), view, bans, places);
+  Generaliser generaliser(needs.front().axis(), terrain);
   generaliser.cover("/", needs);
   return generaliser.take();
 }

@@ -14,17 +14,30 @@ struct Grant {
   /// As a policy spells them.
   std::string item;
   std::vector<std::string> exceptions{};
-  /// Whether it is a missing directory, which `run` has to make first.
-  bool needs_creating = false;
+  /// The item of a missing directory that `run` has to make first, or "".
+  std::string created{};
   /// What `run` cannot do for this path, or "".
   std::string caveat{};
+
+  [[nodiscard]] std::string statement(Axis axis) const;
 };
 
 inline constexpr std::size_t kMostGrants = 200;
 
+struct Terrain {
+  const FileView& view;
+  const Bans& bans;
+  const Places& places;
+  /// The statements that have been tried already, and so are no use.
+  const std::set<std::string>& tried;
+};
+
+/// Whether the standard library would rule an access out if the project that `path` lies in were the
+/// workspace.
+bool is_guarded_in_a_project(std::string_view path, Axis axis);
+
 /// `needs` are on one axis, in tree order, and not banned. No grant covers a shared directory or anything
 /// banned. A need is left uncovered only if each grant for it would, or if there are kMostGrants already.
-std::vector<Grant> generalise(std::span<const Need> needs, const FileView& view, const Bans& bans,
-                              const Places& places);
+std::vector<Grant> generalise(std::span<const Need> needs, const Terrain& terrain);
 
 }  // namespace dshc::driver

@@ -75,10 +75,12 @@ void learn_under(const Context& context, const LearnRequest& request, const Inpu
   require_sound(&view);
   preparation.take_keys(preparation.mode(), request.run.command);
 
-  const Bans bans(effective, files);
+  const KnownModules modules = known_modules(context, preparation);
+  const Bans bans(effective, files, modules);
   const Rehearsal rehearsal = rehearse(context, preparation, view, bans, request.run, findings);
   Revision revision(context, preparation, bans, input, request.run.command.front());
-  result.leftovers = propose(preparation, rehearsal, bans, request.uses_modules, revision);
+  result.leftovers =
+      propose(preparation, rehearsal, bans, request.uses_modules ? &modules : nullptr, revision);
   result.ending = rehearsal.ending;
   result.status = rehearsal.ending.status == 0 ? Status::kYes : Status::kNo;
   result.unopened = unopened_in(rehearsal, policy, bans);
@@ -109,6 +111,9 @@ LearnResult learn(const Context& context, const LearnRequest& request) {
                                         ReadRule::kAnyStream);
   if (request.writes && input.identity.empty())
     throw Failure("`--write` needs a policy that is a file", "name the file, or leave `--write` out");
+  if (request.writes && !context.host.permits(input.name, Permission::kWrite))
+    throw Failure(sformat("`{}` may not be written, so the command was not run", input.name),
+                  "change its permissions, or leave `--write` out");
 
   LearnResult result{.before = PolicyLoader(context.host).load(input)};
   const Policy& policy = *result.before.policy;

@@ -1,16 +1,7 @@
 #include "driver/learning/modules.hpp"
 
-#include "compiler/resolve/load.hpp"
-#include "compiler/resolve/standard_library.hpp"
-#include "driver/policies/choices.hpp"
-#include "grammar/support/quoting.hpp"
-
 namespace dshc::driver {
 namespace {
-
-bool is_for_a_program(std::string_view module) {
-  return module.starts_with("std/tools/") || module.starts_with("std/agents/");
-}
 
 bool names_a_program(const Term& term) {
   const Segments& tail = term.head.pattern().tail();
@@ -42,37 +33,19 @@ std::size_t signs_of(const EffectivePolicy& module, const NamedNeeds& needs) {
 
 }  // namespace
 
-KnownModules::KnownModules(Os os, const Values& given, const FileSystem& files,
-                           const ProcessContext& caller) {
-  for (const Module& module : standard_modules()) {
-    if (!is_for_a_program(module.name) && module.name != "std/system" && module.name != "std/devices")
-      continue;
-    Diagnostics none;
-    auto policy =
-        std::make_unique<const Policy>(load_policy({"", "use " + policy_string(module.name)}, nullptr, none));
-    const auto bound =
-        std::make_shared<const BoundPolicy>(*policy, os, values_here(*policy, given, files, caller).all);
-    modules_.push_back({std::string(module.name), std::move(policy), {bound, 0}});
-  }
-}
-
-std::optional<KnownModules::Known> KnownModules::take_best(const std::vector<Need>& needs,
-                                                           const Places& places) {
+std::vector<const KnownModule*> fitting_modules(const KnownModules& modules, const std::vector<Need>& needs,
+                                                const Places& places) {
   const NamedNeeds sample = sample_of(needs, places);
-  auto best = modules_.end();
-  std::size_t most = 0;
-  for (auto module = modules_.begin(); module != modules_.end(); ++module) {
-    const std::size_t signs = signs_of(module->effective, sample);
-    const bool is_smaller =
-        signs == most && most != 0 && module->policy->rules.size() < best->policy->rules.size();
-    if (signs <= most && !is_smaller) continue;
-    best = module;
-    most = signs;
+  std::map<const KnownModule*, std::size_t> signs;
+  std::vector<const KnownModule*> fitting;
+  for (const KnownModule& module : modules) {
+    signs[&module] = signs_of(module.effective, sample);
+    if (signs[&module] != 0) fitting.push_back(&module);
   }
-  if (most == 0) return std::nullopt;
-  Known taken = std::move(*best);
-  modules_.erase(best);
-  return taken;
+  std::ranges::stable_sort(fitting, [&](const KnownModule* a, const KnownModule* b) {
+    return signs[a] != signs[b] ? signs[a] > signs[b] : a->policy->rules.size() < b->policy->rules.size();
+  });
+  return fitting;
 }
 
 std::map<std::string, std::string, TreeOrder> kept_by_modules(const EffectivePolicy& effective,

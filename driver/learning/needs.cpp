@@ -2,6 +2,8 @@
 
 #include <unordered_set>
 
+#include "targets/common/file_gaps.hpp"
+
 namespace dshc::driver {
 namespace {
 
@@ -67,7 +69,8 @@ class Needs::Sorter {
   [[nodiscard]] bool exists(std::string_view path) const { return files_.status(std::string(path)).exists(); }
 
   void add(const Need& need) {
-    if (!view_.effective.allowed(need.axis()).contains(need.path)) into_.needs_.push_back(need);
+    if (need.axis() == Axis::kWrite || !view_.effective.allowed(need.axis()).contains(need.path))
+      into_.needs_.push_back(need);
     if (need.use == Use::kRun && exists(need.path)) add({need.path, Use::kRead});
   }
 
@@ -167,6 +170,25 @@ Needs::Needs(const runtime::AttemptLog& attempts, const FileView& view, const Ba
   Sorter sorter(*this, view, bans, has_private_tmp);
   attempts.for_each([&](const runtime::Attempt& attempt) { sorter.take(attempt); });
   put_in_order(needs_);
+}
+
+std::vector<std::pair<const Term*, std::vector<Need>>> Needs::allowed_but_missing(
+    const FileView& view) const {
+  const EffectivePolicy& effective = view.effective;
+  Set granted = granted_by_nodes(view, Axis::kWrite);
+  for (const Rule& rule : effective.policy().creates) {
+    for (const Term& term : effective.terms_of(rule))
+      granted = granted | Set::beneath(view.files->real_path("/", term.head.pattern().base_path()));
+  }
+  const Set missing = effective.allowed(Axis::kWrite) - granted;
+  std::vector<std::pair<const Term*, std::vector<Need>>> found;
+  for (const Need& need : needs_) {
+    if (need.axis() != Axis::kWrite || !missing.contains(need.path)) continue;
+    const Term* allow = effective.granting(Axis::kWrite, need.path);
+    if (found.empty() || found.back().first != allow) found.emplace_back(allow, std::vector<Need>());
+    found.back().second.push_back(need);
+  }
+  return found;
 }
 
 std::vector<Need> Needs::unmet(const FileView& view, Axis axis) const {

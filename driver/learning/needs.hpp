@@ -8,7 +8,7 @@
 
 namespace dshc::driver {
 
-/// An access that a policy lacks. It may be a banned one.
+/// An access that a sandbox would refuse. It may be a banned one.
 struct Need {
   std::string_view path;
   runtime::Use use;
@@ -26,6 +26,10 @@ class Needs {
   /// Those on `axis` that `view` does not meet, in tree order. One that passes through a link which the view
   /// hides has a path through that link, and a rule for that path will cover what it leads to.
   [[nodiscard]] std::vector<Need> unmet(const FileView& view, Axis axis) const;
+  /// The writes that `view` allows and yet does not grant, since what the allow names is missing and no
+  /// `create` makes it; in tree order, with that allow.
+  [[nodiscard]] std::vector<std::pair<const Term*, std::vector<Need>>> allowed_but_missing(
+      const FileView& view) const;
   /// The TCP ports on which the command has served.
   [[nodiscard]] const std::set<std::string_view>& ports() const { return ports_; }
 

@@ -6,7 +6,7 @@
 #include "compiler/sets/solver.hpp"
 #include "driver/learning/generaliser.hpp"
 #include "driver/learning/modules.hpp"
-#include "grammar/support/lists.hpp"
+#include "driver/policies/items.hpp"
 #include "grammar/support/quoting.hpp"
 #include "grammar/support/text.hpp"
 #include "targets/bwrap/bwrap.hpp"
@@ -33,17 +33,21 @@ class Proposer {
         places_(preparation.user_of(revision.view())),
         needs_(rehearsal.attempts, revision.view(), bans, rehearsal.has_namespaces),
         workspace_(files().real_path("/", effective().bound().directory("WORKSPACE").value())),
+        git_directory_(files().real_path("/", effective().bound().directory("GIT_DIR").value())),
         kept_by_modules_(kept_by_modules(effective(), places_)) {}
 
-  void use_modules() {
+  void use_modules(const KnownModules& modules) {
     // A `use` cannot be limited to some modes.
     if (revision_.has_other_modes()) return;
     std::vector<Need> wanted;
     for (const Axis axis : kLearnedPathAxes) std::ranges::move(wanted_on(axis), std::back_inserter(wanted));
-    if (wanted.empty()) return;
-    KnownModules modules(effective().os(), preparation_.checks().values.given, files(),
-                         preparation_.caller());
-    while (const auto module = modules.take_best(wanted, places_)) {
+    std::set<const KnownModule*> tried;
+    for (;;) {
+      const auto fitting = fitting_modules(modules, wanted, places_);
+      const auto untried =
+          std::ranges::find_if(fitting, [&](const KnownModule* each) { return tried.insert(each).second; });
+      if (untried == fitting.end()) break;
+      const KnownModule* module = *untried;
       const auto is_met = [&](const Need& need) {
         return module->effective.granting(need.axis(), places_.as_named(std::string(need.path))) != nullptr;
       };
@@ -51,21 +55,45 @@ class Proposer {
       rule.accesses = accesses_among(wanted, is_met);
       if (!revision_.try_to_add({rule})) std::erase_if(wanted, is_met);
     }
-    if (revision_.rules().empty()) return;
-    // A module may know of more secrets.
-    bans_ = Bans(revision_.textual(), files());
     kept_by_modules_ = kept_by_modules(effective(), places_);
   }
 
-  /// A rule may show a link that leads on to further paths, so this goes round.
+  /// A rule may show a link that leads on to further paths, or be refused and give way to narrower ones, so
+  /// this goes round.
   void allow_paths() {
-    constexpr int kMostRounds = 5;
+    constexpr int kMostRounds = 8;
     std::vector<Axis> open(kLearnedPathAxes.begin(), kLearnedPathAxes.end());
     for (int round = 0; round < kMostRounds; ++round)
       std::erase_if(open, [&](Axis axis) { return !allow_paths_on(axis); });
     for (const Axis axis : kLearnedPathAxes) {
       for (const Need& need : needs_.unmet(revision_.view(), axis)) withhold(need);
     }
+  }
+
+  /// For the writes that the policy allows, but at a path that is missing.
+  void create_directories() {
+    std::vector<LearnedRule> rules;
+    for (const auto& [allow, needs] : needs_.allowed_but_missing(revision_.view())) {
+      const Pattern& pattern = allow->head.pattern();
+      const auto is_in_directory = [&](const Need& need) {
+        return need.path != pattern.base() || need.use == runtime::Use::kMakeDirectory;
+      };
+      const std::string item = item_for(effective().bound(), places_.as_named(pattern.base()));
+      const auto has_caveat = [&](const LearnedRule& rule) {
+        return !rule.caveat.empty() && rule.statement == allow->rule->span.text();
+      };
+      if (std::ranges::any_of(revision_.rules(), has_caveat)) continue;
+      if (pattern.is_literal() && !allow->rule->span.standard() &&
+          std::ranges::any_of(needs, is_in_directory) &&
+          std::ranges::count(needs, Need{pattern.base(), runtime::Use::kRemove}) == 0) {
+        rules.push_back({"create " + item, accesses_among(needs, is_in_directory)});
+      } else {
+        leftovers_.left_out.add([&, first = needs.front()] {
+          return Withheld{access_of(first), "the policy allows it, but on Linux it has to exist at launch"};
+        });
+      }
+    }
+    add_each_or_leave(rules);
   }
 
   void allow_network() {
@@ -93,11 +121,7 @@ class Proposer {
       const std::string subject = name_subject(service);
       want_named(Axis::kService, subject, service, Segment::literal(service).spelling());
     }
-    std::vector<LearnedRule> rules = std::exchange(named_, {});
-    for (const auto& [number, fault] : add_each(rules)) {
-      const Access& access = rules[number].accesses.first.front();
-      leave(leftovers_.left_out, access.axis, access.subject, fault);
-    }
+    add_each_or_leave(named_);
   }
 
   Leftovers take() { return std::move(leftovers_); }
@@ -142,6 +166,8 @@ class Proposer {
     if (is_within(need.path, "/dev") && !bwrap::is_in_private_dev(need.path) && need.path != "/dev" &&
         need.use != runtime::Use::kConnect)
       return "a device can lead around the sandbox";
+    if (is_guarded_in_a_project(need.path, need.axis()) && !is_within(need.path, git_directory_))
+      return "in the workspace it would be a secret, or code that the host runs";
     if (need.axis() != Axis::kWrite) return "";
     for (const char* tree :
          {"/bin", "/boot", "/etc", "/lib", "/lib64", "/private/etc", "/sbin", "/sys", "/usr"}) {
@@ -162,28 +188,24 @@ class Proposer {
     return wanted;
   }
 
-  /// Returns whether a rule was added.
+  /// Returns whether there was a new rule to try.
   bool allow_paths_on(Axis axis) {
     const std::vector<Need> wanted = wanted_on(axis);
+    std::vector<Grant> grants = generalise(wanted, {revision_.view(), bans_, places_, tried_});
+    grants.resize(std::min(grants.size(), kMostGrants - std::min(kMostGrants, revision_.rules().size())));
     std::vector<LearnedRule> rules;
-    std::vector<Set> covered;
-    for (const Grant& grant : generalise(wanted, revision_.view(), bans_, places_)) {
-      const std::string statement =
-          sformat("allow {} {}{}{}", name_of(axis), grant.item, grant.exceptions.empty() ? "" : " except ",
-                  join(grant.exceptions, ", "));
-      if (revision_.rules().size() + rules.size() >= kMostGrants || !tried_.insert(statement).second)
-        continue;
+    for (const Grant& grant : grants) {
       const auto is_covered = [&](const Need& need) {
         return is_within(need.path, grant.subjects.base()) && grant.subjects.contains(need.path);
       };
-      rules.push_back({statement, accesses_among(wanted, is_covered), grant.needs_creating ? grant.item : "",
-                       grant.caveat});
-      covered.push_back(grant.subjects);
+      tried_.insert(grant.statement(axis));
+      rules.push_back(
+          {grant.statement(axis), accesses_among(wanted, is_covered), grant.created, grant.caveat});
+      if (const auto need = std::ranges::find_if(wanted, is_covered); need != wanted.end())
+        note_roomier_modes(*need);
     }
-    const auto faults = add_each(rules);
-    for (const auto& [number, fault] : faults)
-      refused_.push_back({Ban::Kind::kLimit, covered[number], fault});
-    return faults.size() < rules.size();
+    for (const auto& [number, fault] : add_each(rules)) refused_.emplace_back(grants[number].subjects, fault);
+    return !rules.empty();
   }
 
   /// Adds those of `rules` that can be added, and returns the faults of the others by their numbers.
@@ -197,6 +219,23 @@ class Proposer {
       if (auto fault = revision_.try_to_add({rule})) faults[number] = std::move(*fault);
     }
     return faults;
+  }
+
+  void add_each_or_leave(const std::vector<LearnedRule>& rules) {
+    for (const auto& [number, fault] : add_each(rules)) {
+      const Access& access = rules[number].accesses.first.front();
+      leave(leftovers_.left_out, access.axis, access.subject, fault);
+    }
+  }
+
+  void note_roomier_modes(const Need& need) {
+    for (std::size_t mode = 0; revision_.has_other_modes() && mode < effective().policy().modes.size();
+         ++mode) {
+      const EffectivePolicy other = preparation_.in_mode(mode);
+      if (mode != preparation_.mode() && !other.mode().unconfined &&
+          other.allowed(need.axis()).contains(need.path))
+        leftovers_.roomier_modes.insert(other.mode().name);
+    }
   }
 
   /// For an endpoint or a service, which gets a rule of its own.
@@ -233,8 +272,8 @@ class Proposer {
   [[nodiscard]] std::string reason_to_leave(const Need& need) const {
     if (std::string objection = objection_to(need); !objection.empty()) return objection;
     if (places_.is_shared(need.path)) return "many programs share that directory";
-    for (const Ban& refusal : refused_) {
-      if (refusal.subjects.contains(need.path)) return refusal.reason;
+    for (const auto& [subjects, fault] : refused_) {
+      if (subjects.contains(need.path)) return fault;
     }
     return revision_.rules().size() >= kMostGrants ? kTooMany
                                                    : "a rule for it would also open what is ruled out";
@@ -245,15 +284,16 @@ class Proposer {
   const Preparation& preparation_;
   const Rehearsal& rehearsal_;
   Revision& revision_;
-  Bans bans_;
+  const Bans& bans_;
   Places places_;
   Needs needs_;
   std::string workspace_;
+  std::string git_directory_;
   std::map<std::string, std::string, TreeOrder> kept_by_modules_;
   /// The statements that have been considered, and what those for paths that failed a check would have
   /// covered.
   std::set<std::string> tried_;
-  std::vector<Ban> refused_;
+  std::vector<std::pair<Set, std::string>> refused_;
   std::vector<LearnedRule> named_;
   std::optional<Need> last_withheld_;
   Leftovers leftovers_;
@@ -262,10 +302,11 @@ class Proposer {
 }  // namespace
 
 Leftovers propose(const Preparation& preparation, const Rehearsal& rehearsal, const Bans& bans,
-                  bool uses_modules, Revision& revision) {
+                  const KnownModules* modules, Revision& revision) {
   Proposer proposer(preparation, rehearsal, bans, revision);
-  if (uses_modules) proposer.use_modules();
+  if (modules != nullptr) proposer.use_modules(*modules);
   proposer.allow_paths();
+  if (revision.view().effective.os() == Os::kLinux) proposer.create_directories();
   proposer.allow_network();
   return proposer.take();
 }

@@ -17,11 +17,13 @@ struct Leftovers {
   Sample<Withheld> forbidden{};
   /// Those for which there is no sensible rule.
   Sample<Withheld> left_out{};
+  /// The other modes that allow some of what the rules are for.
+  std::set<std::string> roomier_modes{};
 };
 
 /// Adds to `revision` the rules for `rehearsal`, and returns what they do not cover. `bans` are those of the
-/// policy as it was.
+/// policy as it was. `modules` is null if none is to be proposed.
 Leftovers propose(const Preparation& preparation, const Rehearsal& rehearsal, const Bans& bans,
-                  bool uses_modules, Revision& revision);
+                  const KnownModules* modules, Revision& revision);
 
 }  // namespace dshc::driver

@@ -52,7 +52,7 @@ class Stage {
     context_.observer.notice(
         result_.why_refusals_alone.empty()
             ? "learning: the command may read all that is not secret, personal or denied, and what it writes "
-              "beyond its policy is thrown away"
+              "or copies beyond its policy is thrown away"
             : "learning from refusals alone, since " + result_.why_refusals_alone);
     result_.ending = launch_->run(request_.command);
     result_.has_namespaces = launch_->network().is_private;

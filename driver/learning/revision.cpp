@@ -11,8 +11,9 @@ namespace {
 using Lines = std::vector<std::string>;
 
 /// The names of `mode` and of the confined modes that it can escalate to, which have to allow all that it
-/// does. There are none if that leaves no confined mode out.
+/// does. There are none if it is the only confined one.
 Lines modes_to_widen(const Policy& policy, std::size_t mode) {
+  if (std::ranges::count(policy.modes, false, &Mode::unconfined) == 1) return {};
   std::set<std::size_t> reached{mode};
   for (std::size_t round = 0; round < policy.modes.size(); ++round) {
     for (const Escalation& escalation : policy.escalations) {
@@ -20,7 +21,6 @@ Lines modes_to_widen(const Policy& policy, std::size_t mode) {
         reached.insert(escalation.to);
     }
   }
-  if (std::ssize(reached) == std::ranges::count(policy.modes, false, &Mode::unconfined)) return {};
   Lines names;
   for (const std::size_t each : reached) names.push_back(policy.modes[each].name);
   return names;

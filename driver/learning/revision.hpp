@@ -30,7 +30,7 @@ struct Sample {
 };
 
 struct LearnedRule {
-  /// An `allow` or a `use`.
+  /// An `allow`, a `use` or a `create`.
   std::string statement;
   Sample<Access> accesses{};
   /// The item of a directory that a `create` has to make for it, or "".
@@ -79,7 +79,7 @@ class Revision {
   const Input& input_;
   std::string heading_;
   FileSystem files_;
-  /// The modes that the rules are for, or none if those are all the confined ones.
+  /// The modes that the rules are for, or none if the policy has only one that is confined.
   std::vector<std::string> modes_;
   std::vector<LearnedRule> rules_;
   std::unique_ptr<Version> current_;

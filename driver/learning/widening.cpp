@@ -68,8 +68,10 @@ runtime::ThrowawayLayer plan_layer(const FileView& view) {
   runtime::ThrowawayLayer layer{.written_through = topmost_with(view, Axis::kWrite),
                                 .read_through = topmost_with(view, Axis::kSocket)};
   TreeSearch search(*view.files, layer.written_through);
-  for (const char* parameter : {"HOME", "WORKSPACE", "TMPDIR"})
-    search.add(view.files->real_path("/", view.effective.bound().directory(parameter).value()), kDepth);
+  for (const auto& [name, parameter] : view.effective.policy().parameters) {
+    const auto directory = parameter.in_path ? view.effective.bound().directory(name) : std::nullopt;
+    if (directory) search.add(view.files->real_path("/", *directory), kDepth);
+  }
   search.add("/", kDepth);
   layer.trees = search.trees();
 
@@ -100,7 +102,7 @@ void WidenedPolicy::open_files(const Bans& bans, const runtime::ThrowawayLayer& 
   if (!is_subset(everything, effective_.allows(Axis::kExec).all()))
     allow(Axis::kExec, everything, limits_on(Axis::kExec));
   // Where the host's own files show, only the user's rules may allow writing.
-  allow(Axis::kWrite, beneath_each(layer.trees),
+  allow(Axis::kWrite, beneath_each(layer.trees) | beneath_each({"/dev/full", "/dev/null", "/dev/zero"}),
         limits_on(Axis::kWrite) | beneath_each(layer.written_through) | beneath_each(layer.read_through));
 }
 

@@ -285,6 +285,12 @@ std::string InitProcess::output() const { return output_ ? contents_of(output_) 
 
 std::vector<Denial> InitProcess::denials() const { return read_denials(denials_); }
 
+void InitProcess::pause(bool is_paused) const {
+  // A process stops only when it next runs, and may finish a read or a write first.
+  constexpr int kStoppingMs = 100;
+  if (send(channel_.get(), {Message::kPause, is_paused ? 1 : 0}) && is_paused) poll(nullptr, 0, kStoppingMs);
+}
+
 AttemptLog InitProcess::attempts() const { return read_attempts(denials_); }
 
 }  // namespace dshc::runtime

@@ -69,7 +69,7 @@ class InitProcess {
   [[nodiscard]] AttemptLog attempts() const;
 
   /// Stops every process of a sandbox with namespaces, or lets them go on. A fork of dshc may call this too.
-  void pause(bool is_paused) const { send(channel_.get(), {Message::kPause, is_paused ? 1 : 0}); }
+  void pause(bool is_paused) const;
 
   /// A new socket in the sandbox's network namespace; see request_socket.
   [[nodiscard]] Descriptor inner_socket(int family, int type) const {

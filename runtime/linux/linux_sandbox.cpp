@@ -73,9 +73,8 @@ void LinuxSandbox::enforce(const FileView& view, const LaunchOptions& options, G
   if (is_proxied_ && needs_tls(options.proxy.keys)) layers::allow_reading(inner, own_files_->path());
   watches_files_ = inner.broker && options.watches_files;
   if (watches_files_) {
-    inner.broker->watch = options.baseline != nullptr
-                              ? layers::Watch{layers::permissions_of(*options.baseline), true}
-                              : layers::Watch{inner.broker->permissions};
+    inner.broker->watch = options.baseline != nullptr ? layers::watch_beyond(*options.baseline)
+                                                      : layers::Watch{inner.broker->permissions};
   }
   const bool watches = is_proxied_ && kernel_.can_watch;
   init_->confine({.ruleset = inner.ruleset,

@@ -1,6 +1,7 @@
 #include "targets/linux/broker.hpp"
 
 #include "targets/common/file_gaps.hpp"
+#include "targets/linux/private_tmp.hpp"
 
 namespace dshc::layers {
 namespace {
@@ -82,6 +83,19 @@ Permissions permissions_of(const FileView& view) {
   if (const auto& workspace = effective.bound().directory("WORKSPACE"))
     permissions.tops.push_back(*workspace);
   return permissions;
+}
+
+Watch watch_beyond(const FileView& baseline) {
+  Watch watch{permissions_of(baseline), true};
+  // An allow of a path that is missing at launch grants nothing.
+  Set& writable = watch.unremarkable.writable;
+  writable = writable & granted_by_nodes(baseline, Axis::kWrite);
+  const std::string& temporary = baseline.effective.bound().directory("TMPDIR").value();
+  const Set scratch = Set::beneath(baseline.files->real_path("/", temporary)) |
+                      (has_private_tmp(baseline) ? plan_private_tmp(baseline).paths : Set());
+  watch.lasting = writable - scratch;
+  watch.usual = writable | scratch;
+  return watch;
 }
 
 Broker plan_broker(const FileView& view, const landlock::PathPlan& paths, const BrokerSetting& setting,

@@ -35,7 +35,14 @@ struct Watch {
   Permissions unremarkable{};
   /// Whether to record sockets, ports and the links on the way as well, up to a far higher limit.
   bool is_thorough = false;
+  /// No file is renamed from `lasting` to a path that is not `usual`. That path is in a throwaway layer, so
+  /// `mv` would copy the file there and then remove the only one that lasts.
+  Set lasting{};
+  Set usual{};
 };
+
+/// The thorough watch for what a sandbox of `baseline` would refuse.
+Watch watch_beyond(const FileView& baseline);
 
 struct Broker {
   Permissions permissions;

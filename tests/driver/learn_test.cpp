@@ -1,4 +1,5 @@
 // The safety rules of `learn`, and what it proposes. tests/kernel/learn.py has it on the real kernel.
+#include "compiler/checks/check.hpp"
 #include "compiler/sets/solver.hpp"
 #include "driver/learning/volatile_names.hpp"
 #include "tests/driver/learner.hpp"
@@ -97,6 +98,46 @@ TEST_CASE_FIXTURE(Learner, "learn: rules are for the watched mode, and those tha
   CHECK(host.text("policy.dsh") ==
         kWorkspacePolicy + modes +
             "\n# Learned from a run of make.\nwhen mode work, more {\n  allow read \"~/.gitconfig\"\n}\n");
+}
+
+TEST_CASE_FIXTURE(Learner, "learn: a mode that allows it already is pointed out") {
+  host.write("policy.dsh", "use \"std/modes\"\nallow connect, listen none\n");
+  tries(Use::kCreate, "/home/u/ws/out");
+  learn();
+  CHECK(has(host.text("policy.dsh"), "when mode read-only, workspace-write {"));
+  CHECK(result.leftovers.roomier_modes == std::set<std::string>{"workspace-write"});
+}
+
+TEST_CASE_FIXTURE(Learner, "learn: a glob takes in none of the user's files, and no stable name") {
+  for (const char* path :
+       {"/home/u/notes/20240101.txt", "/home/u/.tool/deadbeef01", "/home/u/.other/log-12345"})
+    reads(path);
+  host.write("/home/u/.tool/token", "");
+  CHECK(learn() == Words{R"(allow read "~/.other/log-*")", R"(allow read "~/.tool/deadbeef01")",
+                         R"(allow read "~/notes/20240101.txt")"});
+}
+
+TEST_CASE_FIXTURE(Learner, "learn: another project keeps its environment files and its repository") {
+  host.write("/home/u/src/other/.git/config", "");
+  reads("/home/u/src/other/.env");
+  tries(Use::kChange, "/home/u/src/other/.git/config");
+  tries(Use::kCreate, "/home/u/src/other/new");
+  CHECK(learn() == Words{R"(allow write "~/src/other" except "~/src/other/.env", "~/src/other/.git")"});
+  CHECK(result.leftovers.left_out.count == 2);
+}
+
+TEST_CASE_FIXTURE(Learner, "learn: a rule that fails a check gives way to narrower ones") {
+  host.directory("/home/u/data/documents");
+  host.link("/home/u/Documents", "data/documents");
+  for (const char* name : {"a", "b", "c", "d"}) reads(std::string("/home/u/data/") + name);
+  CHECK(learn().size() == 4);
+}
+
+TEST_CASE_FIXTURE(Learner, "learn: the rule for a linked worktree's repository is not called redundant") {
+  host.write("policy.dsh", kWorkspacePolicy + "allow write \"$GIT_DIR\"\n");
+  dshc::Diagnostics findings;
+  dshc::check_policy(*dshc::driver::PolicyLoader(host).load("policy.dsh").policy, {}, findings);
+  CHECK(findings.empty());
 }
 
 TEST_CASE_FIXTURE(Learner, "learn: a parameter comes before this machine's path") {

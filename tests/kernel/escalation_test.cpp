@@ -209,7 +209,8 @@ TEST_CASE("a failure on a denial is marked, with the rule and the modes, and no 
       const Result result = confined.shell(script);
       CHECK(result.status != 0);
       CHECK(has(result.err, marker + "  write " + (scratch / "ws/")));
-      CHECK(result.err.ends_with("allow it: workspace-write, danger-full-access\n"));
+      CHECK(has(result.err, "allow it: workspace-write, danger-full-access\ndshc: to find the rules"));
+      CHECK(result.err.ends_with("`dshc learn` in place of `dshc run`\n"));
     }
     const std::string secret = confined.shell("cat ~/.ssh/id_rsa").err;
     CHECK(has(secret, marker + "  read "));

@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -81,8 +82,16 @@ class Confinement(Learner):
             self.assertEqual(self.path("out").read_text(), "kept\n")
             self.assertEqual(self.policy.read_text(), START)
 
+    def test_a_file_is_not_moved_into_the_layer(self):
+        self.write({"report": "the only copy", "~/archive/old": ""})
+        self.assertEqual(self.learn("mv report ~/archive/", status=1), ['allow write "~/archive"'])
+        self.assertEqual(self.path("report").read_text(), "the only copy")
+        self.assertEqual(self.teach('echo >junk; mv junk "$TMPDIR"'), ['allow write "$TMPDIR"'])
+        self.assertEqual(self.learn("echo >junk; mv junk /tmp/junk$$"), [])
+
     def test_what_is_ruled_out_holds_and_is_listed_apart(self):
-        hidden = ["~/.ssh/id", "~/Documents/letter", "~/denied/file", "~/asserted/file", "~/open/excepted", "~/moved/id"]
+        hidden = ["~/.ssh/id", "~/Documents/letter", "~/denied/file", "~/asserted/file", "~/open/excepted", "~/moved/id",
+                  "~/.claude/backups/old"]
         self.write({**dict.fromkeys(hidden, DECOY), "~/.bashrc": "", ".env": DECOY, "policy.dsh": START + """
             deny read "~/denied"
             assert deny read "~/asserted"
@@ -156,12 +165,16 @@ class Network(Learner):
                          {("connect", each) for each in ("other.test:80", "localhost:8080", f"{PRIVATE}:80")})
 
     def test_the_person_at_the_terminal_decides(self):
-        script = "cat & curl -s site.test/page; curl -s other.test/page; curl -s site.test/page"
+        script = "cat </dev/tty & until pgrep cat; do :; done; curl -s site.test/page; "
+        script += "curl -s other.test/page; curl -s site.test/page"
         terminal = Terminal(["env", "-iC", str(self.policy.parent), *(f"{k}={v}" for k, v in self.variables.items()),
-                             *AS_USER, DSHC, "learn", "--write", "--", "sh", "-c", script.replace("cat", "cat </dev/tty")])
+                             *AS_USER, DSHC, "learn", "--write", "--", "sh", "-c", script])
+        deadline = time.monotonic() + 60
         for host, answer in (("site.test", "yes"), ("other.test", "no")):
             terminal.expect("can read more than its policy allows")
             terminal.expect(f"connect to {host}:80, for this run?")
+            while subprocess.run(["pgrep", "--runstates=T", "--session", str(terminal.pid), "cat"]).returncode != 0:
+                self.assertLess(time.monotonic(), deadline, "the command should be paused")
             terminal.type(answer + "\n")
         terminal.expect("connect other.test:80: the answer was no")
         terminal.expect_status(0)
@@ -201,6 +214,12 @@ class Edit(Learner):
         rules = self.learn("ls ~ ~/.config /etc; for n in 1 2 3 4 5; do echo >~/.config/tool-$n$$.log; done")
         self.assertEqual(rules, ['allow write "~/.config/tool-*.log"'])
         self.assertEqual(subjects(self.lesson["left_out"]), {("read", each) for each in ("~", "~/.config", "/etc")})
+
+    def test_an_allow_of_a_missing_path_is_made_to_work(self):
+        self.write({"policy.dsh": START + 'allow write "~/.cache/tool", "~/.toolrc"\n'})
+        self.assertEqual(self.teach("mkdir -p ~/.cache/tool; echo >~/.cache/tool/x"), ['create "~/.cache/tool"'])
+        self.assertEqual(self.learn("echo >~/.toolrc"), [])
+        self.assertIn("write ~/.toolrc: the policy allows it, but on Linux it has to exist at launch", self.said)
 
     def test_a_module_comes_before_paths(self):
         self.write({"~/.gitconfig": ""})

@@ -32,7 +32,6 @@ class Learning(Newcomer):
         home = sorted(self.home.rglob("*"))
         lesson = self.lesson(script, "--no-modules")
         self.assertEqual(sorted(self.home.rglob("*")), home)
-        print(self.id(), *[r["rule"] for r in lesson["rules"]], sep="\n   ", file=open("/tmp/show","a"))
         self.assertIn(len(lesson["rules"]), range(1, 11))
         self.outside("cat policy.dsh; dshc check --strict; dshc fmt --check policy.dsh")
         self.assertEqual(self.lesson(script, "--no-modules")["rules"], [])

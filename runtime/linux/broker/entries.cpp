@@ -25,6 +25,13 @@ std::optional<Entry> entry_at(const Request& request, std::size_t first) {
   return find_entry(request.caller, request.call.number(first), request.call.arguments.at(first + 1));
 }
 
+/// See layers::Watch::lasting.
+bool would_lose_file(const Request& request, const Entry& from, const Entry& to) {
+  const auto& watch = request.plan.watch;
+  return watch && watch->lasting.contains(from.path) && !watch->usual.contains(to.path) &&
+         request.rules.allows(Axis::kWrite, to.path) && exists(from);
+}
+
 }  // namespace
 
 std::string socket_path(const Caller& caller, const Call& call) {
@@ -105,6 +112,8 @@ void rename_entry(const Request& request) {
   const auto from = entry_at(request, 0);
   const auto to = entry_at(request, 2);
   const auto flags = static_cast<unsigned>(request.call.number(4));
+  if (from && to && would_lose_file(request, *from, *to))
+    return caller.answer(flags == RENAME_NOREPLACE && exists(*to) ? -EEXIST : -EROFS);
   if (!from || !to || (!is_brokered(request, from) && !is_brokered(request, to)))
     return caller.leave_to_kernel();
   if (flags != 0 && flags != RENAME_NOREPLACE && flags != RENAME_EXCHANGE) return caller.answer(-EINVAL);

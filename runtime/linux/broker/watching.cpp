@@ -2,6 +2,8 @@
 // refuses, and a file that the mounts hide just seems to be missing. Nothing is enforced here.
 #include <netinet/in.h>
 
+#include <cstdio>
+
 #include "compiler/sets/path.hpp"
 #include "runtime/linux/broker/handlers.hpp"
 #include "runtime/linux/broker/interpreter.hpp"
@@ -43,7 +45,9 @@ class Watcher {
     const auto from = path_argument(0);
     const auto to = path_argument(2);
     if (!from || !to) return;
-    note(find_file(caller_, *to, AT_SYMLINK_NOFOLLOW) ? Use::kRemove : Use::kCreate, *to, LastLink::kKeep);
+    const bool replaces = find_file(caller_, *to, AT_SYMLINK_NOFOLLOW).has_value();
+    if (replaces && call_.number(4) == RENAME_NOREPLACE) return;
+    note(replaces ? Use::kRemove : Use::kCreate, *to, LastLink::kKeep);
     note(Use::kRemove, *from, LastLink::kKeep);
   }
 
