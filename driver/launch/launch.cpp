@@ -107,7 +107,8 @@ runtime::LaunchOptions Launch::backend_options() const {
           .has_private_tmpdir = settings_.has_private_tmpdir,
           .watches_files = settings_.watches_files,
           .baseline = settings_.baseline,
-          .layer = settings_.layer};
+          .layer = settings_.layer,
+          .stand_ins = settings_.stand_ins};
 }
 
 bool Launch::is_eligible(const runtime::Backend& backend) const {

@@ -47,10 +47,11 @@ struct LaunchSettings {
   runtime::ProxyOptions proxy{};
   /// Whether TMPDIR comes from Runtime::temporary_directory, and not from the user.
   bool has_private_tmpdir = false;
-  /// For these three, see runtime::LaunchOptions.
+  /// For the rest, see runtime::LaunchOptions.
   bool watches_files = false;
   const FileView* baseline = nullptr;
   std::optional<runtime::ThrowawayLayer> layer{};
+  std::vector<std::string> stand_ins{};
 };
 
 /// One launch. Construct it, call prepare(), and only if that returns true call run().

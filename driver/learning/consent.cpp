@@ -35,7 +35,7 @@ std::string question_about(const runtime::Connection& connection) {
 }  // namespace
 
 Consents::Consents(const Context& context, const EffectivePolicy& effective, const Bans& bans,
-                       const std::string& directory, bool assumes_yes)
+                   const std::string& directory, bool assumes_yes)
     : context_(context),
       effective_(effective),
       filter_(effective),
@@ -67,7 +67,7 @@ runtime::ConnectionRecorder Consents::recorder() {
 }
 
 bool Consents::lets_pass(const runtime::Connection& connection, const runtime::Pause& pause,
-                           bool reads_widely) {
+                         bool reads_widely) {
   const std::string subject = endpoint_subject(connection.endpoint);
   // Only the policy's own rules lead a client in.
   const bool is_allowed = connection.incoming || effective_.allowed(Axis::kConnect).contains(subject);
@@ -82,8 +82,7 @@ bool Consents::lets_pass(const runtime::Connection& connection, const runtime::P
   return answers_.at(question) == Answer::kYes;
 }
 
-Consents::Answer Consents::ask(const std::string& question, const runtime::Pause& pause,
-                                   bool reads_widely) {
+Consents::Answer Consents::ask(const std::string& question, const runtime::Pause& pause, bool reads_widely) {
   if (assumes_yes_) {
     if (answers_.empty())
       context_.observer.notice(sformat("warning: `--yes` opens each host that is not ruled out{}{}",

@@ -27,7 +27,7 @@ class Consents {
  public:
   /// `directory` is one of dshc's own. With `assumes_yes` nobody is asked.
   Consents(const Context& context, const EffectivePolicy& effective, const Bans& bans,
-             const std::string& directory, bool assumes_yes);
+           const std::string& directory, bool assumes_yes);
 
   /// With `reads_widely`, the command can read more than its policy allows, so even the policy's own hosts
   /// need a yes.

@@ -4,6 +4,7 @@
 #include "driver/learning/generaliser.hpp"
 
 #include "compiler/sets/solver.hpp"
+#include "driver/learning/objections.hpp"
 #include "driver/learning/volatile_names.hpp"
 #include "driver/policies/items.hpp"
 #include "grammar/support/lists.hpp"
@@ -29,13 +30,14 @@ NeedRange take_while(NeedRange& needs, const std::function<bool(const Need&)>& b
 
 class Generaliser {
  public:
-  Generaliser(Axis axis, const Terrain& terrain)
+  Generaliser(Axis axis, const Terrain& terrain, std::size_t most)
       : axis_(axis),
         view_(terrain.view),
         host_(view_.files->host()),
         bans_(terrain.bans),
         places_(terrain.places),
-        tried_(terrain.tried) {
+        tried_(terrain.tried),
+        most_(most) {
     std::vector<Set> settled{view_.effective.allowed(axis)};
     for (const Ban& ban : bans_.on(axis)) {
       if (ban.kind == Ban::Kind::kDeny) settled.push_back(ban.subjects);
@@ -64,7 +66,7 @@ class Generaliser {
     }
     // Beside `bin` lies the rest of an installation.
     bool is_of_a_program = places_.is_of_a_program(path);
-    for (NeedRange rest = node.beneath; !rest.empty() && grants_.size() < kMostGrants;) {
+    for (NeedRange rest = node.beneath; !rest.empty() && grants_.size() < most_;) {
       const std::string entry(rest.front().path.substr(0, rest.front().path.find('/', path.size() + 1)));
       cover(entry, take_while(rest, [&](const Need& need) { return is_within(need.path, entry); }));
       is_of_a_program |= name_of(entry) == "bin";
@@ -240,6 +242,7 @@ class Generaliser {
   const Bans& bans_;
   const Places& places_;
   const std::set<std::string>& tried_;
+  std::size_t most_;
   /// What no new rule changes: it is allowed already, or denied.
   Set settled_;
   std::vector<Grant> grants_;
@@ -252,16 +255,9 @@ std::string Grant::statement(Axis axis) const {
                  join(exceptions, ", "));
 }
 
-bool is_guarded_in_a_project(std::string_view path, Axis axis) {
-  const std::string_view name = name_of(path);
-  return name == ".env" || (name.starts_with(".env.") && name != ".env.example") ||
-         (axis == Axis::kWrite &&
-          (path.ends_with("/.git/config") || path.find("/.git/hooks") != std::string_view::npos));
-}
-
-std::vector<Grant> generalise(std::span<const Need> needs, const Terrain& terrain) {
+std::vector<Grant> generalise(std::span<const Need> needs, const Terrain& terrain, std::size_t most) {
   if (needs.empty()) return {};
-  Generaliser generaliser(needs.front().axis(), terrain);
+  Generaliser generaliser(needs.front().axis(), terrain, most);
   generaliser.cover("/", needs);
   return generaliser.take();
 }

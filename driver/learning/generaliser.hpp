@@ -22,8 +22,6 @@ struct Grant {
   [[nodiscard]] std::string statement(Axis axis) const;
 };
 
-inline constexpr std::size_t kMostGrants = 200;
-
 struct Terrain {
   const FileView& view;
   const Bans& bans;
@@ -32,12 +30,8 @@ struct Terrain {
   const std::set<std::string>& tried;
 };
 
-/// Whether the standard library would rule an access out if the project that `path` lies in were the
-/// workspace.
-bool is_guarded_in_a_project(std::string_view path, Axis axis);
-
 /// `needs` are on one axis, in tree order, and not banned. No grant covers a shared directory or anything
-/// banned. A need is left uncovered only if each grant for it would, or if there are kMostGrants already.
-std::vector<Grant> generalise(std::span<const Need> needs, const Terrain& terrain);
+/// banned. A need is left uncovered only if each grant for it would, or if there are `most` already.
+std::vector<Grant> generalise(std::span<const Need> needs, const Terrain& terrain, std::size_t most);
 
 }  // namespace dshc::driver

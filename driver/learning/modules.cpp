@@ -48,17 +48,4 @@ std::vector<const KnownModule*> fitting_modules(const KnownModules& modules, con
   return fitting;
 }
 
-std::map<std::string, std::string, TreeOrder> kept_by_modules(const EffectivePolicy& effective,
-                                                              const Places& places) {
-  std::map<std::string, std::string, TreeOrder> kept;
-  for (const Term& term : effective.allows(Axis::kWrite)) {
-    const Span& span = term.rule->span;
-    const std::string_view top = places.top_of(
-        term.head.pattern().base().empty() ? "/" : std::string_view(term.head.pattern().base()));
-    if (span.standard() && is_for_a_program(span.source->name()) && !top.empty())
-      kept.emplace(top, span.source->name());
-  }
-  return kept;
-}
-
 }  // namespace dshc::driver

@@ -11,9 +11,4 @@ namespace dshc::driver {
 std::vector<const KnownModule*> fitting_modules(const KnownModules& modules, const std::vector<Need>& needs,
                                                 const Places& places);
 
-/// The directories of programs in which a module of `effective` allows some writing, each with that module's
-/// name. Whatever else lies there is left out on purpose, since the host may run it.
-std::map<std::string, std::string, TreeOrder> kept_by_modules(const EffectivePolicy& effective,
-                                                              const Places& places);
-
 }  // namespace dshc::driver

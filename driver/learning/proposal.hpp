@@ -21,6 +21,12 @@ struct Leftovers {
   std::set<std::string> roomier_modes{};
 };
 
+inline constexpr std::size_t kMostRules = 200;
+inline constexpr const char* kTooManyRules = "there are too many rules already";
+
+/// Adds those of `rules` that `revision` takes, and leaves out the first access of each other.
+void add_or_leave_out(const std::vector<LearnedRule>& rules, Revision& revision, Leftovers& leftovers);
+
 /// Adds to `revision` the rules for `rehearsal`, and returns what they do not cover. `bans` are those of the
 /// policy as it was. `modules` is null if none is to be proposed.
 Leftovers propose(const Preparation& preparation, const Rehearsal& rehearsal, const Bans& bans,

@@ -84,6 +84,11 @@ class Stage {
     if (leeway == Leeway::kFilesAndHosts) {
       widened_->open_files(bans_, settings.layer.emplace(plan_layer(view_)));
     } else {
+      // Otherwise a program would stop at making one of these, before it has named its own directory.
+      for (const char* shared : {"~/.cache", "~/.config", "~/.local/share", "~/.local/state"})
+        settings.stand_ins.push_back(preparation_.user_of(view_).path(shared));
+      std::erase_if(settings.stand_ins,
+                    [&](const std::string& path) { return view_.files->real_path("/", path) != path; });
       settings.streams.errors = [this](std::string_view bytes) {
         error_messages_.observe(bytes);
         return context_.observer.command_errors(bytes);

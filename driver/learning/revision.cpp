@@ -75,6 +75,18 @@ std::optional<std::string> Revision::try_to_add(const std::vector<LearnedRule>& 
   return std::nullopt;
 }
 
+std::map<std::size_t, std::string> Revision::add_each(const std::vector<LearnedRule>& rules) {
+  std::map<std::size_t, std::string> faults;
+  if (rules.empty() || !try_to_add(rules)) return faults;
+  for (std::size_t number = 0; number < rules.size(); ++number) {
+    LearnedRule rule = rules[number];
+    if (!try_to_add({rule})) continue;
+    rule.is_for_one_system = true;
+    if (auto fault = try_to_add({rule})) faults[number] = std::move(*fault);
+  }
+  return faults;
+}
+
 PolicyEdit Revision::edit_for(const std::vector<LearnedRule>& rules) const {
   Additions additions;
   for (const LearnedRule& rule : rules) {
@@ -99,9 +111,9 @@ std::unique_ptr<Revision::Version> Revision::version_of(std::string bytes) const
   // A module may bring parameters of its own.
   LaunchChecks checks{values_here(policy, preparation_.checks().values.given, files_, preparation_.caller()),
                       true};
-  version->textual.emplace(std::make_shared<const BoundPolicy>(policy, os, checks.values.all),
-                           preparation_.mode());
-  version->view = view_of(as_run_enforces(*version->textual, files_), files_, {NameFilter::kBroker});
+  const EffectivePolicy textual(std::make_shared<const BoundPolicy>(policy, os, checks.values.all),
+                                preparation_.mode());
+  version->view = view_of(as_run_enforces(textual, files_), files_, {NameFilter::kBroker});
   checks.run(policy, backends_of(os).front(), &*version->view, version->findings);
   return version;
 }

@@ -51,9 +51,10 @@ class Revision {
 
   /// Adds all of `rules`, or else none and returns the reason.
   std::optional<std::string> try_to_add(const std::vector<LearnedRule>& rules);
+  /// Adds those that can be added, for one system if need be. Returns the reasons for the others, by number.
+  std::map<std::size_t, std::string> add_each(const std::vector<LearnedRule>& rules);
 
-  /// These two are of the learned mode, and valid until the next change.
-  [[nodiscard]] const EffectivePolicy& textual() const { return *current_->textual; }
+  /// Of the learned mode, and valid until the next change.
   [[nodiscard]] const FileView& view() const { return *current_->view; }
   /// Whether a rule at the top level would hold in modes that were not watched.
   [[nodiscard]] bool has_other_modes() const { return !modes_.empty(); }
@@ -65,7 +66,6 @@ class Revision {
   struct Version {
     Loaded loaded;
     Diagnostics findings{};
-    std::optional<EffectivePolicy> textual{};
     std::optional<FileView> view{};
   };
 

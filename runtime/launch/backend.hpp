@@ -42,6 +42,8 @@ struct LaunchOptions {
   const FileView* baseline = nullptr;
   /// Only for a back end that has_throwaway_layer().
   std::optional<ThrowawayLayer> layer{};
+  /// See bwrap::Launch.
+  std::vector<std::string> stand_ins{};
   /// The text to show, read-only, in place of each of these existing files. Only a back end with namespaces
   /// can.
   std::map<std::string, std::string> substitutes{};

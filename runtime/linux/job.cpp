@@ -68,7 +68,9 @@ class Archive {
     (*this)(broker.permissions, broker.writes, broker.reads, broker.runs, broker.private_tmp,
             broker.spare_directories, broker.ruleset, broker.watch);
   }
-  void field(layers::Watch& watch) { (*this)(watch.unremarkable, watch.is_thorough, watch.lasting, watch.usual); }
+  void field(layers::Watch& watch) {
+    (*this)(watch.unremarkable, watch.is_thorough, watch.lasting, watch.usual);
+  }
   void field(Mounts& mounts) {
     (*this)(mounts.layer.trees, mounts.layer.written_through, mounts.layer.read_through, mounts.options);
   }

@@ -53,6 +53,7 @@ void LinuxSandbox::enforce(const FileView& view, const LaunchOptions& options, G
   view_ = &view;
   if (!view.served.empty()) enclosure_.namespaces = live_.emplace(view, kept_).namespaces();
   bwrap::Launch launch{options.caller.directory};
+  launch.stand_ins = options.stand_ins;
   if (is_proxied_ || !options.substitutes.empty()) own_files_.emplace(place_for_own_files(options));
   for (const auto& [path, contents] : options.substitutes) provide(path, contents, launch);
   if (is_proxied_) provide_network_files(options, launch);

@@ -35,6 +35,8 @@ struct Launch {
   bool private_tmp = false;
   /// The launcher's own files and directories to mount read-only, by their path inside.
   std::map<std::string, std::string> provided{};
+  /// Real paths at which to show an empty directory, if the mounts hide what is there.
+  std::vector<std::string> stand_ins{};
 };
 
 /// The gaps of bwrap that a launcher covers by other means, and that add_gaps therefore does not report.

@@ -98,10 +98,11 @@ class Planner {
     }
   }
 
-  /// Chooses the paths at which an empty directory stands in if the mounts hide what is there: the working
-  /// directory, and the `.git` of each linked worktree. Where that is missing, `git gc` and `git worktree
-  /// prune` take the worktree for deleted, and remove its index.
+  /// Chooses the paths at which an empty directory stands in if the mounts hide what is there: those of the
+  /// launch, the working directory, and the `.git` of each linked worktree. Where that is missing, `git gc`
+  /// and `git worktree prune` take the worktree for deleted, and remove its index.
   void choose_stand_ins() {
+    stand_ins_ = launch_.stand_ins;
     if (launch_.directory.starts_with('/')) stand_ins_.push_back(launch_.directory);
     const auto& named = view_.effective.bound().directory("GIT_DIR");
     if (!named) return;

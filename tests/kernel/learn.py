@@ -140,6 +140,17 @@ class Confinement(Learner):
                 subprocess.run(["patch", self.policy], input=self.lesson["patch"], text=True, check=True)
             self.assertEqual(self.learn(script, *options, before=before), [])
 
+    def test_refusals_lead_past_a_shared_directory(self):
+        script = "mkdir -p ~/.local/state/tool && echo >~/.local/state/tool/log"
+        for target in ("linux", "landlock"):
+            self.setUp()
+            before = [*AS_USER, os.environ["PROBER"], "--lack", "mount-api", "--"]
+            for _ in range(4):
+                result = self.dshc("learn", "-t", target, "--", "sh", "-c", script, before=before)
+                subprocess.run(["patch", self.policy], input=result.stdout, text=True, check=True)
+            self.assertEqual((result.returncode, result.stdout), (0, ""))
+            self.assertIn('allow write "~/.local/state/tool"', self.policy.read_text())
+
 
 class Network(Learner):
     def test_no_host_is_opened_without_a_yes(self):

@@ -255,6 +255,17 @@ class Denials(OnMac):
         self.inside("", "false", ["--mark-denials"])
         self.assertNotEqual((ROOT / "log-arguments").read_text(), first_query)
 
+    def test_learn_proposes_rules_for_the_denials(self):
+        (ROOT / "policy.dsh").write_text(BASE)
+        Path("/Users/u/.toolrc").touch()
+        self.log("Sandbox: tool(12) deny(1) file-read-data /Users/u/.toolrc\nTAG",
+                 "Sandbox: tool(12) deny(1) mach-lookup com.example.helper\nTAG",
+                 "Sandbox: tool(12) deny(1) mach-lookup com.apple.pasteboard.1\nTAG")
+        result = dshc("learn", ROOT / "policy.dsh", "--", "echo", "its output")
+        self.assertTrue(result.stdout.endswith('+allow read "~/.toolrc"\n+allow service "com.example.helper"\n'))
+        self.assertRegex(result.stderr, "(?s)refusals alone.*its output.*pasteboard.1: a secret.*another round")
+        self.assertFalse(profile_allows("read", "/Users/u/.toolrc"))
+
     def test_a_log_that_cannot_be_read_is_reported_and_the_status_kept(self):
         stand_in("log", "echo 'log: Could not open local log store' >&2; exit 64")
         result = self.inside("", "echo 'touch: /Users/u/new: Operation not permitted' >&2; exit 3", ["--mark-denials"])

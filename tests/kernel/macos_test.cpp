@@ -54,7 +54,7 @@ TEST_CASE("the runtime of macOS, with stand-ins for sandbox-exec and log") {
     const Result result =
         run(in_root_of_a_mac(scratch) + Words{"python3", "-B", "/Users/tests/macos.py"}, launch);
     CHECK_MESSAGE(result.status == 0, "macos.py reports:\n", result.err);
-    CHECK(has(result.err, "Ran 19 tests"));
+    CHECK(has(result.err, "Ran 20 tests"));
     json events = json::array();
     std::istringstream log(read_file(scratch / "Users/u/work/audit.log"));
     for (std::string line; std::getline(log, line);) events.push_back(json::parse(line));

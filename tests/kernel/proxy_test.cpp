@@ -37,7 +37,7 @@ TEST_CASE("clients that know no proxy, in a network of the test's own") {
 }
 TEST_CASE("credentials, in a network of the test's own") { run_in_testbed("credentials.py", 20); }
 TEST_CASE("what a harness is told, and the time limit") { run_in_testbed("status.py", 11); }
-TEST_CASE("learning the rules that a command lacks") { run_in_testbed("learn.py", 22); }
+TEST_CASE("learning the rules that a command lacks") { run_in_testbed("learn.py", 23); }
 
 }  // namespace
 }  // namespace test
