@@ -77,7 +77,9 @@ class PathProposer {
   /// For the writes that the policy allows, but at a path that is missing.
   void create_directories() {
     std::vector<LearnedRule> rules;
-    for (const auto& [allow, needs] : needs_.allowed_but_missing(revision_.view())) {
+    for (const auto& missing : needs_.allowed_but_missing(revision_.view())) {
+      const Term* allow = missing.first;
+      const std::vector<Need>& needs = missing.second;
       const Pattern& pattern = allow->head.pattern();
       const auto is_in_directory = [&](const Need& need) {
         return need.path != pattern.base() || need.use == runtime::Use::kMakeDirectory;
@@ -92,8 +94,9 @@ class PathProposer {
           std::ranges::count(needs, Need{pattern.base(), runtime::Use::kRemove}) == 0) {
         rules.push_back({"create " + item, accesses_among(needs, is_in_directory)});
       } else {
-        leftovers_.left_out.add([&, first = needs.front()] {
-          return Withheld{access_of(first), "the policy allows it, but on Linux it has to exist at launch"};
+        leftovers_.left_out.add([&] {
+          return Withheld{access_of(needs.front()),
+                          "the policy allows it, but on Linux it has to exist at launch"};
         });
       }
     }

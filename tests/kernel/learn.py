@@ -15,7 +15,8 @@ from testbed import DSHC, PRIVATE, ROOT, Case, asked, enter, served
 
 SCHEMA = json.loads((ROOT / "learn.json").read_text())
 AS_USER = ["unshare", "--map-user=1000", "--map-group=1000"]
-START = '# Mine.\nuse "std/base"\n\nallow write "$WORKSPACE"  # the project\ndeny write host-code\nallow connect, listen none\n'
+START = '# Mine.\nuse "std/base"\n\nallow write "$WORKSPACE"  # all of it\n'
+START += 'deny write host-code\nallow connect, listen none\n'
 DECOY = "a decoy's text"
 
 
@@ -164,8 +165,9 @@ class Network(Learner):
 
     def test_yes_opens_hosts_with_a_warning(self):
         script = "curl -fs site.test/page; curl -fs --noproxy '*' private.test:8080/page; ! curl -s localhost:9"
-        self.assertEqual(self.teach(script, "--yes"), ['allow connect "http://site.test"', 'allow connect "private.test:8080"',
-                                                       f'allow connect "{PRIVATE}:8080"'])
+        self.assertEqual(self.titem(script, "--yes"),
+                         [f'allow connect "{item}"'
+                          for item in ("http://site.test", "private.test:8080", f"{PRIVATE}:8080")])
         self.assertIn("can read more than its policy allows", self.said)
 
     def test_yes_opens_no_denied_host(self):
@@ -206,14 +208,16 @@ class Network(Learner):
                     socket.socket(socket.AF_UNIX).connect(path)
                 """})
             self.learn("python3 -IS serve.py 2>&1 | grep -c Error", "--write")
-            self.assertRegex(self.policy.read_text(), r'allow socket "~/.daemon/pid-\*.sock"\nallow listen "localhost:3000"\n$')
+            self.assertRegex(self.policy.read_text(),
+                             r'allow socket "~/.daemon/pid-\*.sock"\nallow listen "localhost:3000"\n$')
             self.assertEqual(self.dshc("run", "--", "python3", "-IS", "serve.py").returncode, 0)
             self.assertEqual(self.learn("python3 -IS serve.py"), [])
 
 
 class Edit(Learner):
     def test_files_become_their_programs_directory(self):
-        self.write({**{f"~/.config/tool/{part}/{n}": "" for part in "ab" for n in range(9)}, "~/.toolrc": "", "~/.log/a": ""})
+        self.write({**{f"~/.config/tool/{part}/{n}": "" for part in "ab" for n in range(9)},
+                    "~/.toolrc": "", "~/.log/a": ""})
         script = ("cat ~/.config/tool/*/* ~/.toolrc; ls ~/.missing || :; mkdir -p ~/.cache/tool/$$; mktemp ~/.log/XXXXXX; "
                   "mktemp; mktemp -p /tmp")
         self.assertEqual(self.teach(script), ['allow write "$TMPDIR"', 'allow write "~/.cache/tool"', 'allow write "~/.log"',

@@ -64,7 +64,8 @@ class Learning(Newcomer):
 
     def test_cargo(self):
         self.put_on_path(PROGRAMS / "rust/bin")
-        self.write({"Cargo.toml": '[package]\nname = "app"\nversion = "1.0.0"\nedition = "2021"\n[dependencies]\ndep = "1"\n',
+        self.write({"Cargo.toml": '[package]\nname = "app"\nversion = "1.0.0"\nedition = "2021"\n'
+                                  '[dependencies]\ndep = "1"\n',
                     "src/main.rs": 'fn main() { println!("{}", dep::VALUE) }',
                     "~/.cargo/config.toml": f"""
                         source.crates-io.replace-with = "corp"
