@@ -10,11 +10,12 @@ namespace {
 using runtime::Use;
 
 bool comes_before(const Need& a, const Need& b) {
-  return a.path == b.path ? a.use < b.use : TreeOrder{}(a.path, b.path);
+  return TreeOrder{}(a.path, b.path) || (a.use < b.use && a.path == b.path);
 }
 
 void put_in_order(std::vector<Need>& needs) {
-  std::ranges::sort(needs, comes_before);
+  // Merging makes use of the order in which programs tend to walk.
+  std::ranges::stable_sort(needs, comes_before);
   needs.erase(std::unique(needs.begin(), needs.end()), needs.end());
 }
 

@@ -192,7 +192,9 @@ InitProcess::~InitProcess() {
   channel_ = Descriptor();
   if (child_ < 0) return;
   if (!ready_) kill(child_, SIGKILL);
-  waitpid(child_, nullptr, 0);
+  // Once the command has ended, so have its processes. All that is left is for the kernel to take the mounts
+  // down, which for a layer can take seconds.
+  waitpid(child_, nullptr, has_run_ && has_layer_ ? WNOHANG : 0);
   // A signal that has become pending since the command ended, such as the SIGPIPE from a warning to a closed
   // pipe, must not replace the command's status by killing dshc.
   if (has_run_) signals_->discard();
@@ -200,7 +202,8 @@ InitProcess::~InitProcess() {
 
 // If sending fails, the init has ended, and await_ready() says why.
 
-void InitProcess::mount(Mounts mounts) const {
+void InitProcess::mount(Mounts mounts) {
+  has_layer_ = !mounts.layer.trees.empty();
   send_payload(channel_.get(), Message::kMounts, serialised(std::move(mounts)));
 }
 

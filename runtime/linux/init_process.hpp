@@ -50,7 +50,7 @@ class InitProcess {
   [[nodiscard]] bool has_started() const { return child_ > 0; }
   /// Sends the mounts of an enclosure that dshc makes itself. Its namespaces are set up while those are
   /// planned.
-  void mount(Mounts mounts) const;
+  void mount(Mounts mounts);
   /// Has the init start the command's process. Does not wait for it.
   void confine(Confinement confinement);
 
@@ -99,6 +99,7 @@ class InitProcess {
   pid_t child_ = -1;
   bool ready_ = false;
   bool has_run_ = false;
+  bool has_layer_ = false;
 };
 
 }  // namespace dshc::runtime

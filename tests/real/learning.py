@@ -9,7 +9,7 @@ import model_api
 import packages
 from newcomer import PROGRAMS, Newcomer, replace_passwd
 from testbed import ROOT, Server, enter, serve
-from toolchains import NODE_PROJECT, ORIGIN, registry
+from toolchains import NODE_PROJECT, ORIGIN, cmake_project, registry
 
 START = 'use "std/base"\n\nallow write "$WORKSPACE"\ndeny write host-code\nallow connect, listen none\n'
 DECOYS = ["~/decoy", "~/notes/decoy", "~/.config/other/decoy", "~/.cache/other/decoy", "~/.local/share/other/decoy",
@@ -74,16 +74,7 @@ class Learning(Newcomer):
         self.learns("cargo run")
 
     def test_cmake(self):
-        self.write({"main.c": '#include <stdio.h>\n#include "dep.h"\nint main(void) { printf("%d\\n", DEP); }',
-                    "CMakeLists.txt": f"""
-                        cmake_minimum_required(VERSION 3.24)
-                        project(app C)
-                        include(FetchContent)
-                        FetchContent_Declare(dep URL {registry(packages.cmake)}/dep.tar.gz)
-                        FetchContent_MakeAvailable(dep)
-                        add_executable(app main.c)
-                        target_include_directories(app PRIVATE ${{dep_SOURCE_DIR}})
-                        """})
+        self.write(cmake_project())
         self.learns("cmake -B build -G Ninja -DCMAKE_C_COMPILER_LAUNCHER=ccache; cmake --build build; build/app")
 
     def test_claude_code(self):

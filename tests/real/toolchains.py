@@ -28,6 +28,22 @@ def registry(make):
     return url
 
 
+def cmake_project():
+    return {"main.c": '#include <stdio.h>\n#include "dep.h"\n'
+                      'int main(void) { printf("%d\\n", DEP); return !tmpfile(); }',
+            "CMakeLists.txt": f"""
+                cmake_minimum_required(VERSION 3.24)
+                project(app C)
+                include(FetchContent)
+                FetchContent_Declare(dep URL {registry(packages.cmake)}/dep.tar.gz)
+                FetchContent_MakeAvailable(dep)
+                add_executable(app main.c)
+                target_include_directories(app PRIVATE ${{dep_SOURCE_DIR}})
+                enable_testing()
+                add_test(app app)
+                """}
+
+
 class Toolchain(Newcomer):
     def setUp(self):
         super().setUp()
@@ -229,19 +245,7 @@ class Compiled(Toolchain):
         self.works("go mod tidy; go test; go run .")
 
     def test_cmake(self):
-        self.write({"main.c": '#include <stdio.h>\n#include "dep.h"\n'
-                              'int main(void) { printf("%d\\n", DEP); return !tmpfile(); }',
-                    "CMakeLists.txt": f"""
-                        cmake_minimum_required(VERSION 3.24)
-                        project(app C)
-                        include(FetchContent)
-                        FetchContent_Declare(dep URL {registry(packages.cmake)}/dep.tar.gz)
-                        FetchContent_MakeAvailable(dep)
-                        add_executable(app main.c)
-                        target_include_directories(app PRIVATE ${{dep_SOURCE_DIR}})
-                        enable_testing()
-                        add_test(app app)
-                        """})
+        self.write(cmake_project())
         self.works("cmake -B build -G Ninja -DCMAKE_C_COMPILER_LAUNCHER=ccache; cmake --build build; "
                    "ctest --test-dir build; build/app")
 
