@@ -165,7 +165,7 @@ class Network(Learner):
 
     def test_yes_opens_hosts_with_a_warning(self):
         script = "curl -fs site.test/page; curl -fs --noproxy '*' private.test:8080/page; ! curl -s localhost:9"
-        self.assertEqual(self.titem(script, "--yes"),
+        self.assertEqual(self.teach(script, "--yes"),
                          [f'allow connect "{item}"'
                           for item in ("http://site.test", "private.test:8080", f"{PRIVATE}:8080")])
         self.assertIn("can read more than its policy allows", self.said)
