@@ -304,6 +304,13 @@ void FileNode::for_each(const std::function<void(const FileNode&)>& visit) const
   for (const FileNode& child : children) child.for_each(visit);
 }
 
+std::vector<std::string> FileNode::topmost(const std::function<bool(const FileNode&)>& wanted) const {
+  if (wanted(*this)) return {path};
+  std::vector<std::string> paths;
+  for (const FileNode& child : children) std::ranges::move(child.topmost(wanted), std::back_inserter(paths));
+  return paths;
+}
+
 Set possibly_writable(const EffectivePolicy& textual, const FileSystem& files) {
   Set writable;
   for (std::size_t mode = 0; mode < textual.policy().modes.size(); ++mode) {

@@ -49,6 +49,8 @@ struct FileNode {
   [[nodiscard]] const FileNode* child(std::string_view child_path) const;
   /// Visits this node and all beneath it, parents first.
   void for_each(const std::function<void(const FileNode&)>& visit) const;
+  /// The paths of the nodes that are `wanted` and lie beneath no other such node, in tree order.
+  [[nodiscard]] std::vector<std::string> topmost(const std::function<bool(const FileNode&)>& wanted) const;
 };
 
 /// A link through which an allow was not followed, because the sandbox could replace the link.

@@ -142,10 +142,11 @@ Launch::Attempt Launch::attempt(runtime::Backend& backend, const LaunchChecks* c
   runtime::LaunchOptions options = backend_options();
   Attempt attempt;
   auto problem = backend.known_problem(options);
-  // Only the broker can tell which writes are the layer's.
-  if (const auto broker = settings_.layer ? backend.broker(effective_) : runtime::Availability{true};
-      !problem && !broker.works)
-    problem = "there is no broker, since " + broker.details;
+  if (!problem && settings_.layer) {
+    // A layer holds paths that may not be written, and only the broker can keep a new name from being made.
+    const runtime::Availability broker = backend.broker(effective_);
+    if (!broker.works) problem = "there is no broker, since " + broker.details;
+  }
   if (problem) {
     attempt.prepared.problem = std::move(*problem);
     return attempt;

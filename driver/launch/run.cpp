@@ -20,13 +20,9 @@ namespace {
 /// The topmost paths that the command can write, except /dev, /proc, /sys and `temporary`, which the audit
 /// log does not watch.
 std::vector<std::string> writable_roots(const FileView& view, const std::string& temporary) {
-  std::vector<std::string> roots;
-  view.root.for_each([&](const FileNode& node) {
-    const bool covered = !roots.empty() && is_within(node.path, roots.back());
-    if (node.rights.has(Axis::kWrite) && !covered && !belongs_to_kernel(node.path) && node.path != temporary)
-      roots.push_back(node.path);
+  return view.root.topmost([&](const FileNode& node) {
+    return node.rights.has(Axis::kWrite) && !belongs_to_kernel(node.path) && node.path != temporary;
   });
-  return roots;
 }
 
 class Run {

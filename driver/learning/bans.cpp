@@ -151,7 +151,8 @@ Bans::Bans(const EffectivePolicy& textual, const FileSystem& files, const KnownM
   }
   for (const Axis axis : kAxes) {
     std::vector<Ban>& bans = bans_.at(static_cast<std::size_t>(axis));
-    // A ceiling may allow a socket and not its being read.
+    // A ban on reading a path holds for its other uses too. But a ceiling can allow connecting to a socket
+    // without allowing it to be read.
     if (axis != Axis::kRead && domain_of(axis) == Domain::kPath) {
       std::ranges::copy_if(on(Axis::kRead), std::back_inserter(bans), [&](const Ban& ban) {
         return axis != Axis::kSocket || ban.kind != Ban::Kind::kCeiling;

@@ -64,7 +64,7 @@ class Generaliser {
       if (grant_whole()) return;
       has_tried = true;
     }
-    // Beside `bin` lies the rest of an installation.
+    // A directory with a `bin` in it counts as a program's too, wherever it lies.
     bool is_of_a_program = places_.is_of_a_program(path);
     for (NeedRange rest = node.beneath; !rest.empty() && grants_.size() < most_;) {
       const std::string entry(rest.front().path.substr(0, rest.front().path.find('/', path.size() + 1)));
@@ -137,7 +137,7 @@ class Generaliser {
   [[nodiscard]] bool is_safe_glob(const Segment& glob, const std::string& path) const {
     constexpr std::ptrdiff_t kShortestStem = 3;
     const std::string directory(parent_of(path));
-    // Among others' names, the start has to tell the program's. The other sockets are always others'.
+    // In a shared directory, or beside other services' sockets, a glob has to start with the program's name.
     if ((places_.is_shared(directory) || axis_ == Axis::kSocket) &&
         std::ranges::find(glob.pieces(), Piece::star()) - glob.pieces().begin() < kShortestStem)
       return false;
@@ -206,7 +206,8 @@ class Generaliser {
     return std::nullopt;
   }
 
-  /// The standard secrets and `host-code` have only the workspace's environment files and git's settings.
+  /// `secrets` and `host-code` protect `.env` and `.git` only in the workspace, so a grant of any other
+  /// directory that has those excepts them by name.
   void except_another_project(const std::string& path, Grant& grant) const {
     if (axis_ == Axis::kExec || grant.item == policy_string("$WORKSPACE")) return;
     const Listing listing = view_.files->list(view_.files->real_path("/", path));

@@ -89,9 +89,7 @@ void learn_under(const Context& context, const LearnRequest& request, const Inpu
 
   const PolicyEdit edit = revision.edit();
   result.unified_diff = edit.unified_diff();
-  result.after = PolicyLoader(context.host).load_text({input.name, edit.bytes(), input.identity});
-  if (!result.after.errors.empty())
-    throw Failure("a file that the policy uses has changed", "run `dshc check`");
+  result.after = revision.take_policy();
   if (result.rules.empty()) return;
   result.difference = diff(policy, *result.after.policy, {request.choices.values});
   if (!request.writes || result.status != Status::kYes) return;

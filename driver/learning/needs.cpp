@@ -14,7 +14,7 @@ bool comes_before(const Need& a, const Need& b) {
 }
 
 void put_in_order(std::vector<Need>& needs) {
-  // Merging makes use of the order in which programs tend to walk.
+  // A merge sort is the faster here, since programs tend to open files in nearly sorted runs.
   std::ranges::stable_sort(needs, comes_before);
   needs.erase(std::unique(needs.begin(), needs.end()), needs.end());
 }
@@ -35,6 +35,15 @@ bool shows_link(const FileView& view, std::string_view link) {
 }
 
 }  // namespace
+
+Set created_directories(const FileView& view) {
+  PathSet directories;
+  for (const Rule& rule : view.effective.policy().creates) {
+    for (const Term& term : view.effective.terms_of(rule))
+      directories.insert(view.files->real_path("/", term.head.pattern().base_path()));
+  }
+  return beneath_any(directories);
+}
 
 class Needs::Sorter {
  public:
@@ -176,12 +185,8 @@ Needs::Needs(const runtime::AttemptLog& attempts, const FileView& view, const Ba
 std::vector<std::pair<const Term*, std::vector<Need>>> Needs::allowed_but_missing(
     const FileView& view) const {
   const EffectivePolicy& effective = view.effective;
-  Set granted = granted_by_nodes(view, Axis::kWrite);
-  for (const Rule& rule : effective.policy().creates) {
-    for (const Term& term : effective.terms_of(rule))
-      granted = granted | Set::beneath(view.files->real_path("/", term.head.pattern().base_path()));
-  }
-  const Set missing = effective.allowed(Axis::kWrite) - granted;
+  const Set missing =
+      effective.allowed(Axis::kWrite) - granted_by_nodes(view, Axis::kWrite) - created_directories(view);
   std::vector<std::pair<const Term*, std::vector<Need>>> found;
   for (const Need& need : needs_) {
     if (need.axis() != Axis::kWrite || !missing.contains(need.path)) continue;

@@ -17,6 +17,9 @@ struct Need {
   bool operator==(const Need&) const = default;
 };
 
+/// The real paths of the directories that the view's `create` statements name, and all beneath them.
+Set created_directories(const FileView& view);
+
 class Needs {
  public:
   /// Leaves out the attempts that no policy would have let succeed, and those that programs do without. With

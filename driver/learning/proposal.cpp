@@ -15,6 +15,15 @@ namespace {
 /// Writing comes first, since it allows reading too.
 constexpr std::array kLearnedPathAxes{Axis::kWrite, Axis::kRead, Axis::kExec, Axis::kSocket};
 
+/// Visits sorted `needs`, but a path that is written in several ways only once.
+void for_each_access(const std::vector<Need>& needs, const std::function<void(const Need&)>& visit) {
+  const Need* last = nullptr;
+  for (const Need& need : needs) {
+    if (last == nullptr || last->path != need.path || last->axis() != need.axis()) visit(need);
+    last = &need;
+  }
+}
+
 class PathProposer {
  public:
   PathProposer(const Preparation& preparation, const Needs& needs, const Bans& bans, Revision& revision,
@@ -57,7 +66,8 @@ class PathProposer {
     for (int round = 0; round < kMostRounds; ++round)
       std::erase_if(open, [&](Axis axis) { return !allow_paths_on(axis); });
     for (const Axis axis : kLearnedPathAxes) {
-      for (const Need& need : needs_.unmet(revision_.view(), axis)) withhold(need);
+      const std::vector<Need> unmet = needs_.unmet(revision_.view(), axis);
+      for_each_access(unmet, [&](const Need& need) { withhold(need); });
     }
   }
 
@@ -71,7 +81,7 @@ class PathProposer {
         rules.push_back(
             {"create " + item_for(effective().bound(), places_.as_named(path)), {{access_of(need)}, 1}});
     }
-    if (!rules.empty() && !revision_.try_to_add(rules)) has_created_shared_ = true;
+    if (!rules.empty()) revision_.try_to_add(rules);
   }
 
   /// For the writes that the policy allows, but at a path that is missing.
@@ -92,7 +102,7 @@ class PathProposer {
       if (pattern.is_literal() && !allow->rule->span.standard() &&
           std::ranges::any_of(needs, is_in_directory) &&
           std::ranges::count(needs, Need{pattern.base(), runtime::Use::kRemove}) == 0) {
-        rules.push_back({"create " + item, accesses_among(needs, is_in_directory)});
+        rules.push_back({"create " + item, accesses_among(needs, [](const Need& /*need*/) { return true; })});
       } else {
         leftovers_.left_out.add([&] {
           return Withheld{access_of(needs.front()),
@@ -113,16 +123,12 @@ class PathProposer {
                                   path == preparation_.private_tmpdir() ? "$TMPDIR" : user.shown(path))};
   }
 
-  /// A path that is written in several ways counts once.
   [[nodiscard]] Sample<Access> accesses_among(const std::vector<Need>& needs,
                                               const std::function<bool(const Need&)>& counts) const {
     Sample<Access> accesses;
-    std::optional<Need> last;
-    for (const Need& need : needs) {
-      if ((last && last->path == need.path && last->axis() == need.axis()) || !counts(need)) continue;
-      accesses.add([&] { return access_of(need); });
-      last = need;
-    }
+    for_each_access(needs, [&](const Need& need) {
+      if (counts(need)) accesses.add([&] { return access_of(need); });
+    });
     return accesses;
   }
 
@@ -167,17 +173,13 @@ class PathProposer {
 
   void withhold(const Need& need) {
     const Axis axis = need.axis();
-    const bool is_repeated =
-        last_withheld_ && last_withheld_->path == need.path && last_withheld_->axis() == axis;
-    last_withheld_ = need;
-    if (is_repeated) return;
     if (bans_.all(axis).contains(need.path))
       return leftovers_.forbidden.add([&] {
         return Withheld{access_of(need), bans_.covering(axis, need.path)->reason};
       });
-    // `create` makes the directories above what it names.
+    // The directory will be there, since it leads to one that is allowed or that `create` makes.
     if (need.use == runtime::Use::kMakeDirectory && leftovers_.left_out.count < Sample<Withheld>::kMost &&
-        (has_created_shared_ || overlap(Set::beneath(need.path), effective().allowed(axis))))
+        overlap(Set::beneath(need.path), effective().allowed(axis) | created_directories(revision_.view())))
       return;
     leftovers_.left_out.add([&] { return Withheld{access_of(need), reason_to_leave(need)}; });
   }
@@ -202,8 +204,6 @@ class PathProposer {
   /// The statements that have been tried, and what those that failed a check would have covered.
   std::set<std::string> tried_;
   std::vector<std::pair<Set, std::string>> refused_;
-  std::optional<Need> last_withheld_;
-  bool has_created_shared_ = false;
 };
 
 }  // namespace

@@ -98,7 +98,8 @@ class Stage {
     preparation_.adapt_to_programs(effective_, *launch_);
     if (!launch_->prepare(nullptr, findings)) return false;
 
-    // The other gaps only deny more, or are about rules that the user has not written.
+    // Gaps that only deny more are not reported. Nor are those of widened file rules, which are not the
+    // user's.
     std::erase_if(findings, [&](const Diagnostic& gap) {
       return leeway == Leeway::kFilesAndHosts || info_of(gap.code).verdict == Verdict::kStricter;
     });

@@ -60,6 +60,8 @@ class Revision {
   [[nodiscard]] bool has_other_modes() const { return !modes_.empty(); }
   [[nodiscard]] const std::vector<LearnedRule>& rules() const { return rules_; }
   [[nodiscard]] PolicyEdit edit() const { return edit_for(rules_); }
+  /// The policy with the rules. Nothing else may be called afterwards.
+  [[nodiscard]] Loaded take_policy() { return std::move(current_->loaded); }
 
  private:
   /// One text of the policy, with what the checks find in it. It has no view if it does not resolve.

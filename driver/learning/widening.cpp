@@ -12,13 +12,8 @@ bool lies_in_any(std::string_view path, const std::vector<std::string>& trees) {
 
 /// The topmost paths at which the view allows `axis`.
 std::vector<std::string> topmost_with(const FileView& view, Axis axis) {
-  std::vector<std::string> paths;
-  view.root.for_each([&](const FileNode& node) {
-    if (node.rights.has(axis) && node.kind != FileKind::kLink &&
-        (paths.empty() || !is_within(node.path, paths.back())))
-      paths.push_back(node.path);
-  });
-  return paths;
+  return view.root.topmost(
+      [&](const FileNode& node) { return node.rights.has(axis) && node.kind != FileKind::kLink; });
 }
 
 /// Finds the directories to lay an overlay on. In a user namespace, the kernel refuses one that holds a
@@ -109,7 +104,7 @@ void WidenedPolicy::open_files(const Bans& bans, const runtime::ThrowawayLayer& 
 void WidenedPolicy::open_network() { allow(Axis::kConnect, every_host(Protocol::kTcp), {}); }
 
 void WidenedPolicy::allow(Axis axis, const Set& patterns, const Set& exceptions) {
-  // Any built-in rule has a place and an item to lend.
+  // Every term must belong to a rule with a place in some text, so a built-in rule is copied.
   Rule& rule = rules_.emplace_back(effective_.policy().own_files);
   rule.axis = axis;
   rule.allows = true;

@@ -54,6 +54,7 @@ void Spares::prepare_to_run(const Request& request) {
   const auto& [plan, rules, caller, call, umask] = request;
   if (plan.runs.is_nothing()) return;
   constexpr int kMostInterpreters = 5;  // The kernel's limit.
+  if (plan.runs.is_nothing()) return;
   auto text = caller.text(call.arguments[1]);
   if (!text) return;
   PathArgument path{call.number(0), std::move(*text)};
