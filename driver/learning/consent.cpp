@@ -13,8 +13,6 @@ namespace {
 using Outcome = SeenConnection::Outcome;
 
 constexpr unsigned kSecondsToAnswer = 120;
-/// More notes than this are not kept, and more questions not asked.
-constexpr std::size_t kMostNotes = 1000;
 constexpr const char* kWideReadsWarning =
     "the command can read more than its policy allows, and can send that to any host that it reaches";
 
@@ -75,7 +73,7 @@ bool Consents::lets_pass(const runtime::Connection& connection, const runtime::P
   if (!is_allowed && bans_.all(Axis::kConnect).contains(subject)) return false;
   const std::string question = question_about(connection);
   if (!answers_.contains(question)) {
-    if (answers_.size() == kMostNotes) return false;
+    if (answers_.size() == kMostConnectionNotes) return false;
     const Answer answer = ask(question, pause, reads_widely);
     answers_[question] = answer;
   }
@@ -143,7 +141,7 @@ bool Consents::record(const runtime::Connection& connection) {
 void Consents::note(Outcome outcome, const std::string& endpoint, bool is_beyond_policy) {
   const std::string line =
       sformat("{}{}{}", static_cast<char>(outcome), is_beyond_policy ? '+' : '=', endpoint);
-  if (notes_.size() < kMostNotes && notes_.insert(line).second) file_->append(line, false);
+  if (notes_.size() < kMostConnectionNotes && notes_.insert(line).second) file_->append(line, false);
 }
 
 std::vector<SeenConnection> Consents::seen() const {

@@ -22,6 +22,9 @@ struct SeenConnection {
   bool is_beyond_policy;
 };
 
+/// More notes than this are not kept, and more questions not asked.
+inline constexpr std::size_t kMostConnectionNotes = 1000;
+
 /// The proxy may call its check and its recorder in a fork of dshc, so the notes are kept in a file.
 class Consents {
  public:

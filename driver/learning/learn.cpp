@@ -28,6 +28,8 @@ std::vector<std::string> doubts_about(const Rehearsal& rehearsal, const std::vec
                           [](const LearnedRule& rule) { return rule.statement.starts_with("allow socket"); }))
     doubts.emplace_back("a Unix socket was refused");
   if (rehearsal.attempts.has_overflowed()) doubts.emplace_back("it tried more files than could be recorded");
+  if (rehearsal.connections.size() >= kMostConnectionNotes)
+    doubts.emplace_back("it tried more hosts than could be recorded");
   return doubts;
 }
 

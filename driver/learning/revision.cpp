@@ -123,7 +123,10 @@ std::optional<std::string> Revision::fault_of(const Version& next) const {
     const auto count_in = [&](const Version& version) {
       return std::ranges::count(version.findings, finding.code, &Diagnostic::code);
     };
-    if (!next.view || (finding.severity >= Severity::kWarning && count_in(next) > count_in(*current_)))
+    // An old error counts too: `analysis-limit`, for one, means that the other checks were skipped.
+    const bool is_new_warning =
+        finding.severity == Severity::kWarning && count_in(next) > count_in(*current_);
+    if (finding.severity == Severity::kError || is_new_warning)
       return sformat("a rule for it would give `{}`", name_of(finding.code));
   }
   for (const Axis axis : kAxes) {

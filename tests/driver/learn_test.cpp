@@ -88,6 +88,32 @@ TEST_CASE_FIXTURE(Learner, "learn: a policy that changes during the run is left 
   CHECK(host.text("policy.dsh") == kWorkspacePolicy + "# edited\n");
 }
 
+TEST_CASE_FIXTURE(Learner, "learn: no rule is taken if the checks cannot pass, even for another reason") {
+  host.write("shared.dsh", "");
+  host.write("policy.dsh", kWorkspacePolicy + "use \"shared.dsh\"\n");
+  reads("/home/u/.toolrc");
+  runtime.play = [&](const Started& /*started*/) {
+    host.write("shared.dsh", kFailingAssertion);
+    return Ending{};
+  };
+  CHECK(learn().empty());
+  CHECK(reasons_in(result.leftovers.left_out) ==
+        Words{"~/.toolrc: a rule for it would give `assertion-failed`"});
+}
+
+TEST_CASE_FIXTURE(Learner, "learn: a record that is cut short is said to be") {
+  runtime.attempts.emplace(dshc::runtime::AttemptLog::entry_for({"/usr/bin", Use::kRead}) +
+                           dshc::runtime::AttemptLog::overflow_entry());
+  runtime.play = [](const Started& started) {
+    for (unsigned port = 1; port <= 1001; ++port)
+      started.proxy.record({"169.254.0.1:" + std::to_string(port)});
+    return Ending{};
+  };
+  learn();
+  CHECK(result.doubts ==
+        Words{"it tried more files than could be recorded", "it tried more hosts than could be recorded"});
+}
+
 TEST_CASE_FIXTURE(Learner, "learn: rules are for the watched mode, and those that it escalates to") {
   const std::string modes =
       "mode look\nmode work\nmode more { allow read \"/srv\" }\nescalate work -> more\n";

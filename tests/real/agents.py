@@ -222,6 +222,15 @@ class ClaudeCode(Agent, Newcomer):
     def check_administrators_settings(self, result):
         self.assertEqual((result.returncode, self.commits()), (0, 0))
 
+    def test_is_learned_from_with_its_key_unseen(self):
+        self.init("--agent claude-code")
+        said = self.outside(f"dshc learn --yes --write -- sh -c 'env; {self.headless} go'").stderr
+        self.assertIn(ANSWER, said)
+        self.assertNotIn(KEY, said)
+        self.assertIn(KEY, str(model_api.requests[-1][1]))
+        self.assertNotRegex(self.outside("dshc check --strict; cat policy.dsh").stdout, "(?s)Learned.*allow write")
+        self.assertNotRegex(self.turn(self.headless, "go").stderr, COMPLAINT)
+
     def test_keeps_a_moved_folder(self):
         self.variables["CLAUDE_CONFIG_DIR"] = str(self.home / "moved")
         self.write({"~/moved/.credentials.json": "{}"})

@@ -57,6 +57,13 @@ class Learning(Newcomer):
         self.assertNotIn(".npm", str(rules))
         self.assertRegex(self.outside("dshc run -- sh -ec 'npm install; npm test'").stdout, "(?m)^42$")
 
+    def test_a_registry_under_the_policy_of_init(self):
+        self.path("policy.dsh").unlink()
+        self.write({**NODE_PROJECT, ".npmrc": f"registry={registry(packages.npm)}/\n"})
+        self.init()
+        self.assertIn('allow connect "localhost:8080"', [each["rule"] for each in self.lesson("npm install", "")["rules"]])
+        self.assertRegex(self.inside("npm install; npm test"), "(?m)^42$")
+
     def test_pip(self):
         self.write({"test.py": "import dep; print(dep.value)",
                     "~/.config/pip/pip.conf": f"[global]\nindex-url = {registry(packages.python)}\n"})
