@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <chrono>
 #include <cstring>
 #include <ctime>
 #include <filesystem>
@@ -57,25 +58,24 @@ class ForegroundGroup {
 class TimeLimit {
  public:
   /// Throws Failure.
-  explicit TimeLimit(unsigned seconds) {
+  explicit TimeLimit(unsigned seconds)
+      : deadline_(std::chrono::steady_clock::now() + std::chrono::seconds(seconds)) {
     sigevent event{};
     event.sigev_notify = SIGEV_SIGNAL;
     event.sigev_signo = SIGCONT;
     must(timer_create(CLOCK_MONOTONIC, &event, &timer_), "set the time limit");
-    const itimerspec once{{}, {static_cast<time_t>(seconds), 0}};
-    timer_settime(timer_, 0, &once, nullptr);
+    // It repeats, because a stop discards a SIGCONT that came just before.
+    const itimerspec times{.it_interval = {1, 0}, .it_value = {static_cast<time_t>(seconds), 0}};
+    timer_settime(timer_, 0, &times, nullptr);
   }
   TimeLimit(const TimeLimit&) = delete;
   TimeLimit& operator=(const TimeLimit&) = delete;
   ~TimeLimit() { timer_delete(timer_); }
 
-  [[nodiscard]] bool has_passed() const {
-    itimerspec left{};
-    timer_gettime(timer_, &left);
-    return left.it_value.tv_sec == 0 && left.it_value.tv_nsec == 0;
-  }
+  [[nodiscard]] bool has_passed() const { return std::chrono::steady_clock::now() >= deadline_; }
 
  private:
+  std::chrono::steady_clock::time_point deadline_;
   timer_t timer_{};
 };
 
@@ -256,16 +256,17 @@ Ending InitProcess::run(Job job, unsigned timeout) {
   if (!send_payload(channel_.get(), Message::kJob, serialised(std::move(job))))
     throw Failure("the sandbox ended before the command could start");
 
+  const auto is_late = [&] { return limit && limit->has_passed(); };
   bool is_out_of_time = false;
   Message message{Message::kReady};
   while (message.kind != Message::kEnded && message.kind != Message::kNotExecuted) {
     const auto [has_message, has_errors] = signals_->wait(channel_.get(), errors_.get());
     if (has_errors) pass_on_errors();
     for (int number = 0; (number = signals_->take()) != 0;) {
-      if (number != SIGCHLD) send(channel_.get(), {Message::kSignal, number});
+      // The deadline's own SIGCONT must not reach a stopped command, which would go on until it is killed.
+      if (number != SIGCHLD && !is_late()) send(channel_.get(), {Message::kSignal, number});
     }
-    if (limit && limit->has_passed() && !std::exchange(is_out_of_time, true))
-      send(channel_.get(), {Message::kSignal, SIGKILL});
+    if (is_late() && !std::exchange(is_out_of_time, true)) send(channel_.get(), {Message::kSignal, SIGKILL});
     if (!has_message) continue;
     // If the channel closes without a status, the init was killed, and the command with it.
     if (!receive(channel_.get(), &message, sizeof message)) {

@@ -59,8 +59,11 @@ class Status(Case):
             self.assertIn("dshc: the time limit of 1 s has ended the command", self.output)
 
     def test_a_command_does_not_escape_the_time_limit_by_stopping(self):
-        for script in ("kill -STOP $$", "exec python3 -c 'import os; os.setpgid(0, 0); os.kill(0, 19)'"):
-            self.assertEqual(self.ending(script + "; sleep 600", "--time-limit", "1"), ("time-limit", 124, None))
+        # The second stops as a shell does, so that dshc stops with it. Neither may be woken by the deadline.
+        for script in ("kill -STOP $$; echo woken",
+                       """exec python3 -c 'import os; os.setpgid(0, 0); os.kill(0, 19); os.write(1, b"woken")'"""):
+            self.assertEqual(self.ending(script, "--time-limit", "1"), ("time-limit", 124, None))
+            self.assertNotIn("woken", self.output)
 
     def test_a_refusal_has_its_cause(self):
         for options, rules, words in [(["--mode", "none"], "", "none"), (["--target", "nowhere"], "", "nowhere"),
