@@ -6,6 +6,17 @@
   language: python
   files: \.dsh$
   require_serial: true
+- id: dshc-agents
+  name: dshc check --agents
+  description: Lint changed settings of coding agents, and Seatbelt profiles.
+  entry: dshc check --agents --strict
+  language: python
+  files: >-
+    (?x)(^|/)(
+    \.claude/settings(\.local)?\.json | \.codex/([^/]*config\.toml|rules/[^/]*\.rules) | opencode\.jsonc?
+    | \.gemini/(settings\.json|policies/[^/]*\.toml) | \.cursor/(sandbox|cli|cli-config)\.json
+    | [^/]*srt-settings\.json | [^/]*\.(sb|sbpl) )$
+  require_serial: true
 - id: dshc-fmt
   name: dshc fmt
   description: Lay policies out in the canonical way.

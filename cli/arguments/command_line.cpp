@@ -167,6 +167,8 @@ class Parser {
     app.add_flag("--here", options_.here, "Check again with this machine's parameters and files");
     app.add_flag("--with-users", options_.with_users,
                  "Also check the repository's policies that use these files");
+    app.add_flag("--agents", options_.agents,
+                 "In directories, also find agents' settings and Seatbelt profiles");
     abi(app);
     common(app, "text, json, sarif or github");
   }
@@ -194,6 +196,8 @@ class Parser {
         ->type_name("");
     value(diff, "--base", options_.base, "REVISION",
           "Fail if a sandbox allows more than at this git revision");
+    diff.add_flag("--agents", options_.agents,
+                  "With --base, also judge agents' settings and Seatbelt profiles");
     common(diff, "text, json or markdown");
   }
 
@@ -206,7 +210,7 @@ class Parser {
                  "Fail if the file has a trap, or something is not carried over");
     for (const char* name : {"import", "check", "explain", "show", "diff", "verify"})
       value(*app_.get_subcommand(name), "--from", options_.from, "TOOL",
-            "srt, claude, codex, dsh or sbpl; else the file tells");
+            "claude, codex, codex-rules, cursor, dsh, gemini, gemini-policy, opencode, sbpl or srt");
   }
 
   void add_catalogues() {

@@ -51,6 +51,7 @@ struct Options {
   bool quiet = false;
   bool here = false;
   bool with_users = false;
+  bool agents = false;
   /// `--check`.
   bool check_only = false;
   bool from_stdin = false;

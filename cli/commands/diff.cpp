@@ -9,12 +9,13 @@ namespace dshc::cli {
 int diff_command(const driver::Context& context, const Options& options) {
   const std::string format = driver::chosen_format(options.format, {"text", "json", "markdown"});
   if (options.base) {
-    const driver::GateResult result =
-        driver::gate(context, {*options.base, options.operands, choices_of(options), options.from});
+    const driver::GateResult result = driver::gate(
+        context, {*options.base, options.operands, choices_of(options), options.from, options.agents});
     if (format != "text" || !options.quiet)
       print(gate_report(result, format, Style(context.host, Stream::kOut)));
     return exit_status(result.status);
   }
+  if (options.agents) throw Failure("`--agents` needs `--base`", "two named files are compared as they are");
   if (options.operands.size() != 2)
     throw Failure("`diff` takes the old policy and the new one, or `--base`", "see `dshc diff --help`");
   const driver::DiffResult result =

@@ -4,6 +4,7 @@
 #include "cli/render/diagnostics.hpp"
 #include "compiler/policy/credentials.hpp"
 #include "compiler/reporting/json_findings.hpp"
+#include "grammar/support/quoting.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
 
@@ -44,6 +45,12 @@ std::string check_as_json(const CheckResult& result) {
       diagnostics.push_back(json_diagnostic(*checked->policy, finding));
     if (checked->resolved)
       std::ranges::move(json_acceptances(*checked->policy), std::back_inserter(accepted));
+    for (const driver::ProjectAcceptance& entry : checked->accepted) {
+      accepted.push_back(json_place(entry.span)
+                             .set("code", name_of(entry.code))
+                             .set("targets", std::vector<std::string>{})
+                             .set("because", redacted(*checked->policy, entry.reason)));
+    }
   }
   return Json::object({{"format", "dshc.check/1"},
                        {"ok", result.status == driver::Status::kYes},
@@ -79,10 +86,14 @@ std::string check_as_text(const CheckResult& result, const driver::Choices& choi
     for (const Diagnostic& finding : checked->findings)
       text += is_shown(finding, choices) ? render_text(policy, finding, style) : "";
     if (!checked->resolved || choices.quiet) continue;
-    for (const Acceptance& acceptance : policy.acceptances) {
-      text += sformat("{}: accepted[{}]: {}\n", locate(acceptance.rule.span), name_of(acceptance.code),
-                      printable(redacted(policy, acceptance.reason)));
-    }
+    const auto add = [&](const Span& span, Code code, const std::string& reason) {
+      text +=
+          sformat("{}: accepted[{}]: {}\n", locate(span), name_of(code), printable(redacted(policy, reason)));
+    };
+    for (const Acceptance& acceptance : policy.acceptances)
+      add(acceptance.rule.span, acceptance.code, acceptance.reason);
+    for (const driver::ProjectAcceptance& entry : checked->accepted)
+      add(entry.span, entry.code, entry.reason);
   }
   return text;
 }
@@ -95,7 +106,11 @@ std::string totals(const CheckResult& result) {
   for (const CheckedPolicy* checked : policies) {
     for (const Diagnostic& finding : checked->findings) ++counts[finding.severity];
   }
-  return sformat("checked {}: {}, {}\n", counted(policies.size(), "policy", "policies"),
+  const bool has_settings = std::ranges::any_of(
+      policies, [](const CheckedPolicy* checked) { return checked->policy->imported.has_value(); });
+  return sformat("checked {}: {}, {}\n",
+                 has_settings ? counted(policies.size(), "file", "files")
+                              : counted(policies.size(), "policy", "policies"),
                  counted(counts[Severity::kError], "error", "errors"),
                  counted(counts[Severity::kWarning], "warning", "warnings"));
 }
@@ -109,7 +124,12 @@ void print_check_report(const CheckResult& result, const driver::Choices& choice
   if (format == "json") return print(check_as_json(result));
   print(format == "github" ? check_as_github(host, result, choices)
                            : check_as_text(result, choices, Style(host, Stream::kOut)));
-  if (!choices.quiet) print(totals(result), Stream::kErr);
+  if (choices.quiet) return;
+  if (result.importable)
+    print(sformat("dshc: to start a policy from these settings: dshc import {} >policy.dsh\n",
+                  printable(shell_word(*result.importable))),
+          Stream::kErr);
+  print(totals(result), Stream::kErr);
 }
 
 }  // namespace dshc::cli

@@ -63,6 +63,12 @@ class Analysis {
   std::set<const Acceptance*> used_;
 };
 
+/// An effective policy for each system, layout and mode, in the order that Analysis requires.
+std::vector<EffectivePolicy> effective_policies_of(const Policy& policy, Systems systems,
+                                                   const Values& values);
+/// check_policy(), for a policy that was translated from another tool's file.
+void check_imported(const Policy& policy, const CheckOptions& options, Diagnostics& findings);
+
 /// An allow statement that grants some subjects which a check expects not to be allowed.
 struct Violation {
   /// The term that grants the witness.
@@ -127,6 +133,7 @@ void check_unconfined_default(Analysis& analysis);
 
 /// Reports `code` at each statement that allows a secret on `axis`, naming the secrets that it allows. The
 /// checks `secret-readable` and `secret-passed` share this.
-void report_secrets(Analysis& analysis, Code code, const EffectivePolicy& effective, Axis axis);
+void report_secrets(Analysis& analysis, Code code, const EffectivePolicy& effective, Axis axis,
+                    const std::optional<Set>& among = std::nullopt);
 
 }  // namespace dshc

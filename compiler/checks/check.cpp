@@ -7,17 +7,6 @@ namespace {
 
 using Check = std::function<void(Analysis&)>;
 
-/// An effective policy for each system, layout and mode, in the order that Analysis requires.
-std::vector<EffectivePolicy> effective_policies_of(const Policy& policy, Systems systems,
-                                                   const Values& values) {
-  std::vector<EffectivePolicy> effective_policies;
-  for (const auto& bound : bind_policy(policy, systems, values)) {
-    for (std::size_t mode = 0; mode < policy.modes.size(); ++mode)
-      effective_policies.emplace_back(bound, mode);
-  }
-  return effective_policies;
-}
-
 /// Runs the checks in `errors` and then, if the options ask for them, those in `warnings`.
 void run(std::vector<EffectivePolicy> effective_policies, const CheckOptions& options,
          std::initializer_list<Check> errors, std::initializer_list<Check> warnings, Diagnostics& findings) {
@@ -31,36 +20,21 @@ void run(std::vector<EffectivePolicy> effective_policies, const CheckOptions& op
   }
 }
 
-/// Checks a policy that was translated from another tool's file. Checks such as `redundant-rule` are left
-/// out, because the user did not write the translation. Help that suggests a policy statement is replaced
-/// with the remedy in that tool's own settings.
-void check_imported(const Policy& policy, const Imported& imported, const CheckOptions& options,
-                    Diagnostics& findings) {
-  Values values = options.values;
-  if (imported.home) values.emplace("HOME", *imported.home);
-  run(effective_policies_of(policy, policy.systems, values), options,
-      {check_literal_credential, check_secret_readable, check_secret_passed},
-      {check_personal_readable, check_host_code_writable, check_daemon_reachable, check_top_level_only,
-       check_unconfined_default},
-      findings);
-  const std::map<Code, std::string_view> remedies{{Code::kSecretReadable, imported.remedies.read},
-                                                  {Code::kPersonalReadable, imported.remedies.read},
-                                                  {Code::kHostCodeWritable, imported.remedies.write},
-                                                  {Code::kSecretPassed, imported.remedies.variable}};
-  for (Diagnostic& finding : findings) {
-    if (remedies.contains(finding.code)) finding.help = remedies.at(finding.code);
-  }
-  // An empty remedy means that the tool has no control over the matter, so the finding is dropped. For
-  // example, a Seatbelt profile cannot filter variables; the program that launches it decides those.
-  std::erase_if(findings, [](const Diagnostic& finding) { return finding.help.empty(); });
-  findings.insert(findings.end(), imported.findings.begin(), imported.findings.end());
-}
-
 }  // namespace
+
+std::vector<EffectivePolicy> effective_policies_of(const Policy& policy, Systems systems,
+                                                   const Values& values) {
+  std::vector<EffectivePolicy> effective_policies;
+  for (const auto& bound : bind_policy(policy, systems, values)) {
+    for (std::size_t mode = 0; mode < policy.modes.size(); ++mode)
+      effective_policies.emplace_back(bound, mode);
+  }
+  return effective_policies;
+}
 
 void check_policy(const Policy& policy, const CheckOptions& options, Diagnostics& findings) {
   if (policy.imported) {
-    check_imported(policy, *policy.imported, options, findings);
+    check_imported(policy, options, findings);
     return;
   }
   // `ineffective-rule` must run last, because it reports the acceptances that no other check has used.

@@ -16,10 +16,12 @@ std::string other_remedies(Axis axis, const std::string& secret) {
 
 }  // namespace
 
-void report_secrets(Analysis& analysis, Code code, const EffectivePolicy& effective, Axis axis) {
+void report_secrets(Analysis& analysis, Code code, const EffectivePolicy& effective, Axis axis,
+                    const std::optional<Set>& among) {
   constexpr std::size_t kListed = 3;
   const Terms& secrets = effective.secrets(domain_of(axis));
-  for (const Violation& violation : find_violations(analysis, code, effective, axis, secrets.all())) {
+  for (const Violation& violation :
+       find_violations(analysis, code, effective, axis, among ? secrets.all() & *among : secrets.all())) {
     Diagnostic finding{code, violation.term->item->mention, "", ""};
     std::vector<std::string> reached;
     for (const Term& secret : secrets) {

@@ -2,8 +2,9 @@
 // that file that it came from, so that findings can point into the file that the user wrote.
 #pragma once
 
+#include "compiler/import/files.hpp"
+#include "compiler/permissions/permissions.hpp"
 #include "compiler/policy/policy.hpp"
-#include "grammar/documents/document.hpp"
 
 namespace dshc::import {
 
@@ -21,13 +22,24 @@ inline Entries operator+(Entries a, const Entries& b) {
   return a;
 }
 
+/// Which way a translation errs where it cannot be exact: it allows at least what the file does, or at most
+/// that.
+enum class Bound { kUpper, kLower };
+
+/// The doubt about the value of `setting`, for the reason `what`.
+inline Doubt doubt_of(const Node& setting, std::string what, std::vector<Axis> axes) {
+  return {setting.key_span, std::move(what), std::move(axes), setting.key + '=' + setting.flattened()};
+}
+
 /// A translation in progress. A tool's reader adds statements and findings, and finish() produces the text.
 /// Methods throw BadDocument for a setting that cannot be translated.
 class Draft {
  public:
-  explicit Draft(std::shared_ptr<const Source> original) : original_(std::move(original)) {}
+  Draft(SettingsFiles& files, Bound bound) : files_(files), bound_(bound) {}
 
-  [[nodiscard]] const Source& original() const { return *original_; }
+  [[nodiscard]] SettingsFiles& files() const { return files_; }
+  [[nodiscard]] const Source& original() const { return files_.named(); }
+  [[nodiscard]] Bound bound() const { return bound_; }
 
   /// Starts a new paragraph of the policy, headed by `comment` if that is given.
   void section(std::string_view comment = "");
@@ -38,31 +50,54 @@ class Draft {
   /// exceptions and systems, and both or neither come from the tool's defaults.
   void rule(const std::string& heading, const Entries& items, const Entries& excepts = {},
             Systems systems = kAllSystems);
+  /// Puts the rules that `write` adds into a mode.
+  void mode(const std::string& name, const Span& origin, const std::function<void()>& write);
   /// Adds a `setenv` for a member of a map of variables. If its name or value cannot be written as it stands,
   /// reports it through omit() instead.
   void setenv(const Node& variable);
 
-  /// Records a finding about the original file, typically that a setting does not do what it appears to.
-  void warn(Code code, const Span& span, std::string message, std::string help);
+  /// Records a finding about the original file, typically that a setting does not do what it appears to. It
+  /// gets the severity of its code, and if it has no topic, its message as one.
+  void report(Diagnostic finding);
+  void warn(Code code, const Span& span, std::string message, std::string help, std::string topic = "");
+  /// Warns if `map` has `key`, which the tool reads only as the setting `place`.
+  void misplaced(const Node& map, std::string_view key, const std::string& place);
   /// Records a `not-carried` note: the translation leaves out the setting that `what` describes.
   void omit(const Span& span, const std::string& what);
   /// Throws BadDocument for a setting that a policy cannot express, and that cannot be left out without
   /// misrepresenting what the file allows.
   [[noreturn]] static void refuse(const Span& span, const std::string& what);
+  /// Records that the reader has erred towards bound() for a setting.
+  void doubt(Doubt doubt);
+  /// These two also write the rule for that, for a setting that may allow or may deny anything on the doubt's
+  /// axes.
+  void may_allow(Doubt doubt);
+  void may_deny(Doubt doubt);
+  /// For a switch that limits reading to the project and to places that dshc does not know, which `exempt`
+  /// lists.
+  void may_deny_reading_home(const Node& setting, const std::string& exempt);
+  /// Runs `translate`. If that calls refuse(), only the questions on `axes` are spoiled. `allows` says
+  /// whether `setting` allows or denies.
+  void attempt(const Node& setting, bool allows, std::vector<Axis> axes,
+               const std::function<void()>& translate);
+
   /// Checks the keys of `map` against `known`, a list separated by spaces, and warns of any key that looks
   /// like a misspelling of a known one. Keys that start with `$`, `_` or `//` are ignored.
   ///
-  /// Set `strict` if every key of the map concerns the sandbox. Any other unknown key is then refused if its
-  /// name suggests a restriction, and otherwise reported through omit().
+  /// Set `strict` if every key of the map concerns the sandbox. Any other unknown key then casts doubt on the
+  /// table's axes if its name suggests a restriction, and is otherwise reported through omit().
   void check_keys(const Node& map, std::string_view known, bool strict = true);
 
   /// Returns the text of the policy, with its mapping back to the original file. Adds `allow AXIS none` for
   /// each axis, other than `service`, that has no rule for all systems.
   [[nodiscard]] std::shared_ptr<const Source> finish();
-  [[nodiscard]] const Diagnostics& findings() const { return findings_; }
-  /// The home directory, such as /home/alice, that the file's absolute paths mention, if there
-  /// is exactly one.
-  [[nodiscard]] std::optional<std::string> home() const;
+  [[nodiscard]] const Diagnostics& findings() const { return result_.findings; }
+  /// What is known beside the policy's text.
+  [[nodiscard]] Imported result() const;
+
+  void set_permissions(permissions::Permissions permissions);
+  /// Says that the file does not choose the sandbox. See Imported::chooses_sandbox.
+  void leave_to_others() { result_.chooses_sandbox = false; }
 
  private:
   /// A rule, another statement, or the start of a paragraph. Only a rule has items.
@@ -76,13 +111,21 @@ class Draft {
     std::set<std::string> texts{};
   };
 
-  std::shared_ptr<const Source> original_;
+  SettingsFiles& files_;
+  Bound bound_;
   std::vector<Line> lines_;
   /// The words in the headings of the rules that hold on all systems, which include the names of their axes.
   std::set<std::string> covered_;
+  /// The home directories, such as /home/alice, that absolute paths mention. One with wildcards has the name
+  /// `*`.
   std::set<std::string> homes_;
   std::size_t items_ = 0;
-  Diagnostics findings_;
+  Imported result_;
+  /// The keys that misplaced() has reported.
+  std::set<Span> misplaced_;
+  /// The places and messages of the findings, and the places and settings of the doubts with their indexes.
+  std::set<std::pair<Span, std::string>> reported_;
+  std::map<std::pair<Span, std::string>, std::size_t> doubted_;
 };
 
 }  // namespace dshc::import

@@ -1,5 +1,6 @@
 #include "compiler/import/paths.hpp"
 
+#include "compiler/host/path_text.hpp"
 #include "compiler/items/endpoint.hpp"
 #include "compiler/items/glob.hpp"
 #include "compiler/sets/path.hpp"
@@ -95,6 +96,16 @@ Entry path_entry(const std::string& path, const Span& span, bool globs, const st
   } catch (const BadItem& bad) {
     Draft::refuse(span, bad.message());
   }
+}
+
+Entry project_path_entry(const Draft& draft, const std::string& path, const Span& span, bool globs,
+                         const std::string& base) {
+  const std::string plain = normalized(Os::kLinux, path);
+  const bool leaves = base == "." && is_within(plain, "..");
+  const auto project = leaves ? draft.files().project_directory(
+                                    static_cast<std::size_t>(std::ranges::count(components_of(plain), "..")))
+                              : std::nullopt;
+  return path_entry(path, span, globs, project ? path_entry(*project, span, false).text : base);
 }
 
 Entry host_entry(const std::string& host, const Span& span) {

@@ -21,6 +21,9 @@ std::string text_of(const Pattern& pattern);
 /// `base`. If `globs` is set, `*`, `?` and brackets are wildcards; all other characters are literal. Throws
 /// BadDocument if a policy cannot express the path.
 Entry path_entry(const std::string& path, const Span& span, bool globs, const std::string& base = ".");
+/// The same, but a path that leads out of the project is followed from where the project is on this machine.
+Entry project_path_entry(const Draft& draft, const std::string& path, const Span& span, bool globs,
+                         const std::string& base);
 /// Converts `HOST[:PORT]`, where `*.` stands for subdomains, into an item. Throws BadDocument if
 /// it is invalid.
 Entry host_entry(const std::string& host, const Span& span);

@@ -41,7 +41,8 @@ std::string scrubbed(const Policy& policy, std::string_view text, const std::vec
 Diagnostics credential_findings(const Policy& policy) {
   Diagnostics findings;
   for (const Span& value : policy.literal_credentials) {
-    if (value.source == policy.source().original()) continue;
+    // A credential in another tool's file is hidden, but is an error only if the translation holds it too.
+    if (policy.imported && value.source != &policy.source()) continue;
     // Several patterns can match overlapping parts of one value. Report the value only once.
     if (!findings.empty() && value.source == findings.back().span.source &&
         value.begin < findings.back().span.end)

@@ -15,6 +15,7 @@
 #include "compiler/items/path_pattern.hpp"
 #include "compiler/items/web_origin.hpp"
 #include "compiler/policy/credential_pattern.hpp"
+#include "compiler/policy/imported.hpp"
 #include "compiler/policy/target_id.hpp"
 #include "compiler/sets/set.hpp"
 #include "grammar/diagnostics/diagnostic.hpp"
@@ -166,25 +167,6 @@ struct Ceiling {
   std::shared_ptr<const Policy> policy;
 };
 
-/// Help texts for findings in a policy imported from another tool. They tell the user how, in that tool's own
-/// settings, to deny reading a path, writing a path, and passing a variable. An empty text means that the
-/// tool has no such setting.
-struct Remedies {
-  std::string_view read;
-  std::string_view write;
-  std::string_view variable;
-};
-
-/// What is known about a policy that was translated from another tool's file.
-struct Imported {
-  /// Findings from the translation: pitfalls in the file's settings, and settings that could
-  /// not be translated.
-  Diagnostics findings;
-  /// The home directory that the imported file's absolute paths lie in, if they name exactly one.
-  std::optional<std::string> home;
-  Remedies remedies;
-};
-
 struct Policy {
   /// The user's source files, with the policy's main file first. Every span in the policy points into one of
   /// these files or into the standard library.
@@ -250,6 +232,10 @@ struct Policy {
   [[nodiscard]] const Source& source() const { return *files.front(); }
   /// An empty span at the start of the policy's main file, for findings about the policy as a whole.
   [[nodiscard]] Span start() const { return {&source(), 0, 0}; }
+  /// This policy; or if it only bounds another tool's file from above, the policy that bounds it from below.
+  [[nodiscard]] const Policy& lower_bound() const {
+    return imported && imported->lower_bound ? *imported->lower_bound : *this;
+  }
   [[nodiscard]] bool holds_on(Os os) const { return (systems & only(os)).any(); }
   /// Returns the chain of `use` statements through which the file of `span` was included, starting with the
   /// statement that names that file.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/queries/acceptance_diff.hpp"
+#include "compiler/queries/permission_diff.hpp"
 #include "compiler/queries/side_effects.hpp"
 #include "compiler/semantics/credential_uses.hpp"
 #include "compiler/semantics/decision.hpp"
@@ -226,6 +227,30 @@ std::vector<Span> only_in(const Policy& policy, const Policy& other) {
   return spans;
 }
 
+std::set<std::string> doubted_settings(const Policy& policy) {
+  std::set<std::string> settings;
+  for (const Doubt& doubt : policy.imported ? policy.imported->doubts : std::vector<Doubt>{})
+    settings.insert(doubt.setting);
+  return settings;
+}
+
+/// What `wider` allows and `narrower` does not. `is_gain` says that `wider` is the later of the two.
+///
+/// Where dshc can only bound a file, this is the most that it could be. But if both files have the same
+/// settings in doubt, those mean the same in both, so each bound is compared with its like.
+std::vector<Change> excess(const Policy& wider, const Policy& narrower, bool is_gain,
+                           const DiffOptions& options, bool& truncated) {
+  const auto compare = [&](const Policy& more, const Policy& less) {
+    return Widening(more, less, options, truncated).run(is_gain ? more : less);
+  };
+  const bool has_same_doubts = doubted_settings(wider) == doubted_settings(narrower);
+  std::vector<Change> changes = compare(wider, has_same_doubts ? narrower : narrower.lower_bound());
+  if (changes.empty() && has_same_doubts && &wider.lower_bound() != &wider)
+    changes = compare(wider.lower_bound(), narrower.lower_bound());
+  std::ranges::move(permission_changes(wider, narrower, options.systems), std::back_inserter(changes));
+  return changes;
+}
+
 }  // namespace
 
 std::string_view name_of(Relation relation) {
@@ -240,8 +265,8 @@ Relation Difference::relation() const {
 
 Difference diff(const Policy& before, const Policy& after, const DiffOptions& options) {
   Difference difference;
-  difference.gained = Widening(after, before, options, difference.truncated).run(after);
-  difference.lost = Widening(before, after, options, difference.truncated).run(after);
+  difference.gained = excess(after, before, true, options, difference.truncated);
+  difference.lost = excess(before, after, false, options, difference.truncated);
   difference.added_statements = only_in(after, before);
   for_each_counterpart(before, after, options, [&](const EffectivePolicy& old, const EffectivePolicy& now) {
     if (old.mode().unconfined || now.bound().layout() != Layout::kApart) return;
@@ -253,7 +278,7 @@ Difference diff(const Policy& before, const Policy& after, const DiffOptions& op
 
 std::vector<Change> gains(const Policy& before, const Policy& after, const DiffOptions& options) {
   bool truncated = false;
-  return Widening(after, before, options, truncated).run(after);
+  return excess(after, before, true, options, truncated);
 }
 
 void for_each_counterpart(const Policy& before, const Policy& after, const DiffOptions& options,

@@ -10,8 +10,8 @@ inline constexpr std::string_view kAcceptAxis = "accept";
 
 /// Something that one policy allows and the other does not.
 struct Change {
-  /// An axis's name; "escalation" for an `escalate`; "credential"; or "accept" for an acceptance of a wider
-  /// gap.
+  /// An axis's name; "escalation" for an `escalate`; "credential"; "accept" for an acceptance of a wider
+  /// gap; or, for an agent's settings, "tool" or "escape".
   std::string axis;
   std::string mode;
   Os os;

@@ -8,7 +8,8 @@ namespace dshc {
 
 Json json_place(const Span& span) {
   const Position position = span.position();
-  return Json::object({{"file", span.source->name()}, {"line", position.line}, {"column", position.column}});
+  return Json::object(
+      {{"file", span.as_written().source->name()}, {"line", position.line}, {"column", position.column}});
 }
 
 Json json_diagnostic(const Policy& policy, const Diagnostic& diagnostic) {

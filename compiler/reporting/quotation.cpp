@@ -23,7 +23,12 @@ bool touches_credential(const Policy& policy, const Span& span) {
 Diagnostic without_credentials(const Policy& policy, Diagnostic diagnostic) {
   if (policy.imported) {
     diagnostic.span = diagnostic.span.as_written();
-    for (Related& related : diagnostic.related) related.span = related.span.as_written();
+    for (Related& related : diagnostic.related) {
+      related.span = related.span.as_written();
+      related.message = touches_credential(policy, related.span)
+                            ? "and here"
+                            : printable(redacted(policy, related.message));
+    }
     diagnostic.fix.reset();
   }
   // A message about an item that holds a credential may quote a fragment of the credential, which
@@ -65,9 +70,10 @@ std::string quote(std::initializer_list<const Policy*> policies, const Span& spa
 void sort_diagnostics(const Policy& policy, Diagnostics& diagnostics) {
   std::ranges::stable_sort(diagnostics, {}, [&](const Diagnostic& d) {
     const Family family = info_of(d.code).family;
+    const Span span = d.span.as_written();
     return std::tuple(family >= Family::kTarget, family == Family::kGap && d.severity == Severity::kError,
-                      d.span.source->name() != policy.source().name(),
-                      std::string_view(d.span.source->name()), d.span.as_written().begin);
+                      span.source->name() != policy.source().name(), std::string_view(span.source->name()),
+                      span.begin);
   });
 }
 

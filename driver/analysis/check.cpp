@@ -2,7 +2,10 @@
 
 #include "compiler/checks/check.hpp"
 #include "compiler/files/machine.hpp"
+#include "compiler/host/host_paths.hpp"
+#include "compiler/reporting/folding.hpp"
 #include "compiler/reporting/quotation.hpp"
+#include "driver/analysis/acceptances.hpp"
 #include "driver/policies/discovery.hpp"
 #include "grammar/support/text.hpp"
 #include "targets/lowering.hpp"
@@ -10,10 +13,32 @@
 namespace dshc::driver {
 namespace {
 
+/// Whether `import` would give a policy for another tool's file, and none lies beside it or its folder of
+/// settings.
+bool could_start_a_policy(const Host& host, const Policy& policy) {
+  const std::string& path = policy.source().name();
+  if (!host.status(path, LastLink::kFollow).is_regular ||
+      std::ranges::any_of(policy.imported.value().doubts, &Doubt::leaves_nothing))
+    return false;
+  const auto has_policy = [&](const std::string& directory) {
+    return host.permits(directory, Permission::kRead) &&
+           !host.list(directory,
+                      [](std::string_view name, FileKind /*kind*/) { return has_policy_extension(name); })
+                .empty();
+  };
+  const std::string directory = eventual_path(host, path_beside(host.os(), path, "."));
+  const bool is_hidden = directory.find("/.", directory.rfind('/')) != std::string::npos;
+  return !has_policy(directory) && !(is_hidden && has_policy(directory_of(host.os(), directory)));
+}
+
 class Checker {
  public:
   Checker(const Context& context, const CheckRequest& request)
-      : context_(context), request_(request), choices_(request.choices), files_(context.files()) {}
+      : context_(context),
+        request_(request),
+        choices_(request.choices),
+        files_(context.files()),
+        loader_(context.host) {}
 
   CheckResult run() {
     std::vector<Loaded> policies = load_all();
@@ -42,11 +67,13 @@ class Checker {
   std::vector<Loaded> load_all() {
     std::vector<std::string> paths;
     for (const std::string& path : request_.paths)
-      attempt([&] { std::ranges::move(policies_at(context_, path), std::back_inserter(paths)); });
+      attempt([&] {
+        std::ranges::move(policies_at(context_, path, request_.agents), std::back_inserter(paths));
+      });
     std::vector<Loaded> policies;
-    PolicyLoader loader(context_.host);
+    const import::Surroundings surroundings{.with_machine = request_.here, .values = choices_.values};
     for (const std::string& path : paths)
-      attempt([&] { policies.push_back(loader.load_any(path, request_.from)); });
+      attempt([&] { policies.push_back(loader_.load_any(path, request_.from, surroundings)); });
     const bool all_read = policies.size() == paths.size();
     if (request_.with_users) attempt([&] { add_users(policies); });
 
@@ -83,6 +110,15 @@ class Checker {
     const Policy& policy = *loaded.policy;
     const bool resolved = loaded.errors.empty();
     Diagnostics findings = resolved ? findings_of(policy) : std::move(loaded.errors);
+    CheckedPolicy checked{std::move(loaded.policy), {}, resolved};
+    if (policy.imported && resolved) {
+      const std::vector<const Project*> projects = loader_.projects_over(policy.source().name());
+      for (const Project* project : projects) checked.project_files.push_back(project->source);
+      checked.accepted =
+          apply_acceptances(context_.host, projects, policy, !choices_.mode && !choices_.os, findings);
+      if (!result_.importable && could_start_a_policy(context_.host, policy))
+        result_.importable = policy.source().name();
+    }
     sort_diagnostics(policy, findings);
     std::erase_if(findings, [&](const Diagnostic& finding) {
       // A finding that points into the standard library is caused by the policy that uses the module, so it
@@ -91,7 +127,8 @@ class Checker {
       return !reported_.emplace(owner + locate(finding.span), finding.code, finding.message).second;
     });
     any_fatal_ |= reaches(findings, choices_.fatal());
-    result_.entries.emplace_back(CheckedPolicy{std::move(loaded.policy), std::move(findings), resolved});
+    checked.findings = folded(std::move(findings));
+    result_.entries.emplace_back(std::move(checked));
   }
 
   [[nodiscard]] Diagnostics findings_of(const Policy& policy) const {
@@ -147,6 +184,7 @@ class Checker {
   const CheckRequest& request_;
   const Choices& choices_;
   FileSystem files_;
+  PolicyLoader loader_;
   CheckResult result_;
   /// The place, code and message of each finding so far.
   std::set<std::tuple<std::string, Code, std::string>> reported_;

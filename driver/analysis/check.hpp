@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "driver/policies/choices.hpp"
+#include "driver/policies/project.hpp"
 
 namespace dshc::driver {
 
@@ -21,6 +22,8 @@ struct CheckRequest {
   bool here = false;
   /// Whether to check the repository's policies that use one of `paths` too.
   bool with_users = false;
+  /// Whether a search of a directory finds other tools' files too.
+  bool agents = false;
 };
 
 struct CheckedPolicy {
@@ -30,6 +33,10 @@ struct CheckedPolicy {
   /// False if the policy could not be resolved. The findings are then its errors, and its acceptances are
   /// void.
   bool resolved = false;
+  /// For another tool's file, the entries of dshc.yaml that have accepted a finding, and the files that they
+  /// are in.
+  std::vector<ProjectAcceptance> accepted{};
+  std::vector<std::shared_ptr<const Source>> project_files{};
 };
 
 struct CheckResult {
@@ -37,6 +44,8 @@ struct CheckResult {
   Status status = Status::kCannotAnswer;
   /// Each policy that was checked, and why each other file was not.
   std::vector<std::variant<CheckedPolicy, Failure>> entries{};
+  /// A file of another tool's that has no policy beside it, and from which `import` could start one.
+  std::optional<std::string> importable{};
 };
 
 CheckResult check(const Context& context, const CheckRequest& request);

@@ -1,6 +1,8 @@
 #include "driver/analysis/diff.hpp"
 
 #include "compiler/checks/check.hpp"
+#include "compiler/host/host_paths.hpp"
+#include "compiler/reporting/folding.hpp"
 
 namespace dshc::driver {
 namespace {
@@ -22,7 +24,7 @@ void narrow_to_imported_systems(const Context& context, const Policy& before, co
     Diagnostics findings = policy->imported->findings;
     std::erase_if(findings,
                   [&](const Diagnostic& finding) { return quiet && finding.severity == Severity::kNote; });
-    context.observer.findings(*policy, findings);
+    context.observer.findings(*policy, folded(std::move(findings)));
   }
   if ((before.imported || after.imported) && (systems & before.systems & after.systems).none())
     throw Failure("the two files have no system in common", "compare files that are for the same one");
@@ -45,8 +47,17 @@ DiffResult diff(const Context& context, const DiffRequest& request) {
   if (request.before == "-" && request.after == "-")
     throw Failure("standard input can hold only one policy", "name the other's file");
   DiffResult result;
-  result.before = PolicyLoader(context.host).load_any(request.before, request.from);
-  result.after = PolicyLoader(context.host).load_any(request.after, request.from);
+  import::Surroundings surroundings{.values = request.choices.values};
+  // A pipe has no layers beside it, and two files of one directory may be layers of each other. Both sides
+  // are then read alone.
+  const Host& host = context.host;
+  const auto directory = [&](const std::string& path) { return path_beside(host.os(), path, "."); };
+  if (!host.status(request.before, LastLink::kFollow).is_regular ||
+      !host.status(request.after, LastLink::kFollow).is_regular ||
+      is_same_file(host, directory(request.before), directory(request.after)))
+    surroundings.admits = [](const std::string& /*path*/) { return false; };
+  result.before = PolicyLoader(host).load_any(request.before, request.from, surroundings);
+  result.after = PolicyLoader(host).load_any(request.after, request.from, surroundings);
   const bool old_resolves = resolved_or_reported(context, result.before);
   if (!resolved_or_reported(context, result.after) || !old_resolves) return result;
 

@@ -35,13 +35,15 @@ class Explainer {
   [[nodiscard]] const Policy& policy() const { return *policy_; }
   [[nodiscard]] std::size_t mode() const { return mode_; }
 
-  /// `subject` is as a user types it; see Authorizer::ask. Throws BadItem if it is malformed. Returns
+  /// `subject` is as a user types it; see Authorizer::ask. Throws BadItem if it is malformed, or if
+  /// the answer rests on a setting of another tool's that dshc can only bound. Returns
   /// nothing, after telling the observer, if the question runs out of budget.
   std::optional<Explanation> ask(Axis axis, std::string_view subject, bool with_other_modes);
 
  private:
   [[nodiscard]] Os os() const { return textual_os_.value_or(context_.host.os()); }
-  Answer ask_in_mode(std::size_t mode, Axis axis, std::string_view subject);
+  Answer ask_in_mode(const Policy& policy, std::size_t mode, Axis axis, std::string_view subject);
+  void require_certain(const Answer& answer, Axis axis, std::string_view subject);
   [[nodiscard]] std::string start_directory() const;
 
   const Context& context_;
@@ -53,8 +55,8 @@ class Explainer {
   /// This machine's values, if the answers are for its system.
   std::optional<Values> machine_values_;
   FileSystem files_;
-  /// By mode, and by whether the machine's values are used. Each is made on first use.
-  std::map<std::pair<std::size_t, bool>, std::unique_ptr<Authorizer>> authorizers_;
+  /// By policy, by mode, and by whether the machine's values are used. Each is made on first use.
+  std::map<std::tuple<const Policy*, std::size_t, bool>, std::unique_ptr<Authorizer>> authorizers_;
 };
 
 }  // namespace dshc::driver

@@ -1,11 +1,13 @@
 #include "driver/analysis/show.hpp"
 
 #include "compiler/checks/check.hpp"
+#include "grammar/support/text.hpp"
 
 namespace dshc::driver {
 
 std::optional<Overview> show(const Context& context, const ShowRequest& request) {
-  Loaded loaded = PolicyLoader(context.host).load_any(request.path, request.from);
+  Loaded loaded =
+      PolicyLoader(context.host).load_any(request.path, request.from, {.values = request.choices.values});
   if (!resolved_or_reported(context, loaded)) return std::nullopt;
   const Policy& policy = *loaded.policy;
   const Choices& choices = request.choices;
@@ -14,6 +16,16 @@ std::optional<Overview> show(const Context& context, const ShowRequest& request)
   // What exceeds a ceiling is never granted, so an outline that showed it would be false.
   check_ceilings(policy, {choices.values}, loaded.errors);
   if (!resolved_or_reported(context, loaded)) return std::nullopt;
+
+  if (policy.imported && !policy.imported->doubts.empty()) {
+    const Doubt& doubt = policy.imported->doubts.front();
+    if (doubt.leaves_nothing && !policy.imported->chooses_sandbox) {
+      context.observer.findings(policy, {doubt.as_error()});
+      return std::nullopt;
+    }
+    context.observer.notice(
+        sformat("this is the most that the file may allow; {}: {}", doubt.span.place(), doubt.what));
+  }
 
   // The default is Linux rather than the host's system, so that the output is the same on every machine.
   const Os os = chosen_system(policy, choices, Os::kLinux);

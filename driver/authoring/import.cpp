@@ -1,6 +1,7 @@
 #include "driver/authoring/import.hpp"
 
 #include "compiler/policy/credentials.hpp"
+#include "compiler/reporting/folding.hpp"
 #include "compiler/reporting/quotation.hpp"
 #include "driver/authoring/format.hpp"
 #include "driver/policies/loading.hpp"
@@ -17,17 +18,23 @@ std::optional<std::string> import_settings(const Context& context, const ImportR
                   "name the tool with `--from`");
   // A credential that the translation would carry over must not be copied into a new file.
   std::ranges::move(credential_findings(policy), std::back_inserter(loaded.errors));
+  for (const Doubt& doubt : policy.imported->doubts) {
+    if (doubt.leaves_nothing) loaded.errors.push_back(doubt.as_error());
+  }
   if (!resolved_or_reported(context, loaded)) return std::nullopt;
 
-  Diagnostics findings = policy.imported->findings;
+  Diagnostics findings = folded(policy.imported->findings);
   context.observer.findings(policy, findings);
   if (request.strict && !findings.empty()) return std::nullopt;
 
   // The findings go into the policy as comments too, so that whoever reviews the file later sees them.
   sort_diagnostics(policy, findings);
-  std::string text = policy.source().text() + "\n";
+  std::string text = policy.lower_bound().source().text() + "\n";
   for (const Diagnostic& finding : findings) {
-    const std::string place = finding.span.end == 0 ? "" : sformat("line {}: ", finding.span.position().line);
+    std::string place = finding.span.end == 0 ? "" : sformat("line {}: ", finding.span.position().line);
+    if (finding.span.source != policy.source().original()) place = printable(finding.span.place()) + ": ";
+    if (!finding.related.empty())
+      place.insert(place.size() - std::min<std::size_t>(place.size(), 2), " and others");
     text += sformat("# Review: {}{}\n", place, printable(without_credentials(policy, finding).message));
   }
   auto result = format_source(Source(policy.source().name(), text));

@@ -48,7 +48,8 @@ std::optional<std::string> syntax_error_in(const User& user, const std::string& 
     return std::nullopt;
   const Source source(user.shown(path), user.files.contents(path));
   try {
-    if (!source.text().empty()) path.ends_with(".toml") ? read_toml(source) : read_json(source, true);
+    if (!source.text().empty())
+      path.ends_with(".toml") ? read_toml(source) : read_json(source, JsonExtras::kComments);
     return std::nullopt;
   } catch (const BadDocument& bad) {
     // The reader's own message could quote a key.

@@ -37,7 +37,7 @@ class Gate {
         result_{.base = fork_point(context, git_, request.base)},
         base_host_(host_, git_, result_.base),
         old_(base_host_),
-        new_(host_),
+        new_(host_, [this](const std::string& path) { return is_committable(new_.name_of_file(path)); }),
         links_{base_host_, host_, git_.top(), {}},
         selection_(select_files(host_, git_, base_host_, request)) {
     std::ranges::copy_if(
@@ -143,7 +143,14 @@ class Gate {
 
   bool judge_policy(Judgement& judgement, bool is_named, const std::set<std::string>& modules) {
     const std::string& path = judgement.path;
-    if (!is_named && !new_.has(path)) return false;
+    if (!is_named && !new_.has(path)) {
+      // Without a policy nothing runs, but without its settings an agent falls back on its defaults.
+      if (!has_policy_extension(path) && old_.has(path) && request_.agents &&
+          is_settings_file(old_.host(), path))
+        judgement.comparison.objections = {
+            sformat("{}: these settings are gone, and with them what they denied", path)};
+      return false;
+    }
     const std::shared_ptr<const Loaded> after = new_.policy(path, request_.from);
     // A module is judged as a part of the policies that use it. One that is whole can be run as well, once it
     // exists.

@@ -15,6 +15,8 @@ struct GateRequest {
   Choices choices{};
   /// See PolicyLoader::load_any.
   std::optional<std::string> from{};
+  /// Whether a search of a directory finds other tools' files too.
+  bool agents = false;
 };
 
 /// What the gate has found about a policy, an output or a project file.

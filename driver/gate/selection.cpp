@@ -21,12 +21,8 @@ class Selector {
 
     // A submodule's policies count where a dshc.yaml lists them, or as modules. Others are its own business.
     const std::vector<std::string> own = listed({"--cached", "--others", "--exclude-standard"});
-    for (const auto& files : {own, base_.files(false)}) {
-      for (const std::string& file : files) {
-        if (has_policy_extension(name_of(file)) && is_searched(file))
-          selection_.policies.emplace(name(file), false);
-      }
-    }
+    add_policies(host_, own);
+    add_policies(base_, base_.files(false));
     for (const auto& files : {own, listed({"--recurse-submodules"})})
       selection_.committable.insert(files.begin(), files.end());
     for (const std::string& file : selection_.committable) add_if_project(file);
@@ -44,6 +40,14 @@ class Selector {
                                [&](const std::string& directory) { return is_within(file, directory); });
   }
 
+  void add_policies(const Host& side, const std::vector<std::string>& files) {
+    for (const std::string& file : files) {
+      if (is_searched(file) &&
+          (has_policy_extension(name_of(file)) || (request_.agents && is_settings_file(side, name(file)))))
+        selection_.policies.emplace(name(file), false);
+    }
+  }
+
   [[nodiscard]] std::vector<std::string> listed(Git::Arguments options) const {
     options.insert(options.begin(), {"ls-files", "-z"});
     std::vector<std::string> files = git_.records(options);
@@ -54,7 +58,7 @@ class Selector {
   [[nodiscard]] bool is_project(const std::string& path) const {
     if (name_of(path) == kProjectFile) return true;
     return (path.ends_with(".yaml") || path.ends_with(".yml")) && !request_.from &&
-           !import::detect(host_.read(path, ReadRule::kRegularFile));
+           !import::recognise(host_.read(path, ReadRule::kRegularFile));
   }
 
   void add_named(const std::string& path) {

@@ -29,7 +29,8 @@ std::shared_ptr<const Loaded> Side::policy(const std::string& path, const std::o
   const FileStatus status = host_.status(path, LastLink::kFollow);
   if (status.exists() && !status.is_regular)
     throw Failure("`" + path + "` is not a regular file", "name a policy");
-  return loaded = std::make_shared<const Loaded>(loader_.load_any(path == "-" ? "./-" : path, from));
+  return loaded = std::make_shared<const Loaded>(
+             loader_.load_any(path == "-" ? "./-" : path, from, {.admits = admits_}));
 }
 
 bool is_same_text(const Loaded& before, const Loaded& after) {
@@ -37,7 +38,8 @@ bool is_same_text(const Loaded& before, const Loaded& after) {
     std::vector<std::vector<std::pair<std::string_view, std::string_view>>> policies;
     for (const Policy* policy : loaded.policy->with_ceilings()) {
       policies.emplace_back();
-      for (const auto& file : policy->files) policies.back().emplace_back(file->name(), file->text());
+      for (const auto& file : policy->imported ? policy->imported->files : policy->files)
+        policies.back().emplace_back(file->name(), file->text());
     }
     return policies;
   };

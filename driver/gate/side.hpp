@@ -15,7 +15,9 @@ struct ListedOutput {
 
 class Side {
  public:
-  explicit Side(const Host& host) : host_(host), loader_(host) {}
+  /// `admits` says which layers beside another tool's file belong to this side. See import::Surroundings.
+  explicit Side(const Host& host, std::function<bool(const std::string&)> admits = {})
+      : host_(host), loader_(host), admits_(std::move(admits)) {}
 
   [[nodiscard]] const Host& host() const { return host_; }
   [[nodiscard]] bool has(const std::string& path) const {
@@ -36,6 +38,7 @@ class Side {
  private:
   const Host& host_;
   PolicyLoader loader_;
+  std::function<bool(const std::string&)> admits_;
   std::multimap<std::string, ListedOutput> outputs_;
   std::map<std::string, std::shared_ptr<const Loaded>> policies_;
 };

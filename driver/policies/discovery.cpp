@@ -2,6 +2,7 @@
 
 #include "compiler/checks/check.hpp"
 #include "compiler/host/host_paths.hpp"
+#include "compiler/import/detection.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
 
@@ -17,7 +18,7 @@ bool is_directory(const Host& host, const std::string& path) {
 
 /// Sorted. The search enters neither `.git` nor links to directories.
 std::vector<std::string> policies_beneath(const Context& context, const std::string& top,
-                                          Unreadable unreadable) {
+                                          Unreadable unreadable, bool with_settings = false) {
   Progress progress(&context.observer, "searching for policies");
   std::vector<std::string> found;
   for (std::vector<std::string> pending{top}; !pending.empty();) {
@@ -28,7 +29,8 @@ std::vector<std::string> policies_beneath(const Context& context, const std::str
       for (const auto& [name, kind] : context.host.list(directory, {})) {
         const std::string path = path_from(context.host.os(), directory, name);
         if (kind == FileKind::kDirectory && name != ".git") pending.push_back(path);
-        if (has_policy_extension(name) && !is_directory(context.host, path))
+        if ((has_policy_extension(name) && !is_directory(context.host, path)) ||
+            (with_settings && is_settings_file(context.host, path)))
           found.push_back(normalized(context.host.os(), path));
       }
     } catch (const SystemError& error) {
@@ -49,9 +51,28 @@ bool has_policy_extension(std::string_view name) {
          fold_case(name.substr(name.size() - kExtension.size())) == kExtension;
 }
 
-std::vector<std::string> policies_at(const Context& context, const std::string& path) {
+bool is_settings_file(const Host& host, const std::string& path) {
+  const std::string absolute = normalized(host.os(), absolute_path(host, path));
+  const auto is_dependency = [&](const char* folder) {
+    return ("/" + path).find(folder) != std::string::npos;
+  };
+  if (!import::may_hold_settings(absolute) ||
+      std::ranges::any_of(std::array{"/node_modules/", "/site-packages/"}, is_dependency) ||
+      is_directory(host, path))
+    return false;
+  try {
+    return import::is_settings(host.read(path, ReadRule::kRegularFile));
+  } catch (const Failure&) {
+    // Whoever goes on to load it will report why it cannot be read.
+    return true;
+  }
+}
+
+std::vector<std::string> policies_at(const Context& context, const std::string& path, bool with_settings) {
   if (!is_directory(context.host, path)) return {path};
-  std::vector<std::string> found = policies_beneath(context, path, Unreadable::kFail);
+  std::vector<std::string> found = policies_beneath(context, path, Unreadable::kFail, with_settings);
+  if (found.empty() && with_settings)
+    throw Failure(sformat("no policy and no agent's settings found in `{}`", path), "name the file itself");
   if (found.empty())
     throw Failure(sformat("no policy found in `{}`", path), "policies are files named *.dsh");
   return found;

@@ -7,9 +7,15 @@ namespace dshc::driver {
 
 bool has_policy_extension(std::string_view name);
 
-/// The *.dsh files beneath `path` if that is a directory, and else `path` itself. Throws Failure if a
-/// directory holds none, or cannot be searched to its end: checking nothing must not pass.
-std::vector<std::string> policies_at(const Context& context, const std::string& path);
+/// Whether `path` is where an agent or a sandbox keeps its settings, outside any dependency, and holds such
+/// settings.
+bool is_settings_file(const Host& host, const std::string& path);
+
+/// The *.dsh files beneath `path` if that is a directory, and else `path` itself. With `with_settings`, other
+/// tools' files count too. Throws Failure if a directory holds none, or cannot be searched to its end:
+/// checking nothing must not pass.
+std::vector<std::string> policies_at(const Context& context, const std::string& path,
+                                     bool with_settings = false);
 
 /// The policies that use one of the files with the real paths `identities`, or have one as a ceiling. They
 /// are looked for in the git repository around `directory`, or in `directory` if there is no repository.

@@ -10,12 +10,6 @@
 namespace dshc::driver {
 namespace {
 
-bool is_users_claude_settings(const Host& host, const std::string& path) {
-  const auto home = host.process().environment.find("HOME");
-  return home != host.process().environment.end() &&
-         is_same_file(host, path, home->second + "/.claude/settings.json");
-}
-
 /// Loads a policy with only the ceilings that its text names.
 Policy load_resolved(const Input& input, const Host& host, const ModulePath& module_path,
                      Diagnostics& errors) {
@@ -132,16 +126,22 @@ Loaded PolicyLoader::load(const Input& input) {
 
 Loaded PolicyLoader::load(const std::string& path) { return load(host_.read(path, ReadRule::kAnyStream)); }
 
-Loaded PolicyLoader::load_any(const std::string& path, const std::optional<std::string>& from) {
+Loaded PolicyLoader::load_any(const std::string& path, const std::optional<std::string>& from,
+                              import::Surroundings surroundings) {
   const auto named = from ? std::optional(import::tool_named(*from)) : std::nullopt;
   const Input input = host_.read(path, ReadRule::kAnyStream);
   const auto tool = named && !path.ends_with(".dsh") ? named : import::detect(input);
   if (!tool) return load_text(input);
 
-  const import::FileRole role{*tool, *tool == import::Tool::kClaude && is_users_claude_settings(host_, path)};
+  surroundings.host = &host_;
+  if (input.identity.empty()) surroundings.admits = [](const std::string& /*path*/) { return false; };
   Loaded loaded;
-  loaded.policy = std::make_unique<const Policy>(import::load(input, role, loaded.errors));
+  loaded.policy = std::make_unique<const Policy>(import::load(input, *tool, loaded.errors, surroundings));
   return loaded;
+}
+
+std::vector<const Project*> PolicyLoader::projects_over(const std::string& path) {
+  return governing({path, "", eventual_path(host_, path)});
 }
 
 bool resolved_or_reported(const Context& context, const Loaded& loaded) {

@@ -1,6 +1,7 @@
 // Reading the policy that a request names. Every command loads its policies through PolicyLoader.
 #pragma once
 
+#include "compiler/import/files.hpp"
 #include "compiler/resolve/load.hpp"
 #include "driver/context.hpp"
 #include "driver/policies/project.hpp"
@@ -32,8 +33,13 @@ class PolicyLoader {
   /// `path` may also be a pipe, or "-" for standard input.
   Loaded load(const std::string& path);
   /// Loads a policy or imports another tool's file. The tool is the one named by `from`, or else the one
-  /// whose file this looks like. A file named *.dsh is always a policy.
-  Loaded load_any(const std::string& path, const std::optional<std::string>& from);
+  /// whose file this looks like. A file named *.dsh is always a policy. The loader supplies the host of
+  /// `surroundings`.
+  Loaded load_any(const std::string& path, const std::optional<std::string>& from,
+                  import::Surroundings surroundings = {});
+
+  /// The dshc.yaml files in and above the directory of the file `path`.
+  std::vector<const Project*> projects_over(const std::string& path);
 
  private:
   const Project& project_at(const std::string& path);

@@ -4,6 +4,7 @@
 
 #include "compiler/files/git/repository.hpp"
 #include "compiler/host/host_paths.hpp"
+#include "compiler/policy/catalogue.hpp"
 #include "grammar/support/text.hpp"
 
 namespace dshc::driver {
@@ -20,14 +21,39 @@ ProjectPolicy read_entry(const Host& host, const Node& node) {
   return entry;
 }
 
+ProjectAcceptance read_acceptance(const Host& host, const Node& node) {
+  const Node& name = node.required("code");
+  const auto code = find_code(name.string());
+  if (!code)
+    throw BadDocument{name.span, sformat("unknown code `{}`", abbreviated(name.text)),
+                      "copy the name in the finding's square brackets", Code::kUnknownCode};
+  // Another tool's file has no `expose`, so a secret that a program needs is accepted too.
+  const bool is_secret = *code == Code::kSecretReadable || *code == Code::kSecretPassed;
+  if (!is_secret && !info_of(*code).is_acceptable())
+    throw BadDocument{name.span, sformat("`{}` cannot be accepted", name.text), "mend the file",
+                      Code::kNotAcceptable};
+  const Node& reason = node.required("because");
+  if (reason.string().find_first_not_of(" \t\n") == std::string::npos)
+    throw BadDocument{reason.span, "this reason is empty", "say why the finding does no harm",
+                      Code::kEmptyReason};
+  return {name.span, eventual_path(host, path_in(host, node.required("file"))), *code,
+          node["rule"].is_null() ? "" : node["rule"].string(), reason.text};
+}
+
 void read_top(const Host& host, const Node& top, Project& project) {
-  if (!has_valid_keys(top, {"module-path", "policies"}, project.errors)) return;
+  if (!has_valid_keys(top, {"module-path", "policies", "accept"}, project.errors)) return;
+  for (const Node& entry : top["accept"].elements()) {
+    collecting_mistakes(project.errors, [&] {
+      if (has_valid_keys(entry, {"file", "code", "rule", "because"}, project.errors))
+        project.acceptances.push_back(read_acceptance(host, entry));
+    });
+  }
   if (const Node* directories = top.find("module-path")) {
     for (const Node& each :
          directories->kind == Node::Kind::kList ? nonempty(*directories) : std::vector<Node>{*directories})
       project.module_path.push_back(path_in(host, each));
-    if (top.find("policies") == nullptr) return;
   }
+  if (top.find("policies") == nullptr && !top.members().empty()) return;
   for (const Node& entry : nonempty(top.required("policies"))) {
     collecting_mistakes(project.errors, [&] {
       if (has_valid_keys(entry, {"source", "ceiling", "outputs"}, project.errors))

@@ -1,5 +1,6 @@
-// dshc.yaml: a project's policies, their ceilings and where their modules are. docs/teams.md describes the
-// file. Its outputs matter only to a build, and are read by driver/compile/outputs.hpp.
+// dshc.yaml: a project's policies, their ceilings, where their modules are, and the findings that it accepts.
+// docs/teams.md describes the file. Its outputs matter only to a build, and are read by
+// driver/compile/outputs.hpp.
 #pragma once
 
 #include "compiler/host/host.hpp"
@@ -21,6 +22,17 @@ struct ProjectPolicy {
   Node outputs{};
 };
 
+/// An entry of `accept`: a finding in another tool's file that the project puts up with.
+struct ProjectAcceptance {
+  Span span;
+  /// The real path of the file.
+  std::string identity;
+  Code code;
+  /// A part of the text that the finding points at. If it is empty, every finding of the code is accepted.
+  std::string rule;
+  std::string reason;
+};
+
 /// Its paths have been joined to the project file's directory, so they can be opened from the current one.
 struct Project {
   std::shared_ptr<const Source> source;
@@ -28,6 +40,7 @@ struct Project {
   std::string identity;
   std::vector<std::string> module_path{};
   std::vector<ProjectPolicy> policies{};
+  std::vector<ProjectAcceptance> acceptances{};
   /// If there are any, the other members are incomplete, and a ceiling may be missing.
   Diagnostics errors{};
 };

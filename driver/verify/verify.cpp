@@ -102,6 +102,9 @@ VerifyResult verify(const Context& context, const VerifyRequest& request) {
                                    : PolicyLoader(context.host).load(request.path);
   const Policy& policy = *loaded.policy;
   Diagnostics& findings = loaded.errors;
+  // Probes are judged against the policy, which for such a file is only a bound.
+  if (policy.imported && !policy.imported->doubts.empty())
+    findings.push_back(policy.imported->doubts.front().as_error());
   if (findings.empty() && !policy.imported)
     check_policy(policy, {{}, kAllSystems, {}, {target}, nullptr, request.choices.strict}, findings);
 

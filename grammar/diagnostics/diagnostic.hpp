@@ -37,6 +37,9 @@ struct Diagnostic {
   std::optional<std::string> witness{};
   std::vector<Related> related{};
   std::optional<Fix> fix{};
+  /// If it is not empty, the findings of one code and topic are one fault of several rules, and are shown as
+  /// one.
+  std::string topic{};
 };
 
 using Diagnostics = std::vector<Diagnostic>;

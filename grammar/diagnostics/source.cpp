@@ -75,11 +75,11 @@ std::size_t Source::offset(Position position) const {
 Span Span::as_written() const {
   if (source == nullptr || source->original() == nullptr) return *this;
   const Origin& origin = source->origin_of(begin);
-  return {source->original(), origin.begin, origin.end};
+  return {origin.file != nullptr ? origin.file : source->original(), origin.begin, origin.end};
 }
 
 Position Source::position(std::size_t offset) const {
-  if (original_) return original_->position(origin_of(offset).begin);
+  if (original_) return Span{this, offset, offset}.as_written().position();
   const auto line = std::ranges::upper_bound(line_starts_, offset) - 1;
   Position position{static_cast<std::size_t>(line - line_starts_.begin()) + 1, 1};
   for (std::size_t at = *line; at < offset; ++position.column) decode(text_, at);
@@ -92,6 +92,6 @@ std::string_view Source::line_at(std::size_t offset) const {
   return rest.substr(0, rest.find('\n'));
 }
 
-std::string Span::place() const { return sformat("{}:{}", source->name(), position().line); }
+std::string Span::place() const { return sformat("{}:{}", as_written().source->name(), position().line); }
 
 }  // namespace dshc

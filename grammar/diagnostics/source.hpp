@@ -15,12 +15,17 @@ struct Position {
   std::size_t column = 1;
 };
 
+class Source;
+
 /// One entry of the source map of a policy that was translated from another tool's file. The translated text
 /// from offset `from` up to the next entry came from bytes [begin, end) of the original file.
 struct Origin {
   std::size_t from;
   std::size_t begin;
   std::size_t end;
+  /// Set if the bytes are of another file than the original, such as a layer beside it. It must outlive the
+  /// translation.
+  const Source* file = nullptr;
 };
 
 /// A file's text, converted to UTF-8 with `\n` line ends and no byte-order mark, however it was saved.

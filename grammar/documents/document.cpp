@@ -85,6 +85,15 @@ std::string Node::choice(const std::vector<std::string>& choices) const {
   return text;
 }
 
+std::string Node::flattened() const {
+  if (kind != Kind::kList && kind != Kind::kMap) return text;
+  std::vector<std::string> parts;
+  parts.reserve(children.size());
+  for (const Node& child : children)
+    parts.push_back((child.key.empty() ? "" : child.key + ": ") + child.flattened());
+  return sformat("[{}]", join(parts, ", "));
+}
+
 void NodeBuilder::add(Node node) {
   if ((count_ += size_of(node)) > limits::kItems || open_.size() > limits::kDepth) {
     throw BadDocument{

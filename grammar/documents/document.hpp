@@ -49,13 +49,19 @@ struct Node {
   [[nodiscard]] const Node& required(std::string_view name) const;
   [[nodiscard]] bool is_null() const { return kind == Kind::kNull; }
 
+  /// The keys and values in and beneath this node, as one line that tells two different values apart.
+  [[nodiscard]] std::string flattened() const;
+
   /// Throws a BadDocument that points at this node.
   [[noreturn]] void refuse(std::string message, std::string help) const;
 };
 
+/// What JSON may have beyond the standard: `//` and `/* */`, or those and a comma after a last item.
+enum class JsonExtras { kNone, kComments, kCommas };
+
 /// Each reader parses a whole file. It throws BadDocument for a syntax error, for a key that is given twice,
-/// and for a file that exceeds a limit on size or depth. `comments` permits `//` and `/* */` in JSON.
-Node read_json(const Source& source, bool comments = false);
+/// and for a file that exceeds a limit on size or depth.
+Node read_json(const Source& source, JsonExtras extras = JsonExtras::kNone);
 Node read_yaml(const Source& source);
 Node read_toml(const Source& source);
 

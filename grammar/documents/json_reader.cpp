@@ -30,7 +30,9 @@ struct TrackedByte {
 /// The SAX handler, which passes each value to a NodeBuilder together with its span.
 struct JsonEvents {
   const Source& source;
-  const char* reached = source.text().data();
+  /// The text that the parser reads. It has the same offsets as the source's.
+  const std::string& text;
+  const char* reached = text.data();
   /// The offset at which the previous token ended.
   std::size_t passed = 0;
   NodeBuilder builder{};
@@ -39,7 +41,6 @@ struct JsonEvents {
   /// leading separators and comments. `looked_ahead` is set for a number, because the parser finds the end of
   /// a number by reading one character past it.
   Span token(bool looked_ahead = false) {
-    const std::string& text = source.text();
     auto end = static_cast<std::size_t>(reached - text.data());
     if (looked_ahead && std::isdigit(static_cast<unsigned char>(text[end - 1])) == 0) --end;
     std::size_t begin = text.find_first_not_of(" \t\n,:", passed);
@@ -50,9 +51,9 @@ struct JsonEvents {
     return {&source, begin, end};
   }
 
-  bool add(Node::Kind kind, std::string text = "") {
+  bool add(Node::Kind kind, std::string value = "") {
     const Span span = token(kind == Node::Kind::kNumber);
-    builder.add({kind, span, kind == Node::Kind::kString ? std::move(text) : std::string(span.text())});
+    builder.add({kind, span, kind == Node::Kind::kString ? std::move(value) : std::string(span.text())});
     return true;
   }
 
@@ -67,8 +68,8 @@ struct JsonEvents {
   bool number_integer(std::int64_t /*value*/) { return add(Node::Kind::kNumber); }
   bool number_unsigned(std::uint64_t /*value*/) { return add(Node::Kind::kNumber); }
   bool number_float(double /*value*/, const std::string& /*text*/) { return add(Node::Kind::kNumber); }
-  bool string(std::string& text) { return add(Node::Kind::kString, std::move(text)); }
-  bool key(std::string& text) { return string(text); }
+  bool string(std::string& value) { return add(Node::Kind::kString, std::move(value)); }
+  bool key(std::string& value) { return string(value); }
   static bool binary(nlohmann::json::binary_t& /*bytes*/) { return false; }
   bool start_object(std::size_t /*size*/) { return add(Node::Kind::kMap); }
   bool start_array(std::size_t /*size*/) { return add(Node::Kind::kList); }
@@ -87,17 +88,35 @@ struct JsonEvents {
   }
 };
 
+/// `text` with a space for each comma that follows a last item. The library's version has no option for
+/// those.
+std::string without_last_commas(std::string text) {
+  std::size_t comma = std::string::npos;
+  for (std::size_t at = 0; (at = text.find_first_not_of(" \t\n", at)) != std::string::npos; ++at) {
+    if (text[at] == '/' && (text[at + 1] == '/' || text[at + 1] == '*')) {
+      const bool is_line = text[at + 1] == '/';
+      at = std::min(text.find(is_line ? "\n" : "*/", at + 2), text.size()) + (is_line ? 0 : 1);
+      continue;
+    }
+    if (comma != std::string::npos && (text[at] == ']' || text[at] == '}')) text[comma] = ' ';
+    comma = text[at] == ',' ? at : std::string::npos;
+    if (text[at] != '"') continue;
+    for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1U : 0U;
+  }
+  return text;
+}
+
 }  // namespace
 
-Node read_json(const Source& source, bool comments) {
-  JsonEvents events{source};
-  const std::string& text = source.text();
+Node read_json(const Source& source, JsonExtras extras) {
+  const std::string text = extras == JsonExtras::kCommas ? without_last_commas(source.text()) : source.text();
+  JsonEvents events{source, text};
   // Reject NUL bytes here, because the library would treat the first as the end of the input.
   if (const std::size_t nul = text.find('\0'); nul != std::string::npos)
     throw BadDocument{{&source, nul, nul + 1}, "this is not JSON: it holds a NUL byte", "save it as UTF-8"};
   nlohmann::json::sax_parse(TrackedByte{text.data(), &events.reached},
                             TrackedByte{text.data() + text.size(), &events.reached}, &events,
-                            nlohmann::json::input_format_t::json, true, comments);
+                            nlohmann::json::input_format_t::json, true, extras != JsonExtras::kNone);
   return events.builder.finish(source);
 }
 

@@ -21,7 +21,8 @@ bool holds_only_a_sandbox(const Source& existing, Node (*read)(const Source&)) {
 }  // namespace
 
 bool is_replaceable_claude(const Source& existing) {
-  return holds_only_a_sandbox(existing, [](const Source& source) { return read_json(source, true); });
+  return holds_only_a_sandbox(existing,
+                              [](const Source& source) { return read_json(source, JsonExtras::kComments); });
 }
 
 bool is_replaceable_codex(const Source& existing) { return holds_only_a_sandbox(existing, read_toml); }

@@ -34,7 +34,7 @@ Set implicit_grants(const EffectivePolicy& enforced, Axis axis) {
 void add_excess(const EffectivePolicy& policy, Code code, Axis axis, Set subjects, import::Tool tool,
                 Gaps& gaps) {
   const auto message = [&](const std::string& witness) {
-    return sformat("{}{} would allow {} `{}`", name_of(tool),
+    return sformat("{}{} would allow {} `{}`", info_of(tool).name,
                    tool == import::Tool::kCodex && axis == Axis::kConnect ? ", which has no ports," : "",
                    name_of(axis), witness);
   };
@@ -48,7 +48,7 @@ void add_excess(const EffectivePolicy& policy, Code code, Axis axis, Set subject
 /// Records a gap wherever `enforced`, the policy imported from the settings, allows more or
 /// less than `policy`.
 void compare(const EffectivePolicy& policy, const EffectivePolicy& enforced, import::Tool tool, Gaps& gaps) {
-  const std::string_view name = name_of(tool);
+  const std::string_view name = info_of(tool).name;
   for (const Axis axis : {Axis::kRead, Axis::kWrite, Axis::kSocket, Axis::kConnect, Axis::kListen, Axis::kEnv,
                           Axis::kService}) {
     if (!policy.confines(axis)) continue;
@@ -81,10 +81,10 @@ void compare(const EffectivePolicy& policy, const EffectivePolicy& enforced, imp
 
 void add_gaps(const EffectivePolicy& effective, import::Tool tool, const std::string& artifact, Gaps& gaps) {
   Diagnostics errors;
-  const Policy imported = import::load({std::string(name_of(tool)), artifact}, {tool}, errors);
+  const Policy imported = import::load({std::string(info_of(tool).name), artifact}, tool, errors);
   if (!errors.empty()) {
     throw Refusal({Code::kTargetLimit, effective.policy().start(),
-                   sformat("{} could not read the result: {}", name_of(tool), errors.front().message),
+                   sformat("{} could not read the result: {}", info_of(tool).name, errors.front().message),
                    "simplify the rule, or give its parameters values"});
   }
   Values values = effective.bound().values();
@@ -96,7 +96,7 @@ void add_gaps(const EffectivePolicy& effective, import::Tool tool, const std::st
             {std::make_shared<const BoundPolicy>(imported, effective.os(), values, bound->layout()), 0}, tool,
             gaps);
   }
-  add_exec_filter(effective, name_of(tool), gaps);
+  add_exec_filter(effective, info_of(tool).name, gaps);
   if (effective.os() == Os::kMacos) add_baseline_gap(effective, tool, gaps);
   if (effective.os() == Os::kMacos) return;
   for (const Diagnostic& finding : imported.imported.value().findings) {
@@ -109,9 +109,9 @@ void add_gaps(const EffectivePolicy& effective, import::Tool tool, const std::st
 }
 
 void add_baseline_gap(const EffectivePolicy& effective, import::Tool tool, Gaps& gaps) {
-  gaps.add(
-      Code::kImplicitGrant, nullptr, Axis::kRead, effective.everything(Axis::kRead),
-      sformat("{} adds a baseline of system files and services, which dshc does not model", name_of(tool)));
+  gaps.add(Code::kImplicitGrant, nullptr, Axis::kRead, effective.everything(Axis::kRead),
+           sformat("{} adds a baseline of system files and services, which dshc does not model",
+                   info_of(tool).name));
 }
 
 void add_lost_writes_gap(const EffectivePolicy& effective, Gaps& gaps) {

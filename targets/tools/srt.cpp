@@ -54,7 +54,8 @@ Json srt_filesystem(const EffectivePolicy& effective, bool writes_workspace) {
        {"allowGitConfig", effective.allowed(Axis::kWrite).contains(workspace + "/.git/config")}});
 }
 
-Json srt_network(const EffectivePolicy& effective) {
+/// `asks` says that the tool may ask about a host that is not listed.
+Json srt_network(const EffectivePolicy& effective, bool asks) {
   std::map<bool, std::vector<std::string>> domains;
   std::vector<std::string> blocks;
   for (const HostRule& rule : host_rules(effective)) {
@@ -71,6 +72,7 @@ Json srt_network(const EffectivePolicy& effective) {
     for (unsigned port = rule.ports.first; !many && port <= rule.ports.last; ++port)
       domains[rule.allows].push_back(sformat("{}:{}", host, port));
   }
+  if (asks && domains[true].empty()) domains[false] = {"*"};
   Json network = Json::object(
       {{"allowedDomains", domains[true]}, {"deniedDomains", domains[false]}, {"strictAllowlist", true}});
   if (!blocks.empty()) network.set("deniedResolvedAddresses", blocks);
@@ -117,7 +119,7 @@ void add_srt_gaps(const EffectivePolicy& effective, import::Tool tool, const std
 std::string lower_srt(const Request& request, Gaps& gaps) {
   const EffectivePolicy& effective = request.effective;
   std::string text = Json::object({{"filesystem", srt_filesystem(effective, false)},
-                                   {"network", srt_network(effective)},
+                                   {"network", srt_network(effective, false)},
                                    {"credentials", srt_credentials(effective)}})
                          .indented();
   add_srt_gaps(effective, import::Tool::kSrt, text, gaps);
@@ -130,9 +132,18 @@ std::string lower_claude(const Request& request, Gaps& gaps) {
                                      {"failIfUnavailable", true},
                                      {"allowUnsandboxedCommands", false},
                                      {"filesystem", srt_filesystem(effective, true)},
-                                     {"network", srt_network(effective)},
+                                     {"network", srt_network(effective, true)},
                                      {"credentials", srt_credentials(effective).set("preset", "none")}});
   std::string text = Json::object({{"sandbox", sandbox}}).indented();
+  // A deny always wins, so only a policy without hosts can close the network in a way that every layer
+  // honours.
+  if (!is_empty(effective.allowed(Axis::kConnect))) {
+    gaps.add(Code::kImplicitGrant, nullptr, Axis::kConnect,
+             effective.everything(Axis::kConnect) - effective.allowed(Axis::kConnect),
+             "as a project's file, this cannot set `strictAllowlist`, so Claude Code asks about other hosts; "
+             "pass it "
+             "with `claude --settings` to have them denied");
+  }
   add_srt_gaps(effective, import::Tool::kClaude, text, gaps);
   gaps.add(Code::kImplicitGrant, nullptr, Axis::kRead, effective.everything(Axis::kRead),
            "these settings confine commands, not the agent's own file tools, and other layers add to them");

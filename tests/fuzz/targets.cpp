@@ -105,7 +105,7 @@ void fuzz_endpoint(const std::string& bytes) {
 
 void import_as(import::Tool tool, const std::string& bytes) {
   Diagnostics errors;
-  const Policy policy = import::load({"settings", bytes}, {tool}, errors);
+  const Policy policy = import::load({"settings", bytes}, tool, errors);
   check_diagnostics(errors);
   check_diagnostics(policy.imported.value().findings);
   promise(std::ranges::count(errors, Code::kSyntaxError, &Diagnostic::code) == 0,
@@ -118,7 +118,7 @@ void fuzz_sbpl(const std::string& bytes) { import_as(import::Tool::kSbpl, bytes)
 void fuzz_settings(const std::string& bytes) {
   using import::Tool;
   for (const Tool tool : {Tool::kSrt, Tool::kClaude, Tool::kCodex, Tool::kHarness}) {
-    const std::string heading = sformat("{}\n", name_of(tool));
+    const std::string heading = sformat("{}\n", info_of(tool).name);
     if (bytes.starts_with(heading)) import_as(tool, bytes.substr(heading.size()));
   }
 }

@@ -28,7 +28,7 @@ void require_same_files(const Loaded& loaded, const Values& compiled_in, const V
   const Lowered lowered(loaded.effective(Os::kMacos, compiled_in), "seatbelt");
   INFO(loaded.policy().source().text(), lowered.artifact);
   Diagnostics errors;
-  const Policy imported = import::load({"policy.sb", lowered.artifact}, {import::Tool::kSbpl}, errors);
+  const Policy imported = import::load({"policy.sb", lowered.artifact}, import::Tool::kSbpl, errors);
   REQUIRE_MESSAGE(errors.empty(), (errors.empty() ? "" : errors.front().message));
   const EffectivePolicy read_back(std::make_shared<const BoundPolicy>(imported, Os::kMacos, values), 0);
   const EffectivePolicy original = loaded.effective(Os::kMacos, values);

@@ -35,7 +35,7 @@ dshc::Policy read_back(const std::string& tool, const std::string& text) {
   dshc::Diagnostics errors;
   // `--from` cannot name mxc, whose requests are read only to check them.
   const auto reader = tool == "mxc" ? dshc::import::Tool::kMxc : dshc::import::tool_named(tool);
-  dshc::Policy policy = dshc::import::load({"settings", text}, {reader}, errors);
+  dshc::Policy policy = dshc::import::load({"settings", text}, reader, errors);
   REQUIRE(codes_of(errors) == "");
   return policy;
 }

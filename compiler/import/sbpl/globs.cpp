@@ -1,6 +1,9 @@
 // The conversion has two steps. First the regular expression is expanded into alternatives without groups,
 // each a glob in which a marker character stands for `.*`. Then each marker is replaced with wildcards. A
 // `.*` can match across slashes and a glob's `*` cannot, so one marker may need several globs.
+//
+// A repeated class has a marker too. `a[0-9]*b` becomes `a*b` except `a*[!0-9]*b`, which never matches too
+// much, and is exact if a path can be divided among the wildcards in only one way.
 #include "compiler/import/sbpl/globs.hpp"
 
 #include <algorithm>
@@ -22,12 +25,15 @@ constexpr char kStart = '\2';
 constexpr char kFinish = '\3';
 /// The marker for any number of whole components, each after a slash.
 constexpr char kComponents = '\4';
+/// The marker of the first repeated class. The others follow it.
+constexpr char kFirstRun = '\x10';
+constexpr std::size_t kMostRuns = 16;
 /// What dshc writes for one character that is not ASCII, in however many bytes or code points. It is the
 /// last alternative of a group, whose `)` follows.
 constexpr std::string_view kAnyNonAscii = "[a-zA-Z]?[^ -~]+)";
 constexpr std::size_t kMostGlobs = 256;
 
-/// Thrown to stop translating a regular expression that no globs can express.
+/// Thrown for a regular expression that is malformed, or too large to bound closely.
 struct NoGlob : Error {
   NoGlob() : Error("no globs match what the regular expression does") {}
 };
@@ -41,6 +47,8 @@ Globs product(const Globs& left, const Globs& right) {
   }
   return all;
 }
+
+bool is_run(char c) { return c >= kFirstRun && c < ' '; }
 
 /// The characters that `glob` matches, if it is one character or one bracket that is not negated.
 std::optional<std::vector<CharRange>> members_of(const std::string& glob) {
@@ -59,7 +67,8 @@ std::optional<std::vector<CharRange>> members_of(const std::string& glob) {
 class Expander {
  public:
   /// `folding` says which spellings the subjects do not tell apart.
-  Expander(const std::string& regex, Folding folding) : text_(regex), folding_(folding) {}
+  Expander(const std::string& regex, Folding folding, bool is_wide)
+      : text_(regex), folding_(folding), is_wide_(is_wide) {}
 
   Globs run() {
     Globs all = alternatives(0);
@@ -67,7 +76,19 @@ class Expander {
     return all;
   }
 
+  [[nodiscard]] bool is_exact() const { return is_exact_; }
+  /// The glob for one character that is not in the class of the marker `run`.
+  [[nodiscard]] const std::string& outside(char run) const {
+    return complements_.at(static_cast<std::size_t>(run - kFirstRun));
+  }
+
  private:
+  /// The bound on this side, for a part that no globs express.
+  Globs bounded(Globs narrow = {}, Globs wide = {{kAnything}}) {
+    is_exact_ = false;
+    return std::move(is_wide_ ? wide : narrow);
+  }
+
   bool take(char c) { return at_ < text_.size() && text_[at_] == c && ++at_ != 0; }
 
   Globs alternatives(unsigned depth) {
@@ -81,11 +102,14 @@ class Expander {
         break;
       }
       Globs branch{""};
-      while (at_ < text_.size() && text_[at_] != '|' && text_[at_] != ')')
-        branch = product(branch, repeated(atom(depth)));
+      while (at_ < text_.size() && text_[at_] != '|' && text_[at_] != ')') {
+        const Globs next = repeated(atom(depth));
+        branch = product(branch, branch.size() * next.size() > kMostGlobs ? bounded() : next);
+      }
       all.insert(all.end(), branch.begin(), branch.end());
-    } while (take('|') && all.size() <= kMostGlobs);
-    return depth == 0 ? all : as_one_bracket(all, any_non_ascii);
+      if (all.size() > kMostGlobs) all = bounded();
+    } while (take('|'));
+    return depth == 0 || all.empty() ? all : as_one_bracket(all, any_non_ascii);
   }
 
   /// If each alternative is one character or bracket, a single glob for them all. Else the alternatives.
@@ -125,12 +149,17 @@ class Expander {
       Globs group = alternatives(depth + 1);
       return take(')') ? group : throw NoGlob{};
     }
-    if (c == '[') return {bracket()};
+    if (c == '[') return bracket();
     if (c == '.') return {"?", "/"};
     if (c == '^' || c == '$') return {std::string(1, c == '^' ? kStart : kFinish)};
     if (static_cast<unsigned char>(c) >= 0x80) return {encode(decode(text_, --at_))};
     if (c == '\\' && at_ < text_.size() && std::ispunct(static_cast<unsigned char>(text_[at_])) != 0) {
       c = text_[at_++];
+    } else if (c == '\\' && at_ < text_.size()) {
+      // Whether classes such as `\d` work is not known.
+      return bounded({}, std::string_view("dws").find(text_[at_++]) != std::string_view::npos
+                             ? Globs{"?"}
+                             : Globs{{kAnything}});
     } else if (std::string_view("\\*+?{").find(c) != std::string_view::npos ||
                static_cast<unsigned char>(c) < ' ') {
       throw NoGlob{};
@@ -139,14 +168,22 @@ class Expander {
   }
 
   /// Parses a bracket expression whose `[` has been consumed.
-  std::string bracket() {
+  Globs bracket() {
     const bool negated = take('^');
-    const std::size_t end = text_.find(']', at_ + 1);
+    std::size_t end = text_.find(']', at_ + 1);
+    while (end != std::string::npos && text_[end - 1] == ':' && text_.find("[:", at_) < end)
+      end = text_.find(']', end + 1);
     if (end == std::string::npos) throw NoGlob{};
-    const std::u32string members = decode(text_.substr(at_, end - at_));
+    std::string written = text_.substr(at_, end - at_);
     at_ = end + 1;
-    // Whether a backslash escapes here, and whether there are named classes, is not known.
-    if (members.find_first_of(U"[\\") != std::u32string::npos) throw NoGlob{};
+    // Whether there are named classes is not known, nor whether a backslash escapes or is a member.
+    if (written.find("\\.") != std::string::npos) {
+      is_exact_ = false;
+      written = replaced(written, "\\.", is_wide_ != negated ? ".\1" : ".");
+    }
+    if (written.ends_with('\\')) throw NoGlob{};
+    if (written.find_first_of("[\\") != std::string::npos) return bounded({}, {"?", "/"});
+    const std::u32string members = decode(replaced(written, "\1", "\\"));
     Piece piece{Piece::Kind::kBracket, 0, negated};
     for (std::size_t i = 0; i < members.size(); ++i) {
       const bool is_range = i + 2 < members.size() && members[i + 1] == '-';
@@ -155,27 +192,58 @@ class Expander {
       if (is_range) i += 2;
     }
     // A glob's bracket never matches a slash.
-    if (piece.accepts('/')) throw NoGlob{};
+    const bool has_slash = piece.accepts('/');
     std::erase(piece.ranges, CharRange{'/', '/'});
-    return spelling_of(piece);
+    if (!negated && piece.ranges.empty()) return {"/"};
+    return has_slash ? Globs{spelling_of(piece), "/"} : Globs{spelling_of(piece)};
   }
 
-  /// Applies a following `?`, `*` or `+` to the atom `one`. Only a few repetitions can be written as globs:
-  /// those of `.` and of `[^/]`, and those of a whole path component, such as `(/[^/]+)*`.
+  /// The marker for any number of what `glob` matches, if that is one character of a name.
+  std::optional<std::string> run_of(const std::string& glob) {
+    Piece others{Piece::Kind::kBracket, 0, true};
+    if (const auto members = members_of(glob)) {
+      others.ranges = *members;
+    } else if (glob.starts_with("[!") && bracket_end(glob, 0) == glob.size() - 1) {
+      others = parse_glob(glob).pieces().front();
+      others.negated = false;
+    }
+    if (others.ranges.empty() || complements_.size() == kMostRuns) return std::nullopt;
+    complements_.push_back(spelling_of(others));
+    return std::string(1, static_cast<char>(kFirstRun + complements_.size() - 1));
+  }
+
+  /// Applies a following `?`, `*`, `+` or `{n}` to the atom `one`. Globs can repeat `.`, a class, and a whole
+  /// path component, as in `(/[^/]+)*`.
   Globs repeated(Globs one) {
+    // Reports differ on whether `{n}` works.
+    if (take('{')) {
+      at_ = std::min(text_.find('}', at_), text_.size() - 1) + 1;
+      return bounded();
+    }
     if (take('?')) one.emplace_back();
     const bool star = take('*');
     if (!star && !take('+')) return one;
     const std::string any(1, kAnything);
     if (one == Globs{"?", "/"}) return {star ? any : "?" + any};
     if (one == Globs{"?"}) return {star ? "*" : "?*"};
-    if (star && (one == Globs{"/?*"} || one == Globs{"/*"})) return {std::string(1, kComponents)};
-    if (star && (one == Globs{"?*/"} || one == Globs{"*/"})) return {"", any + "/"};
-    throw NoGlob{};
+    if (one == Globs{"/"}) return star ? Globs{"", "/"} : one;
+    const Globs first = star ? Globs{""} : one;
+    if (one == Globs{"/?*"} || one == Globs{"/*"}) return product(first, {std::string(1, kComponents)});
+    if (one == Globs{"?*/"} || one == Globs{"*/"}) return product(first, {"", any + "/"});
+    const bool is_class = one.size() == 1 || (one.size() == 2 && one[1] == "/");
+    if (const auto run = is_class ? run_of(one[0]) : std::nullopt) {
+      const Globs within_name = product(first, {*run});
+      return one.size() == 1 ? within_name : bounded(within_name, product(first, {any}));
+    }
+    if (star) one.emplace_back();
+    return bounded(one, product(first, {any}));
   }
 
   const std::string& text_;
   Folding folding_;
+  bool is_wide_;
+  bool is_exact_ = true;
+  Globs complements_;
   std::size_t at_ = 0;
 };
 
@@ -232,13 +300,62 @@ Globs without_anything(std::string glob) {
   return all;
 }
 
+/// Drops each repeated class beside a `.*`, where it adds nothing.
+std::string without_idle_runs(std::string glob) {
+  for (std::size_t at = 0; at < glob.size();) {
+    const bool is_idle =
+        is_run(glob[at]) && (glob[at + 1] == kAnything || (at > 0 && glob[at - 1] == kAnything));
+    if (is_idle) glob.erase(at, 1);
+    at = is_idle ? 0 : at + 1;
+  }
+  return glob;
+}
+
+/// Whether a path can be divided in only one way among the repeated classes of `glob`.
+bool has_unambiguous_runs(const std::string& glob) {
+  bool is_floating = false;
+  for (const std::string& name : split(glob, '/')) {
+    const auto runs = std::ranges::count_if(name, is_run);
+    if (runs != 0 && (is_floating || runs + std::ranges::count(name, '*') > 1)) return false;
+    is_floating |= name == "**";
+  }
+  return true;
+}
+
+/// `glob` with a star for each repeated class. The one at the offset `stray`, if any, must hold `outside`.
+std::string with_stars(const std::string& glob, std::size_t stray = std::string::npos,
+                       const std::string& outside = "") {
+  std::string result;
+  for (std::size_t at = 0; at < glob.size(); ++at) {
+    const bool follows_run = at > 0 && is_run(glob[at - 1]);
+    if (!is_run(glob[at]) && !(follows_run && glob[at] == '*')) result += glob[at];
+    if (is_run(glob[at]) && !result.ends_with('*')) result += '*';
+    if (at == stray) result += outside + '*';
+  }
+  return result;
+}
+
+GlobBound without_runs(const Globs& globs, const Expander& expander, bool is_wide) {
+  GlobBound bound{{}, expander.is_exact()};
+  for (const std::string& marked : globs) {
+    Glob& glob = bound.globs.emplace_back(Glob{with_stars(marked)});
+    const bool is_exact = has_unambiguous_runs(marked);
+    bound.is_exact &= is_exact;
+    const std::string tree = marked.substr(0, marked.find('\n'));
+    for (std::size_t at = 0; at < tree.size() && (is_exact || !is_wide); ++at) {
+      if (is_run(tree[at])) glob.excepts.push_back(with_stars(tree, at, expander.outside(tree[at])));
+    }
+  }
+  return bound;
+}
+
 }  // namespace
 
-std::optional<Globs> globs_of(const std::string& regex, bool names) {
+GlobBound globs_of(const std::string& regex, bool names, bool is_wide) {
+  Expander expander(regex, names ? Folding::kNone : Folding::kCaseAndForm, is_wide);
   Globs all;
   try {
-    for (std::string glob :
-         without_components(Expander(regex, names ? Folding::kNone : Folding::kCaseAndForm).run())) {
+    for (std::string glob : without_components(expander.run())) {
       if (glob.starts_with(kStart)) {
         glob.erase(0, 1);
       } else {
@@ -258,17 +375,19 @@ std::optional<Globs> globs_of(const std::string& regex, bool names) {
       if (!names && (glob.find("//") != std::string::npos || (glob.size() > 1 && glob.ends_with('/')) ||
                      (!glob.starts_with('/') && !glob.starts_with(kAnything))))
         continue;
+      glob = without_idle_runs(std::move(glob));
       // No component is empty, so a star alone says as much.
       replace_all(glob, "/?*/", "/*/");
       if (glob.ends_with("/?*")) glob.erase(glob.size() - 2, 1);
       if (names) std::ranges::replace(glob, kAnything, '*');
+      if (names) replace_all(glob, "**", "*");
       for (std::string each : names ? Globs{glob} : without_anything(glob))
         all.push_back(open || names ? each : each += '\n');
     }
   } catch (const NoGlob&) {
-    return std::nullopt;
+    return {is_wide ? std::vector<Glob>{{names ? "*" : "/"}} : std::vector<Glob>{}, false};
   }
-  return with_trees_joined(std::move(all));
+  return without_runs(with_trees_joined(std::move(all)), expander, is_wide);
 }
 
 }  // namespace dshc::sbpl

@@ -1,7 +1,10 @@
 #include "compiler/import/sbpl/matcher.hpp"
 
+#include <re2/re2.h>
+
 #include "compiler/import/paths.hpp"
-#include "compiler/import/sbpl/globs.hpp"
+#include "compiler/import/sbpl/links.hpp"
+#include "compiler/import/sbpl/value.hpp"
 #include "compiler/items/endpoint.hpp"
 #include "compiler/items/glob.hpp"
 #include "compiler/sets/path.hpp"
@@ -10,8 +13,6 @@
 
 namespace dshc::sbpl {
 namespace {
-
-using import::Draft;
 
 /// Guesses from its last component whether `pattern` names a file rather than a directory. A policy's item
 /// also covers everything beneath its path, so an exact match normally needs an exception for the path's
@@ -30,22 +31,51 @@ Set name_set(const std::string& glob) {
   return Set(Pattern("", {parse_name_pattern(glob).front()}, Reach::kExact));
 }
 
-std::vector<std::string> globs(const Filter& filter, const std::string& regex, bool names) {
-  auto found = globs_of(regex, names);
-  if (!found) Draft::refuse(filter.span, "no glob says what this regular expression does");
-  return *found;
+/// If a parameter's value is the directory at which `text` starts, reduces it to its placeholder.
+std::string with_placeholder(const std::string& text, bool is_regex) {
+  const std::string mark = import::placeholder_for("");
+  const std::string parameter = sformat("{}{}(\\w+){}", kAboveParameter, mark, kParameterEnd);
+  std::string name;
+  std::string rest;
+  if (text.find(kAboveParameter) == std::string::npos) return text;
+  if (RE2::FullMatch(text, "(?s)\\^?/Users/" + parameter + "(/.*|)", &name, &rest) &&
+      name.ends_with("USER")) {
+    name = "HOME";
+  } else if (!RE2::FullMatch(text, "(?s)\\^?" + parameter + (is_regex ? "([/($].*|)" : "(/.*|)"), &name,
+                             &rest)) {
+    return text;
+  }
+  return (is_regex ? "^" : "") + mark + name + rest;
 }
 
-/// Replaces a parameter's placeholder directory at the start of `glob` with `$NAME`. Refuses a placeholder
-/// anywhere else, because in a policy a parameter can only start a path.
-std::string with_parameter(const std::string& glob, const Span& span) {
+/// Replaces a parameter's placeholder directory at the start of `glob` with `$NAME`. Throws BadItem for a
+/// placeholder anywhere else, because in a policy a parameter can only start a path.
+std::string with_parameter(const std::string& glob) {
   const std::string mark = import::placeholder_for("");
   const std::size_t at = glob.rfind(mark);
   if (at == std::string::npos) return glob;
   const std::string name = glob.substr(mark.size(), glob.find('/', 1) - mark.size());
   if (at != 0 || !is_parameter_name(name))
-    Draft::refuse(span, "a parameter stands for less than the start of this path");
+    throw BadItem{"a parameter stands for less than the start of this path", ""};
   return "$" + glob.substr(mark.size());
+}
+
+/// The filter's text, with every value that it was made from.
+std::string description_of(const Filter& filter) {
+  std::string text = filter.name == kUnknownFilter ? std::string(filter.span.text()) : filter.name;
+  for (const std::string& argument : filter.arguments) text += '\n' + argument;
+  for (const Filter& inner : filter.filters) text += '(' + description_of(inner) + ')';
+  return text;
+}
+
+/// Whether a filter is about something other than regular files, hosts and global services. A process is
+/// taken to start without extensions.
+bool is_of_other_things(const std::string& filter) {
+  constexpr std::array kStarts{"vnode-type",   "extension",        "path-ancestors", "local-name",
+                               "control-name", "xpc-service-name", "sysctl-",        "ipc-",
+                               "iokit-",       "target",           "socket-",        "preference-domain",
+                               "right-name"};
+  return std::ranges::any_of(kStarts, [&](const char* start) { return filter.starts_with(start); });
 }
 
 /// Joins neighbours such as `*:80` and `*:81-90`. A profile has to list each port, and hundreds of items
@@ -85,13 +115,23 @@ Clauses with_port_ranges(Clauses endpoints) {
 
 }  // namespace
 
-Grants Matcher::grants_of(const Rule& rule) const {
-  if (rule.filters.empty()) return {{{everything(rule.span)}}};
-  if (domain_ == Domain::kEndpoint) return {{{any_of(rule.filters)}}};
+Grants Matcher::grants() const {
+  if (rule_.filters.empty()) return {{{everything(rule_.span)}}};
+  if (domain_ == Domain::kEndpoint) return {{{any_of(rule_.filters)}}};
   Grants grants;
-  grants.reserve(rule.filters.size());
-  for (const Filter& filter : rule.filters) grants.push_back(grant_of(filter));
+  grants.reserve(rule_.filters.size());
+  for (const Filter& filter : rule_.filters) grants.push_back(grant_of(filter));
   return grants;
+}
+
+void Matcher::doubt(const Filter& filter, const std::string& what) const {
+  const bool allows = is_wide_ == (draft_.bound() == import::Bound::kUpper);
+  draft_.doubt({filter.span, what, {axis_}, (allows ? "+" : "-") + description_of(filter)});
+}
+
+Clauses Matcher::unknown(const Filter& filter, const std::string& what) const {
+  doubt(filter, what);
+  return is_wide_ ? everything(filter.span) : Clauses{};
 }
 
 Clauses Matcher::everything(const Span& span) const {
@@ -110,7 +150,9 @@ void Matcher::narrow(Grant& grant, const Filter& filter) const {
   if (filter.name == "require-all") {
     for (const Filter& inner : filter.filters) narrow(grant, inner);
   } else if (filter.name == "require-not") {
-    std::ranges::move(any_of(filter.filters), std::back_inserter(grant.exclusions));
+    Matcher opposite = *this;
+    opposite.is_wide_ = !is_wide_;
+    std::ranges::move(opposite.any_of(filter.filters), std::back_inserter(grant.exclusions));
   } else {
     grant.conditions.push_back(matched_by(filter));
   }
@@ -132,16 +174,14 @@ Clauses Matcher::matched_by(const Filter& filter) const {
       return domain_ == Domain::kPath ? paths(filter) : Clauses{};
     if (name.starts_with("global-name")) return services(filter);
   } catch (const BadItem& bad) {
-    Draft::refuse(filter.span, bad.message());
+    return unknown(filter, bad.message());
   }
   if (name == "vnode-type" && filter.arguments.front() == "REGULAR-FILE") return everything(filter.span);
   if (name == "vnode-type" && filter.arguments.front() == "CHARACTER-DEVICE")
     return {{path_atom(import::pattern_of("/dev"), filter.span)}};
-  constexpr std::array kOfOtherThings{
-      "vnode-type",        "extension",    "path-ancestors",   "local-name",
-      "local-name-prefix", "control-name", "xpc-service-name", "xpc-service-name-prefix"};
-  if (std::ranges::count(kOfOtherThings, name) == 0)
-    Draft::refuse(filter.span, sformat("the filter `{}` is not understood", abbreviated(name)));
+  if (name == kUnknownFilter) return unknown(filter, "this depends on a parameter that has no value");
+  if (!is_of_other_things(name))
+    return unknown(filter, sformat("the filter `{}` is not understood", abbreviated(name)));
   draft_.omit(filter.span, "this filter, which matches no regular file, host or global service");
   return {};
 }
@@ -155,10 +195,16 @@ Clauses Matcher::endpoints(const Filter& filter) const {
                                     : any_of(filter.filters);
   if (domain_ != Domain::kEndpoint) return {};
   if (kind != "ip" && kind != "tcp" && kind != "udp")
-    Draft::refuse(filter.span, sformat("the protocol `{}` is not understood", abbreviated(kind)));
-  const bool wrong_end = (filter.name == "remote") != outbound_;
-  const std::string address = filter.arguments.size() == 1 || wrong_end ? "*:*" : filter.arguments.back();
-  if (wrong_end && outbound_ && filter.arguments.size() > 1 && filter.arguments.back() != "*:*")
+    return unknown(filter, sformat("the protocol `{}` is not understood", abbreviated(kind)));
+  const bool outbound = axis_ == Axis::kConnect;
+  const bool wrong_end = (filter.name == "remote") != outbound;
+  std::string address = filter.arguments.size() == 1 || wrong_end ? "*:*" : filter.arguments.back();
+  if (address.find(kAboveParameter) != std::string::npos) {
+    doubt(filter, "a parameter is a part of this address");
+    if (!is_wide_) return {};
+    address = address.starts_with("localhost:") ? "localhost:*" : "*:*";
+  }
+  if (wrong_end && outbound && filter.arguments.size() > 1 && filter.arguments.back() != "*:*")
     draft_.warn(Code::kIgnoredRule, filter.span, "a filter on the local end admits every outgoing connection",
                 "write `remote` for outgoing traffic, in a rule of its own");
   if (kind == "ip" && address == "*:*") return everything(filter.span);
@@ -167,56 +213,83 @@ Clauses Matcher::endpoints(const Filter& filter) const {
     // Seatbelt cannot restrict a listener to the loopback interface, so for incoming traffic only the
     // port is kept.
     const std::string text =
-        (scheme == "udp" ? "udp://" : "") + (outbound_ ? address : "*" + address.substr(address.find(':')));
+        (scheme == "udp" ? "udp://" : "") + (outbound ? address : "*" + address.substr(address.find(':')));
     if (kind == "ip" || kind == scheme) all.push_back({{{text, filter.span}, parse_endpoint(text), false}});
   }
   return all;
 }
 
+/// The globs for one argument of a filter on paths or on services' names.
+std::vector<Glob> Matcher::globs(const Filter& filter, const std::string& argument) const {
+  if (argument.size() > limits::kPatternBytes)
+    throw Invalid{filter.span, sformat("this is longer than the limit of {} bytes", limits::kPatternBytes)};
+  const bool names = domain_ == Domain::kService;
+  const bool is_regex = filter.name.ends_with("regex");
+  const bool is_prefix = filter.name.ends_with("prefix");
+  std::string text = names ? argument : with_placeholder(argument, is_regex);
+  if (text.find(kAboveParameter) != std::string::npos) {
+    doubt(filter, "a parameter stands for less than the start of this");
+    if (!is_wide_) return {};
+    // The directory above a parameter's is a directory, so a `literal` of it matches no file.
+    if (filter.name == "literal" && text == kAboveParameter) return {};
+    if (!is_regex)
+      text = "^" + regex_quoted(text) + (is_prefix ? "" : filter.name == "subpath" ? "(/|$)" : "$");
+    RE2::GlobalReplace(
+        &text, sformat("{}({}\\w*{}?)?", kAboveParameter, import::placeholder_for(""), kParameterEnd), ".*");
+  } else if (!is_regex) {
+    std::vector<std::string> spellings;
+    for (const std::string& part : split(text, '/')) spellings.push_back(Segment::literal(part).spelling());
+    std::string literal = join(spellings, "/");
+    while (!is_prefix && literal.size() > 1 && literal.ends_with('/')) literal.pop_back();
+    return {{literal + (is_prefix ? "*" : filter.name == "literal" ? "\n" : "")}};
+  }
+  if (text.find("(?:") != std::string::npos) {
+    draft_.warn(Code::kIgnoredRule, filter.span, "in Seatbelt, a regular expression with `(?:` never matches",
+                "write a plain group, with `(`");
+    return {};
+  }
+  GlobBound bound = globs_of(text, names, is_wide_);
+  if (!bound.is_exact)
+    doubt(filter, "no pattern of a policy matches exactly what this regular expression does");
+  return std::move(bound.globs);
+}
+
 /// Translates a `global-name`, `global-name-prefix` or `global-name-regex` filter.
 Clauses Matcher::services(const Filter& filter) const {
+  const auto atom = [&](const std::string& glob) {
+    return Atom{{glob == "any" ? "[a]ny" : glob, filter.span}, name_set(glob), false};
+  };
   Clauses all;
   for (const std::string& argument :
        domain_ == Domain::kService ? filter.arguments : std::vector<std::string>{}) {
-    const std::string literal =
-        Segment::literal(argument).spelling() + (filter.name.ends_with("-prefix") ? "*" : "");
-    for (const std::string& glob :
-         filter.name.ends_with("-regex") ? globs(filter, argument, true) : std::vector{literal})
-      all.push_back({{{glob == "any" ? "[a]ny" : glob, filter.span}, name_set(glob), false}});
+    for (const Glob& glob : globs(filter, argument)) {
+      Clause& clause = all.emplace_back(Clause{atom(glob.text)});
+      std::ranges::transform(glob.excepts, std::back_inserter(clause.excepts), atom);
+    }
   }
   return all;
 }
 
-/// Translates a `literal`, `subpath`, `prefix` or `regex` filter. As in globs_of(), a final newline marks a
-/// glob that does not cover what lies beneath its matches.
+/// Translates a `literal`, `subpath`, `prefix` or `regex` filter.
 Clauses Matcher::paths(const Filter& filter) const {
+  const auto pattern_of = [](const std::string& glob) { return import::pattern_of(with_parameter(glob)); };
   Clauses all;
   for (const std::string& argument : filter.arguments) {
-    if (argument.size() > limits::kPatternBytes)
-      throw Invalid{filter.span, sformat("this is longer than the limit of {} bytes", limits::kPatternBytes)};
-    std::vector<std::string> spellings;
-    for (const std::string& part : split(argument, '/'))
-      spellings.push_back(Segment::literal(part).spelling());
-    const std::string literal = join(spellings, "/") + (filter.name == "prefix"    ? "*"
-                                                        : filter.name == "literal" ? "\n"
-                                                                                   : "");
-    for (std::string glob : filter.name == "regex" ? globs(filter, argument, false) : std::vector{literal}) {
-      const bool exact = glob.ends_with('\n');
-      if (exact) glob.pop_back();
-      // On macOS, /tmp, /var and /etc are links into /private, so no real path lies beneath them.
-      const bool through_link = std::ranges::any_of(
-          std::array{"/tmp/", "/var/", "/etc/"},
-          [&](const char* link) { return (glob + (exact ? "" : "/")).starts_with(link); });
-      if (!glob.starts_with('/') || through_link) {
+    for (Glob& glob : globs(filter, argument)) {
+      const bool exact = glob.text.ends_with('\n');
+      if (exact) glob.text.pop_back();
+      if (!glob.text.starts_with('/')) {
         draft_.warn(Code::kIgnoredRule, filter.span,
-                    "Seatbelt matches real, absolute paths, and expands neither `~` nor a variable, so this "
+                    "Seatbelt matches absolute paths, and expands neither `~` nor a variable, so this "
                     "matches nothing",
-                    through_link ? "start it with `/private`" : "write the whole path, or use `(param ...)`");
+                    "write the whole path, or use `(param ...)`");
         continue;
       }
-      if (glob == "/tmp" || glob == "/var" || glob == "/etc") continue;
-      const Pattern pattern = import::pattern_of(with_parameter(glob, filter.span));
+      if (is_at_or_beneath_link(glob.text)) continue;
+      const Pattern pattern = pattern_of(glob.text);
       Clause& clause = all.emplace_back(Clause{path_atom(pattern, filter.span)});
+      for (const std::string& except : glob.excepts)
+        clause.excepts.push_back(path_atom(pattern_of(except), filter.span));
       if (!exact || is_named_like_a_file(pattern)) continue;
       Segments children = pattern.tail();
       children.push_back(Segment::glob({Piece::star()}));

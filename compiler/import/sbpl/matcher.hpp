@@ -1,35 +1,48 @@
 // Translates the filters of a Seatbelt rule into the subjects that they match.
 #pragma once
 
+#include "compiler/import/sbpl/globs.hpp"
 #include "compiler/import/sbpl/grants.hpp"
 #include "compiler/import/sbpl/profile.hpp"
 
 namespace dshc::sbpl {
 
-/// For one operation and one kind of subject. Methods throw BadDocument for a filter that no policy can
-/// express, and tell the draft of those that they leave out.
+/// For one rule, and the subjects of one axis. Where no policy can say what a filter matches, the result errs
+/// towards the draft's bound, and the draft is told.
 class Matcher {
  public:
-  Matcher(import::Draft& draft, std::string_view operation, Domain domain)
-      : draft_(draft), domain_(domain), outbound_(operation == "network-outbound") {}
+  Matcher(import::Draft& draft, const Rule& rule, Axis axis)
+      : draft_(draft),
+        rule_(rule),
+        axis_(axis),
+        domain_(domain_of(axis)),
+        is_wide_(rule.allows == (draft.bound() == import::Bound::kUpper)) {}
 
   /// A grant for each of the rule's alternatives, whether the rule allows or denies.
-  [[nodiscard]] Grants grants_of(const Rule& rule) const;
+  [[nodiscard]] Grants grants() const;
 
  private:
   [[nodiscard]] Clauses everything(const Span& span) const;
+  /// Records that `filter` is only bounded, for the reason `what`.
+  void doubt(const Filter& filter, const std::string& what) const;
+  /// The same, and returns the loosest bound.
+  [[nodiscard]] Clauses unknown(const Filter& filter, const std::string& what) const;
   /// Narrows `grant` to what `filter` matches.
   void narrow(Grant& grant, const Filter& filter) const;
   [[nodiscard]] Clauses any_of(const std::vector<Filter>& filters) const;
   [[nodiscard]] Clauses matched_by(const Filter& filter) const;
   [[nodiscard]] Grant grant_of(const Filter& filter) const;
   [[nodiscard]] Clauses endpoints(const Filter& filter) const;
+  [[nodiscard]] std::vector<Glob> globs(const Filter& filter, const std::string& argument) const;
   [[nodiscard]] Clauses services(const Filter& filter) const;
   [[nodiscard]] Clauses paths(const Filter& filter) const;
 
   import::Draft& draft_;
+  const Rule& rule_;
+  Axis axis_;
   Domain domain_;
-  bool outbound_;
+  /// Whether to match too much where in doubt, and not too little.
+  bool is_wide_;
 };
 
 }  // namespace dshc::sbpl

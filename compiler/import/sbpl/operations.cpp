@@ -102,4 +102,9 @@ const Operation* find_operation(std::string_view name) {
   return found == kOperations.end() ? nullptr : &*found;
 }
 
+bool falls_under(const Operation* operation, const Operation* general) {
+  while (operation != nullptr && operation != general) operation = find_operation(operation->parent);
+  return operation != nullptr;
+}
+
 }  // namespace dshc::sbpl

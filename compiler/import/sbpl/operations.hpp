@@ -17,5 +17,7 @@ struct Operation {
 
 /// Looks up an operation by its name or an alias. Returns null for an unknown name.
 const Operation* find_operation(std::string_view name);
+/// Whether `general` is `operation`, or one of the more general operations whose rules apply to it.
+bool falls_under(const Operation* operation, const Operation* general);
 
 }  // namespace dshc::sbpl

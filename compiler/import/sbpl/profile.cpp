@@ -2,17 +2,15 @@
 
 #include <algorithm>
 #include <array>
-#include <optional>
+#include <set>
+#include <utility>
 
+#include "compiler/import/sbpl/scheme.hpp"
 #include "grammar/support/limits.hpp"
 #include "grammar/support/text.hpp"
 
 namespace dshc::sbpl {
 namespace {
-
-using Kind = Datum::Kind;
-
-constexpr std::size_t kMostExpansions = 20 * limits::kItems;
 
 /// Each known filter, with the prefixes of the names of the operations that it may be used with.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 25> kFilters{{
@@ -43,26 +41,76 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 25> kFilters
     {"iokit-registry-entry-class", "iokit"},
 }};
 
-/// The symbol that a list starts with, such as "allow", or "" if `datum` is not such a list.
-std::string_view head_of(const Datum& datum) {
-  const bool call = datum.kind == Kind::kList && !datum.items.empty() && datum.items[0].kind == Kind::kSymbol;
-  return call ? std::string_view(datum.items[0].text) : "";
+/// Stands in for Apple's base profiles, whose text is private and changes: what they may allow on an axis.
+constexpr std::string_view kApplesBase = R"(
+(allow file-read* (literal "/") (subpath "/System") (subpath "/usr/lib") (subpath "/usr/share") (subpath "/dev")
+  (subpath "/Library/Apple") (subpath "/Library/Filesystems") (subpath "/Library/Preferences")
+  (subpath "/private/var/db") (regex #"^/private/etc/[^/]*$"))
+(allow file-write* (literal "/dev/null") (literal "/dev/zero") (literal "/dev/dtracehelper") (subpath "/dev/fd"))
+(allow network-outbound (literal "/private/var/run/syslog") (literal "/private/var/run/asl_input"))
+(allow mach-lookup (global-name-prefix "com.apple.system.") (global-name-prefix "com.apple.logd")
+  (global-name-prefix "com.apple.cfprefsd.") (global-name-prefix "com.apple.trustd"))
+)";
+
+/// The helpers that fragments usually expect from the part before them.
+constexpr std::string_view kUsualHelpers = R"(
+(define (home-subpath rest) (subpath (string-append (param "HOME") rest)))
+(define (home-literal rest) (literal (string-append (param "HOME") rest)))
+(define (home-prefix rest) (prefix (string-append (param "HOME") rest)))
+(define (home-regex rest) (regex (string-append "^" (regex-quote (param "HOME")) rest)))
+)";
+
+bool is_apple_profile(std::string name) {
+  const std::string_view directory = "/System/Library/Sandbox/Profiles/";
+  if (name.starts_with(directory)) name.erase(0, directory.size());
+  return name == "system.sb" || name == "bsd.sb" || name == "dyld-support.sb";
 }
 
-/// The cost of copying `datum`, in the units that are counted against kMostExpansions.
-std::size_t weight_of(const Datum& datum) {
-  std::size_t weight = 1 + datum.text.size() / 64;
-  for (const Datum& item : datum.items) weight += weight_of(item);
-  return weight;
+std::string canonical_filter_name(const std::string& name) {
+  const std::map<std::string, std::string> aliases{
+      {"path", "literal"},     {"path-literal", "literal"}, {"path-subpath", "subpath"},
+      {"path-regex", "regex"}, {"path-prefix", "prefix"},   {"from", "local"},
+      {"to", "remote"}};
+  return aliases.contains(name) ? aliases.at(name) : name;
+}
+
+bool is_same_filter(const Filter& a, const Filter& b) {
+  return a.name == b.name && a.name != kUnknownFilter && a.arguments == b.arguments &&
+         std::ranges::equal(a.filters, b.filters, is_same_filter);
+}
+
+bool has_same_effect(const Rule& a, const Rule& b) {
+  return a.allows == b.allows && a.operations == b.operations && a.only_if == b.only_if &&
+         std::ranges::equal(a.filters, b.filters, is_same_filter);
+}
+
+bool is_version(const Datum& form) { return !form.items.empty() && form.items[0].text == "version"; }
+
+/// Throws Invalid unless `filter`, and each filter in it, is known and can be used with the rule's
+/// operations.
+void require_fit(const Filter& filter, const Rule& rule) {
+  for (const Filter& inner : filter.filters) require_fit(inner, rule);
+  if (filter.name.starts_with("require-")) return;
+  const auto known = std::ranges::find(kFilters, filter.name, [](const auto& entry) { return entry.first; });
+  if (known == kFilters.end()) throw Invalid{filter.span, sformat("unknown filter `{}`", filter.name)};
+  for (const Operation* operation : rule.operations) {
+    const auto fits = [&](const std::string& start) { return operation->name.starts_with(start); };
+    if (std::ranges::none_of(split(known->second, ' '), fits))
+      throw Invalid{filter.span, sformat("`{}` does not fit `{}`", filter.name, operation->name)};
+  }
+  if (filter.name == "subpath" && filter.arguments.back().size() > 1 &&
+      filter.arguments.back().ends_with('/'))
+    throw Invalid{filter.span, "a subpath may not end in `/`"};
 }
 
 void check_arguments(const Filter& filter) {
   const std::string last = filter.arguments.empty() ? "" : filter.arguments.back();
   if (filter.name.ends_with("regex") && last.find("(?i)") != std::string::npos)
     throw Invalid{filter.span, "a regex takes no flags"};
-  if (filter.name == "subpath" && last.size() > 1 && last.ends_with('/'))
-    throw Invalid{filter.span, "a subpath may not end in `/`"};
-  if ((filter.name != "remote" && filter.name != "local") || filter.arguments.size() < 2) return;
+  // A parameter may stand for the port, or for the whole address.
+  if ((filter.name != "remote" && filter.name != "local") || filter.arguments.size() < 2 ||
+      last.find(kAboveParameter) != std::string::npos)
+    return;
   const auto parts = split(last, ':');
   if (parts.size() != 2 || (parts[0] != "*" && parts[0] != "localhost") || parts[1].empty() ||
       (parts[1] != "*" && parts[1].find_first_not_of("0123456789") != std::string::npos)) {
@@ -87,6 +135,19 @@ bool is_of_no_axis(const std::string& operation) {
                                  "generic-issue-",
                                  "process-codesigning",
                                  "syscall",
+                                 "process-legacy",
+                                 "process-iopolicy",
+                                 "darwin-notification",
+                                 "distributed-notification",
+                                 "boot-arg",
+                                 "necp-",
+                                 "qtn-",
+                                 "load-unsigned",
+                                 "file-graft",
+                                 "file-ungraft",
+                                 "file-lock",
+                                 "file-mount",
+                                 "file-fsctl",
                                  "pseudo-",
                                  "storage-",
                                  "socket-option",
@@ -95,216 +156,262 @@ bool is_of_no_axis(const std::string& operation) {
          std::ranges::any_of(kFamilies, [&](const char* family) { return operation.starts_with(family); });
 }
 
-/// Evaluates the subset of Scheme that profiles use: definitions, simple conditionals and string expressions.
-class Interpreter {
+/// Adds Seatbelt's own forms to Scheme, and collects the rules that they make.
+class Interpreter : public Scheme {
  public:
-  Interpreter(const std::map<std::string, std::string>& parameters, ParameterValue value_of)
-      : parameters_(parameters), value_of_(std::move(value_of)) {}
-
-  std::vector<Rule> read_all(const Source& source) {
-    const std::vector<Datum> forms = read(source);
-    if (forms.empty() || head_of(forms[0]) != "version" || forms[0].items.size() != 2 ||
-        forms[0].items[1].text != "1") {
-      throw Invalid{{&source}, "a profile starts with `(version 1)`"};
+  /// `is_strict` selects the checks of read_profile(). A parameter without a value is then not set.
+  Interpreter(const Launch& launch, bool is_strict) : launch_(launch), is_strict_(is_strict) {
+    add_standard_library(*this);
+    for (const bool allows : {true, false}) {
+      define_primitive(allows ? "allow" : "deny", [this, allows](Arguments given, const Span& call) {
+        rules_.push_back(rule(allows, given, call));
+        return Value{};
+      });
     }
-    std::vector<Rule> rules;
-    for (std::size_t i = 1; i < forms.size(); ++i) run(expanded(forms[i], {}, 0), rules);
-    return rules;
+    for (const char* name : {"debug", "trace", "disable-full-symbolication", "disable-callouts"})
+      define_primitive(name, [](Arguments /*given*/, const Span& /*call*/) { return Value{}; });
+    define_unary("version", [](const Value& number, const Span& call) {
+      if (number.integer() != 1) throw Invalid{call, "a profile starts with `(version 1)`"};
+      return Value{};
+    });
+    define_unary("param",
+                 [this](const Value& name, const Span& call) { return parameter(name.string(), call); });
+    define_unary("import",
+                 [this](const Value& name, const Span& call) { return import(name.string(), call); });
+    define_unary("defined?", [this](const Value& name, const Span& /*call*/) {
+      return Value::of_boolean(find_operation(name.symbol()) != nullptr || is_defined(name.text));
+    });
+    define_unary("regex-quote", [this](const Value& text, const Span& /*call*/) {
+      if (text.kind == Value::Kind::kUnknown) return text;
+      spend(text.string().size() / 8, text.span);
+      return Value::of_string(regex_quoted(text.string()));
+    });
+    define_primitive("call-with-filter", [this](Arguments given, const Span& call) {
+      if (given.size() != 2) throw Invalid{call, "this call has the wrong number of arguments"};
+      return limit_rules(given[0], given[1], call);
+    });
+    evaluate_library("(define-macro (with-filter f . body) `(call-with-filter ,f (lambda () ,@body)))");
   }
 
-  std::vector<Span> imports;
+  Profile read_all(const Source& source) {
+    const std::vector<Datum> forms = read(source);
+    is_fragment_ = std::ranges::none_of(forms, is_version);
+    if (forms.empty() || (is_strict_ && !is_version(forms[0])))
+      throw Invalid{{&source}, "a profile starts with `(version 1)`"};
+    if (is_fragment_) evaluate_library(kUsualHelpers);
+    run_all(forms);
+    if (!unused_calls_.empty()) {
+      const Filter& call = *std::ranges::min(unused_calls_, {}, [](const auto& each) { return each->span; });
+      throw Invalid{call.span, sformat("`{}` is not defined", abbreviated(call.name))};
+    }
+    return {std::move(rules_), is_fragment_};
+  }
 
  private:
-  /// What a `define` has bound a name to.
-  struct Definition {
-    /// The names of a function's arguments; absent if the definition is of a plain value.
-    std::optional<std::vector<std::string>> arguments;
-    Datum body;
-  };
-
-  /// Counts `work` against the limit on expansion, and throws Invalid once the limit is reached.
-  void spend(std::size_t work, const Span& span) const {
-    if ((expansions_ += work) >= kMostExpansions)
-      throw Invalid{span, "definitions expand past the limit here"};
+  void define_unary(const std::string& name, const std::function<Value(const Value&, const Span&)>& compute) {
+    define_primitive(name, [compute](Arguments given, const Span& call) {
+      if (given.size() != 1) throw Invalid{call, "this call has the wrong number of arguments"};
+      return compute(given[0], call);
+    });
   }
 
-  /// Returns `form` with each use of a defined name or function replaced by its definition, as in macro
-  /// expansion. `bound` holds the arguments of the function whose body is being expanded.
-  Datum expanded(const Datum& form, const std::map<std::string, Datum>& bound, unsigned depth) {
-    const bool verbatim = head_of(form) == "define" || head_of(form) == "quote";
-    spend(depth > 4 * limits::kDepth ? kMostExpansions
-          : verbatim                 ? weight_of(form)
-                                     : 1 + form.text.size() / 64,
-          form.span);
-    if (verbatim) return form;
-    if (form.kind == Kind::kSymbol && bound.contains(form.text))
-      return expanded(bound.at(form.text), {}, depth + 1);
-    const auto defined =
-        definitions_.find(form.kind == Kind::kSymbol ? form.text : std::string(head_of(form)));
-    const bool applies =
-        defined != definitions_.end() && defined->second.arguments.has_value() == (form.kind == Kind::kList);
-    if (!applies) {
-      Datum result{form.kind, form.span, form.text};
-      for (const Datum& item : form.items) result.items.push_back(expanded(item, bound, depth + 1));
-      return result;
-    }
-    std::map<std::string, Datum> inner;
-    const std::vector<std::string> names = defined->second.arguments.value_or(std::vector<std::string>{});
-    if (form.kind == Kind::kList && form.items.size() != names.size() + 1)
-      throw Invalid{form.span, "this call has the wrong number of arguments"};
-    for (std::size_t i = 0; i < names.size(); ++i)
-      inner.emplace(names[i], expanded(form.items[i + 1], bound, depth + 1));
-    Datum result = expanded(defined->second.body, inner, depth + 1);
-    result.span = form.span;
-    return result;
-  }
-
-  void define(const Datum& form) {
-    if (form.items.size() != 3) throw Invalid{form.span, "only a definition of one expression is understood"};
-    const Datum& name = form.items[1];
-    Definition definition{std::nullopt,
-                          name.kind == Kind::kList ? form.items[2] : expanded(form.items[2], {}, 0)};
-    if (name.kind == Kind::kList) definition.arguments.emplace();
-    for (std::size_t i = 1; i < name.items.size(); ++i) definition.arguments->push_back(name.items[i].text);
-    definitions_.insert_or_assign(name.kind == Kind::kList ? std::string(head_of(name)) : name.text,
-                                  std::move(definition));
-  }
-
-  /// Executes one expanded form, appending the rules that it yields to `rules`.
-  void run(const Datum& form, std::vector<Rule>& rules) {
-    const std::string_view head = head_of(form);
-    if (head == "allow" || head == "deny") {
-      rules.push_back(rule(form));
-    } else if (head == "if" && (form.items.size() == 3 || form.items.size() == 4)) {
-      const std::size_t branch = holds(form.items[1]) ? 2 : 3;
-      if (branch < form.items.size()) run(form.items[branch], rules);
-    } else if (head == "begin" || (head == "when" && form.items.size() > 1)) {
-      if (head == "when" && !holds(form.items[1])) return;
-      for (std::size_t i = head == "when" ? 2 : 1; i < form.items.size(); ++i) run(form.items[i], rules);
-    } else if (head == "define") {
-      define(form);
-    } else if (head == "import" && value_of_ && form.items.size() == 2 &&
-               is_apple_profile(form.items[1].text)) {
-      imports.push_back(form.span);
-    } else if (head != "debug") {
-      throw Invalid{form.span, "this form is not understood"};
-    }
-  }
-
-  /// Whether `name` is one of the base profiles that Apple ships, and that a hand-written profile may import.
-  static bool is_apple_profile(std::string name) {
-    const std::string_view directory = "/System/Library/Sandbox/Profiles/";
-    if (name.starts_with(directory)) name.erase(0, directory.size());
-    return name == "system.sb" || name == "bsd.sb" || name == "dyld-support.sb";
-  }
-
-  /// Evaluates the condition of an `if` or `when`. Only `(param NAME)` and
-  /// `(defined? 'OPERATION)` are understood.
-  [[nodiscard]] bool holds(const Datum& test) const {
-    if (test.items.size() == 2 && head_of(test) == "param")
-      return value_of_ || parameters_.contains(text(test.items[1]));
-    if (test.items.size() != 2 || head_of(test) != "defined?" || head_of(test.items[1]) != "quote" ||
-        test.items[1].items.size() != 2) {
-      throw Invalid{test.span, "this condition is not understood"};
-    }
-    return find_operation(test.items[1].items[1].text) != nullptr;
-  }
-
-  /// Evaluates a string expression: a literal, or a call of `string-append`, `param` or `regex-quote`.
-  [[nodiscard]] std::string text(const Datum& expression) const {
-    if (expression.kind == Kind::kString) return expression.text;
-    const std::string_view head = head_of(expression);
-    std::string joined;
-    for (std::size_t i = 1; i < expression.items.size(); ++i) joined += text(expression.items[i]);
-    spend(joined.size() / 16, expression.span);
-    if (head == "string-append") return joined;
-    if (head == "param" && value_of_) return value_of_(joined, expression.span);
-    if (head == "param" && !parameters_.contains(joined))
-      throw Invalid{expression.span, sformat("`{}` has no value", joined)};
-    if (head == "param") return parameters_.at(joined);
-    if (head != "regex-quote") throw Invalid{expression.span, "expected a string"};
-    std::string quoted;
-    for (const char c : joined) {
-      if (std::string_view("$()*+.?[\\]^{|}").find(c) != std::string_view::npos) quoted += '\\';
-      quoted += c;
-    }
-    return quoted;
-  }
-
-  [[nodiscard]] Filter filter(const Datum& form, const Rule& rule) const {
-    if (++filters_ > limits::kItems)
-      throw Invalid{form.span, sformat("more than the limit of {} filters", limits::kItems)};
-    Filter result{std::string(head_of(form)), form.span};
-    if (result.name == "path" || result.name == "path-literal") result.name = "literal";
-    if (result.name == "path-subpath") result.name = "subpath";
-    if (result.name == "path-regex" || result.name == "path-prefix")
-      result.name.erase(0, std::string_view("path-").size());
-    const bool logical =
-        result.name == "require-all" || result.name == "require-any" || result.name == "require-not";
-    if (form.items.size() < 2 || (result.name == "require-not" && form.items.size() != 2))
-      throw Invalid{form.span, "this filter is malformed"};
-    for (std::size_t i = 1; i < form.items.size(); ++i) {
-      const Datum& item = form.items[i];
-      if (logical || (!result.arguments.empty() && result.arguments[0] == "unix-socket")) {
-        result.filters.push_back(filter(item, rule));
-      } else {
-        result.arguments.push_back(item.kind == Kind::kSymbol ? item.text : text(item));
+  void run_all(const std::vector<Datum>& forms) {
+    for (const Datum& form : forms) {
+      statement_ = form.span;
+      try {
+        if (form.kind == Datum::Kind::kSymbol && !is_defined(form.text))
+          throw Invalid{form.span, sformat("`{}` is not defined", abbreviated(form.text))};
+        const Value result = evaluate(Value::of_datum(form));
+        if (result.filter && !unused_calls_.contains(result.filter))
+          throw Invalid{form.span, "this filter belongs to no rule"};
+      } catch (Invalid& invalid) {
+        invalid.span = placed(invalid.span);
+        throw;
       }
     }
-    if (logical || result.name == "with") return result;
-    const auto known =
-        std::ranges::find(kFilters, result.name, [](const auto& entry) { return entry.first; });
-    if (known == kFilters.end() && value_of_) return result;
-    if (known == kFilters.end()) throw Invalid{form.span, sformat("unknown filter `{}`", result.name)};
-    for (const Operation* operation : rule.operations) {
-      const auto fits = [&](const std::string& start) { return operation->name.starts_with(start); };
-      if (value_of_ || std::ranges::any_of(split(known->second, ' '), fits)) continue;
-      throw Invalid{form.span, sformat("`{}` does not fit `{}`", result.name, operation->name)};
-    }
-    check_arguments(result);
-    return result;
   }
 
-  [[nodiscard]] Rule rule(const Datum& form) const {
-    Rule result{form.span, head_of(form) == "allow"};
-    for (std::size_t i = 1; i < form.items.size(); ++i) {
-      const Datum& item = form.items[i];
-      if (item.kind != Kind::kSymbol) {
-        (head_of(item) == "with" ? result.modifiers : result.filters).push_back(filter(item, result));
+  /// `span`, or for code of the built-in library, the statement that has called it.
+  [[nodiscard]] Span placed(const Span& span) const { return span.source != nullptr ? span : statement_; }
+
+  [[nodiscard]] Value parameter(const std::string& name, const Span& call) const {
+    const auto value = launch_.value_of(name, placed(call));
+    return value        ? Value::of_string(*value)
+           : is_strict_ ? Value::of_boolean(false)
+                        : Value{Value::Kind::kUnknown};
+  }
+
+  Value import(const std::string& name, const Span& call) {
+    if (is_strict_) throw Invalid{call, "this form is not understood"};
+    if (name.find(kAboveParameter) != std::string::npos)
+      throw Invalid{call, "a parameter chooses the file that this imports"};
+    if (const Source* file = is_apple_profile(name) ? nullptr : launch_.open(name, placed(call))) {
+      const Span statement = statement_;
+      spend(file->text().size(), call);
+      run_all(read(*file));
+      statement_ = statement;
+      return {};
+    }
+    if (!is_apple_profile(name)) throw Invalid{call, sformat("`{}` cannot be found here", abbreviated(name))};
+    const std::size_t first = rules_.size();
+    evaluate_library(kApplesBase);
+    for (std::size_t i = first; i < rules_.size(); ++i) rules_[i].only_if = placed(call);
+    has_apples_base_ = true;
+    return {};
+  }
+
+  /// Calls `body`, and limits the rules that it makes to what `limit` matches.
+  Value limit_rules(const Value& limit, const Value& body, const Span& call) {
+    const std::size_t first = rules_.size();
+    const Filter outer = taken(limit, call);
+    apply(body, {}, call);
+    for (std::size_t i = first; i < rules_.size(); ++i) {
+      Filter both{"require-all", rules_[i].span, {}, {outer}};
+      if (!rules_[i].filters.empty())
+        both.filters.push_back({"require-any", both.span, {}, rules_[i].filters});
+      pay_for_copy(both, 0);
+      rules_[i].filters = {std::move(both)};
+    }
+    return {};
+  }
+
+  /// Rules that both branches start or end with are certain. The others depend on the condition.
+  void run_both(const Span& test, const std::function<void()>& one,
+                const std::function<void()>& other) override {
+    std::vector<Rule> before = std::exchange(rules_, {});
+    one();
+    std::vector<Rule> first = std::exchange(rules_, {});
+    other();
+    std::vector<Rule> second = std::exchange(rules_, std::move(before));
+    const auto starts = std::ranges::mismatch(first, second, has_same_effect);
+    const auto ends = std::mismatch(first.rbegin(), std::make_reverse_iterator(starts.in1), second.rbegin(),
+                                    std::make_reverse_iterator(starts.in2), has_same_effect);
+    const auto doubt = [&](Rule& rule) { rule.only_if = placed(test); };
+    std::for_each(starts.in1, ends.first.base(), doubt);
+    std::for_each(starts.in2, ends.second.base(), doubt);
+    std::move(first.begin(), ends.first.base(), std::back_inserter(rules_));
+    std::move(starts.in2, second.end(), std::back_inserter(rules_));
+  }
+
+  /// Any call of an undefined name makes a filter. If no rule takes it, it was a call of a missing procedure.
+  Value call_undefined(const std::string& name, Arguments arguments, const Span& call) override {
+    // These helpers of Apple's open system services, but no host and no file of the user's.
+    if ((has_apples_base_ || is_fragment_) && (name == "system-network" || name == "system-graphics"))
+      return {};
+    Filter result{canonical_filter_name(name), placed(call)};
+    const bool is_logical = name == "require-all" || name == "require-any" || name == "require-not";
+    const bool is_known = is_logical || std::ranges::count(kFilters, result.name, [](const auto& entry) {
+                                          return entry.first;
+                                        }) != 0;
+    if ((is_known && arguments.empty()) || (name == "require-not" && arguments.size() != 1))
+      throw Invalid{call, "this filter is malformed"};
+    for (const Value& argument : arguments) {
+      if (is_logical || argument.filter) {
+        result.filters.push_back(taken(argument, call));
+      } else if (!result.arguments.empty() && result.arguments[0] == "unix-socket") {
+        result.filters.push_back({"literal", result.span, {argument.string()}});
+      } else if (auto text = word(result.name, argument)) {
+        result.arguments.push_back(std::move(*text));
+      } else if (name != "with") {
+        return {Value::Kind::kUnknown, call};
+      }
+    }
+    if (is_known && !is_logical && result.arguments.empty()) throw Invalid{call, "this filter is malformed"};
+    check_arguments(result);
+    const auto filter = std::make_shared<const Filter>(std::move(result));
+    if (!is_known) unused_calls_.insert(filter);
+    return {.kind = Value::Kind::kFilter, .span = call, .filter = filter};
+  }
+
+  /// The text of a filter's argument, or nothing if it is unknown. In a fragment, a name that is not defined
+  /// is taken for a parameter.
+  [[nodiscard]] std::optional<std::string> word(const std::string& filter, const Value& argument) const {
+    const bool needs_string = filter == "literal" || filter == "subpath" || filter == "prefix" ||
+                              filter == "regex" || filter.starts_with("global-name");
+    if (argument.kind == Value::Kind::kUnknown) return std::nullopt;
+    if (argument.kind == Value::Kind::kSymbol && needs_string && is_fragment_)
+      return launch_.value_of(argument.text, placed(argument.span));
+    if (argument.is_false()) throw Invalid{argument.span, "this parameter has no value"};
+    return needs_string ? argument.string() : argument.text;
+  }
+
+  void pay_for_copy(const Filter& filter, std::size_t depth) {
+    if (depth > limits::kDepth)
+      throw Invalid{filter.span, sformat("filters nest past the limit of {} levels here", limits::kDepth)};
+    spend(2, filter.span);
+    for (const std::string& argument : filter.arguments) spend(argument.size() / 64, filter.span);
+    for (const Filter& inner : filter.filters) pay_for_copy(inner, depth + 1);
+  }
+
+  /// The filter that `value` is, for use in a rule or in another filter.
+  Filter taken(const Value& value, const Span& user) {
+    if (value.kind == Value::Kind::kUnknown) return {kUnknownFilter, placed(value.span)};
+    if (value.kind == Value::Kind::kSymbol)
+      throw Invalid{value.span, sformat("`{}` is not defined", abbreviated(value.text))};
+    if (!value.filter) throw Invalid{value.span.source != nullptr ? value.span : user, "expected a filter"};
+    unused_calls_.erase(value.filter);
+    pay_for_copy(*value.filter, 0);
+    Filter filter = *value.filter;
+    filter.span = placed(value.span);
+    return filter;
+  }
+
+  Rule rule(bool allows, Arguments given, const Span& call) {
+    Rule result{placed(call), allows};
+    for (const Value& item : given) {
+      if (item.kind != Value::Kind::kSymbol) {
+        Filter filter = taken(item, call);
+        (filter.name == "with" ? result.modifiers : result.filters).push_back(std::move(filter));
       } else if (const Operation* operation = find_operation(item.text)) {
         result.operations.push_back(operation);
-      } else if (value_of_ && is_of_no_axis(item.text)) {
+      } else if (!is_strict_ && is_of_no_axis(item.text)) {
         // Represent the unknown operation by `signal`, a known operation that no axis governs either.
         result.operations.push_back(find_operation("signal"));
       } else {
-        throw Invalid{item.span, sformat("unknown operation `{}`", item.text)};
+        throw Invalid{item.span, sformat("unknown operation `{}`", abbreviated(item.text))};
       }
     }
-    if (result.operations.empty()) throw Invalid{form.span, "this rule names no operation"};
+    if (result.operations.empty()) throw Invalid{call, "this rule names no operation"};
+    if ((filters_ += 1 + result.filters.size()) > limits::kItems)
+      throw Invalid{call, sformat("more than the limit of {} filters", limits::kItems)};
+    for (const Filter& filter : result.filters) {
+      if (is_strict_) require_fit(filter, result);
+    }
     return result;
   }
 
-  const std::map<std::string, std::string>& parameters_;
-  /// Set only for a hand-written profile. Whether it is set also selects the lenient checks.
-  ParameterValue value_of_;
-  std::map<std::string, Definition> definitions_;
-  mutable std::size_t expansions_ = 0;
-  mutable std::size_t filters_ = 0;
+  const Launch& launch_;
+  bool is_strict_;
+  bool is_fragment_ = false;
+  bool has_apples_base_ = false;
+  /// The top-level form that is being evaluated.
+  Span statement_;
+  std::vector<Rule> rules_;
+  std::set<std::shared_ptr<const Filter>> unused_calls_;
+  std::size_t filters_ = 0;
 };
 
 }  // namespace
 
-std::vector<Rule> read_profile(const Source& source, const std::map<std::string, std::string>& parameters) {
-  return Interpreter(parameters, {}).read_all(source);
+std::string regex_quoted(std::string_view text) {
+  std::string quoted;
+  for (const char c : text) {
+    if (std::string_view("$()*+.?[\\]^{|}").find(c) != std::string_view::npos) quoted += '\\';
+    quoted += c;
+  }
+  return quoted;
 }
 
-std::vector<Rule> read_hand_written(const Source& source, const ParameterValue& value_of,
-                                    std::vector<Span>& imports) {
-  const std::map<std::string, std::string> none;
-  Interpreter interpreter(none, value_of);
-  std::vector<Rule> rules = interpreter.read_all(source);
-  imports = std::move(interpreter.imports);
-  return rules;
+std::vector<Rule> read_profile(const Source& source, const std::map<std::string, std::string>& parameters) {
+  const auto value_of = [&](const std::string& name, const Span& /*span*/) {
+    return parameters.contains(name) ? std::optional(parameters.at(name)) : std::nullopt;
+  };
+  const Launch launch{value_of, {}};
+  return Interpreter(launch, true).read_all(source).rules;
+}
+
+Profile read_hand_written(const Source& source, const Launch& launch) {
+  return Interpreter(launch, false).read_all(source);
 }
 
 }  // namespace dshc::sbpl

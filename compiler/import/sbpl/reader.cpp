@@ -1,5 +1,7 @@
 #include "compiler/import/sbpl/reader.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -15,7 +17,14 @@ constexpr std::size_t kLongestString = 1023;
 
 class Reader {
  public:
-  explicit Reader(const Source& source) : source_(source), text_(source.text()) {}
+  explicit Reader(const Source& source) : source_(source), text_(source.text()) {
+    // A profile that a C++ program includes is wrapped in a raw string literal.
+    std::string delimiter;
+    if (RE2::PartialMatch(source.text(), R"re(^R"([^(\s]*)\()re", &delimiter)) {
+      at_ = delimiter.size() + 3;
+      text_ = text_.substr(0, text_.rfind(")" + delimiter + '"'));
+    }
+  }
 
   std::vector<Datum> all() {
     std::vector<Datum> forms;
@@ -30,9 +39,16 @@ class Reader {
 
   /// Skips space and comments, and says whether anything is left.
   bool skip() {
-    while ((at_ = std::min(text_.find_first_not_of(" \t\n\f", at_), text_.size())) < text_.size() &&
-           text_[at_] == ';') {
-      at_ = text_.find('\n', at_);
+    while ((at_ = std::min(text_.find_first_not_of(" \t\n\f", at_), text_.size())) < text_.size()) {
+      if (text_[at_] == ';') {
+        at_ = text_.find('\n', at_);
+      } else if (text_.substr(at_).starts_with("#|")) {
+        const std::size_t end = text_.find("|#", at_ + 2);
+        if (end == std::string_view::npos) fail(at_, "this comment is not closed");
+        at_ = end + 2;
+      } else {
+        break;
+      }
     }
     return at_ < text_.size();
   }
@@ -49,19 +65,32 @@ class Reader {
     if (text_[at_] == '(') {
       for (++at_; skip() && text_[at_] != ')';) result.items.push_back(datum(depth + 1));
       if (at_++ == text_.size()) fail(begin, "this `(` is not closed");
-    } else if (text_[at_] == '\'') {
-      ++at_;
+    } else if (const std::string_view quotation = take_quotation(); !quotation.empty()) {
       if (!skip()) fail(begin, "nothing follows this quote");
-      result.items.push_back({Datum::Kind::kSymbol, {&source_, begin, begin + 1}, "quote"});
+      result.items.push_back({Datum::Kind::kSymbol, {&source_, begin, begin + 1}, std::string(quotation)});
       result.items.push_back(datum(depth + 1));
     } else if (text_[at_] == '"' || text_.substr(at_).starts_with("#\"")) {
       result = {Datum::Kind::kString, {}, string()};
     } else {
+      // A character such as `#\(` may be one that would end a symbol.
+      if (text_.substr(at_).starts_with("#\\")) at_ += 3;
       at_ = std::min(text_.find_first_of(" \t\n\f();\"", at_), text_.size());
       result = {Datum::Kind::kSymbol, {}, std::string(text_.substr(begin, at_ - begin))};
     }
     result.span = {&source_, begin, at_};
     return result;
+  }
+
+  /// Consumes a mark of quotation, and returns the name of its form; or "" if there is none.
+  std::string_view take_quotation() {
+    constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kMarks{
+        {{"'", "quote"}, {"`", "quasiquote"}, {",@", "unquote-splicing"}, {",", "unquote"}}};
+    for (const auto& [mark, name] : kMarks) {
+      if (!text_.substr(at_).starts_with(mark)) continue;
+      at_ += mark.size();
+      return name;
+    }
+    return "";
   }
 
   /// Reads a string literal. In the raw form `#"..."`, a backslash is an ordinary character.

@@ -17,7 +17,8 @@ struct Invalid : Error {
   Span span;
 };
 
-/// One S-expression: a symbol, a string or a list. A number is read as a symbol, and `'x` as `(quote x)`.
+/// One S-expression: a symbol, a string or a list. A number or a character is read as a symbol, `'x` as
+/// `(quote x)`, and the other marks of quotation likewise.
 struct Datum {
   enum class Kind { kSymbol, kString, kList };
   Kind kind;

@@ -6,8 +6,11 @@
 // exclusions that the profile builds into every allow, as dshc's own profiles do.
 #include <utility>
 
+#include "compiler/host/path_text.hpp"
 #include "compiler/import/paths.hpp"
+#include "compiler/import/sbpl/links.hpp"
 #include "compiler/import/sbpl/matcher.hpp"
+#include "compiler/import/sbpl/value.hpp"
 #include "compiler/import/tools/tools.hpp"
 #include "compiler/sets/solver.hpp"
 #include "grammar/support/text.hpp"
@@ -22,17 +25,37 @@ using import::Draft;
 /// directory, the workspace and the temporary directory map to dshc's built-in parameters. Any other name is
 /// turned into a valid parameter name.
 std::string parameter_for(const std::string& name) {
-  const std::map<std::string, std::string> usual{
-      {"HOME_DIR", "HOME"},      {"_HOME", "HOME"},           {"USER_HOME", "HOME"},
-      {"USER_HOME_DIR", "HOME"}, {"TARGET_DIR", "WORKSPACE"}, {"PROJECT_DIR", "WORKSPACE"},
-      {"PROJECT", "WORKSPACE"},  {"WORKDIR", "WORKSPACE"},    {"WORK_DIR", "WORKSPACE"},
-      {"CWD", "WORKSPACE"},      {"PWD", "WORKSPACE"},        {"TMP_DIR", "TMPDIR"},
-      {"TEMP_DIR", "TMPDIR"}};
+  const std::map<std::string, std::string> usual{{"HOME_DIR", "HOME"},
+                                                 {"_HOME", "HOME"},
+                                                 {"USER_HOME", "HOME"},
+                                                 {"USER_HOME_DIR", "HOME"},
+                                                 {"TARGET_DIR", "WORKSPACE"},
+                                                 {"PROJECT_DIR", "WORKSPACE"},
+                                                 {"PROJECT", "WORKSPACE"},
+                                                 {"WORKDIR", "WORKSPACE"},
+                                                 {"WORK_DIR", "WORKSPACE"},
+                                                 {"CWD", "WORKSPACE"},
+                                                 {"PWD", "WORKSPACE"},
+                                                 {"TMP_DIR", "TMPDIR"},
+                                                 {"TEMP_DIR", "TMPDIR"},
+                                                 {"HOMEDIR", "HOME"},
+                                                 {"HOME_PATH", "HOME"},
+                                                 {"WORKING_DIR", "WORKSPACE"},
+                                                 {"WORKING_DIRECTORY", "WORKSPACE"},
+                                                 {"PROJECT_ROOT", "WORKSPACE"}};
   std::string upper = upper_case(name);
-  if (usual.contains(upper)) return usual.at(upper);
   std::ranges::replace_if(
       upper, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+  if (usual.contains(upper)) return usual.at(upper);
   return is_parameter_name(upper) ? upper : "P" + upper;
+}
+
+/// Whether `text` is a part of an argument of one of the filters.
+bool is_used_by(const std::vector<Filter>& filters, const std::string& text) {
+  const auto holds_it = [&](const std::string& argument) { return argument.find(text) != std::string::npos; };
+  return std::ranges::any_of(filters, [&](const Filter& filter) {
+    return std::ranges::any_of(filter.arguments, holds_it) || is_used_by(filter.filters, text);
+  });
 }
 
 class Translator {
@@ -42,15 +65,16 @@ class Translator {
 
   void run() {
     read_rules();
-    Grants read = allowed("file-read-data", Domain::kPath);
+    Grants read = allowed("file-read-data", Axis::kRead);
     const Set readable = set_of(read);
     Grants write = writable();
     const bool writes_only_readable = is_subset(set_of(write), readable);
     if (!writes_only_readable) warn_of_write_only(write, clauses_of(read));
-    Grants exec = allowed("process-exec*", Domain::kPath);
-    Grants socket = allowed("network-outbound", Domain::kPath);
+    Grants exec = allowed("process-exec*", Axis::kExec);
+    Grants socket = allowed("network-outbound", Axis::kSocket);
     if (!is_own_) note_other_denies();
-    if (imports_.empty() && !readable.contains("/"))
+    warn_of_links(draft_, rules_);
+    if (!is_fragment_ && !readable.contains("/"))
       draft_.warn(Code::kRootUnreadable, {}, "`/` cannot be read, so every program aborts before it starts",
                   "add (allow file-read* (literal \"/\"))");
 
@@ -72,36 +96,66 @@ class Translator {
     emit_axis("exec", std::move(exec));
     emit_axis("socket", std::move(socket));
     draft_.section();
-    emit_axis("connect", allowed("network-outbound", Domain::kEndpoint));
-    emit_axis("listen", allowed("network-inbound", Domain::kEndpoint));
-    emit_axis("service", allowed("mach-lookup", Domain::kService));
+    emit_axis("connect", allowed("network-outbound", Axis::kConnect));
+    emit_axis("listen", allowed("network-inbound", Axis::kListen));
+    emit_axis("service", allowed("mach-lookup", Axis::kService));
     draft_.section("A profile cannot filter variables.");
     draft_.rule("allow env", {{"any"}});
   }
 
  private:
+  /// A parameter that reaches a filter is taken to be set. Any other is a switch, and may or may not be.
   void read_rules() {
-    std::set<std::string> declared{"HOME", "WORKSPACE", "TMPDIR", "GIT_DIR"};
-    const auto value_of = [&](const std::string& name, const Span& span) -> std::string {
-      // dshc's own profiles have their policy's parameters, and two that describe the launch.
-      if (is_own_ && name == "terminal") return "/dev/tty";
-      if (is_own_ && name == "own_tmpdir") return "1";
-      const std::string parameter = is_own_ && is_parameter_name(name) ? name : parameter_for(name);
-      if (parameter != name)
-        draft_.omit(span,
-                    sformat("the name `{}`, which is taken to mean `${}`", abbreviated(name), parameter));
-      if (declared.insert(parameter).second) draft_.statement("param " + parameter, span);
-      return import::placeholder_for(parameter);
+    const auto open = [&](const std::string& name, const Span& span) {
+      return draft_.files().open(path_beside(Os::kMacos, span.source->name(), name), span);
     };
-    rules_ = read_hand_written(draft_.original(), value_of, imports_);
-    for (const Span& span : imports_) draft_.omit(span, "what this profile of Apple's allows");
+    const auto value_of = [&](const std::string& name, const Span& span) { return parameter(name, span); };
+    Profile profile = read_hand_written(draft_.original(), {value_of, open});
+    for (const std::string& name : is_own_ ? std::set<std::string>{} : parameters_) {
+      const auto uses_it = [&](const Rule& rule) { return is_used_by(rule.filters, symbolic_value(name)); };
+      if (!is_built_in(name) && std::ranges::none_of(profile.rules, uses_it)) switches_.insert(name);
+    }
+    if (!switches_.empty()) profile = read_hand_written(draft_.original(), {value_of, open});
+    rules_ = std::move(profile.rules);
+    is_fragment_ = profile.is_fragment;
+    if (is_fragment_) {
+      draft_.warn(Code::kPartlyRead, {},
+                  "this is a fragment, without `(version 1)`, and is read as if it followed `(deny default)`",
+                  "for what the sandbox allows, check the whole profile that the launcher puts together");
+    }
+  }
+
+  static bool is_built_in(const std::string& parameter) {
+    return std::ranges::count(std::array{"HOME", "WORKSPACE", "TMPDIR", "GIT_DIR"}, parameter) != 0;
+  }
+
+  static std::string symbolic_value(const std::string& parameter) {
+    return sformat("{}{}{}", kAboveParameter, import::placeholder_for(parameter), kParameterEnd);
+  }
+
+  std::optional<std::string> parameter(const std::string& name, const Span& span) {
+    // dshc's own profiles have their policy's parameters, and two that describe the launch.
+    if (is_own_ && name == "terminal") return "/dev/tty";
+    if (is_own_ && name == "own_tmpdir") return "1";
+    const std::string ours = is_own_ && is_parameter_name(name) ? name : parameter_for(name);
+    if (parameters_.insert(ours).second) {
+      if (ours != name)
+        draft_.omit(span, sformat("the name `{}`, which is taken to mean `${}`", abbreviated(name), ours));
+      if (!is_built_in(ours)) draft_.statement("param " + ours, span);
+    }
+    // A path is left to the policy, which resolves it as it does any other parameter's.
+    const auto& given = draft_.files().values();
+    if (!is_own_ && !is_built_in(ours) && given.contains(ours) &&
+        (switches_.contains(ours) || !given.at(ours).starts_with('/')))
+      return given.at(ours);
+    return switches_.contains(ours) ? std::nullopt : std::optional(symbolic_value(ours));
   }
 
   /// What may be changed, created or deleted.
   Grants writable() {
     Grants all;
     for (const char* operation : {"file-write-data", "file-write-create", "file-write-unlink"}) {
-      const Grants part = allowed(operation, Domain::kPath);
+      const Grants part = allowed(operation, Axis::kWrite);
       if (!is_own_ && !all.empty() &&
           !(is_subset(set_of(part), set_of(all)) && is_subset(set_of(all), set_of(part))))
         draft_.omit({}, "the difference between changing, creating and deleting; `write` is any of them");
@@ -117,7 +171,7 @@ class Translator {
           Code::kWriteOnly, clause.head.entry.span,
           sformat("in `{}` the profile lets files be written that cannot be read, which a policy cannot say",
                   clause.head.entry.text == "any" ? "/" : clause.head.entry.text),
-          "deny `file-write*` wherever reading is denied");
+          "deny `file-write*` wherever reading is denied", "write-only");
     }
   }
 
@@ -127,11 +181,7 @@ class Translator {
       return std::ranges::any_of(
           std::array{"default", "file-read-data", "file-write-data", "file-write-create", "file-write-unlink",
                      "process-exec*", "network-outbound", "network-inbound", "mach-lookup"},
-          [&](const char* name) {
-            const Operation* step = find_operation(name);
-            while (step != nullptr && step != operation) step = find_operation(step->parent);
-            return step != nullptr;
-          });
+          [&](const char* name) { return falls_under(find_operation(name), operation); });
     };
     for (const Rule& rule : rules_) {
       if (!rule.allows && !std::ranges::all_of(rule.operations, has_axis))
@@ -179,18 +229,31 @@ class Translator {
     emit("deny write", denied);
   }
 
+  /// A rule that may not be in force counts if that takes the result towards the draft's bound.
+  [[nodiscard]] bool is_in_force(const Rule& rule, Axis axis) const {
+    if (!rule.only_if) return true;
+    const std::string_view condition = rule.only_if->text();
+    draft_.doubt({*rule.only_if,
+                  condition.starts_with("(import")
+                      ? "what this profile of Apple's allows is known only roughly"
+                      : "this depends on a parameter that has no value",
+                  {axis},
+                  sformat("{}\n{}", condition, rule.span.text())});
+    return rule.allows == (draft_.bound() == import::Bound::kUpper);
+  }
+
   /// The rules for the operation `name`, in the order in which the kernel tries them: its own rules first,
   /// then those of each more general operation, ending with `default`. For each operation the rules with
   /// filters come first, latest first, followed by the last rule without filters. Each rule is paired with
   /// its level, which is the number of steps from `name` to the operation that the rule names.
-  [[nodiscard]] std::vector<std::pair<const Rule*, std::size_t>> ranked(const char* name) const {
+  [[nodiscard]] std::vector<std::pair<const Rule*, std::size_t>> ranked(const char* name, Axis axis) const {
     std::vector<std::pair<const Rule*, std::size_t>> order;
     std::size_t level = 0;
     for (const Operation* operation = find_operation(name); operation != nullptr;
          operation = find_operation(operation->parent), ++level) {
       const Rule* fallback = nullptr;
       for (auto rule = rules_.rbegin(); rule != rules_.rend(); ++rule) {
-        if (std::ranges::count(rule->operations, operation) == 0) continue;
+        if (std::ranges::count(rule->operations, operation) == 0 || !is_in_force(*rule, axis)) continue;
         if (!rule->filters.empty()) order.emplace_back(&*rule, level);
         if (rule->filters.empty() && fallback == nullptr) fallback = &*rule;
       }
@@ -199,17 +262,16 @@ class Translator {
     return order;
   }
 
-  /// The subjects of `domain` for which the profile allows `operation`.
-  Grants allowed(const char* operation, Domain domain) {
-    const Matcher matcher(draft_, operation, domain);
+  /// The subjects of `axis` for which the profile allows `operation`.
+  Grants allowed(const char* operation, Axis axis) {
     Clauses denied;
     std::vector<std::tuple<const Rule*, std::size_t, Grants>> granted;
     // Set once a rule without filters has matched everything. The denies after that are examined only to warn
     // that they have no effect.
     bool decided = false;
-    for (const auto& [rule, level] : ranked(operation)) {
+    for (const auto& [rule, level] : ranked(operation, axis)) {
       if (decided && (rule->allows || rule->filters.empty())) continue;
-      Grants matched = matcher.grants_of(*rule);
+      Grants matched = Matcher(draft_, *rule, axis).grants();
       decided |= rule->filters.empty();
       if (rule->allows) {
         if (!denied.empty()) matched = {{{difference(clauses_of(matched), denied)}}};
@@ -248,7 +310,10 @@ class Translator {
   /// such profile does.
   bool is_own_;
   std::vector<Rule> rules_;
-  std::vector<Span> imports_;
+  bool is_fragment_ = false;
+  /// The parameters that the profile asks for, by their names in the policy, and those that are switches.
+  std::set<std::string> parameters_;
+  std::set<std::string> switches_;
 };
 
 }  // namespace

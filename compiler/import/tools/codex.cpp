@@ -1,5 +1,6 @@
 // Translates the sandbox settings in Codex's config.toml. The behaviour was checked against Codex 0.177.3.
 
+#include "compiler/import/tools/codex.hpp"
 #include "compiler/import/paths.hpp"
 #include "compiler/import/tools/tools.hpp"
 #include "compiler/items/endpoint.hpp"
@@ -13,35 +14,26 @@ namespace {
 /// Collects the settings from `sandbox_mode` or from a permission profile, and then writes them as rules.
 class CodexReader {
  public:
-  explicit CodexReader(Draft& draft) : draft_(draft), top_(read_toml(draft.original())) {}
+  CodexReader(Draft& draft, const Node& top) : draft_(draft), top_(top) {}
 
-  void run() {
-    draft_.check_keys(top_,
-                      "sandbox_mode sandbox_workspace_write default_permissions permissions "
-                      "shell_environment_policy approval_policy",
-                      false);
-    draft_.check_keys(top_["features"], "network_proxy", false);
-    const Node& chosen =
-        top_.find("profile") != nullptr ? top_["profiles"][top_["profile"].string()] : top_["profile"];
-    const Node& mode = chosen.find("sandbox_mode") != nullptr ? chosen["sandbox_mode"] : top_["sandbox_mode"];
-    const Node& profile = top_["default_permissions"];
-    if (!mode.is_null() && !profile.is_null())
-      draft_.warn(Code::kIgnoredRule, profile.key_span, "`sandbox_mode` overrides the permission profile",
-                  "remove one of the two");
-    if (profile.is_null() && !top_["permissions"].members().empty())
-      draft_.warn(Code::kIgnoredRule, top_["permissions"].key_span, "no profile is chosen",
-                  "name one in `default_permissions`");
-    if (mode.is_null() && !profile.is_null()) {
-      read_profile(profile, 0);
+  /// `choice` is the value of `sandbox_mode`, or the name of a profile, or null.
+  void write_sandbox(const Node& choice) {
+    // Settings for the proxy are the defaults of every profile's.
+    const Node& proxy = top_["features"]["network_proxy"];
+    if (proxy.kind == Node::Kind::kMap) read_network(proxy);
+    network_.erase("enabled");
+    if (choice.is_null() || choice.key == "sandbox_mode") {
+      read_sandbox_mode(choice);
     } else {
-      read_sandbox_mode(mode);
+      read_profile(choice, 0);
     }
     if (!unconfined_) {
       write_files();
       write_network();
     }
-    write_environment(top_["shell_environment_policy"]);
   }
+
+  void write_environment() { write_environment(top_["shell_environment_policy"]); }
 
  private:
   /// Gives `path` the access "read", "write" or "deny", replacing any earlier access for the same path.
@@ -91,11 +83,14 @@ class CodexReader {
     if (const Node* access = options.find("network_access")) network_["enabled"] = access;
   }
 
-  /// Converts a path in which Codex expands only `~`. A relative path starts at ~/.codex.
+  /// Converts a path in which Codex expands only `~`. A relative path starts at the file's `.codex`.
   Entry literal_path(const std::string& path, const Span& span) {
     if (path.starts_with('$') || path.find('*') != std::string::npos)
       draft_.warn(Code::kIgnoredRule, span, "the tool expands neither variables nor patterns here",
                   "write the whole path, or start it with `~`");
+    if (draft_.files().owner_of(*span.source) == Owner::kProject && !path.starts_with('/') &&
+        !path.starts_with('~'))
+      return project_path_entry(draft_, ".codex/" + path, span, false, ".");
     if (!path.starts_with('/') && !path.starts_with('~')) return path_entry(path, span, false, "~/.codex");
     return path_entry(path, span, false);
   }
@@ -113,7 +108,10 @@ class CodexReader {
     }
     if (const Node* parent = profile->find("extends")) read_profile(*parent, depth + 1);
     for (const Node& entry : (*profile)["filesystem"].members()) read_path(entry);
-    const Node& network = (*profile)["network"];
+    read_network((*profile)["network"]);
+  }
+
+  void read_network(const Node& network) {
     draft_.check_keys(
         network,
         "enabled domains unix_sockets allow_local_binding mode proxy_url socks_url enable_socks5 "
@@ -136,6 +134,12 @@ class CodexReader {
     for (const std::string& path :
          special.contains(entry.key) ? split(special.at(entry.key), ' ') : std::vector<std::string>{})
       bases.push_back({path});
+    if (bases.empty() && entry.key.starts_with(':')) {
+      draft_.warn(Code::kIgnoredRule, entry.key_span,
+                  sformat("Codex ignores `{}`, which it does not know", abbreviated(entry.key)),
+                  suggestion(entry.key, {":root", ":minimal", ":workspace_roots", ":tmpdir", ":slash_tmp"}));
+      return {};
+    }
     if (bases.empty() && !entry.key.starts_with('/') && !entry.key.starts_with('~'))
       throw BadDocument{entry.key_span, "a path here must be absolute, start with `~`, or be a known `:name`",
                         "put relative paths under `:workspace_roots`"};
@@ -214,18 +218,19 @@ class CodexReader {
       draft_.warn(Code::kInactiveDomains, setting("domains").key_span,
                   enabled ? "without the proxy this list is ignored, and every host is reached"
                           : "the network is off, so this list is ignored",
-                  enabled ? "set `features.network_proxy = true`" : "set `enabled = true` beside it");
+                  enabled ? "set `features.network_proxy = true`" : "enable the network, or remove the list");
     }
     if (!enabled) return;
     if (!proxied) return draft_.rule("allow socket, connect, listen", {{"any", setting("enabled").span}});
-    if (feature.kind == Node::Kind::kMap && feature.members().size() > 1)
-      Draft::refuse(feature.key_span, "the proxy has settings of its own here");
     if (setting("mode").choice({"full", "limited"}) == "limited")
-      Draft::refuse(setting("mode").span, "a policy has no rules on single requests");
+      draft_.may_deny(
+          doubt_of(setting("mode"), "a policy has no rules on single requests", {Axis::kConnect}));
     for (const bool allows : {true, false}) {
       for (const auto& domain : domains_) {
-        if ((domain.second->choice({"allow", "deny"}) == "allow") == allows)
-          draft_.rule(allows ? "allow connect" : "deny connect", hosts_of(*domain.second));
+        const Node& entry = *domain.second;
+        if ((entry.choice({"allow", "deny"}) == "allow") != allows) continue;
+        draft_.attempt(entry, allows, {Axis::kConnect},
+                       [&] { draft_.rule(allows ? "allow connect" : "deny connect", hosts_of(entry)); });
       }
     }
     if (const Node& local = setting("allow_local_binding"); local.flag(false))
@@ -312,7 +317,7 @@ class CodexReader {
   }
 
   Draft& draft_;
-  Node top_;
+  const Node& top_;
   /// The workspace roots, which the built-in profile `:workspace` makes writable.
   Entries roots_{{"$WORKSPACE"}};
   /// The paths for each access: "read", "write" or "deny". A path is in at most one of the lists.
@@ -324,6 +329,30 @@ class CodexReader {
 
 }  // namespace
 
-void read_codex(Draft& draft) { CodexReader(draft).run(); }
+void read_codex(Draft& draft) {
+  const CodexSettings settings = read_codex_settings(draft);
+  const Node& top = settings.top;
+  if (settings.choice.is_null()) draft.leave_to_others();
+  // Each profile that a flag could choose becomes a mode.
+  std::vector<Node> others;
+  for (const Node& profile : top["permissions"].members()) {
+    if (profile.key != settings.choice.text)
+      others.push_back({Node::Kind::kString, profile.key_span, profile.key});
+  }
+  const auto write = [&](const Node& choice) { CodexReader(draft, top).write_sandbox(choice); };
+  if (others.empty()) write(settings.choice);
+  if (!others.empty()) draft.mode("default", settings.choice.span, [&] { write(settings.choice); });
+  std::set<std::string> names{"default"};
+  for (const Node& profile : others) {
+    std::string name = fold_case(profile.text);
+    std::ranges::replace_if(
+        name, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
+    while (name.empty() || std::isalpha(static_cast<unsigned char>(name[0])) == 0 ||
+           !names.insert(name).second)
+      name.insert(0, "profile-");
+    draft.mode(name, profile.span, [&] { write(profile); });
+  }
+  CodexReader(draft, top).write_environment();
+}
 
 }  // namespace dshc::import

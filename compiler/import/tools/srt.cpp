@@ -14,27 +14,35 @@ constexpr std::array kSrtProtects{".{gitconfig,gitmodules,bashrc,bash_profile,zs
                                   ".{ripgreprc,mcp.json,vscode,idea}", ".claude/{commands,agents}",
                                   ".git/hooks"};
 
+constexpr const char* kPublicKeys = "~/.ssh/{known_hosts,allowed_signers,*.pub}";
+
 }  // namespace
 
 void SrtRules::add_path(List list, const Node& entry) {
   const bool marked = entry.kind == Node::Kind::kMap;
   const Node& path = marked ? entry.required("path") : entry;
-  add_path(list, path.string(), path.span, base_, !marked || !entry["literal"].flag(false));
+  add_path(list, path.string(), path, base_of_(path.span), !marked || !entry["literal"].flag(false));
 }
 
-void SrtRules::add_path(List list, const std::string& path, const Span& span, const std::string& base,
+void SrtRules::add_path(List list, const std::string& path, const Node& setting, const std::string& base,
                         bool globs) {
+  const Span& span = setting.span;
   if (globs && (path.starts_with('$') || path.starts_with('%') || path.find("/$") != std::string::npos)) {
     draft_.warn(Code::kIgnoredRule, span,
                 "the tool expands no variable, so this names a directory with `$` or `%` in its name",
                 "write `~` for the home directory, or the whole path");
   }
-  const Entry entry = path_entry(path, span, globs, base);
+  draft_.attempt(setting, list == kAllowRead || list == kAllowWrite,
+                 {list == kAllowRead || list == kDenyRead ? Axis::kRead : Axis::kWrite},
+                 [&] { add_entry(list, project_path_entry(draft_, path, span, globs, base)); });
+}
+
+void SrtRules::add_entry(List list, const Entry& entry) {
   const Pattern pattern = pattern_of(entry.text);
   const bool skipped =
       !pattern.is_literal() && (list == kAllowWrite || list == kDenyWrite || pattern.base().empty());
   if (skipped) {
-    draft_.warn(Code::kIgnoredRule, span,
+    draft_.warn(Code::kIgnoredRule, entry.span,
                 pattern.base().empty()
                     ? "on Linux the tool skips a pattern that has a wildcard in its first component"
                     : "on Linux the tool skips patterns in its lists for writing",
@@ -43,8 +51,10 @@ void SrtRules::add_path(List list, const std::string& path, const Span& span, co
   paths_.at(list).push_back({entry, skipped});
 }
 
-void SrtRules::add_host(bool allows, const std::string& host, const Span& span) {
-  (allows ? allowed_hosts_ : denied_hosts_).push_back(host_entry(host, span));
+void SrtRules::add_host(bool allows, const std::string& host, const Node& setting) {
+  draft_.attempt(setting, allows, {Axis::kConnect}, [&] {
+    (allows ? allowed_hosts_ : denied_hosts_).push_back(host_entry(host, setting.span));
+  });
 }
 
 void SrtRules::add_implicit(List list, std::string_view items) {
@@ -61,21 +71,23 @@ void SrtRules::read_filesystem(const Node& filesystem) {
 }
 
 void SrtRules::read_network(const Node& network) {
-  for (const Node& host : network["allowedDomains"].elements()) add_host(true, host.string(), host.span);
-  for (const Node& host : network["deniedDomains"].elements()) add_host(false, host.string(), host.span);
+  for (const Node& host : network["allowedDomains"].elements()) add_host(true, host.string(), host);
+  for (const Node& host : network["deniedDomains"].elements()) add_host(false, host.string(), host);
   for (const Node& block : network["deniedResolvedAddresses"].elements()) {
     const std::string text = bracketed(block.string());
     extras_.emplace_back("deny connect", Entries{host_entry(text, block.span)}, kAllSystems);
   }
   for (const char* key : {"httpProxyPort", "socksProxyPort", "mitmProxy"}) {
-    if (const Node* other = network.find(key))
-      Draft::refuse(other->key_span, "another proxy decides which hosts are reached");
+    if (network.find(key) == nullptr) continue;
+    draft_.may_allow(
+        doubt_of(network[key], "another proxy decides which hosts are reached", {Axis::kConnect}));
+    has_other_proxy_ = true;
   }
   const auto extra = [&](const std::string& heading, const Entry& item) {
     extras_.emplace_back(heading, Entries{item}, only(Os::kMacos));
   };
   for (const Node& path : network["allowUnixSockets"].elements())
-    extra("allow socket", path_entry(path.string(), path.span, false, base_));
+    extra("allow socket", path_entry(path.string(), path.span, false, base_of_(path.span)));
   for (const Node& name : network["allowMachLookup"].elements())
     extra("allow service", {name.string(), name.span});
   for (const Node& port : network["allowLocalPorts"].elements())
@@ -101,7 +113,7 @@ void SrtRules::read_credentials(const Node& credentials) {
         continue;
       }
       add_path(kDenyRead, subject);
-      credential_files_.push_back(paths_[kDenyRead].back().entry);
+      credential_files_.push_back({subject.text, subject.span});
     }
   }
 }
@@ -134,12 +146,16 @@ void SrtRules::write_reads() {
   const Entries on_macos_only = entries(kAllowRead, true);
   const Entries reopening = entries(kAllowRead, false) + entries(kAllowWrite, false);
   draft_.rule("allow read, exec", {{"any"}});
+  if (spares_public_keys_ && std::ranges::count(entries(kDenyRead, false), "~/.ssh", &Entry::text) == 1)
+    draft_.statement(sformat("expose \"{}\" because \"these are public\"", kPublicKeys));
   for (const bool macos : {false, true}) {
     for (const Entry& deny : entries(kDenyRead, macos)) {
       const bool is_credential = std::ranges::count(credential_files_, deny.span, &Entry::span) != 0;
-      const Entries excepts =
+      Entries excepts =
           is_credential ? Entries{} : lying_in(reopening, deny) + (deny.text == "any" ? own : Entries{});
-      if (std::ranges::count(excepts, deny.text, &Entry::text) != 0)
+      const bool is_built_in = deny.span.source == nullptr;
+      if (is_built_in && deny.text == "~/.ssh" && spares_public_keys_) excepts.push_back({kPublicKeys});
+      if (!is_built_in && std::ranges::count(excepts, deny.text, &Entry::text) != 0)
         draft_.warn(Code::kIgnoredRule, deny.span,
                     sformat("an allow of `{}` itself cancels this deny", deny.text), "remove one of the two");
       const Entries on_macos = is_credential ? Entries{} : lying_in(on_macos_only, deny);
@@ -181,7 +197,10 @@ void SrtRules::warn_of_covered_writes() {
   for (const Entry& readable : entries(kAllowRead, false)) {
     if (!within(readable, denied) || within(readable, writable)) continue;
     for (const Entry& covered : lying_in(writable, readable, true)) {
-      if (covered.span.source == nullptr) continue;
+      // A project may lie in the home directory, but hardly in one such as /bin.
+      const bool is_far_fetched = readable.text.starts_with('/') && !covered.text.starts_with('/') &&
+                                  !readable.text.starts_with("/home") && !readable.text.starts_with("/Users");
+      if (covered.span.source == nullptr || is_far_fetched) continue;
       draft_.warn(
           Code::kLostGrant, covered.span,
           sformat("on Linux `{}` is read-only where it lies in `{}`, which reopens a denied directory",
@@ -203,8 +222,10 @@ void SrtRules::write() {
     warn_of_covered_writes();
   }
   draft_.section();
-  draft_.rule("allow connect", allowed_hosts_);
-  draft_.rule("deny connect", denied_hosts_);
+  if (!has_other_proxy_) {
+    draft_.rule("allow connect", allowed_hosts_);
+    draft_.rule("deny connect", denied_hosts_);
+  }
   for (const auto& [heading, items, systems] : extras_) draft_.rule(heading, items, {}, systems);
   draft_.rule("allow env", {{"any"}}, denied_variables_);
 }
@@ -230,7 +251,7 @@ void read_srt(Draft& draft) {
   if (top["default"].choice({"deny", "allow"}) == "allow")
     Draft::refuse(top["default"].span, "a default of `allow` works on macOS only, by rules of its own");
 
-  SrtRules rules(draft, ".");
+  SrtRules rules(draft, [](const Span& /*span*/) { return "."; });
   const bool writes_all = filesystem["default"].choice({"deny", "allow"}) == "allow";
   if (writes_all) rules.write_anywhere(filesystem["default"].span);
   // srt refuses to start without these keys, so a missing one is an error. If some key has been reported as
@@ -246,8 +267,10 @@ void read_srt(Draft& draft) {
           .refuse(sformat("srt needs `{}.{}`", section, key), "add it; an empty list will do");
   }
   for (const char* key : {"allowRead", "allowWrite", "askRead", "askWrite", "denyRead", "denyWrite"}) {
-    if (!network[key].elements().empty())
-      Draft::refuse(network[key].key_span, "a policy has no rules on single requests");
+    if (network[key].elements().empty()) continue;
+    const Doubt doubt = doubt_of(network[key], "a policy has no rules on single requests", {Axis::kConnect});
+    if (!std::string_view(key).starts_with("deny")) draft.may_allow(doubt);
+    if (!std::string_view(key).starts_with("allow")) draft.may_deny(doubt);
   }
   rules.read_filesystem(filesystem);
   rules.read_network(network);

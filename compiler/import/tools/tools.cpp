@@ -5,45 +5,47 @@
 namespace dshc::import {
 namespace {
 
-/// Adapts a reader that needs only the text to ToolInfo::read.
-template <void (*Read)(Draft&)>
-void text_only(Draft& draft, const FileRole& /*role*/) {
-  Read(draft);
-}
-
 constexpr std::string_view kUnsayable = "these settings cannot say that; start from `dshc import`";
 constexpr std::string_view kLaterDeny = "add a later `(deny ...)` of the same operation";
 
-constexpr std::array<ToolInfo, 6> kTools{{
+constexpr std::string_view kUnix = "linux, macos";
+
+constexpr std::array<ToolInfo, 11> kTools{{
     {Tool::kSrt,
      "srt",
      true,
-     "linux, macos",
-     text_only<read_srt>,
+     kUnix,
+     read_srt,
      {"list it in `filesystem.denyRead`", "list it in `filesystem.denyWrite`",
-      "deny each such variable in `credentials.envVars`"}},
+      "allow fewer sockets and services in `network`"}},
     {Tool::kClaude,
      "claude",
      true,
-     "linux, macos",
-     [](Draft& draft, const FileRole& role) { read_claude(draft, role.is_user_settings); },
+     kUnix,
+     read_claude,
      {"list it in `sandbox.filesystem.denyRead`", "list it in `sandbox.filesystem.denyWrite`",
-      "deny each such variable in `sandbox.credentials.envVars`"}},
+      "allow fewer sockets and services in `sandbox.network`"}},
     {Tool::kCodex,
      "codex",
      true,
-     "linux, macos",
-     text_only<read_codex>,
+     kUnix,
+     read_codex,
      {"make it `deny` in a permission profile", "make it `read` in a permission profile",
-      "set `shell_environment_policy.include_only`"}},
-    {Tool::kHarness,
-     "dsh",
+      "set `features.network_proxy = true`, and list the sockets that are needed",
+      "set `shell_environment_policy.inherit = \"core\"`, or list `include_only`"}},
+    {Tool::kCodexRules, "codex-rules", true, kUnix, read_codex_rules, {}},
+    {Tool::kOpencode, "opencode", true, kUnix, read_opencode, {}},
+    {Tool::kGemini, "gemini", true, kUnix, read_gemini, {}},
+    {Tool::kGeminiPolicy, "gemini-policy", true, kUnix, read_gemini_policy, {}},
+    {Tool::kCursor,
+     "cursor",
      true,
-     "linux, macos",
-     text_only<read_harness>,
-     {kUnsayable, kUnsayable, kUnsayable}},
-    {Tool::kSbpl, "sbpl", true, "macos", text_only<read_sbpl>, {kLaterDeny, kLaterDeny, ""}},
-    {Tool::kMxc, "mxc", false, "", text_only<read_mxc>, {kUnsayable, kUnsayable, kUnsayable}},
+     kUnix,
+     read_cursor,
+     {.write = "name a narrower path in `additionalReadwritePaths`"}},
+    {Tool::kHarness, "dsh", true, kUnix, read_harness, {kUnsayable, kUnsayable, "", kUnsayable}},
+    {Tool::kSbpl, "sbpl", true, "macos", read_sbpl, {kLaterDeny, kLaterDeny, kLaterDeny}},
+    {Tool::kMxc, "mxc", false, "", read_mxc, {}},
 }};
 
 }  // namespace
@@ -64,6 +66,18 @@ void allow_everything(Draft& draft, const Span& cause, const std::string& messag
   draft.warn(Code::kUnconfinedFallback, cause, message, help);
   draft.section("There is no sandbox.");
   draft.rule("allow read, write, exec, socket, connect, listen, service", {{"any", cause}});
+}
+
+void have_no_sandbox(Draft& draft, const Span& cause) {
+  draft.leave_to_others();
+  draft.omit(cause, "the prompts; these settings have no sandbox, so the policy allows everything");
+  draft.section("There is no sandbox.");
+  draft.rule("allow read, write, exec, socket, connect, listen, env, service", {{"any", cause}});
+}
+
+void leave_sandbox_open(Draft& draft, const std::string& what) {
+  draft.leave_to_others();
+  draft.may_allow({{}, what, {kAxes.begin(), kAxes.end()}, what, true});
 }
 
 }  // namespace dshc::import

@@ -7,13 +7,18 @@
 
 namespace dshc::import {
 
-enum class Tool { kSrt, kClaude, kCodex, kHarness, kSbpl, kMxc };
-
-/// What a reader has to know about a file beyond its text.
-struct FileRole {
-  Tool tool;
-  /// The file is ~/.claude/settings.json, whose relative paths start elsewhere than a project's do.
-  bool is_user_settings = false;
+enum class Tool {
+  kSrt,
+  kClaude,
+  kCodex,
+  kCodexRules,
+  kOpencode,
+  kGemini,
+  kGeminiPolicy,
+  kCursor,
+  kHarness,
+  kSbpl,
+  kMxc
 };
 
 struct ToolInfo {
@@ -24,25 +29,35 @@ struct ToolInfo {
   bool selectable;
   /// The operands of the translation's `systems` statement; empty for every system.
   std::string_view systems;
-  void (*read)(Draft& draft, const FileRole& role);
+  void (*read)(Draft& draft);
   Remedies remedies;
 };
 
 const ToolInfo& info_of(Tool tool);
-inline std::string_view name_of(Tool tool) { return info_of(tool).name; }
 
 /// The tool that `--from NAME` chooses. Throws Failure if there is none.
 Tool tool_named(std::string_view name);
 
 // The readers. Each writes to `draft` the rules that the tool enforces, or throws BadDocument.
 void read_srt(Draft& draft);
-void read_claude(Draft& draft, bool is_user_settings);
+void read_claude(Draft& draft);
 void read_codex(Draft& draft);
+void read_codex_rules(Draft& draft);
+void read_opencode(Draft& draft);
+void read_gemini(Draft& draft);
+void read_gemini_policy(Draft& draft);
+void read_cursor(Draft& draft);
 void read_harness(Draft& draft);
 void read_mxc(Draft& draft);
 void read_sbpl(Draft& draft);
 
 /// For a file that turns its sandbox off at `cause`: writes rules that allow everything, and warns of that.
 void allow_everything(Draft& draft, const Span& cause, const std::string& message, const std::string& help);
+
+/// For a tool that has no sandbox unless its file asks for one, which this file does not.
+void have_no_sandbox(Draft& draft, const Span& cause);
+/// For a file that has nothing to do with the sandbox, for the reason `what`. No question about that has an
+/// answer.
+void leave_sandbox_open(Draft& draft, const std::string& what);
 
 }  // namespace dshc::import

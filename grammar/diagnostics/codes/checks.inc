@@ -111,11 +111,14 @@ DSHC_CODE(check, kUnconfinedDefault, "unconfined-default", kWarning,
 
 DSHC_CODE(check, kMisspeltKey, "misspelt-key", kWarning,
     "another tool's file has a key that the tool does not know",
-    "These tools drop an unknown key in silence, and with it the whole section.")
+    "These tools drop an unknown or misplaced key in silence, and with it the whole section.")
+DSHC_CODE(check, kRejectedSetting, "rejected-setting", kError,
+    "another tool refuses a setting",
+    "It then does not start, or drops the rule or the whole file. The other findings suppose that this has been mended.")
 DSHC_CODE(check, kIgnoredRule, "ignored-rule", kWarning,
     "another tool ignores a rule, or reads it otherwise than it seems",
-    "The usual causes are a variable that is not expanded, a pattern that is skipped on Linux, and a path that "
-    "leads through a link.")
+    "The usual causes are a variable that is not expanded, a pattern that is skipped on Linux, a path that leads "
+    "through a link, a pipe in a rule on commands, and a key that a project's file cannot set.")
 DSHC_CODE(check, kLostGrant, "lost-grant", kWarning,
     "on Linux, another tool does not honour an allow",
     "One of its mounts covers another. The other findings count the allow, as macOS does and a later version may.")
@@ -128,14 +131,33 @@ DSHC_CODE(check, kUnconfinedFallback, "unconfined-fallback", kWarning,
     "another tool may run a command without its sandbox",
     "The other findings describe the sandbox, and say nothing of a command that runs outside it.")
 DSHC_CODE(check, kBeatenDeny, "beaten-deny", kWarning,
-    "an allow in a Seatbelt profile beats a deny",
-    "A rule on `file-read-data` beats one on `file-read*`, wherever it stands. Among rules on one operation, the last wins.")
+    "in another tool's file, a looser rule beats a deny",
+    "In Seatbelt, a rule on `file-read-data` beats one on `file-read*`, and otherwise the last wins. In opencode the last "
+    "match wins, and in Gemini CLI the highest priority.")
 DSHC_CODE(check, kWriteOnly, "write-only", kWarning,
     "a Seatbelt profile lets a path be written but not read",
     "In a policy, writing needs reading, so dshc answers that neither is allowed. The profile does allow the write.")
 DSHC_CODE(check, kRootUnreadable, "root-unreadable", kWarning,
     "a Seatbelt profile does not let `/` be read",
     "The loader opens `/` before `main`, and aborts with status 134 if it cannot.")
+DSHC_CODE(check, kRunsAnyProgram, "runs-any-program", kWarning,
+    "an agent's allow runs any program, with no sandbox",
+    "Programs such as `python3`, `npx` and `xargs` run what their arguments say, so no deny holds against them.")
+DSHC_CODE(check, kLeavesSandbox, "leaves-sandbox", kWarning,
+    "an agent runs a command outside its sandbox, with no prompt",
+    "In Claude Code that is a command in both an allow and `excludedCommands`. In Codex it is every allowed command.")
+DSHC_CODE(check, kRespeltDeny, "respelt-deny", kWarning,
+    "an agent's deny misses another spelling of the command, which is allowed",
+    "Rules match text. An option can be moved or written out, and a path can start with `./`.")
+DSHC_CODE(check, kUnenforcedDeny, "unenforced-deny", kWarning,
+    "an agent's denies on reading do not bind its commands",
+    "They bind its own tools, and programs that it knows, such as `cat`. Only a sandbox binds a script.")
+DSHC_CODE(check, kHookWritable, "hook-writable", kWarning,
+    "an agent's hook runs a file that the agent can rewrite",
+    "Hooks run outside the sandbox and without a prompt.")
+DSHC_CODE(check, kPartlyRead, "partly-read", kNote,
+    "dshc judges only a part of what another tool will load",
+    "The file is a fragment, or has a rule that dshc cannot match as the tool does.")
 DSHC_CODE(check, kNotCarried, "not-carried", kNote,
     "part of another tool's file has no counterpart in a policy",
-    "It is left out, or carried only as the message says.")
+    "It is left out, or carried only as the message says. `import` and `diff` report this, and `check` does not.")

@@ -1,0 +1,47 @@
+// What the checks on an agent's permission rules share, and the declaration of each. Every witness is a
+// command line that the rules have been asked about.
+#pragma once
+
+#include "compiler/permissions/permissions.hpp"
+#include "compiler/semantics/effective_policy.hpp"
+
+namespace dshc::permissions {
+
+/// One run of the checks, on the rules of one agent or sub-agent. Methods throw OutOfBudget.
+struct AgentAnalysis {
+  const Permissions& settings;
+  const Dialect& dialect;
+  const CallRules& calls;
+  Comparer& comparer;
+  Diagnostics& findings;
+
+  [[nodiscard]] const CallRule* deciding(std::string_view line) const {
+    return calls.deciding(call_of(dialect.shell_tool, line), comparer);
+  }
+  [[nodiscard]] Ruling ruling(std::string_view line) const {
+    return calls.ruling(call_of(dialect.shell_tool, line), comparer);
+  }
+  /// The first deny in the file that is about `tool` alone, or null.
+  [[nodiscard]] const CallRule* first_deny(std::string_view tool) const;
+  /// Adds a warning. Those of one code and `topic` are one fault of several rules.
+  Diagnostic& warn(Code code, const Span& span, std::string message, std::string help,
+                   std::optional<std::string> witness, std::string topic = "all") const;
+  /// Tells the reader of a finding about a command that a hook, which dshc cannot judge, may refuse it.
+  void mention_guard(Diagnostic& finding) const;
+};
+
+/// A path that the rule `deny` on reading matches, as a command would name it.
+std::string denied_path(const Dialect& dialect, const CallRule& deny);
+
+void check_runs_any_program(const AgentAnalysis& analysis);
+void check_leaves_sandbox(const AgentAnalysis& analysis);
+void check_respelt_deny(const AgentAnalysis& analysis);
+void check_unenforced_deny(const AgentAnalysis& analysis);
+/// Reports `ignored-rule`, `beaten-deny` and `shadowed-allow` for rules that decide about no call.
+void check_idle_rules(const AgentAnalysis& analysis);
+void check_hook_writable(const AgentAnalysis& analysis, const EffectivePolicy& sandbox);
+
+/// Runs them all. `sandbox` is what the same settings let commands do.
+void check_permissions(const Permissions& settings, const EffectivePolicy& sandbox, Diagnostics& findings);
+
+}  // namespace dshc::permissions

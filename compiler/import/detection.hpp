@@ -1,0 +1,20 @@
+// Tells whose settings a file holds, from its place and its text. A file is never given to a reader on the
+// strength of its extension alone.
+#pragma once
+
+#include "compiler/host/input.hpp"
+#include "compiler/import/tools/tools.hpp"
+
+namespace dshc::import {
+
+/// The tool whose file `input` is, or nothing for a policy or any other file.
+std::optional<Tool> recognise(const Input& input);
+/// The same, but throws Failure for a file that is neither a policy nor settings that dshc reads.
+std::optional<Tool> detect(const Input& input);
+
+/// Whether a file at `path` is worth reading in a search for settings.
+bool may_hold_settings(std::string_view path);
+/// Whether such a file does hold them. Other programs use the extension of Seatbelt's profiles too.
+bool is_settings(const Input& input);
+
+}  // namespace dshc::import

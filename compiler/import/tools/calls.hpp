@@ -1,0 +1,37 @@
+// What the readers of agents' permission rules share.
+#pragma once
+
+#include "compiler/import/draft.hpp"
+#include "compiler/permissions/permissions.hpp"
+
+namespace dshc::import {
+
+using permissions::CallRule;
+using permissions::Ruling;
+using CallRuleList = std::vector<CallRule>;
+
+/// A rule of the form `Tool` or `Tool(argument)`.
+struct WrittenCall {
+  std::string tool;
+  std::optional<std::string> argument;
+};
+/// Nothing if a bracket is not closed.
+std::optional<WrittenCall> written_call(const std::string& text);
+
+/// A rule for an agent in which the strictest match wins.
+CallRule strictest_wins(const Node& rule, Ruling ruling, std::vector<std::string> patterns);
+
+/// The patterns for the calls of `tool` that the command `pattern` matches, if a final space and kAnyText
+/// match the bare command too.
+std::vector<std::string> command_patterns(std::string_view tool, const std::string& pattern);
+/// Gives `rule` the patterns for calls of `tool` on what `glob` matches, in gitignore's notation, and on all
+/// beneath that. `glob` starts with `./`, `~/` or `/`.
+void add_path_patterns(CallRule& rule, std::string_view tool, const std::string& glob);
+
+/// An entry of Permissions::escapes for a setting of the `kind` "hook", "server" or "switch".
+CallRule escape(std::string_view kind, const Node& setting, const std::string& description,
+                Ruling ruling = Ruling::kAllow);
+/// Adds an escape for each member of a table of MCP servers, since the agent starts those unconfined.
+void add_servers(CallRuleList& escapes, const Node& servers);
+
+}  // namespace dshc::import

@@ -1,0 +1,59 @@
+// What an agent's settings say apart from the sandbox: which tool calls need no approval, and what runs
+// unconfined.
+#pragma once
+
+#include "compiler/permissions/call_rules.hpp"
+
+namespace dshc::permissions {
+
+/// How far an agent looks into a script such as that of `sh -c`.
+enum class ScriptInspection { kNone, kForDenies, kForAllows };
+
+/// How one agent reads its rules. What it does with commands was observed, except for Cursor.
+struct Dialect {
+  /// Its names for the tools that run a command, read a file and change one.
+  std::string_view shell_tool;
+  std::string_view read_tool{};
+  std::string_view edit_tool{};
+  /// Returns the help for making the agent ask before every command that starts with `words`, which may be
+  /// none.
+  std::string (*how_to_ask)(const std::vector<std::string>& words);
+  /// The help for a rule that another one outranks.
+  std::string_view how_to_outrank =
+      "remove it, or narrow the other rule, since the stricter of two always wins";
+  /// The help for confining commands, or "" if the same file cannot.
+  std::string_view how_to_confine{};
+  /// The starts of command lines that no pattern makes it run without asking, separated by commas.
+  std::string_view always_asks{};
+  ScriptInspection scripts = ScriptInspection::kNone;
+  /// Rules see only the parts of a line between `|`, `&&` and the like.
+  bool splits_lines = false;
+  /// Programs such as `cat` need no allow.
+  bool runs_readers_unasked = false;
+  bool allows_by_default = false;
+};
+
+/// Whether a sandbox holds the commands that the agent runs.
+enum class Containment { kNone, kSandboxed, kSandboxedUnlessAllowed };
+
+/// A command that the agent runs by itself, outside any sandbox.
+struct Hook {
+  Span span;
+  std::string command;
+  /// It runs before shell commands, and may refuse them.
+  bool guards_commands = false;
+};
+
+struct Permissions {
+  const Dialect* dialect;
+  Containment containment = Containment::kNone;
+  /// The rules of the main agent, under "", and those of each sub-agent or mode that has its own.
+  std::map<std::string, CallRules> calls{};
+  /// What gets past the sandbox or the prompts: excluded commands as calls of the shell tool, and hooks,
+  /// servers and switches under those words. A hook that may refuse calls is a deny here too, so that
+  /// dropping it shows.
+  CallRules escapes{};
+  std::vector<Hook> hooks{};
+};
+
+}  // namespace dshc::permissions

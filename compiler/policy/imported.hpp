@@ -1,0 +1,69 @@
+// What is known about a policy that was translated from another tool's file.
+#pragma once
+
+#include <memory>
+
+#include "grammar/diagnostics/diagnostic.hpp"
+
+namespace dshc {
+
+enum class Axis;
+struct Policy;
+namespace permissions {
+struct Permissions;
+}
+
+/// Help texts that tell the user how, in the tool's own settings, to deny reading a path, writing a path,
+/// reaching a socket or a service, and passing a variable. An empty text means that the tool has no such
+/// setting.
+struct Remedies {
+  std::string_view read{};
+  std::string_view write{};
+  std::string_view socket{};
+  std::string_view variable{};
+};
+
+/// A setting whose effect dshc can only bound.
+struct Doubt {
+  Span span;
+  /// The reason, as a clause.
+  std::string what;
+  std::vector<Axis> axes;
+  /// Equal for the same setting in two versions of a file.
+  std::string setting;
+  /// The lower bound lets nothing be read, so that it is of no use as a policy.
+  bool leaves_nothing = false;
+
+  [[nodiscard]] Diagnostic as_error() const {
+    return {Code::kUnsupportedSetting, span, what + ", so dshc cannot tell what the file allows",
+            "remove it from a copy of the file, and review it by hand"};
+  }
+};
+
+struct Imported {
+  /// As `--from` spells it.
+  std::string_view tool;
+  /// The file, and then its other layers and what it imports.
+  std::vector<std::shared_ptr<const Source>> files;
+  /// Findings from the translation: pitfalls in the file's settings, and settings that could not be
+  /// translated.
+  Diagnostics findings{};
+  /// The home directory that the imported file's absolute paths lie in, if they name exactly one.
+  std::optional<std::string> home{};
+  Remedies remedies{};
+  /// False if the file leaves the sandbox to the tool's default or to another file. What the sandbox exposes
+  /// is then not its fault.
+  bool chooses_sandbox = true;
+  /// If there are doubts, the policy allows at least what the file does, and `lower_bound` allows at most
+  /// that.
+  std::vector<Doubt> doubts{};
+  std::shared_ptr<const Policy> lower_bound{};
+  /// Null for a tool that is not an agent.
+  std::shared_ptr<const permissions::Permissions> permissions{};
+
+  /// The doubt that most likely bears on a question on `axis`, which the allow at `allow` has answered. There
+  /// must be a doubt.
+  [[nodiscard]] const Doubt& doubt_about(Axis axis, const Span& allow) const;
+};
+
+}  // namespace dshc
