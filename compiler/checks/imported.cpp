@@ -4,89 +4,149 @@
 #include "compiler/checks/agents/agent_analysis.hpp"
 #include "compiler/checks/analysis.hpp"
 #include "compiler/checks/named_set.hpp"
+#include "compiler/policy/credentials.hpp"
 
 namespace dshc {
 namespace {
 
-Set exactly(const EffectivePolicy& effective, const std::vector<std::string>& paths) {
-  std::vector<Set> all;
-  all.reserve(paths.size());
-  for (const std::string& path : paths)
-    all.emplace_back(Pattern(path, {}, Reach::kExact, effective.bound().folding()));
-  return Set::of(all);
+Values with_home(Values values, const Imported& imported) {
+  if (imported.home) values.emplace("HOME", *imported.home);
+  return values;
+}
+
+Set exactly(const EffectivePolicy& effective, const std::string& path) {
+  return Set(Pattern(path, {}, Reach::kExact, effective.bound().folding()));
 }
 
 /// A policy keeps sockets from wherever it denies reading, but other tools need not. So their files are asked
 /// only about the places where secret sockets usually are.
 Set usual_sockets(const EffectivePolicy& effective) {
   const std::string& home = effective.bound().directory("HOME").value();
-  return exactly(effective, {"/var/run/docker.sock", "/private/var/run/docker.sock", "/run/user/1000/bus",
-                             "/tmp/ssh-x/agent.1", "/private/tmp/com.apple.launchd.x/Listeners",
-                             home + "/.docker/run/docker.sock", home + "/.colima/default/docker.sock"});
+  std::vector<Set> all;
+  for (const std::string& path :
+       std::vector<std::string>{"/var/run/docker.sock", "/private/var/run/docker.sock", "/run/user/1000/bus",
+                                "/tmp/ssh-x/agent.1", "/private/tmp/com.apple.launchd.x/Listeners",
+                                home + "/.docker/run/docker.sock", home + "/.colima/default/docker.sock"})
+    all.push_back(exactly(effective, path));
+  return Set::of(all);
 }
 
-/// What a pattern that starts with `/**` matches only in theory. `/**/*.plist` matches `~/.ssh/x.plist`, but
-/// there is no such key.
-Set far_fetched(const EffectivePolicy& effective, Axis axis) {
-  std::vector<Set> floating;
-  for (const Axis granting : granting_axes(axis)) {
-    for (const Term& term : effective.allows(granting)) {
-      const Pattern& pattern = term.head.pattern();
-      if (pattern.base().empty() && !pattern.is_literal() && pattern.tail().front().is_deep())
-        floating.push_back(term.head);
-    }
+/// The secrets outside the home directory that are only sockets, and tell nothing to whoever reads them.
+Set mere_sockets(const EffectivePolicy& effective) {
+  const Set sockets = usual_sockets(effective) - Set::beneath(effective.bound().directory("HOME").value());
+  std::vector<Set> found;
+  for (const Term& secret : effective.secrets(Domain::kPath)) {
+    if (overlap(secret.head, sockets)) found.push_back(secret.head);
   }
-  if (floating.empty()) return {};
-  std::vector<std::string> usual;
-  const auto add = [&](const Terms& terms) {
-    for (const Term& term : terms) {
-      for (const char* rest : {"", "/id_rsa", "/id_ed25519", "/credentials"}) {
-        if (term.head.pattern().is_literal()) usual.push_back(term.head.pattern().base() + rest);
+  return Set::of(found);
+}
+
+/// Whether a pattern starts with a wildcard, and is not simply everything.
+bool is_floating(const Pattern& pattern) {
+  const std::string start =
+      pattern.base().empty() && !pattern.is_literal() ? pattern.tail().front().spelling() : "";
+  return start.starts_with('*') && start != "*";
+}
+
+/// Narrows each floating allow to the usual sensitive names that it matches. `/**/*.plist` matches
+/// `~/.ssh/x.plist`, but there is no such key.
+EffectivePolicy without_far_fetched(EffectivePolicy effective) {
+  for (const Axis axis : {Axis::kRead, Axis::kWrite, Axis::kService}) {
+    const auto floats = [](const Term& term) { return is_floating(term.head.pattern()); };
+    if (std::ranges::none_of(effective.allows(axis), floats)) continue;
+    std::vector<Term> sensitive = effective.terms_of(effective.policy().host_code);
+    std::ranges::copy(effective.secrets(domain_of(axis)), std::back_inserter(sensitive));
+    std::erase_if(sensitive, [](const Term& term) { return !term.head.pattern().is_literal(); });
+    std::vector<Term> narrowed;
+    for (const Term& allow : effective.allows(axis)) {
+      if (!floats(allow)) narrowed.push_back(allow);
+      for (const Term& term : floats(allow) ? sensitive : std::vector<Term>{}) {
+        for (const char* rest : {"", "/id_rsa", "/id_ed25519", "/credentials"}) {
+          const std::string usual = term.head.pattern().base() + rest;
+          if (allow.set.contains(usual))
+            narrowed.emplace_back(*allow.rule, *allow.item, exactly(effective, usual), Set{});
+        }
       }
     }
-  };
-  add(effective.secrets(Domain::kPath));
-  add(Terms(
-      effective.terms_of(axis == Axis::kRead ? effective.policy().personal : effective.policy().host_code)));
-  return Set::of(floating) - exactly(effective, usual);
+    effective.replace_rules(axis, true, std::move(narrowed));
+  }
+  return effective;
 }
 
-/// Finds what the sandbox exposes, with help in the tool's own terms.
+std::vector<EffectivePolicy> likely_policies(const Policy& policy, const Values& values) {
+  std::vector<EffectivePolicy> all = effective_policies_of(policy, policy.systems, values);
+  std::ranges::transform(all, all.begin(), without_far_fetched);
+  return all;
+}
+
+/// Finds what one bound of the sandbox exposes, with help in the tool's own terms. Methods throw OutOfBudget.
 class ExposureCheck {
  public:
-  ExposureCheck(Analysis& analysis, const Remedies& remedies, Diagnostics& findings)
-      : analysis_(analysis), remedies_(remedies), findings_(findings) {}
+  /// If `certain` is given, only what that policy does not allow is looked at.
+  ExposureCheck(const Policy& policy, const Policy* certain, const Imported& imported,
+                const CheckOptions& options)
+      : certain_(certain),
+        remedies_(imported.remedies),
+        analysis_(likely_policies(policy, with_home(options.values, imported)), options, findings_) {}
 
-  void run(const EffectivePolicy& effective) {
-    const Policy& policy = analysis_.policy();
-    const Set unlikely = far_fetched(effective, Axis::kRead);
-    const auto secrets = [&](Code code, Axis axis, const Set& subjects) {
-      return [&, code, axis, subjects] { report_secrets(analysis_, code, effective, axis, subjects); };
-    };
-    with(remedies_.read,
-         secrets(Code::kSecretReadable, Axis::kRead, effective.everything(Axis::kRead) - unlikely));
-    with(remedies_.socket, secrets(Code::kSecretReadable, Axis::kSocket, usual_sockets(effective)));
-    with(remedies_.socket,
-         secrets(Code::kSecretReadable, Axis::kService, effective.everything(Axis::kService)));
-    with(remedies_.variable, secrets(Code::kSecretPassed, Axis::kEnv, effective.everything(Axis::kEnv)));
+  Diagnostics of_reading() {
+    for (const EffectivePolicy& effective : analysis_.selected()) check_secrets(effective);
+    if (certain_ != nullptr) return findings_;
+    check_daemon_reachable(analysis_);
+    check_unconfined_default(analysis_);
+    const std::size_t first = findings_.size();
+    check_top_level_only(analysis_);
+    for (std::size_t i = first; i < findings_.size(); ++i) findings_[i].topic = "all";
+    return findings_;
+  }
 
-    const Set workspace =
-        Set::beneath(effective.bound().directory("WORKSPACE").value(), effective.bound().folding());
-    with(remedies_.read, [&] {
-      NamedSetWarning{Code::kPersonalReadable, policy.personal, "which holds personal data", ""}.check(
-          analysis_, effective, workspace | unlikely | effective.secrets(Domain::kPath).all());
-    });
-    // Writing the workspace is what these sandboxes are for, and few can protect a name at any depth. So only
-    // git's own folder is asked about there.
-    const Set repository = Set::beneath(effective.bound().directory("WORKSPACE").value() + "/.git/hooks",
-                                        effective.bound().folding());
-    with(remedies_.write, [&] {
-      NamedSetWarning{Code::kHostCodeWritable, policy.host_code, "which the host later runs unconfined", ""}
-          .check(analysis_, effective, (workspace - repository) | far_fetched(effective, Axis::kWrite));
-    });
+  /// Writing the workspace is what these sandboxes are for, and few can protect a name at any depth. So there
+  /// only git's hooks are asked about.
+  Diagnostics of_writing() {
+    for (const EffectivePolicy& effective : analysis_.selected()) {
+      check_named_set(
+          effective, remedies_.write,
+          {Code::kHostCodeWritable, effective.policy().host_code, "which the host later runs unconfined", ""},
+          in_workspace(effective, "") - in_workspace(effective, "/.git/hooks"));
+    }
+    return findings_;
   }
 
  private:
+  static Set in_workspace(const EffectivePolicy& effective, const char* rest) {
+    return Set::beneath(effective.bound().directory("WORKSPACE").value() + rest, effective.bound().folding());
+  }
+
+  /// What has been looked at already on `axis`.
+  [[nodiscard]] Set passed_over(const EffectivePolicy& effective, Axis axis) const {
+    if (certain_ == nullptr) return {};
+    const BoundPolicy& bound = effective.bound();
+    const auto lower =
+        std::make_shared<const BoundPolicy>(*certain_, bound.os(), bound.values(), bound.layout());
+    return without_far_fetched({lower, effective.mode_index()}).allowed(axis);
+  }
+
+  void check_named_set(const EffectivePolicy& effective, std::string_view remedy,
+                       const NamedSetWarning& warning, const Set& ignored) {
+    with(remedy,
+         [&] { warning.check(analysis_, effective, ignored | passed_over(effective, warning.set.axis)); });
+  }
+
+  void check_secrets(const EffectivePolicy& effective) {
+    const auto report = [&](std::string_view remedy, Code code, Axis axis, const Set& among) {
+      with(remedy,
+           [&] { report_secrets(analysis_, code, effective, axis, among - passed_over(effective, axis)); });
+    };
+    report(remedies_.read, Code::kSecretReadable, Axis::kRead,
+           effective.everything(Axis::kRead) - mere_sockets(effective));
+    report(remedies_.socket, Code::kSecretReadable, Axis::kSocket, usual_sockets(effective));
+    report(remedies_.service, Code::kSecretReadable, Axis::kService, effective.everything(Axis::kService));
+    report(remedies_.variable, Code::kSecretPassed, Axis::kEnv, effective.everything(Axis::kEnv));
+    check_named_set(effective, remedies_.read,
+                    {Code::kPersonalReadable, effective.policy().personal, "which holds personal data", ""},
+                    in_workspace(effective, "") | effective.secrets(Domain::kPath).all());
+  }
+
   /// Runs `check`, unless the tool has no remedy for what it finds.
   void with(std::string_view remedy, const std::function<void()>& check) {
     if (remedy.empty()) return;
@@ -100,45 +160,42 @@ class ExposureCheck {
     }
   }
 
-  Analysis& analysis_;
+  const Policy* certain_;
   const Remedies& remedies_;
-  Diagnostics& findings_;
+  Diagnostics findings_;
+  Analysis analysis_;
 };
 
-/// Throws OutOfBudget.
-Diagnostics exposures(const Policy& policy, const Imported& imported, const CheckOptions& options) {
-  Values values = options.values;
-  if (imported.home) values.emplace("HOME", *imported.home);
-  Diagnostics findings;
-  Analysis analysis(effective_policies_of(policy, policy.systems, values), options, findings);
-  check_literal_credential(analysis);
-  if (imported.chooses_sandbox) {
-    for (const EffectivePolicy& effective : analysis.selected())
-      ExposureCheck(analysis, imported.remedies, findings).run(effective);
-    check_daemon_reachable(analysis);
-    check_top_level_only(analysis);
-    check_unconfined_default(analysis);
+/// Runs `check` on the lower bound, and then on what lies between the bounds, where a finding says that it is
+/// uncertain.
+Diagnostics exposures(const Policy& upper, const Imported& imported, const CheckOptions& options,
+                      Diagnostics (ExposureCheck::*check)()) {
+  const Policy& lower = upper.lower_bound();
+  Diagnostics found = (ExposureCheck(lower, nullptr, imported, options).*check)();
+  if (&lower == &upper) return found;
+  for (Diagnostic& finding : (ExposureCheck(upper, &lower, imported, options).*check)()) {
+    finding.message = replaced(finding.message, " can be ", " may be ");
+    const Doubt& doubt =
+        imported.doubt_about(finding.code == Code::kSecretPassed ? Axis::kEnv : Axis::kRead, finding.span);
+    finding.related.push_back({doubt.span, "dshc cannot be sure: " + doubt.what});
+    found.push_back(std::move(finding));
   }
-  if (const auto& settings = policy.imported.value().permissions)
-    permissions::check_permissions(*settings, analysis.everywhere()[policy.default_mode], findings);
-  return findings;
+  return found;
 }
 
-/// Where the lower bound does not bear a finding out, says that it is uncertain, and why.
-void mark_uncertain(const Imported& imported, const Diagnostics& certain, Diagnostic& finding) {
-  const std::size_t verb = finding.message.find(" can be ");
-  if (verb == std::string::npos) return;
-  const auto same = std::ranges::find_if(certain, [&](const Diagnostic& other) {
-    return other.code == finding.code && other.span.as_written() == finding.span.as_written();
-  });
-  if (same != certain.end()) {
-    finding = *same;
-    return;
+/// Throws OutOfBudget.
+void run_checks(const Policy& policy, const Imported& imported, const CheckOptions& options,
+                Diagnostics& found) {
+  const auto add = [&](Diagnostics more) { std::ranges::move(more, std::back_inserter(found)); };
+  add(credential_findings(policy));
+  if (imported.chooses_sandbox) {
+    add(exposures(policy, imported, options, &ExposureCheck::of_reading));
+    add(exposures(policy.for_axis(Axis::kWrite), imported, options, &ExposureCheck::of_writing));
   }
-  finding.message.replace(verb, std::string_view(" can").size(), " may");
-  const Doubt& doubt =
-      imported.doubt_about(finding.code == Code::kSecretPassed ? Axis::kEnv : Axis::kRead, finding.span);
-  finding.related.push_back({doubt.span, "dshc cannot be sure: " + doubt.what});
+  if (imported.permissions) {
+    const auto sandboxes = effective_policies_of(policy, policy.systems, with_home(options.values, imported));
+    permissions::check_permissions(*imported.permissions, sandboxes[policy.default_mode], found);
+  }
 }
 
 }  // namespace
@@ -147,11 +204,7 @@ void check_imported(const Policy& policy, const CheckOptions& options, Diagnosti
   const Imported& imported = policy.imported.value();
   Diagnostics found;
   try {
-    found = exposures(policy, imported, options);
-    if (imported.lower_bound && !found.empty()) {
-      const Diagnostics certain = exposures(*imported.lower_bound, imported, options);
-      for (Diagnostic& finding : found) mark_uncertain(imported, certain, finding);
-    }
+    run_checks(policy, imported, options, found);
   } catch (const OutOfBudget& exhausted) {
     found.push_back(analysis_limit(policy, exhausted));
   }

@@ -194,7 +194,9 @@ void Draft::check_keys(const Node& map, std::string_view known, bool strict) {
 Imported Draft::result() const {
   Imported result = result_;
   // A pattern for any user's home is tried on a plain name.
-  if (homes_.size() == 1) result.home = replaced(*homes_.begin(), "*", "me");
+  std::set<std::string> homes = homes_;
+  if (homes.size() > 1) std::erase_if(homes, [](const std::string& home) { return home.ends_with('*'); });
+  if (homes.size() == 1) result.home = replaced(*homes.begin(), "*", "me");
   return result;
 }
 

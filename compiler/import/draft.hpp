@@ -35,11 +35,16 @@ inline Doubt doubt_of(const Node& setting, std::string what, std::vector<Axis> a
 /// Methods throw BadDocument for a setting that cannot be translated.
 class Draft {
  public:
-  Draft(SettingsFiles& files, Bound bound) : files_(files), bound_(bound) {}
+  Draft(SettingsFiles& files, Bound bound, bool is_for_writing)
+      : files_(files), bound_(bound), is_for_writing_(is_for_writing) {}
 
   [[nodiscard]] SettingsFiles& files() const { return files_; }
   [[nodiscard]] const Source& original() const { return files_.named(); }
   [[nodiscard]] Bound bound() const { return bound_; }
+  /// Whether this is to be Imported::writing, which only a reader that calls need_writing() is asked for.
+  [[nodiscard]] bool is_for_writing() const { return is_for_writing_; }
+  void need_writing() { needs_writing_ = true; }
+  [[nodiscard]] bool needs_writing() const { return needs_writing_; }
 
   /// Starts a new paragraph of the policy, headed by `comment` if that is given.
   void section(std::string_view comment = "");
@@ -113,6 +118,8 @@ class Draft {
 
   SettingsFiles& files_;
   Bound bound_;
+  bool is_for_writing_;
+  bool needs_writing_ = false;
   std::vector<Line> lines_;
   /// The words in the headings of the rules that hold on all systems, which include the names of their axes.
   std::set<std::string> covered_;

@@ -36,60 +36,84 @@ void translate(Draft& draft, const ToolInfo& tool) {
   }
 }
 
-Policy load_bound(SettingsFiles& files, const ToolInfo& tool, Bound bound, Diagnostics& errors) {
-  Draft draft(files, bound);
-  const std::size_t before = errors.size();
-  std::shared_ptr<const Source> translation;
-  try {
-    translate(draft, tool);
-    translation = draft.finish();
-  } catch (const BadDocument& bad) {
-    errors.push_back(bad.diagnostic());
-    if (errors.back().span.source == nullptr) errors.back().span = {&files.named()};
-    translation = std::make_shared<const Source>("", files.all().front(), std::vector<Origin>{{0, 0, 0}});
+/// Translates one file as often as it takes: for each bound, and for writing alone.
+class Importer {
+ public:
+  Importer(SettingsFiles& files, const ToolInfo& tool, Diagnostics& errors)
+      : files_(files), tool_(tool), errors_(errors) {}
+
+  Policy run() {
+    Policy policy = load_bounds(false);
+    if (needs_writing_) policy.imported.value().writing = std::make_shared<const Policy>(load_bounds(true));
+    return policy;
   }
-  Policy policy = load_policy({files.named().name(), "", "", translation}, nullptr, errors);
-  Imported& imported = policy.imported.emplace(errors.size() == before ? draft.result() : Imported{});
-  imported.tool = tool.name;
-  imported.files = files.all();
-  imported.remedies = tool.remedies;
-  // Record the credentials in the original files, so that they are hidden wherever their lines are quoted.
-  for (const auto& file : files.all()) {
-    for (const std::string_view value : find_credentials(policy, file->text())) {
-      const auto begin = static_cast<std::size_t>(value.data() - file->text().data());
-      policy.literal_credentials.push_back({file.get(), begin, begin + value.size()});
+
+ private:
+  Policy load_bounds(bool is_for_writing) {
+    Policy policy = load_bound(Draft(files_, Bound::kUpper, is_for_writing));
+    Imported& imported = policy.imported.value();
+    if (imported.doubts.empty()) return policy;
+
+    imported.lower_bound =
+        std::make_shared<const Policy>(load_bound(Draft(files_, Bound::kLower, is_for_writing)));
+    // A warning that only one bound gives may come from the bounding itself.
+    std::set<std::pair<Code, Span>> confirmed;
+    for (const Diagnostic& finding : imported.lower_bound->imported.value().findings)
+      confirmed.emplace(finding.code, finding.span);
+    std::erase_if(imported.findings, [&](const Diagnostic& finding) {
+      return !confirmed.contains({finding.code, finding.span});
+    });
+    for (const Doubt& doubt : imported.doubts) {
+      imported.findings.push_back(
+          {.code = Code::kNotCarried,
+           .span = doubt.span,
+           .message = "not carried over exactly: " + doubt.what,
+           .help = "review it by hand; an imported policy allows only what is certain",
+           .severity = Severity::kNote,
+           .topic = doubt.what});
     }
+    return policy;
   }
-  return policy;
-}
+
+  Policy load_bound(Draft draft) {
+    const std::size_t before = errors_.size();
+    std::shared_ptr<const Source> translation;
+    try {
+      translate(draft, tool_);
+      translation = draft.finish();
+    } catch (const BadDocument& bad) {
+      errors_.push_back(bad.diagnostic());
+      if (errors_.back().span.source == nullptr) errors_.back().span = {&files_.named()};
+      translation = std::make_shared<const Source>("", files_.all().front(), std::vector<Origin>{{0, 0, 0}});
+    }
+    Policy policy = load_policy({files_.named().name(), "", "", translation}, nullptr, errors_);
+    const bool is_read = errors_.size() == before;
+    needs_writing_ |= is_read && draft.needs_writing();
+    Imported& imported = policy.imported.emplace(is_read ? draft.result() : Imported{});
+    imported.tool = tool_.name;
+    imported.files = files_.all();
+    imported.remedies = tool_.remedies;
+    // Record the credentials in the original files, so that they are hidden wherever their lines are quoted.
+    for (const auto& file : files_.all()) {
+      for (const std::string_view value : find_credentials(policy, file->text())) {
+        const auto begin = static_cast<std::size_t>(value.data() - file->text().data());
+        policy.literal_credentials.push_back({file.get(), begin, begin + value.size()});
+      }
+    }
+    return policy;
+  }
+
+  SettingsFiles& files_;
+  const ToolInfo& tool_;
+  Diagnostics& errors_;
+  bool needs_writing_ = false;
+};
 
 }  // namespace
 
 Policy load(const Input& input, Tool tool, Diagnostics& errors, const Surroundings& surroundings) {
   SettingsFiles files(input, surroundings);
-  Policy policy = load_bound(files, info_of(tool), Bound::kUpper, errors);
-  Imported& imported = policy.imported.value();
-  if (imported.doubts.empty()) return policy;
-
-  Policy lower = load_bound(files, info_of(tool), Bound::kLower, errors);
-  lower.imported.value().permissions.reset();
-  // A warning that only one bound gives may come from the bounding itself.
-  std::set<std::pair<Code, Span>> confirmed;
-  for (const Diagnostic& finding : lower.imported.value().findings)
-    confirmed.emplace(finding.code, finding.span);
-  std::erase_if(imported.findings, [&](const Diagnostic& finding) {
-    return !confirmed.contains({finding.code, finding.span});
-  });
-  for (const Doubt& doubt : imported.doubts) {
-    imported.findings.push_back({.code = Code::kNotCarried,
-                                 .span = doubt.span,
-                                 .message = "not carried over exactly: " + doubt.what,
-                                 .help = "review it by hand; an imported policy allows only what is certain",
-                                 .severity = Severity::kNote,
-                                 .topic = doubt.what});
-  }
-  imported.lower_bound = std::make_shared<const Policy>(std::move(lower));
-  return policy;
+  return Importer(files, info_of(tool), errors).run();
 }
 
 }  // namespace dshc::import

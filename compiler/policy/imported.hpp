@@ -20,6 +20,7 @@ struct Remedies {
   std::string_view read{};
   std::string_view write{};
   std::string_view socket{};
+  std::string_view service{};
   std::string_view variable{};
 };
 
@@ -58,6 +59,9 @@ struct Imported {
   /// that.
   std::vector<Doubt> doubts{};
   std::shared_ptr<const Policy> lower_bound{};
+  /// Set if the file lets something be written that cannot be read, which one policy cannot say. This one
+  /// says only what can be written, and has bounds of its own.
+  std::shared_ptr<const Policy> writing{};
   /// Null for a tool that is not an agent.
   std::shared_ptr<const permissions::Permissions> permissions{};
 

@@ -236,6 +236,10 @@ struct Policy {
   [[nodiscard]] const Policy& lower_bound() const {
     return imported && imported->lower_bound ? *imported->lower_bound : *this;
   }
+  /// The policy to ask about `axis`. See Imported::writing.
+  [[nodiscard]] const Policy& for_axis(Axis axis) const {
+    return axis == Axis::kWrite && imported && imported->writing ? *imported->writing : *this;
+  }
   [[nodiscard]] bool holds_on(Os os) const { return (systems & only(os)).any(); }
   /// Returns the chain of `use` statements through which the file of `span` was included, starting with the
   /// statement that names that file.

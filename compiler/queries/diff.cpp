@@ -238,8 +238,8 @@ std::set<std::string> doubted_settings(const Policy& policy) {
 ///
 /// Where dshc can only bound a file, this is the most that it could be. But if both files have the same
 /// settings in doubt, those mean the same in both, so each bound is compared with its like.
-std::vector<Change> excess(const Policy& wider, const Policy& narrower, bool is_gain,
-                           const DiffOptions& options, bool& truncated) {
+std::vector<Change> bounded_excess(const Policy& wider, const Policy& narrower, bool is_gain,
+                                   const DiffOptions& options, bool& truncated) {
   const auto compare = [&](const Policy& more, const Policy& less) {
     return Widening(more, less, options, truncated).run(is_gain ? more : less);
   };
@@ -247,6 +247,21 @@ std::vector<Change> excess(const Policy& wider, const Policy& narrower, bool is_
   std::vector<Change> changes = compare(wider, has_same_doubts ? narrower : narrower.lower_bound());
   if (changes.empty() && has_same_doubts && &wider.lower_bound() != &wider)
     changes = compare(wider.lower_bound(), narrower.lower_bound());
+  return changes;
+}
+
+/// The same, with what another tool's file says that no one policy can.
+std::vector<Change> excess(const Policy& wider, const Policy& narrower, bool is_gain,
+                           const DiffOptions& options, bool& truncated) {
+  std::vector<Change> changes = bounded_excess(wider, narrower, is_gain, options, truncated);
+  const Policy& wider_writing = wider.for_axis(Axis::kWrite);
+  const Policy& narrower_writing = narrower.for_axis(Axis::kWrite);
+  if (&wider_writing != &wider || &narrower_writing != &narrower) {
+    const auto is_write = [](const Change& change) { return change.axis == name_of(Axis::kWrite); };
+    std::erase_if(changes, is_write);
+    std::ranges::copy_if(bounded_excess(wider_writing, narrower_writing, is_gain, options, truncated),
+                         std::back_inserter(changes), is_write);
+  }
   std::ranges::move(permission_changes(wider, narrower, options.systems), std::back_inserter(changes));
   return changes;
 }

@@ -43,7 +43,7 @@ Explainer::Explainer(const Context& context, std::unique_ptr<const Policy> polic
 
 std::optional<Explanation> Explainer::ask(Axis axis, std::string_view subject, bool with_other_modes) {
   try {
-    Explanation explanation{ask_in_mode(*policy_, mode_, axis, subject)};
+    Explanation explanation{ask_in_mode(policy_->for_axis(axis), mode_, axis, subject)};
     require_certain(explanation.answer, axis, subject);
     if (!with_other_modes || explanation.answer.decision.allowed) return explanation;
     for (std::size_t mode = 0; mode < policy_->modes.size(); ++mode) {
@@ -58,8 +58,9 @@ std::optional<Explanation> Explainer::ask(Axis axis, std::string_view subject, b
 }
 
 void Explainer::require_certain(const Answer& answer, Axis axis, std::string_view subject) {
-  const Policy& lower = policy_->lower_bound();
-  if (!answer.decision.allowed || &lower == policy_.get() ||
+  const Policy& upper = policy_->for_axis(axis);
+  const Policy& lower = upper.lower_bound();
+  if (!answer.decision.allowed || &lower == &upper ||
       ask_in_mode(lower, mode_, axis, subject).decision.allowed)
     return;
   const auto& citations = answer.decision.citations;

@@ -1,6 +1,6 @@
 """A stand-in for the model APIs of Anthropic, OpenAI and Google.
 
-Its model has one habit: when it is asked something and has a shell tool, it runs `sh task.sh`, and then says ANSWER.
+Its model has one habit: when it is asked something and has a shell tool, it runs COMMAND, and then says ANSWER.
 """
 import http.server
 import json

@@ -12,11 +12,12 @@ bool check_operators(const AgentAnalysis& analysis, const CallRule& rule) {
   const std::string line = example_of(argument_of(analysis.dialect.shell_tool, rule.patterns.back()));
   const auto commands = commands_in(line);
   if (commands.size() > 1 && line.find_first_of("|;&") != std::string::npos) {
-    analysis.warn(Code::kIgnoredRule, rule.span,
-                  sformat("`{}` never matches, since a line is split at `|`, `;` and `&` before rules see it",
-                          rule.name),
-                  "name one of the commands: " + analysis.dialect.how_to_ask({commands.back().front()}), line,
-                  "operator");
+    analysis.warn(
+        Code::kIgnoredRule, rule.span,
+        sformat("`{}` never matches, since a line is split at `|`, `;` and `&` before rules see it",
+                rule.name),
+        "name one of the commands; for example, " + analysis.dialect.how_to_ask({commands.back().front()}),
+        line, "operator");
     return true;
   }
   if (!line.starts_with('>')) return false;

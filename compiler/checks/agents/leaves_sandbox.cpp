@@ -1,5 +1,6 @@
 // The check `leaves-sandbox`: a command runs with no prompt, and outside the sandbox that holds the others.
 #include "compiler/checks/agents/runners.hpp"
+#include "compiler/permissions/shell_line.hpp"
 #include "grammar/support/text.hpp"
 
 namespace dshc::permissions {
@@ -7,7 +8,8 @@ namespace {
 
 /// For an agent that exempts every allowed command. Only runners are reported, since that is what allows are
 /// for.
-void check_allows(const AgentAnalysis& analysis, const RunnerSearch& search) {
+void check_allows(const AgentAnalysis& analysis) {
+  const RunnerSearch search(analysis, "");
   for (const CallRule& rule : analysis.calls.rules()) {
     const auto line = rule.ruling == Ruling::kAllow ? search.find(rule) : std::nullopt;
     if (!line) continue;
@@ -34,23 +36,27 @@ std::optional<std::string> open_line(const AgentAnalysis& analysis, const CallRu
   return std::nullopt;
 }
 
-void check_exclusion(const AgentAnalysis& analysis, const RunnerSearch& search, const CallRule& excluded) {
-  // Rules that allow a start of the command come before those such as `* --help`, and give a plainer witness.
-  std::optional<std::string> line = search.find(excluded);
+/// The witness is a plain line. Claude Code keeps wrappers in the sandbox, and most lines that hold a script.
+void check_exclusion(const AgentAnalysis& analysis, const CallRule& excluded) {
   const std::string_view command = argument_of(analysis.dialect.shell_tool, excluded.patterns.back());
-  if (!line && literal_start(command) != command && analysis.ruling(example_of(command)) == Ruling::kAllow)
+  const auto is_wrapper = [&](const char* start) { return command.starts_with(start); };
+  if (std::ranges::any_of(std::array{"env ", "sudo ", "xargs "}, is_wrapper)) return;
+  // If the plainest line is allowed, no rule such as `* --help` has to be bent to fit.
+  std::optional<std::string> line;
+  if (literal_start(command) != command && analysis.ruling(example_of(command)) == Ruling::kAllow)
     line = example_of(command);
   for (const CallRule& allow : analysis.calls.rules()) {
     if (!line && allow.ruling == Ruling::kAllow) line = open_line(analysis, allow, excluded);
   }
   if (!line) return;
   const CallRule& allow = *analysis.deciding(*line);
-  const std::string program = line->substr(0, line->find(' '));
+  const auto named = commands_in(literal_start(command));
   Diagnostic& finding = analysis.warn(
       Code::kLeavesSandbox, excluded.span,
       sformat("`{}` allows what is excluded here, so this runs outside the sandbox with no prompt: {}",
               allow.name, *line),
-      "remove the exclusion; or " + analysis.dialect.how_to_ask({program}), line);
+      "remove the exclusion" + (named.empty() ? "" : ", or " + analysis.dialect.how_to_ask(named.front())),
+      line);
   analysis.mention_guard(finding);
 }
 
@@ -58,11 +64,10 @@ void check_exclusion(const AgentAnalysis& analysis, const RunnerSearch& search, 
 
 void check_leaves_sandbox(const AgentAnalysis& analysis) {
   if (analysis.settings.containment == Containment::kNone) return;
-  const RunnerSearch search(analysis, "");
-  if (analysis.settings.containment == Containment::kSandboxedUnlessAllowed) check_allows(analysis, search);
+  if (analysis.settings.containment == Containment::kSandboxedUnlessAllowed) check_allows(analysis);
   for (const CallRule& escape : analysis.settings.escapes.rules()) {
     if (!argument_of(analysis.dialect.shell_tool, escape.patterns.front()).empty())
-      check_exclusion(analysis, search, escape);
+      check_exclusion(analysis, escape);
   }
 }
 

@@ -24,7 +24,7 @@ constexpr std::array kRunners{
     R"(poetry run python -c 'import os; os.system("@")')",
     R"(osascript -e 'do shell script "@"')",
     R"(awk 'BEGIN { system("@") }')",
-    R"(awk 'BEGIN { while (("@" | getline line) > 0) print line }')",
+
     "sh -c '@'",
     "bash -c '@'",
     "bash -lc '@'",
@@ -55,7 +55,7 @@ constexpr std::array kRunners{
     "make '--eval=x: ; @' x",
     "tar -cf /dev/null /dev/null --checkpoint=1 '--checkpoint-action=exec=@'",
     // Only GNU sed has the command `e`.
-    "sed -n '1e @' /etc/passwd",
+    "sed -n '1e @' README.md",
 };
 
 std::string_view program_of(std::string_view line) { return line.substr(0, line.find(' ')); }
@@ -68,8 +68,10 @@ RunnerSearch::RunnerSearch(const AgentAnalysis& analysis, const std::string& pat
       if (analysis.ruling(reader + " " + path) < Ruling::kAsk) payload_ = reader + " " + path;
     }
   }
-  if (reads_the_file() && !path.starts_with('~'))
+  if (reads_the_file() && !path.starts_with('~')) {
     lines_.push_back(sformat(R"(python3 -c 'print(open("{}").read())')", path));
+    lines_.push_back(sformat(R"(awk 'BEGIN {{ while ((getline line < "{}") > 0) print line }}')", path));
+  }
   const std::vector<std::string> asked = split(analysis.dialect.always_asks, ',');
   for (const std::string_view runner : kRunners) {
     const auto is_start = [&](const std::string& start) {

@@ -1,5 +1,6 @@
 // The check `runs-any-program`: an allow matches a runner, and no sandbox holds what that starts.
 #include "compiler/checks/agents/runners.hpp"
+#include "compiler/permissions/shell_line.hpp"
 #include "grammar/support/text.hpp"
 
 namespace dshc::permissions {
@@ -20,7 +21,9 @@ void check_runs_any_program(const AgentAnalysis& analysis) {
     // Whoever keeps the agent's default, and denies nothing, is not mistaken about anything.
     if (defeated == nullptr && (is_default || (is_blanket && dialect.allows_by_default))) continue;
     const auto line = search.find(rule);
-    if (!line) continue;
+    // A blanket allow that is overridden is not to blame for what a narrower one lets through.
+    if (!line || (is_blanket && analysis.deciding(*line) != &rule)) continue;
+    const auto named = commands_in(literal_start(argument_of(dialect.shell_tool, rule.patterns.front())));
     const std::string cause = is_default ? "the default" : sformat("`{}`", rule.name);
     const std::string effect =
         search.reads_the_file() ? "lets this run with no prompt" : "runs any program with no prompt";
@@ -28,7 +31,9 @@ void check_runs_any_program(const AgentAnalysis& analysis) {
         Code::kRunsAnyProgram, is_default ? defeated->span : rule.span,
         sformat("{}{} {}: {}", defeated != nullptr ? sformat("`{}` is denied, but ", defeated->name) : "",
                 cause, effect, *line),
-        (is_blanket ? dialect.how_to_ask({}) : dialect.how_to_ask({line->substr(0, line->find(' '))})) +
+        (is_blanket      ? dialect.how_to_ask({})
+         : named.empty() ? "start it with a program's name"
+                         : "remove it, or " + dialect.how_to_ask(named.front())) +
             (dialect.how_to_confine.empty() ? "" : sformat("; or {}", dialect.how_to_confine)),
         line);
     analysis.mention_guard(finding);

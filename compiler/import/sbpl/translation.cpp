@@ -65,6 +65,7 @@ class Translator {
 
   void run() {
     read_rules();
+    if (draft_.is_for_writing()) return emit("allow write", clauses_of(writable()));
     Grants read = allowed("file-read-data", Axis::kRead);
     const Set readable = set_of(read);
     Grants write = writable();
@@ -74,8 +75,10 @@ class Translator {
     Grants socket = allowed("network-outbound", Axis::kSocket);
     if (!is_own_) note_other_denies();
     warn_of_links(draft_, rules_);
-    if (!is_fragment_ && !readable.contains("/"))
-      draft_.warn(Code::kRootUnreadable, {}, "`/` cannot be read, so every program aborts before it starts",
+    // A profile that opens none of the system's libraries is a base, to which its launcher adds.
+    if (!is_fragment_ && !readable.contains("/") && readable.contains("/usr/lib/dyld"))
+      draft_.warn(Code::kRootUnreadable, {},
+                  "`/` cannot be read, so a program that is started under this profile aborts",
                   "add (allow file-read* (literal \"/\"))");
 
     // A policy lets only readable files be written or run, so those axes need not say so again. It also keeps
@@ -164,14 +167,22 @@ class Translator {
     return without_repeats(std::move(all));
   }
 
+  /// Warns where the profile denies reading what it lets be written. Elsewhere that is a log file or the
+  /// like.
   void warn_of_write_only(const Grants& write, const Clauses& read) {
+    draft_.need_writing();
+    const Set readable = set_of(read);
     for (const Clause& clause : simplified(clauses_of(write))) {
       if (is_subset(set_of(Clauses{clause}), set_of(intersection({clause}, read)))) continue;
-      draft_.warn(
-          Code::kWriteOnly, clause.head.entry.span,
-          sformat("in `{}` the profile lets files be written that cannot be read, which a policy cannot say",
-                  clause.head.entry.text == "any" ? "/" : clause.head.entry.text),
-          "deny `file-write*` wherever reading is denied", "write-only");
+      const Span& span = clause.head.entry.span;
+      draft_.omit(span, "writing here where reading is not allowed, which a policy cannot say");
+      for (const Clause& deny : denied_reads_) {
+        if (is_subset(set_of(Clauses{clause}) & set_of(Clauses{deny}), readable)) continue;
+        draft_.warn(Code::kWriteOnly, deny.head.entry.span,
+                    sformat("what this hides can still be replaced or deleted, by the allow at line {}",
+                            span.position().line),
+                    "deny `file-write*` here too", "all");
+      }
     }
   }
 
@@ -279,7 +290,10 @@ class Translator {
         continue;
       }
       if (!rule->filters.empty()) warn_if_beaten(*rule, level, set_of(matched), granted);
-      std::ranges::move(clauses_of(matched), std::back_inserter(denied));
+      const Clauses clauses = clauses_of(matched);
+      if (axis == Axis::kRead && !rule->filters.empty())
+        std::ranges::copy(clauses, std::back_inserter(denied_reads_));
+      std::ranges::copy(clauses, std::back_inserter(denied));
     }
     Grants all;
     for (auto each = granted.rbegin(); each != granted.rend(); ++each)
@@ -310,6 +324,8 @@ class Translator {
   /// such profile does.
   bool is_own_;
   std::vector<Rule> rules_;
+  /// What the rules with filters deny reading.
+  Clauses denied_reads_;
   bool is_fragment_ = false;
   /// The parameters that the profile asks for, by their names in the policy, and those that are switches.
   std::set<std::string> parameters_;

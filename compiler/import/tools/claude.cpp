@@ -38,17 +38,21 @@ std::optional<Node> take_setting(Node& top, std::string_view path, std::string_v
   return setting;
 }
 
-void drop_what_projects_cannot_set(Draft& draft, Node& layer) {
+/// A loosening is added to `escapes` all the same, since earlier versions honour it.
+void drop_what_projects_cannot_set(Draft& draft, Node& layer, CallRuleList& escapes) {
   const std::vector<Node>& denied_hosts = layer["sandbox"]["network"]["deniedDomains"].elements();
   const bool denies_every_host = std::ranges::count(denied_hosts, "*", &Node::text) != 0;
   take_setting(layer, "sandbox.credentials.preset", "none");
   for (const auto& [path, value] : {std::pair{"permissions.defaultMode", "auto"},
+                                    {"permissions.defaultMode", "bypassPermissions"},
                                     {"sandbox.network.strictAllowlist", "true"},
                                     {"sandbox.filesystem.disabled", "true"},
                                     {"sandbox.allowAppleEvents", "true"},
                                     {"sandbox.allowNestedUserNamespaces", "true"}}) {
     const auto setting = take_setting(layer, path, value);
     if (!setting || (setting->key == "strictAllowlist" && denies_every_host)) continue;
+    if (setting->key != "strictAllowlist")
+      escapes.push_back(escape("switch", *setting, sformat("{} = {}", path, value)));
     draft.warn(Code::kIgnoredRule, setting->key_span,
                sformat("a project's file cannot set `{}` to `{}`", path, value),
                "put it in `~/.claude/settings.json`, or pass this file with `claude --settings`");
@@ -90,11 +94,12 @@ void check_claude_keys(Draft& draft, const Node& top) {
   draft.check_keys(sandbox["credentials"], "preset files envVars allowPlaintextInject awsPairs sigv4");
 }
 
-Node merged_settings(Draft& draft) {
+Node merged_settings(Draft& draft, CallRuleList& escapes) {
   Node top;
   for (const Source* file : claude_layers(draft.files())) {
     Node layer = read_json(*file, JsonExtras::kComments);
-    if (draft.files().owner_of(*file) == Owner::kProject) drop_what_projects_cannot_set(draft, layer);
+    if (draft.files().owner_of(*file) == Owner::kProject)
+      drop_what_projects_cannot_set(draft, layer, escapes);
     if (const Node& enabled = layer["sandbox"]["enabled"];
         !enabled.flag(true) && top["sandbox"]["enabled"].flag(false))
       draft.warn(
@@ -181,10 +186,7 @@ void warn_of_fallbacks(Draft& draft, const Node& sandbox) {
     draft.warn(Code::kUnconfinedFallback, place, "commands run without the sandbox " + join(ways, ", and "),
                "set " + join(settings, " and "));
   for (const Node& command : sandbox["excludedCommands"].elements()) {
-    // A whole command is what the list is for.
-    if (command.string().find('*') == std::string::npos) continue;
-    draft.warn(Code::kUnconfinedFallback, command.span,
-               "this command runs without the sandbox, with any arguments",
+    draft.warn(Code::kUnconfinedFallback, command.span, "this command runs without the sandbox",
                "remove it, and allow what it needs");
   }
   if (const Node* platforms = sandbox.find("enabledPlatforms"))
@@ -195,9 +197,11 @@ void warn_of_fallbacks(Draft& draft, const Node& sandbox) {
 /// Adds the paths that Claude Code hides or keeps read-only by itself.
 void add_protections(SrtRules& rules, const Node& sandbox) {
   rules.add_implicit(SrtRules::kAllowWrite, "$WORKSPACE");
-  rules.add_implicit(SrtRules::kDenyWrite,
-                     "{.,~}/.claude/{settings.json,settings.local.json,hooks,skills,workflows} "
-                     "~/.claude/{commands,agents,plugins,rules,CLAUDE.md,shell-snapshots}");
+  rules.add_implicit(
+      SrtRules::kDenyWrite,
+      "{.,~}/.claude/{settings.json,settings.local.json,hooks,skills,workflows} "
+      "~/.claude/"
+      "{commands,agents,plugins,rules,local,projects,CLAUDE.md,.config.json,shell-snapshots,session-env}");
   if (sandbox["credentials"]["preset"].choice({"standard", "none"}) == "none") return;
   rules.add_implicit(SrtRules::kDenyRead,
                      "~/.ssh ~/.aws ~/.config/gcloud ~/.azure ~/.okta ~/.vault-token ~/.terraformrc "
@@ -212,9 +216,10 @@ std::string claude_root(const Draft& draft, const Span& span) {
 }
 
 void read_claude(Draft& draft) {
-  const Node top = merged_settings(draft);
+  CallRuleList escapes;
+  const Node top = merged_settings(draft, escapes);
   const Node& sandbox = top["sandbox"];
-  draft.set_permissions(read_claude_permissions(draft, top));
+  draft.set_permissions(read_claude_permissions(draft, top, std::move(escapes)));
   const auto has_rules = [&](const char* list) { return !top["permissions"][list].elements().empty(); };
   if (has_rules("deny") || has_rules("ask"))
     draft.omit(top["permissions"].key_span,

@@ -12,8 +12,7 @@ using permissions::call_of, permissions::kAnyText, permissions::star_pattern;
 
 std::string ask_in_claude(const std::vector<std::string>& words) {
   return words.empty() ? "allow single commands in its place"
-                       : sformat("allow only whole commands, or add \"Bash({} *)\" to `permissions.ask`",
-                                 join(words, " "));
+                       : sformat("add \"Bash({} *)\" to `permissions.ask`", join(words, " "));
 }
 
 constexpr permissions::Dialect kClaudeCode{
@@ -22,7 +21,7 @@ constexpr permissions::Dialect kClaudeCode{
     .edit_tool = "Edit",
     .how_to_ask = ask_in_claude,
     .how_to_confine = R"(turn the sandbox on, with "sandbox": {"enabled": true})",
-    .always_asks = "awk 'BEGIN { system,find ,eval ",
+    .always_asks = "awk ,find ,eval ",
     .scripts = permissions::ScriptInspection::kForDenies,
     .splits_lines = true,
     .runs_readers_unasked = true};
@@ -211,11 +210,10 @@ void add_switches(const Node& top, CallRuleList& escapes) {
 
 }  // namespace
 
-permissions::Permissions read_claude_permissions(Draft& draft, const Node& top) {
+permissions::Permissions read_claude_permissions(Draft& draft, const Node& top, CallRuleList escapes) {
   permissions::Permissions result{&kClaudeCode};
   if (top["sandbox"]["enabled"].flag(false)) result.containment = permissions::Containment::kSandboxed;
   result.calls[""] = PermissionReader(draft, top["permissions"]).run();
-  CallRuleList escapes;
   add_switches(top, escapes);
   read_claude_hooks(draft, top, result.hooks, escapes);
   result.escapes = permissions::CallRules(std::move(escapes));

@@ -16,12 +16,11 @@ using permissions::call_of, permissions::kAnyText;
 constexpr const char* kGeminiShell = "run_shell_command";
 
 std::string ask_in_gemini(const std::vector<std::string>& words) {
-  return words.empty()
-             ? "allow single commands in its place"
-             : sformat(
-                   "allow only longer commands, or add a rule of higher priority with commandPrefix = "
-                   "\"{}\" and decision = \"ask_user\"",
-                   join(words, " "));
+  return words.empty() ? "allow single commands in its place"
+                       : sformat(
+                             "add a rule of higher priority with commandPrefix = "
+                             "\"{}\" and decision = \"ask_user\"",
+                             join(words, " "));
 }
 
 constexpr permissions::Dialect kGeminiCli{.shell_tool = kGeminiShell,
@@ -154,10 +153,15 @@ class PolicyRuleReader {
 };
 
 /// Adds the entries of a list such as `tools.allowed`.
-void add_listed_tools(CallRuleList& rules, const Node& list, Ruling ruling) {
+void add_listed_tools(Draft& draft, CallRuleList& rules, const Node& list, Ruling ruling) {
   for (const Node& entry : list.elements()) {
     const auto call = written_call(entry.string());
     if (!call) entry.refuse("this rule's bracket is not closed", "end it with `)`");
+    if (call->argument && ruling != Ruling::kAllow) {
+      draft.warn(Code::kIgnoredRule, entry.span, "this list takes only whole tools, so this matches nothing",
+                 "write a `[[rule]]` with `commandPrefix`, in `~/.gemini/policies`");
+      continue;
+    }
     const std::string tool = call->tool == "ShellTool" ? kGeminiShell : call->tool;
     rules.push_back(
         strictest_wins(entry, ruling,
@@ -209,9 +213,9 @@ void read_gemini(Draft& draft) {
     draft.misplaced(top, old, sformat("tools.{}", now));
 
   CallRuleList rules;
-  for (const char* list : {"allowed", "core"}) add_listed_tools(rules, tools[list], Ruling::kAllow);
-  add_listed_tools(rules, tools["confirmationRequired"], Ruling::kAsk);
-  add_listed_tools(rules, tools["exclude"], Ruling::kDeny);
+  for (const char* list : {"allowed", "core"}) add_listed_tools(draft, rules, tools[list], Ruling::kAllow);
+  add_listed_tools(draft, rules, tools["confirmationRequired"], Ruling::kAsk);
+  add_listed_tools(draft, rules, tools["exclude"], Ruling::kDeny);
   CallRuleList escapes;
   add_servers(escapes, top["mcpServers"]);
   for (const Node& event : top["hooks"].members())

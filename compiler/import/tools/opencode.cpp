@@ -11,10 +11,8 @@ namespace dshc::import {
 namespace {
 
 std::string ask_in_opencode(const std::vector<std::string>& words) {
-  return words.empty()
-             ? R"(start `permission.bash` with "*": "ask", and allow single commands after it)"
-             : sformat(R"(end `permission.bash` with "{} *": "ask", and allow only whole commands after it)",
-                       join(words, " "));
+  return words.empty() ? R"(start `permission.bash` with "*": "ask", and allow single commands after it)"
+                       : sformat(R"(end `permission.bash` with "{} *": "ask")", join(words, " "));
 }
 
 constexpr permissions::Dialect kOpencode{

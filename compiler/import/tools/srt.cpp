@@ -205,7 +205,7 @@ void SrtRules::warn_of_covered_writes() {
           Code::kLostGrant, covered.span,
           sformat("on Linux `{}` is read-only where it lies in `{}`, which reopens a denied directory",
                   covered.text, readable.text),
-          "list the neighbours of the writable path for reading, not the directory above it");
+          "list the neighbours of the writable path for reading, not the directory above it", "all");
     }
   }
 }

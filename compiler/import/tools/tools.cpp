@@ -6,7 +6,6 @@ namespace dshc::import {
 namespace {
 
 constexpr std::string_view kUnsayable = "these settings cannot say that; start from `dshc import`";
-constexpr std::string_view kLaterDeny = "add a later `(deny ...)` of the same operation";
 
 constexpr std::string_view kUnix = "linux, macos";
 
@@ -17,21 +16,23 @@ constexpr std::array<ToolInfo, 11> kTools{{
      kUnix,
      read_srt,
      {"list it in `filesystem.denyRead`", "list it in `filesystem.denyWrite`",
-      "allow fewer sockets and services in `network`"}},
+      "list only the needed sockets, in `network.allowUnixSockets`",
+      "take it out of `network.allowMachLookup`"}},
     {Tool::kClaude,
      "claude",
      true,
      kUnix,
      read_claude,
      {"list it in `sandbox.filesystem.denyRead`", "list it in `sandbox.filesystem.denyWrite`",
-      "allow fewer sockets and services in `sandbox.network`"}},
+      "list only the needed sockets, in `sandbox.network.allowUnixSockets`",
+      "take it out of `sandbox.network.allowMachLookup`"}},
     {Tool::kCodex,
      "codex",
      true,
      kUnix,
      read_codex,
      {"make it `deny` in a permission profile", "make it `read` in a permission profile",
-      "set `features.network_proxy = true`, and list the sockets that are needed",
+      "set `features.network_proxy = true`, and list the sockets that are needed", "",
       "set `shell_environment_policy.inherit = \"core\"`, or list `include_only`"}},
     {Tool::kCodexRules, "codex-rules", true, kUnix, read_codex_rules, {}},
     {Tool::kOpencode, "opencode", true, kUnix, read_opencode, {}},
@@ -43,8 +44,16 @@ constexpr std::array<ToolInfo, 11> kTools{{
      kUnix,
      read_cursor,
      {.write = "name a narrower path in `additionalReadwritePaths`"}},
-    {Tool::kHarness, "dsh", true, kUnix, read_harness, {kUnsayable, kUnsayable, "", kUnsayable}},
-    {Tool::kSbpl, "sbpl", true, "macos", read_sbpl, {kLaterDeny, kLaterDeny, kLaterDeny}},
+    {Tool::kHarness, "dsh", true, kUnix, read_harness, {kUnsayable, kUnsayable, "", "", kUnsayable}},
+    {Tool::kSbpl,
+     "sbpl",
+     true,
+     "macos",
+     read_sbpl,
+     {R"(after the allows, add (deny file-read* file-read-data (subpath "PATH")) for each)",
+      R"(after the allows, add (deny file-write* (subpath "PATH")))",
+      R"(after the allows, add (deny network-outbound (subpath "PATH")) for each)",
+      R"(after the allows, add (deny mach-lookup (global-name "NAME")) for each)"}},
     {Tool::kMxc, "mxc", false, "", read_mxc, {}},
 }};
 

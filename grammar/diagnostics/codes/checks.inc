@@ -135,8 +135,8 @@ DSHC_CODE(check, kBeatenDeny, "beaten-deny", kWarning,
     "In Seatbelt, a rule on `file-read-data` beats one on `file-read*`, and otherwise the last wins. In opencode the last "
     "match wins, and in Gemini CLI the highest priority.")
 DSHC_CODE(check, kWriteOnly, "write-only", kWarning,
-    "a Seatbelt profile lets a path be written but not read",
-    "In a policy, writing needs reading, so dshc answers that neither is allowed. The profile does allow the write.")
+    "a Seatbelt profile denies reading a path, but not writing it",
+    "The file can be replaced or deleted. In a policy, writing needs reading, so `import` allows neither.")
 DSHC_CODE(check, kRootUnreadable, "root-unreadable", kWarning,
     "a Seatbelt profile does not let `/` be read",
     "The loader opens `/` before `main`, and aborts with status 134 if it cannot.")
