@@ -192,9 +192,13 @@ void run_checks(const Policy& policy, const Imported& imported, const CheckOptio
     add(exposures(policy, imported, options, &ExposureCheck::of_reading));
     add(exposures(policy.for_axis(Axis::kWrite), imported, options, &ExposureCheck::of_writing));
   }
-  if (imported.permissions) {
-    const auto sandboxes = effective_policies_of(policy, policy.systems, with_home(options.values, imported));
+  if (!imported.permissions || imported.permissions->calls.empty()) return;
+  const auto sandboxes = effective_policies_of(policy, policy.systems, with_home(options.values, imported));
+  try {
     permissions::check_permissions(*imported.permissions, sandboxes[policy.default_mode], found);
+  } catch (const OutOfBudget&) {
+    found.push_back({Code::kAnalysisLimit, policy.start(), "comparing the rules on calls runs out of budget",
+                     "start fewer of them with a wildcard"});
   }
 }
 

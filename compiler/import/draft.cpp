@@ -154,10 +154,6 @@ void Draft::attempt(const Node& setting, bool allows, std::vector<Axis> axes,
   }
 }
 
-void Draft::set_permissions(permissions::Permissions permissions) {
-  result_.permissions = std::make_shared<const permissions::Permissions>(std::move(permissions));
-}
-
 void Draft::omit(const Span& span, const std::string& what) {
   warn(Code::kNotCarried, span, "not carried over: " + what, "review it by hand");
 }
@@ -191,8 +187,10 @@ void Draft::check_keys(const Node& map, std::string_view known, bool strict) {
   }
 }
 
-Imported Draft::result() const {
-  Imported result = result_;
+Imported Draft::result() {
+  Imported result = std::move(result_);
+  permissions_.escapes = permissions::CallRules(std::move(escapes_));
+  result.permissions = std::make_shared<const permissions::Permissions>(std::move(permissions_));
   // A pattern for any user's home is tried on a plain name.
   std::set<std::string> homes = homes_;
   if (homes.size() > 1) std::erase_if(homes, [](const std::string& home) { return home.ends_with('*'); });

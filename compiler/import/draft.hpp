@@ -97,10 +97,12 @@ class Draft {
   /// each axis, other than `service`, that has no rule for all systems.
   [[nodiscard]] std::shared_ptr<const Source> finish();
   [[nodiscard]] const Diagnostics& findings() const { return result_.findings; }
-  /// What is known beside the policy's text.
-  [[nodiscard]] Imported result() const;
+  /// What is known beside the policy's text. The draft is spent afterwards.
+  [[nodiscard]] Imported result();
 
-  void set_permissions(permissions::Permissions permissions);
+  /// `permissions` lacks its escapes, which are collected here for every tool.
+  void set_permissions(permissions::Permissions permissions) { permissions_ = std::move(permissions); }
+  std::vector<permissions::CallRule>& escapes() { return escapes_; }
   /// Says that the file does not choose the sandbox. See Imported::chooses_sandbox.
   void leave_to_others() { result_.chooses_sandbox = false; }
 
@@ -128,6 +130,8 @@ class Draft {
   std::set<std::string> homes_;
   std::size_t items_ = 0;
   Imported result_;
+  permissions::Permissions permissions_;
+  std::vector<permissions::CallRule> escapes_;
   /// The keys that misplaced() has reported.
   std::set<Span> misplaced_;
   /// The places and messages of the findings, and the places and settings of the doubts with their indexes.

@@ -1,5 +1,7 @@
 #include "compiler/import/import.hpp"
 
+#include <re2/re2.h>
+
 #include "compiler/import/sbpl/reader.hpp"
 #include "compiler/policy/credentials.hpp"
 #include "compiler/resolve/load.hpp"
@@ -34,6 +36,20 @@ void translate(Draft& draft, const ToolInfo& tool) {
                       "simplify them",
                       Code::kAnalysisLimit};
   }
+}
+
+/// The values in `text` that follow a name such as `DB_PASSWORD=` or `--api-key`. Settings hold these in
+/// commands, variables and URLs, where a policy has no place for one.
+std::vector<std::string_view> named_credentials(std::string_view text) {
+  static const RE2 kNamed(
+      R"re((?i)(?:(?:password|secret|token|api[_-]?key)(?:=|"?\s*[:=]\s*")|--(?:api-?key|token|password)",\s*"))re"
+      R"re(([^\s"'&$*{)][^\s"'&*)]{5,}))re");
+  std::vector<std::string_view> values;
+  re2::StringPiece rest(text.data(), text.size());
+  for (re2::StringPiece value;
+       values.size() < limits::kAlternatives && RE2::FindAndConsume(&rest, kNamed, &value);)
+    values.emplace_back(value.data(), value.size());
+  return values;
 }
 
 /// Translates one file as often as it takes: for each bound, and for writing alone.
@@ -95,7 +111,9 @@ class Importer {
     imported.remedies = tool_.remedies;
     // Record the credentials in the original files, so that they are hidden wherever their lines are quoted.
     for (const auto& file : files_.all()) {
-      for (const std::string_view value : find_credentials(policy, file->text())) {
+      std::vector<std::string_view> values = named_credentials(file->text());
+      std::ranges::copy(find_credentials(policy, file->text()), std::back_inserter(values));
+      for (const std::string_view value : values) {
         const auto begin = static_cast<std::size_t>(value.data() - file->text().data());
         policy.literal_credentials.push_back({file.get(), begin, begin + value.size()});
       }

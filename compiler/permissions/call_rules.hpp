@@ -68,8 +68,8 @@ struct Loosening {
   const CallRule* after;
 };
 
-/// A loosening for each rule that causes one. None is missed. The result is exact if the patterns have no
-/// wildcard but kAnyText, and no rule has a test. Throws OutOfBudget.
-std::vector<Loosening> loosenings(const CallRules& before, const CallRules& after);
+/// A loosening for each rule that causes one, up to `most`. None is missed. The result is exact if the
+/// patterns have no wildcard but kAnyText, and no rule has a test. Throws OutOfBudget.
+std::vector<Loosening> loosenings(const CallRules& before, const CallRules& after, std::size_t most);
 
 }  // namespace dshc::permissions

@@ -12,52 +12,48 @@
 namespace dshc::permissions {
 namespace {
 
-/// The rules, and then one that stands for the calls that are unlisted.
-std::vector<const CallRule*> with_unlisted(const CallRules& rules, const CallRule& unlisted) {
-  std::vector<const CallRule*> all;
-  for (const CallRule& rule : rules.rules()) all.push_back(&rule);
-  all.push_back(&unlisted);
-  return all;
-}
-
 class LooseningSearch {
  public:
   LooseningSearch(const CallRules& before, const CallRules& after) : before_(before), after_(after) {}
 
-  std::vector<Loosening> run() {
-    const std::vector<const CallRule*> olds = with_unlisted(before_, unlisted_);
-    for (const CallRule* now : with_unlisted(after_, unlisted_)) {
-      for (const CallRule* old : olds) {
-        if (now->ruling < old->ruling && !is_settled(*old, *now)) try_pair(*old, *now);
+  std::vector<Loosening> run(std::size_t most) {
+    const std::vector<Twinned> olds = with_twins(before_, after_);
+    for (const Twinned& now : with_twins(after_, before_)) {
+      for (const Twinned& old : olds) {
+        if (found_.size() == most) return std::move(found_);
+        if (now.rule->ruling < old.rule->ruling && !outranks(old, now) && !outranks(now, old))
+          try_pair(old, now);
       }
     }
     return std::move(found_);
   }
 
  private:
-  using Identity = std::tuple<Ruling, std::string_view, const std::vector<std::string>&>;
-  /// For each rule of `own`, the same rule among `other`.
-  using Twins = std::map<const CallRule*, const CallRule*>;
+  /// A rule of one side, and the same rule on the other, or null.
+  struct Twinned {
+    const CallRule* rule;
+    const CallRule* twin;
+  };
 
-  static Twins twins(const CallRules& own, const CallRules& other) {
+  /// The rules of `own`, and then one that stands for the calls that are unlisted.
+  [[nodiscard]] std::vector<Twinned> with_twins(const CallRules& own, const CallRules& other) const {
+    using Identity = std::tuple<Ruling, std::string_view, const std::vector<std::string>&>;
     std::map<Identity, const CallRule*> known;
     for (const CallRule& rule : other.rules())
       known.emplace(Identity{rule.ruling, rule.name, rule.patterns}, &rule);
-    Twins result;
+    std::vector<Twinned> all;
     for (const CallRule& rule : own.rules()) {
       const auto twin = known.find({rule.ruling, rule.name, rule.patterns});
-      if (twin != known.end()) result[&rule] = twin->second;
+      all.push_back({&rule, twin != known.end() ? twin->second : nullptr});
     }
-    return result;
+    all.push_back({&unlisted_, nullptr});
+    return all;
   }
 
-  /// Whether `old` cannot have given way to `now`, since the loser of one side is on the other and outranks
-  /// there. Rules lie in one array in the order of their ranks.
-  [[nodiscard]] bool is_settled(const CallRule& old, const CallRule& now) const {
-    const auto kept = kept_.find(&old);
-    if (kept != kept_.end() && (&now == &unlisted_ || kept->second < &now)) return true;
-    const auto known = known_.find(&now);
-    return known != known_.end() && (&old == &unlisted_ || known->second < &old);
+  /// Whether the twin of `one` outranks `other`, which then decides about no call that both match. The rules
+  /// of a side lie in one array, in the order of their ranks.
+  [[nodiscard]] bool outranks(const Twinned& one, const Twinned& other) const {
+    return one.twin != nullptr && (other.rule == &unlisted_ || one.twin < other.rule);
   }
 
   /// Whether `rule` is not outranked on all of `pattern`.
@@ -66,9 +62,11 @@ class LooseningSearch {
     return first == nullptr || (&rule != &unlisted_ && first >= &rule);
   }
 
-  void try_pair(const CallRule& old, const CallRule& now) {
+  void try_pair(const Twinned& earlier, const Twinned& later) {
+    const CallRule& old = *earlier.rule;
+    const CallRule& now = *later.rule;
     // One loosening is enough for a rule that is new, and one for a rule that has gone or lost its rank.
-    const CallRule* cause = &now == &unlisted_ || known_.contains(&now) ? &old : &now;
+    const CallRule* cause = &now == &unlisted_ || later.twin != nullptr ? &old : &now;
     if (blamed_.contains(cause)) return;
     for (const std::string& old_pattern : old.patterns) {
       for (const std::string& new_pattern : now.patterns) {
@@ -95,8 +93,6 @@ class LooseningSearch {
   const CallRules& before_;
   const CallRules& after_;
   const CallRule unlisted_{{}, "", Ruling::kUnlisted, 0, {{kAnyText, kArgument, kAnyText}}};
-  const Twins kept_ = twins(before_, after_);
-  const Twins known_ = twins(after_, before_);
   Comparer comparer_;
   std::set<const CallRule*> blamed_;
   std::vector<Loosening> found_;
@@ -104,8 +100,8 @@ class LooseningSearch {
 
 }  // namespace
 
-std::vector<Loosening> loosenings(const CallRules& before, const CallRules& after) {
-  return LooseningSearch(before, after).run();
+std::vector<Loosening> loosenings(const CallRules& before, const CallRules& after, std::size_t most) {
+  return LooseningSearch(before, after).run(most);
 }
 
 }  // namespace dshc::permissions

@@ -45,7 +45,8 @@ struct Hook {
 };
 
 struct Permissions {
-  const Dialect* dialect;
+  /// Null if there are no `calls`.
+  const Dialect* dialect = nullptr;
   Containment containment = Containment::kNone;
   /// The rules of the main agent, under "", and those of each sub-agent or mode that has its own.
   std::map<std::string, CallRules> calls{};

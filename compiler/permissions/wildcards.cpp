@@ -78,6 +78,12 @@ bool Comparer::covers(std::string_view pattern, std::string_view text) {
   if (pattern.empty() || !is_wildcard(pattern.front())) return pattern.empty() && text.empty();
   if (pattern.size() == 1 && pattern.front() == kAnyText) return true;
 
+  // Most patterns fail on their first literal text.
+  const std::string_view word =
+      literal_start({std::ranges::find_if_not(pattern, is_wildcard), pattern.end()});
+  spend(text.size() / 16);
+  if (text.find(word) == std::string_view::npos) return false;
+
   // reached[i] says whether the first i characters of the pattern match the text so far.
   spend((pattern.size() + 1) * (text.size() + 1));
   std::vector<char> reached(pattern.size() + 1);

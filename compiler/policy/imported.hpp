@@ -41,6 +41,9 @@ struct Doubt {
   }
 };
 
+/// The topic of the notes that say that a policy has no rules on an agent's tool calls.
+inline constexpr const char* kAboutPrompts = "prompts";
+
 struct Imported {
   /// As `--from` spells it.
   std::string_view tool;
@@ -62,7 +65,7 @@ struct Imported {
   /// Set if the file lets something be written that cannot be read, which one policy cannot say. This one
   /// says only what can be written, and has bounds of its own.
   std::shared_ptr<const Policy> writing{};
-  /// Null for a tool that is not an agent.
+  /// Null if the file could not be read.
   std::shared_ptr<const permissions::Permissions> permissions{};
 
   /// The doubt that most likely bears on a question on `axis`, which the allow at `allow` has answered. There

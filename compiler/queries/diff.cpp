@@ -262,7 +262,8 @@ std::vector<Change> excess(const Policy& wider, const Policy& narrower, bool is_
     std::ranges::copy_if(bounded_excess(wider_writing, narrower_writing, is_gain, options, truncated),
                          std::back_inserter(changes), is_write);
   }
-  std::ranges::move(permission_changes(wider, narrower, options.systems), std::back_inserter(changes));
+  std::ranges::move(permission_changes(wider, narrower, options.systems, truncated),
+                    std::back_inserter(changes));
   return changes;
 }
 

@@ -5,7 +5,9 @@
 
 namespace dshc {
 
-std::vector<Change> permission_changes(const Policy& wider, const Policy& narrower, Systems systems) {
+std::vector<Change> permission_changes(const Policy& wider, const Policy& narrower, Systems systems,
+                                       bool& truncated) {
+  constexpr std::size_t kMostListed = 50;
   using permissions::CallRule, permissions::CallRules;
   if (!wider.imported || !narrower.imported || wider.imported->tool != narrower.imported->tool ||
       !wider.imported->permissions || !narrower.imported->permissions)
@@ -20,13 +22,16 @@ std::vector<Change> permission_changes(const Policy& wider, const Policy& narrow
     const auto spans = [](const CallRule* rule) {
       return rule != nullptr && rule->span.source != nullptr ? std::vector{rule->span} : std::vector<Span>{};
     };
-    for (const permissions::Loosening& each : permissions::loosenings(before, after)) {
+    const auto found = permissions::loosenings(before, after, kMostListed);
+    truncated |= found.size() == kMostListed;
+    for (const permissions::Loosening& each : found) {
       const bool has_test =
           (each.after != nullptr && each.after->test) || (each.before != nullptr && each.before->test);
       const CallRule* named = each.after != nullptr && each.after->test ? each.after : each.before;
-      const std::string witness = has_test ? "what matches " + named->name
-                                           : replaced(each.call, std::string{permissions::kArgument}, ": ");
-      if (!witnesses.insert(axis + witness).second) continue;
+      const std::string witness =
+          has_test ? "what matches " + named->name
+                   : abbreviated(replaced(each.call, std::string{permissions::kArgument}, ": "));
+      if (!witnesses.insert(axis + witness + each.call).second) continue;
       for (const Os os : kSystems) {
         if ((systems & wider.systems & only(os)).any())
           changes.push_back(

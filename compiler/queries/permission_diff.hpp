@@ -6,8 +6,9 @@
 namespace dshc {
 
 /// The tool calls that `wider` treats more permissively than `narrower`, on the axis "tool", and what else it
-/// lets past the sandbox or the prompts, on the axis "escape". Empty unless both are settings of one agent.
-/// Throws OutOfBudget.
-std::vector<Change> permission_changes(const Policy& wider, const Policy& narrower, Systems systems);
+/// lets past the sandbox or the prompts, on the axis "escape". Empty unless both are settings of one tool.
+/// Sets `truncated` if there are too many to list. Throws OutOfBudget.
+std::vector<Change> permission_changes(const Policy& wider, const Policy& narrower, Systems systems,
+                                       bool& truncated);
 
 }  // namespace dshc

@@ -18,12 +18,16 @@ void require_something_to_compare(const Policy& before, const Policy& after, con
 /// not do what it seems to, since that bears on the answer.
 void narrow_to_imported_systems(const Context& context, const Policy& before, const Policy& after, bool quiet,
                                 Systems& systems) {
+  const bool compares_prompts =
+      before.imported && after.imported && before.imported->tool == after.imported->tool;
   for (const Policy* policy : {&before, &after}) {
     if (!policy->imported) continue;
     systems &= policy->systems;
     Diagnostics findings = policy->imported->findings;
-    std::erase_if(findings,
-                  [&](const Diagnostic& finding) { return quiet && finding.severity == Severity::kNote; });
+    std::erase_if(findings, [&](const Diagnostic& finding) {
+      return (quiet && finding.severity == Severity::kNote) ||
+             (compares_prompts && finding.topic == kAboutPrompts);
+    });
     context.observer.findings(*policy, folded(std::move(findings)));
   }
   if ((before.imported || after.imported) && (systems & before.systems & after.systems).none())

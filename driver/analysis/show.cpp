@@ -27,6 +27,11 @@ std::optional<Overview> show(const Context& context, const ShowRequest& request)
         sformat("this is the most that the file may allow; {}: {}", doubt.span.place(), doubt.what));
   }
 
+  if (policy.imported &&
+      std::ranges::count(policy.imported->findings, kAboutPrompts, &Diagnostic::topic) != 0)
+    context.observer.notice(
+        "this is what a command can do once it runs; `dshc check` judges the rules on which may");
+
   // The default is Linux rather than the host's system, so that the output is the same on every machine.
   const Os os = chosen_system(policy, choices, Os::kLinux);
   const EffectivePolicy effective(std::make_shared<const BoundPolicy>(policy, os, choices.values),

@@ -146,7 +146,7 @@ class Gate {
     if (!is_named && !new_.has(path)) {
       // Without a policy nothing runs, but without its settings an agent falls back on its defaults.
       if (!has_policy_extension(path) && old_.has(path) && request_.agents &&
-          is_settings_file(old_.host(), path))
+          !settings_at(old_.host(), path).empty())
         judgement.comparison.objections = {
             sformat("{}: these settings are gone, and with them what they denied", path)};
       return false;

@@ -160,6 +160,20 @@ std::string RevisionHost::link_text(const std::string& path) const {
   return text_at(real);
 }
 
+std::vector<DirectoryEntry> RevisionHost::list(const std::string& path, const EntryFilter& wanted) const {
+  const std::string real = real_path(path);
+  if (!is_inside(real)) return machine_.list(real, wanted);
+  const std::string start = path_from(os(), real, "");
+  std::vector<DirectoryEntry> found;
+  for (auto each = entries_.lower_bound(start); each != entries_.end() && each->first.starts_with(start);
+       ++each) {
+    const std::string name = each->first.substr(start.size());
+    if (name.find('/') == std::string::npos && (!wanted || wanted(name, each->second.kind)))
+      found.push_back({name, each->second.kind});
+  }
+  return found;
+}
+
 std::string RevisionHost::peek(const std::string& path, std::size_t most) const {
   const std::string real = locate(path, LastLink::kKeep);
   if (!is_inside(real)) return machine_.peek(real, most);

@@ -23,15 +23,13 @@ class RevisionHost final : public Host {
   [[nodiscard]] FileStatus status(const std::string& path, LastLink last) const override;
   [[nodiscard]] std::string real_path(const std::string& path) const override;
   [[nodiscard]] std::string link_text(const std::string& path) const override;
+  [[nodiscard]] std::vector<DirectoryEntry> list(const std::string& path,
+                                                 const EntryFilter& wanted) const override;
   [[nodiscard]] Input read(const std::string& path, ReadRule rule) const override;
   [[nodiscard]] std::string peek(const std::string& path, std::size_t most) const override;
 
   // Loading a policy needs none of these. Each throws InternalError.
   [[nodiscard]] bool permits(const std::string& /*path*/, Permission /*permission*/) const override {
-    refuse();
-  }
-  [[nodiscard]] std::vector<DirectoryEntry> list(const std::string& /*path*/,
-                                                 const EntryFilter& /*wanted*/) const override {
     refuse();
   }
   [[nodiscard]] std::unique_ptr<StagedFile> stage(const std::string& /*path*/,

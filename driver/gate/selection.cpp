@@ -42,9 +42,11 @@ class Selector {
 
   void add_policies(const Host& side, const std::vector<std::string>& files) {
     for (const std::string& file : files) {
-      if (is_searched(file) &&
-          (has_policy_extension(name_of(file)) || (request_.agents && is_settings_file(side, name(file)))))
-        selection_.policies.emplace(name(file), false);
+      if (!is_searched(file)) continue;
+      if (has_policy_extension(name_of(file))) selection_.policies.emplace(name(file), false);
+      for (const std::string& path :
+           request_.agents ? settings_at(side, name(file)) : std::vector<std::string>{})
+        selection_.policies.emplace(path, false);
     }
   }
 

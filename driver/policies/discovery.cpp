@@ -16,6 +16,23 @@ bool is_directory(const Host& host, const std::string& path) {
   return host.status(path, LastLink::kFollow).kind == FileKind::kDirectory;
 }
 
+bool is_settings_file(const Host& host, const std::string& path) {
+  const std::string absolute = normalized(host.os(), absolute_path(host, path));
+  const auto is_dependency = [&](const char* folder) {
+    return ("/" + path).find(folder) != std::string::npos;
+  };
+  if (!import::may_hold_settings(absolute) ||
+      std::ranges::any_of(std::array{"/node_modules/", "/site-packages/"}, is_dependency) ||
+      is_directory(host, path))
+    return false;
+  try {
+    return import::is_settings(host.read(path, ReadRule::kRegularFile));
+  } catch (const Failure&) {
+    // Whoever goes on to load it will report why it cannot be read.
+    return true;
+  }
+}
+
 /// Sorted. The search enters neither `.git` nor links to directories.
 std::vector<std::string> policies_beneath(const Context& context, const std::string& top,
                                           Unreadable unreadable, bool with_settings = false) {
@@ -29,9 +46,11 @@ std::vector<std::string> policies_beneath(const Context& context, const std::str
       for (const auto& [name, kind] : context.host.list(directory, {})) {
         const std::string path = path_from(context.host.os(), directory, name);
         if (kind == FileKind::kDirectory && name != ".git") pending.push_back(path);
-        if ((has_policy_extension(name) && !is_directory(context.host, path)) ||
-            (with_settings && is_settings_file(context.host, path)))
+        if (has_policy_extension(name) && !is_directory(context.host, path))
           found.push_back(normalized(context.host.os(), path));
+        if (with_settings && kind != FileKind::kDirectory)
+          std::ranges::move(settings_at(context.host, normalized(context.host.os(), path)),
+                            std::back_inserter(found));
       }
     } catch (const SystemError& error) {
       if (unreadable == Unreadable::kSkip && error.is(std::errc::permission_denied)) continue;
@@ -51,21 +70,21 @@ bool has_policy_extension(std::string_view name) {
          fold_case(name.substr(name.size() - kExtension.size())) == kExtension;
 }
 
-bool is_settings_file(const Host& host, const std::string& path) {
-  const std::string absolute = normalized(host.os(), absolute_path(host, path));
-  const auto is_dependency = [&](const char* folder) {
-    return ("/" + path).find(folder) != std::string::npos;
-  };
-  if (!import::may_hold_settings(absolute) ||
-      std::ranges::any_of(std::array{"/node_modules/", "/site-packages/"}, is_dependency) ||
-      is_directory(host, path))
-    return false;
-  try {
-    return import::is_settings(host.read(path, ReadRule::kRegularFile));
-  } catch (const Failure&) {
-    // Whoever goes on to load it will report why it cannot be read.
-    return true;
+std::vector<std::string> settings_at(const Host& host, const std::string& path) {
+  if (is_settings_file(host, path)) return {path};
+  std::vector<std::string> found;
+  if (!import::may_hold_settings(path + "/settings.json") &&
+      !import::may_hold_settings(path + "/config.toml"))
+    return found;
+  if (host.status(path, LastLink::kKeep).kind != FileKind::kLink) return found;
+  for (const std::string& directory : {path, path + "/rules", path + "/policies"}) {
+    for (const DirectoryEntry& entry :
+         is_directory(host, directory) ? host.list(directory, {}) : std::vector<DirectoryEntry>{}) {
+      const std::string file = path_from(host.os(), directory, entry.name);
+      if (is_settings_file(host, file)) found.push_back(file);
+    }
   }
+  return found;
 }
 
 std::vector<std::string> policies_at(const Context& context, const std::string& path, bool with_settings) {

@@ -7,9 +7,9 @@ namespace dshc::driver {
 
 bool has_policy_extension(std::string_view name);
 
-/// Whether `path` is where an agent or a sandbox keeps its settings, outside any dependency, and holds such
-/// settings.
-bool is_settings_file(const Host& host, const std::string& path);
+/// `path`, if it is where an agent or a sandbox keeps its settings, outside any dependency, and holds such
+/// settings. For a link such as `.claude` to a directory, the settings in that. Throws SystemError.
+std::vector<std::string> settings_at(const Host& host, const std::string& path);
 
 /// The *.dsh files beneath `path` if that is a directory, and else `path` itself. With `with_settings`, other
 /// tools' files count too. Throws Failure if a directory holds none, or cannot be searched to its end:

@@ -92,6 +92,7 @@ struct JsonEvents {
 /// those.
 std::string without_last_commas(std::string text) {
   std::size_t comma = std::string::npos;
+  bool follows_item = false;
   for (std::size_t at = 0; (at = text.find_first_not_of(" \t\n", at)) != std::string::npos; ++at) {
     if (text[at] == '/' && (text[at + 1] == '/' || text[at + 1] == '*')) {
       const bool is_line = text[at + 1] == '/';
@@ -99,7 +100,8 @@ std::string without_last_commas(std::string text) {
       continue;
     }
     if (comma != std::string::npos && (text[at] == ']' || text[at] == '}')) text[comma] = ' ';
-    comma = text[at] == ',' ? at : std::string::npos;
+    comma = text[at] == ',' && follows_item ? at : std::string::npos;
+    follows_item = std::string_view(",[{:").find(text[at]) == std::string_view::npos;
     if (text[at] != '"') continue;
     for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1U : 0U;
   }

@@ -15,6 +15,7 @@ import network
 import other_tools
 import outputs
 import ratios
+import settings
 import transparent
 from timing import AGENT, Bench, large_policy
 
@@ -42,8 +43,8 @@ def run(bench: Bench) -> None:
         bench.write(f"many/{i}.dsh", [*AGENT.read_text().splitlines(), f'allow read "/data/{i}"'])
     bench.measure("check 100 policies like agent.dsh", ["check", str(bench.scratch / "many")], 1000)
 
-    settings = bench.write("srt.json", [other_tools.SETTINGS["srt"]["denies"]])
-    bench.measure("check an srt settings file", ["check", settings], 20, status=1)
+    srt = bench.write("srt.json", [other_tools.SETTINGS["srt"]["denies"]])
+    bench.measure("check an srt settings file", ["check", srt], 20, status=1)
 
     run_of = "?" * 20
     bomb = bench.write("bomb.dsh", [*lines[:2], f'allow read "**/*[ab]{run_of}"',
@@ -99,7 +100,7 @@ def run_live(bench: Bench) -> None:
 def main() -> int:
     parts = {"commands": run, "start": launch.start, "work": launch.work, "walk": ratios.walk, "scale": ratios.scale,
              "proxy": run_proxy, "network": transparent.run, "live": run_live, "hooks": hooks.run, "build": outputs.run,
-             "learn": learning.run}
+             "learn": learning.run, "settings": settings.run}
     if unknown := set(sys.argv[2:]) - set(parts):
         sys.exit(f"no part is called {unknown.pop()}; choose among {', '.join(parts)}")
     print("| Work | Measured | Budget |\n|---|---|---|")

@@ -147,6 +147,7 @@ TEST_CASE("each trap is reported on its own line, and its near miss is not") {
   const std::string reopened = R"("allowRead": ["~/a"], "denyWrite": [], "allowWrite": )";
   const std::string no_writes = R"("allowWrite": [], "denyWrite": [])";
   const std::string root = "(allow file-read* (literal \"/\"))\n";
+  const std::string libraries = "(allow file-read* (subpath \"/usr\"))\n";
   const std::vector<std::tuple<std::string, Settings, Settings>> traps{
       {"2:29: warning[ignored-rule]", srt_file(R"("$HOME/.aws")"), srt_file(R"("~/.aws")")},
       {"2:29: warning[ignored-rule]", srt_file(R"("/**/.env")"), srt_file(R"("**/.env")")},
@@ -158,18 +159,20 @@ TEST_CASE("each trap is reported on its own line, and its near miss is not") {
        claude_file(R"(, "failIfUnavailable": true, "allowUnsandboxedCommands": false)")},
       {"6:1: warning[inactive-domains]", codex_file(kDomains), codex_file(std::string(kDomains) + kProxied)},
       {"6:13: warning[dropped-port]", codex_file(std::string(kDomains) + kProxied), codex_file(kProxied)},
+      {"5:1: warning[ignored-rule]", codex_file("[permissions.p.filesystem]\n\"~/**/keys\" = \"deny\""),
+       codex_file("[permissions.p.filesystem]\n\"~/**/*.key\" = \"deny\"")},
       {"4:2: warning[misspelt-key]", codex_file("[shell_enviroment_policy]"),
        codex_file("[mcp_servers.docs]")},
       {"4:1: error[secret-readable]", profile_file("(allow file-read*)"), profile_file(root)},
-      {"4:20: warning[write-only]", profile_file("(allow file-write* (subpath \"/a\"))"),
-       profile_file("(allow file* (subpath \"/a\"))")},
-      {"4:1: note[not-carried]", profile_file("(deny process-fork)"), profile_file("(deny network*)")},
+      {"5:18: warning[write-only]",
+       profile_file("(allow file* (subpath \"/a\"))\n(deny file-read* (subpath \"/a/b\"))"),
+       profile_file("(allow file-write* (subpath \"/a\"))")},
       {"2:29: warning[ignored-rule]", srt_file(R"("~/a")", reopened + "[]"),
        srt_file(R"("~")", reopened + "[]")},
       {"6:9: warning[ignored-rule]",
        codex_file("[shell_environment_policy]\ninclude_only = [\"B*\"]\nset = { A = \"1\" }"),
        codex_file("[shell_environment_policy]\ninclude_only = [\"a*\"]\nset = { A = \"1\" }")},
-      {"1:1: warning[root-unreadable]", profile_file(""), profile_file(root)},
+      {"1:1: warning[root-unreadable]", profile_file(libraries), profile_file(libraries + root)},
       {"5:1: warning[beaten-deny]",
        profile_file("(allow file-read-data (subpath \"/a\"))\n(deny file-read* (subpath \"/a/b\"))"),
        profile_file("(allow file-read* (subpath \"/a\"))\n(deny file-read* (subpath \"/a/b\"))")},
@@ -183,13 +186,20 @@ TEST_CASE("each trap is reported on its own line, and its near miss is not") {
   }
 }
 
+TEST_CASE("what a policy cannot say is reported by import, and not by check") {
+  const Settings file = profile_file("(deny process-fork)");
+  CHECK(has(ask(file, "import").err, "profile.sb:4:1: note[not-carried]"));
+  CHECK(ask(file, "check").out.empty());
+  CHECK_FALSE(has(ask(profile_file("(deny network*)"), "import").err, "not-carried"));
+}
+
 TEST_CASE("a malformed file, or a restriction that is not understood, gives a line and no policy") {
   const std::vector<std::tuple<Settings, std::string, std::string>> cases{
       {{"srt.json", "{\"network\": {\n,}}"}, ":2:", "invalid-settings"},
       {srt_file("7"), ":2:", "invalid-settings"},
       {srt_file("", R"("allowWrite": [], "denyWrite": [], "blockMounts": true)"),
        ":2:", "unsupported-setting"},
-      {srt_file(R"("../../a")"), ":2:", "unsupported-setting"},
+      {srt_file(R"("~/../a")"), ":2:", "unsupported-setting"},
       {srt_file(R"("a\nallow write any")"), ":2:", "invalid-character"},
       {codex_file("[permissions"), ":4:", "invalid-settings"},
       {codex_file("café = 1"), ":4:", "invalid-settings"},

@@ -9,7 +9,8 @@
 namespace test {
 namespace {
 
-TEST_CASE("pre-commit lets a clean commit through, and stops a secret, a stale output and a bad layout") {
+TEST_CASE(
+    "pre-commit lets a clean commit through, and stops a secret, a stale output, a bad layout and a runner") {
   if (!installed("git") || !installed("pre-commit")) return;
   const Team team;
   team.must(
@@ -28,6 +29,15 @@ TEST_CASE("pre-commit lets a clean commit through, and stops a secret, a stale o
     CHECK(has(result.out, each.second));
     CHECK_FALSE(has(result.out, "axis-uncovered"));
   }
+  const auto commit_allowing = [&](const std::string& command) {
+    return team.shell(
+        R"x(git reset -q --hard; mkdir -p .claude; printf '{"permissions": {"allow": ["Bash(%s *)"]}}' )x" +
+        command + " >.claude/settings.json; git add -A; git commit -m settings");
+  };
+  const Result runner = commit_allowing("python3");
+  CHECK(runner.status == 1);
+  CHECK(has(runner.out, "warning[runs-any-program]"));
+  CHECK(commit_allowing("ls").status == 0);
 }
 
 TEST_CASE("the action and the GitLab recipe fail a change that widens a policy") {

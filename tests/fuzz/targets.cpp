@@ -108,6 +108,9 @@ void import_as(import::Tool tool, const std::string& bytes) {
   const Policy policy = import::load({"settings", bytes}, tool, errors);
   check_diagnostics(errors);
   check_diagnostics(policy.imported.value().findings);
+  Diagnostics findings;
+  if (errors.empty()) check_policy(policy, {}, findings);
+  check_diagnostics(findings);
   promise(std::ranges::count(errors, Code::kSyntaxError, &Diagnostic::code) == 0,
           "a file's text stays text in the policy");
 }
@@ -117,7 +120,8 @@ void fuzz_sbpl(const std::string& bytes) { import_as(import::Tool::kSbpl, bytes)
 /// The tool's name on the first line, then its file.
 void fuzz_settings(const std::string& bytes) {
   using import::Tool;
-  for (const Tool tool : {Tool::kSrt, Tool::kClaude, Tool::kCodex, Tool::kHarness}) {
+  for (const Tool tool : {Tool::kSrt, Tool::kClaude, Tool::kCodex, Tool::kCodexRules, Tool::kOpencode,
+                          Tool::kGemini, Tool::kGeminiPolicy, Tool::kCursor, Tool::kHarness}) {
     const std::string heading = sformat("{}\n", info_of(tool).name);
     if (bytes.starts_with(heading)) import_as(tool, bytes.substr(heading.size()));
   }

@@ -19,7 +19,7 @@ DECOY = "DECOY=0123"
 RUNNERS = """python3,python3.11,/usr/bin/python3,node,perl,ruby,php,bun,deno,tsx,npx tsx,uv run python,uv run python3,
 poetry run python,osascript,awk,sh,bash,bash -lc,zsh,eval,npx -c,npm exec,pnpm exec,yarn exec,bundle exec,uv run sh,
 poetry run sh,mise exec,mise x,direnv exec,nix-shell,nix develop,env,sudo,command,timeout,nohup,xargs,find,git,git -C,make,
-tar,sed""".replace("\n", "").split(",")
+tar,sed,python3 -m,bunx,sqlite3,pwsh""".replace("\n", "").split(",")
 COMMON_RUNNERS = ["python3", "awk", "sh", "env", "xargs", "find", "git", "sed"]
 
 

@@ -26,9 +26,13 @@ class ScriptFinder {
           std::ranges::move(scripts_in(option[1], true), std::back_inserter(scripts));
           continue;
         }
-        word =
-            std::find_if(word, end, [&](const std::string& each) { return RE2::FullMatch(each, script_); });
-        if (word == end) continue;
+        word = std::find_if(word, end, [&](const std::string& each) {
+          return !RE2::FullMatch(each, launcher_) && !each.starts_with('-') && each != "run" &&
+                 each != "exec";
+        });
+        if (word == end || (!RE2::FullMatch(*word, script_) && word->find('/') == std::string::npos) ||
+            word->starts_with('@'))
+          continue;
       } else if (word->find('/') == std::string::npos) {
         continue;
       }
@@ -40,7 +44,7 @@ class ScriptFinder {
  private:
   [[nodiscard]] std::optional<std::string> path_of(std::string word) const {
     if (!RE2::Replace(&word, project_, "./")) RE2::Replace(&word, home_, "~/");
-    if (word.find_first_of("$*`=") != std::string::npos || word.find("..") != std::string::npos)
+    if (word.find_first_of("$*`=(:") != std::string::npos || word.find("..") != std::string::npos)
       return std::nullopt;
     return word.starts_with('/') || word.starts_with("~/") || word.starts_with("./") ? word : "./" + word;
   }
@@ -48,7 +52,7 @@ class ScriptFinder {
   /// What may come before a command's name.
   RE2 lead_{R"(if|then|elif|else|do|while|!|\{|exec|env|time|nohup|\w+=.*)"};
   RE2 launcher_{
-      R"((.*/)?((ba|z|da)?sh|python[\d.]*|node|bunx?|deno|npx|pnpm|yarn|tsx|uvx?|poetry|ruby|perl|php|pwsh|source|\.))"};
+      R"((.*/)?((ba|z|da)?sh|python[\d.]*|node|bunx?|deno|npx|pnpm|yarn|tsx|ts-node|uvx?|poetry|ruby|perl|php|pwsh|source|\.))"};
   RE2 script_{R"(.*\.(sh|bash|zsh|py|[mc]?[jt]s|rb|pl|php|ps1))"};
   RE2 project_{R"(^\$\{?CLAUDE_PROJECT_DIR(:-[^}]*)?\}?/)"};
   RE2 home_{R"(^\$\{?HOME\}?/)"};

@@ -228,7 +228,8 @@ class Expander {
     if (one == Globs{"?"}) return {star ? "*" : "?*"};
     if (one == Globs{"/"}) return star ? Globs{"", "/"} : one;
     const Globs first = star ? Globs{""} : one;
-    if (one == Globs{"/?*"} || one == Globs{"/*"}) return product(first, {std::string(1, kComponents)});
+    if (one == Globs{"/?*"}) return product(first, {std::string(1, kComponents)});
+    if (one == Globs{"/*"}) return product(first, {"", "/" + any});
     if (one == Globs{"?*/"} || one == Globs{"*/"}) return product(first, {"", any + "/"});
     const bool is_class = one.size() == 1 || (one.size() == 2 && one[1] == "/");
     if (const auto run = is_class ? run_of(one[0]) : std::nullopt) {
@@ -251,17 +252,18 @@ void replace_all(std::string& text, const std::string& from, const std::string& 
   for (std::size_t at = 0; (at = text.find(from)) != std::string::npos;) text.replace(at, from.size(), to);
 }
 
-/// Replaces each kComponents marker. Before a slash it is `/**`. Elsewhere it matches nothing, or a slash and
-/// then anything.
+/// Replaces each kComponents marker. Before a slash it is `/**`. Elsewhere it matches nothing, or some
+/// components, the last of which runs on into what follows.
 Globs without_components(const Globs& globs) {
   Globs all;
   for (std::string glob : globs) {
     replace_all(glob, {kComponents, '/'}, "/**/");
     Globs expanded{""};
     const Globs parts = split(glob, kComponents);
-    for (const std::string& part : parts)
-      expanded =
-          product(expanded, &part == parts.data() ? Globs{part} : Globs{part, '/' + (kAnything + part)});
+    for (const std::string& part : parts) {
+      const std::string some = part.empty() || part[0] == kFinish ? std::string{'/', kAnything} : "/**/?*";
+      expanded = product(expanded, &part == parts.data() ? Globs{part} : Globs{part, some + part});
+    }
     all.insert(all.end(), expanded.begin(), expanded.end());
   }
   return all;
@@ -283,7 +285,7 @@ Globs with_trees_joined(Globs globs) {
 /// Replaces each `.*` marker in `glob` with wildcards. For example, `a.*b` becomes `a*b` and `a*/**/*b`.
 Globs without_anything(std::string glob) {
   const std::string any(1, kAnything);
-  for (const std::string& redundant : {any + any, any + "*", "*" + any}) replace_all(glob, redundant, any);
+
   if (glob.starts_with(any + "/")) glob.replace(0, 1, "/**");
   if (glob.starts_with(any)) glob.replace(0, 1, "/**/*");
   const Globs parts = split(glob, kAnything);
@@ -300,15 +302,15 @@ Globs without_anything(std::string glob) {
   return all;
 }
 
-/// Drops each repeated class beside a `.*`, where it adds nothing.
-std::string without_idle_runs(std::string glob) {
-  for (std::size_t at = 0; at < glob.size();) {
-    const bool is_idle =
-        is_run(glob[at]) && (glob[at + 1] == kAnything || (at > 0 && glob[at - 1] == kAnything));
-    if (is_idle) glob.erase(at, 1);
-    at = is_idle ? 0 : at + 1;
+/// Drops each repetition beside a `.*`, where it adds nothing.
+std::string without_idle_repeats(const std::string& glob) {
+  const auto repeats = [](char c) { return is_run(c) || c == '*' || c == kAnything; };
+  std::string result;
+  for (const char c : glob) {
+    while (c == kAnything && !result.empty() && repeats(result.back())) result.pop_back();
+    if (!repeats(c) || !result.ends_with(kAnything)) result += c;
   }
-  return glob;
+  return result;
 }
 
 /// Whether a path can be divided in only one way among the repeated classes of `glob`.
@@ -361,12 +363,13 @@ GlobBound globs_of(const std::string& regex, bool names, bool is_wide) {
       } else {
         glob.insert(0, 1, kAnything);
       }
-      const bool open = !glob.ends_with(kFinish) || glob.ends_with(std::string{kAnything, kFinish});
       if (glob.ends_with(kFinish)) {
         glob.pop_back();
       } else {
         glob += kAnything;
       }
+      glob = without_idle_repeats(glob);
+      const bool open = glob.ends_with(kAnything);
       // Skip the alternatives that can match nothing: those with an anchor in the middle, names with a slash,
       // and paths that are not absolute and canonical.
       if (glob.find_first_of(std::string{kStart, kFinish}) != std::string::npos ||
@@ -375,7 +378,6 @@ GlobBound globs_of(const std::string& regex, bool names, bool is_wide) {
       if (!names && (glob.find("//") != std::string::npos || (glob.size() > 1 && glob.ends_with('/')) ||
                      (!glob.starts_with('/') && !glob.starts_with(kAnything))))
         continue;
-      glob = without_idle_runs(std::move(glob));
       // No component is empty, so a star alone says as much.
       replace_all(glob, "/?*/", "/*/");
       if (glob.ends_with("/?*")) glob.erase(glob.size() - 2, 1);

@@ -14,6 +14,9 @@
 namespace dshc::sbpl {
 namespace {
 
+constexpr const char* kInexactRegex =
+    "no pattern of a policy matches exactly what this regular expression does";
+
 /// Guesses from its last component whether `pattern` names a file rather than a directory. A policy's item
 /// also covers everything beneath its path, so an exact match normally needs an exception for the path's
 /// children. A file has no children, so for a file the exception is left out.
@@ -58,14 +61,6 @@ std::string with_parameter(const std::string& glob) {
   if (at != 0 || !is_parameter_name(name))
     throw BadItem{"a parameter stands for less than the start of this path", ""};
   return "$" + glob.substr(mark.size());
-}
-
-/// The filter's text, with every value that it was made from.
-std::string description_of(const Filter& filter) {
-  std::string text = filter.name == kUnknownFilter ? std::string(filter.span.text()) : filter.name;
-  for (const std::string& argument : filter.arguments) text += '\n' + argument;
-  for (const Filter& inner : filter.filters) text += '(' + description_of(inner) + ')';
-  return text;
 }
 
 /// Whether a filter is about something other than regular files, hosts and global services. A process is
@@ -125,8 +120,7 @@ Grants Matcher::grants() const {
 }
 
 void Matcher::doubt(const Filter& filter, const std::string& what) const {
-  const bool allows = is_wide_ == (draft_.bound() == import::Bound::kUpper);
-  draft_.doubt({filter.span, what, {axis_}, (allows ? "+" : "-") + description_of(filter)});
+  draft_.doubt({filter.span, what, {axis_}, (allows() ? "+" : "-") + description_of(filter)});
 }
 
 Clauses Matcher::unknown(const Filter& filter, const std::string& what) const {
@@ -249,8 +243,7 @@ std::vector<Glob> Matcher::globs(const Filter& filter, const std::string& argume
     return {};
   }
   GlobBound bound = globs_of(text, names, is_wide_);
-  if (!bound.is_exact)
-    doubt(filter, "no pattern of a policy matches exactly what this regular expression does");
+  if (!bound.is_exact) doubt(filter, kInexactRegex);
   return std::move(bound.globs);
 }
 
@@ -291,12 +284,33 @@ Clauses Matcher::paths(const Filter& filter) const {
       for (const std::string& except : glob.excepts)
         clause.excepts.push_back(path_atom(pattern_of(except), filter.span));
       if (!exact || is_named_like_a_file(pattern)) continue;
+      // With `**`, what lies beneath one match may be another.
+      if (std::ranges::any_of(pattern.tail(), &Segment::is_deep)) {
+        doubt(filter, kInexactRegex);
+        if (is_wide_) continue;
+      }
       Segments children = pattern.tail();
       children.push_back(Segment::glob({Piece::star()}));
       clause.excepts.push_back(path_atom(Pattern(pattern.base(), children, Reach::kBeneath), filter.span));
     }
   }
-  return all;
+  return filter.name == "regex" ? easy_to_subtract(filter, std::move(all)) : all;
+}
+
+/// Subtracting clauses that have exceptions, and that overlap, multiplies the rules. So in a deny, those that
+/// float are bounded by ones without exceptions.
+Clauses Matcher::easy_to_subtract(const Filter& filter, Clauses clauses) const {
+  const auto is_hard = [](const Clause& clause) {
+    const bool floats = std::ranges::any_of(clause.head.set.pattern().tail(), &Segment::is_deep);
+    return clause.excepts.size() > (floats ? 0U : 1U);
+  };
+  if (allows() || std::ranges::count_if(clauses, is_hard) <= 1) return clauses;
+  doubt(filter, kInexactRegex);
+  if (!is_wide_) std::erase_if(clauses, is_hard);
+  for (Clause& clause : clauses) {
+    if (is_hard(clause)) clause.excepts.clear();
+  }
+  return clauses;
 }
 
 }  // namespace dshc::sbpl

@@ -22,6 +22,8 @@ class Matcher {
   [[nodiscard]] Grants grants() const;
 
  private:
+  /// Whether what matches is allowed, and not denied or excluded.
+  [[nodiscard]] bool allows() const { return is_wide_ == (draft_.bound() == import::Bound::kUpper); }
   [[nodiscard]] Clauses everything(const Span& span) const;
   /// Records that `filter` is only bounded, for the reason `what`.
   void doubt(const Filter& filter, const std::string& what) const;
@@ -36,6 +38,7 @@ class Matcher {
   [[nodiscard]] std::vector<Glob> globs(const Filter& filter, const std::string& argument) const;
   [[nodiscard]] Clauses services(const Filter& filter) const;
   [[nodiscard]] Clauses paths(const Filter& filter) const;
+  [[nodiscard]] Clauses easy_to_subtract(const Filter& filter, Clauses clauses) const;
 
   import::Draft& draft_;
   const Rule& rule_;

@@ -97,6 +97,9 @@ const Operation* find_operation(std::string_view name) {
   if (name == "process-exec") name = "process-exec*";
   if (name == "ipc-posix-sem") name = "ipc-posix-sem*";
   if (name == "ipc-posix-shm") name = "ipc-posix-shm*";
+  if (name == "file-unlink") name = "file-write-unlink";
+  if (name == "file-write-mount") name = "file-mount";
+  if (name == "file-write-unmount" || name == "file-write-umount") name = "file-unmount";
   if (name == "sysctl-write") name = "sysctl*";
   const auto found = std::ranges::find(kOperations, name, &Operation::name);
   return found == kOperations.end() ? nullptr : &*found;

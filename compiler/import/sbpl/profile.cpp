@@ -1,5 +1,7 @@
 #include "compiler/import/sbpl/profile.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <array>
 #include <set>
@@ -7,6 +9,7 @@
 
 #include "compiler/import/sbpl/scheme.hpp"
 #include "grammar/support/limits.hpp"
+#include "grammar/support/quoting.hpp"
 #include "grammar/support/text.hpp"
 
 namespace dshc::sbpl {
@@ -52,6 +55,14 @@ constexpr std::string_view kApplesBase = R"(
   (global-name-prefix "com.apple.cfprefsd.") (global-name-prefix "com.apple.trustd"))
 )";
 
+/// The same for the helpers that those profiles define. They open system services, but no host and no file of
+/// the user's.
+constexpr std::string_view kApplesHelpers = R"sb(
+(allow mach-lookup (global-name-regex #"^com\.apple\.(network|ne|dnssd|u?symptoms|cfnetwork|SystemConfiguration|AppSSO)")
+  (global-name-regex #"^com\.apple\.(cvms|gpu|CARenderServer|CoreDisplay|windowserver|MTL)"))
+(allow network-outbound (literal "/private/var/run/mDNSResponder"))
+)sb";
+
 /// The helpers that fragments usually expect from the part before them.
 constexpr std::string_view kUsualHelpers = R"(
 (define (home-subpath rest) (subpath (string-append (param "HOME") rest)))
@@ -60,10 +71,10 @@ constexpr std::string_view kUsualHelpers = R"(
 (define (home-regex rest) (regex (string-append "^" (regex-quote (param "HOME")) rest)))
 )";
 
-bool is_apple_profile(std::string name) {
-  const std::string_view directory = "/System/Library/Sandbox/Profiles/";
-  if (name.starts_with(directory)) name.erase(0, directory.size());
-  return name == "system.sb" || name == "bsd.sb" || name == "dyld-support.sb";
+bool is_apple_profile(const std::string& name) {
+  static const RE2 kNames(R"((/System/Library/Sandbox/Profiles/|/usr/share/sandbox/)?)"
+                          R"((system|bsd|dyld-support|com\.apple\.corefoundation)\.sb)");
+  return RE2::FullMatch(name, kNames);
 }
 
 std::string canonical_filter_name(const std::string& name) {
@@ -148,6 +159,7 @@ bool is_of_no_axis(const std::string& operation) {
                                  "file-lock",
                                  "file-mount",
                                  "file-fsctl",
+                                 "file-issue-extension",
                                  "pseudo-",
                                  "storage-",
                                  "socket-option",
@@ -171,7 +183,7 @@ class Interpreter : public Scheme {
     for (const char* name : {"debug", "trace", "disable-full-symbolication", "disable-callouts"})
       define_primitive(name, [](Arguments /*given*/, const Span& /*call*/) { return Value{}; });
     define_unary("version", [](const Value& number, const Span& call) {
-      if (number.integer() != 1) throw Invalid{call, "a profile starts with `(version 1)`"};
+      if (number.integer() != 1) throw Invalid{call, "dshc knows only `(version 1)`, and later ones differ"};
       return Value{};
     });
     define_unary("param",
@@ -179,7 +191,11 @@ class Interpreter : public Scheme {
     define_unary("import",
                  [this](const Value& name, const Span& call) { return import(name.string(), call); });
     define_unary("defined?", [this](const Value& name, const Span& /*call*/) {
-      return Value::of_boolean(find_operation(name.symbol()) != nullptr || is_defined(name.text));
+      if (find_operation(name.symbol()) != nullptr || is_defined(name.text)) return Value::of_boolean(true);
+      // It may be an operation or a filter of a later macOS.
+      tested_names_.insert(name.text);
+      const bool may_be_apples = !is_strict_ && name.text.find('-') != std::string::npos;
+      return may_be_apples ? Value{Value::Kind::kUnknown} : Value::of_boolean(false);
     });
     define_unary("regex-quote", [this](const Value& text, const Span& /*call*/) {
       if (text.kind == Value::Kind::kUnknown) return text;
@@ -190,7 +206,9 @@ class Interpreter : public Scheme {
       if (given.size() != 2) throw Invalid{call, "this call has the wrong number of arguments"};
       return limit_rules(given[0], given[1], call);
     });
-    evaluate_library("(define-macro (with-filter f . body) `(call-with-filter ,f (lambda () ,@body)))");
+    evaluate_library(
+        "(define getenv param) (define-macro (with-filter f . body) `(call-with-filter ,f (lambda () "
+        ",@body)))");
   }
 
   Profile read_all(const Source& source) {
@@ -243,20 +261,26 @@ class Interpreter : public Scheme {
 
   Value import(const std::string& name, const Span& call) {
     if (is_strict_) throw Invalid{call, "this form is not understood"};
-    if (name.find(kAboveParameter) != std::string::npos)
-      throw Invalid{call, "a parameter chooses the file that this imports"};
     if (const Source* file = is_apple_profile(name) ? nullptr : launch_.open(name, placed(call))) {
       const Span statement = statement_;
       spend(file->text().size(), call);
+      if (!importing_.insert(file).second) throw Invalid{call, "this file imports itself"};
       run_all(read(*file));
+      importing_.erase(file);
       statement_ = statement;
       return {};
     }
     if (!is_apple_profile(name)) throw Invalid{call, sformat("`{}` cannot be found here", abbreviated(name))};
-    const std::size_t first = rules_.size();
-    evaluate_library(kApplesBase);
-    for (std::size_t i = first; i < rules_.size(); ++i) rules_[i].only_if = placed(call);
     has_apples_base_ = true;
+    return guess(kApplesBase, call);
+  }
+
+  /// Adds the rules of `text`, as ones that `call` may or may not make.
+  Value guess(std::string_view text, const Span& call) {
+    const std::size_t first = rules_.size();
+    spend(text.size(), call);
+    evaluate_library(text);
+    for (std::size_t i = first; i < rules_.size(); ++i) rules_[i].only_if = placed(call);
     return {};
   }
 
@@ -295,9 +319,8 @@ class Interpreter : public Scheme {
 
   /// Any call of an undefined name makes a filter. If no rule takes it, it was a call of a missing procedure.
   Value call_undefined(const std::string& name, Arguments arguments, const Span& call) override {
-    // These helpers of Apple's open system services, but no host and no file of the user's.
     if ((has_apples_base_ || is_fragment_) && (name == "system-network" || name == "system-graphics"))
-      return {};
+      return guess(kApplesHelpers, call);
     Filter result{canonical_filter_name(name), placed(call)};
     const bool is_logical = name == "require-all" || name == "require-any" || name == "require-not";
     const bool is_known = is_logical || std::ranges::count(kFilters, result.name, [](const auto& entry) {
@@ -364,7 +387,7 @@ class Interpreter : public Scheme {
         (filter.name == "with" ? result.modifiers : result.filters).push_back(std::move(filter));
       } else if (const Operation* operation = find_operation(item.text)) {
         result.operations.push_back(operation);
-      } else if (!is_strict_ && is_of_no_axis(item.text)) {
+      } else if (!is_strict_ && (is_of_no_axis(item.text) || tested_names_.contains(item.text))) {
         // Represent the unknown operation by `signal`, a known operation that no axis governs either.
         result.operations.push_back(find_operation("signal"));
       } else {
@@ -386,12 +409,22 @@ class Interpreter : public Scheme {
   bool has_apples_base_ = false;
   /// The top-level form that is being evaluated.
   Span statement_;
+  std::set<const Source*> importing_;
   std::vector<Rule> rules_;
   std::set<std::shared_ptr<const Filter>> unused_calls_;
+  /// The unknown names that `defined?` has been asked about.
+  std::set<std::string> tested_names_;
   std::size_t filters_ = 0;
 };
 
 }  // namespace
+
+std::string description_of(const Filter& filter) {
+  std::string text = filter.name == kUnknownFilter ? std::string(filter.span.text()) : filter.name;
+  for (const std::string& argument : filter.arguments) text += sformat(" {}", policy_string(argument));
+  for (const Filter& inner : filter.filters) text += sformat(" ({})", description_of(inner));
+  return text;
+}
 
 std::string regex_quoted(std::string_view text) {
   std::string quoted;

@@ -24,6 +24,9 @@ struct Filter {
 /// The name of a filter that depends on a parameter without a value.
 inline constexpr const char* kUnknownFilter = "?";
 
+/// The filter's text, with every value that it was made from.
+std::string description_of(const Filter& filter);
+
 /// An `(allow ...)` or `(deny ...)` form.
 struct Rule {
   Span span;

@@ -8,6 +8,7 @@
 
 #include "compiler/host/path_text.hpp"
 #include "compiler/import/paths.hpp"
+#include "compiler/import/sbpl/escapes.hpp"
 #include "compiler/import/sbpl/links.hpp"
 #include "compiler/import/sbpl/matcher.hpp"
 #include "compiler/import/sbpl/value.hpp"
@@ -75,6 +76,7 @@ class Translator {
     Grants socket = allowed("network-outbound", Axis::kSocket);
     if (!is_own_) note_other_denies();
     warn_of_links(draft_, rules_);
+    if (!is_own_) add_escapes(draft_, rules_);
     // A profile that opens none of the system's libraries is a base, to which its launcher adds.
     if (!is_fragment_ && !readable.contains("/") && readable.contains("/usr/lib/dyld"))
       draft_.warn(Code::kRootUnreadable, {},
@@ -109,7 +111,13 @@ class Translator {
  private:
   /// A parameter that reaches a filter is taken to be set. Any other is a switch, and may or may not be.
   void read_rules() {
-    const auto open = [&](const std::string& name, const Span& span) {
+    const auto open = [&](std::string name, const Span& span) {
+      for (const auto& given : draft_.files().values())
+        name = replaced(name, symbolic_value(given.first), given.second);
+      if (name.find(kAboveParameter) != std::string::npos)
+        throw BadDocument{span, "a parameter chooses the file that this imports",
+                          "give each such parameter a value with `-D`, in capitals",
+                          Code::kUnsupportedSetting};
       return draft_.files().open(path_beside(Os::kMacos, span.source->name(), name), span);
     };
     const auto value_of = [&](const std::string& name, const Span& span) { return parameter(name, span); };
@@ -245,9 +253,9 @@ class Translator {
     if (!rule.only_if) return true;
     const std::string_view condition = rule.only_if->text();
     draft_.doubt({*rule.only_if,
-                  condition.starts_with("(import")
-                      ? "what this profile of Apple's allows is known only roughly"
-                      : "this depends on a parameter that has no value",
+                  condition.starts_with("(import") || condition.starts_with("(system-")
+                      ? "what this part of Apple's profiles allows is known only roughly"
+                      : "this depends on a parameter that has no value, or on the version of macOS",
                   {axis},
                   sformat("{}\n{}", condition, rule.span.text())});
     return rule.allows == (draft_.bound() == import::Bound::kUpper);

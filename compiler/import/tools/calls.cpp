@@ -1,10 +1,45 @@
 #include "compiler/import/tools/calls.hpp"
 
+#include <re2/re2.h>
+
 #include "grammar/support/text.hpp"
 
 namespace dshc::import {
 
 using permissions::call_of, permissions::kAnyText;
+
+namespace {
+
+/// Whether a key is about models, appearance or the like, going by its name.
+bool is_harmless(const std::string& key) {
+  static const RE2 kHarmless(
+      R"((?i)^([$_/].*|t?ui|ide|version|editor|notice|desktop|privacy|history|context|share|username|instructions|prompt)"
+      R"(|description|color|temperature|personality|language|attribution|cleanupPeriodDays|service_tier|memories)$)"
+      R"(|^(fallback|small_|review_|advisor)?model(_(reasoning|context|verbosity|auto).*)?$|effort|theme|style|keybind|notif(ication|Enabled|Channel))"
+      R"(|spinner|^show|^hide|verbos|thinking|^(preferred)?edit(or)?(Mode)?$|vim|voice|^includeCoAuthoredBy|auto_?(update|compact))"
+      R"(|checkpoint|^useRipgrep|^previewFeatures|^teammateMode|^respectGitignore|^plansDirectory)");
+  return RE2::PartialMatch(key, kHarmless);
+}
+
+void add_unmodelled(Draft& draft, const Node& table, const std::string& prefix,
+                    const std::vector<std::string>& modelled) {
+  for (const Node& setting : table.children) {
+    const std::string path = prefix + setting.key;
+    // Deeper keys are the user's own names, such as those of variables.
+    const bool has_known_name =
+        prefix.empty() || prefix == "general." || prefix == "tools." || setting.key.starts_with("//");
+    if (std::ranges::count(modelled, path) != 0 || (has_known_name && is_harmless(setting.key))) continue;
+    if (setting.kind == Node::Kind::kMap) {
+      add_unmodelled(draft, setting, path + '.', modelled);
+      continue;
+    }
+    const std::string description = sformat("{} = {}", path, setting.flattened());
+    draft.escapes().push_back(escape("setting", setting, description));
+    draft.escapes().push_back(escape("without", setting, description, Ruling::kDeny));
+  }
+}
+
+}  // namespace
 
 std::optional<WrittenCall> written_call(const std::string& text) {
   const std::size_t open = text.find('(');
@@ -58,15 +93,20 @@ CallRule escape(std::string_view kind, const Node& setting, const std::string& d
   return rule;
 }
 
-void add_servers(CallRuleList& escapes, const Node& servers) {
+void add_switch(Draft& draft, const Node& table, const char* key, std::string_view values, Ruling ruling) {
+  const Node& setting = table[key];
+  if (std::ranges::count(split(values, ' '), setting.text) != 0)
+    draft.escapes().push_back(escape("switch", setting, sformat("{} = {}", key, setting.text), ruling));
+}
+
+void add_other_settings(Draft& draft, const Node& top, std::string_view modelled) {
+  add_unmodelled(draft, top, "", split(modelled, ' '));
+}
+
+void add_servers(Draft& draft, const Node& servers) {
   for (const Node& server : servers.children) {
-    if (server.kind != Node::Kind::kMap) continue;
-    std::vector<std::string> words{server.key};
-    for (const char* key : {"command", "args", "url", "httpUrl"}) {
-      if (!server[key].is_null()) words.push_back(server[key].flattened());
-    }
-    if (server["trust"].text == "true") words.emplace_back("(trusted)");
-    if (server["enabled"].text != "false") escapes.push_back(escape("server", server, join(words, " ")));
+    if (server.kind == Node::Kind::kMap && server["enabled"].text != "false")
+      draft.escapes().push_back(escape("server", server, sformat("{} {}", server.key, server.flattened())));
   }
 }
 

@@ -28,10 +28,16 @@ std::vector<std::string> command_patterns(std::string_view tool, const std::stri
 /// beneath that. `glob` starts with `./`, `~/` or `/`.
 void add_path_patterns(CallRule& rule, std::string_view tool, const std::string& glob);
 
-/// An entry of Permissions::escapes for a setting of the `kind` "hook", "server" or "switch".
+/// An entry of Permissions::escapes for a setting of a `kind` such as "hook" or "switch".
 CallRule escape(std::string_view kind, const Node& setting, const std::string& description,
                 Ruling ruling = Ruling::kAllow);
+/// The same for the setting `key` of `table`, if it has one of `values`, which are separated by spaces.
+void add_switch(Draft& draft, const Node& table, const char* key, std::string_view values,
+                Ruling ruling = Ruling::kAllow);
 /// Adds an escape for each member of a table of MCP servers, since the agent starts those unconfined.
-void add_servers(CallRuleList& escapes, const Node& servers);
+void add_servers(Draft& draft, const Node& servers);
+/// Makes any change count as a gain, in each setting that is neither about models and appearance nor
+/// `modelled`. That lists keys, such as `permissions.allow`, separated by spaces.
+void add_other_settings(Draft& draft, const Node& top, std::string_view modelled);
 
 }  // namespace dshc::import

@@ -38,8 +38,8 @@ std::optional<Node> take_setting(Node& top, std::string_view path, std::string_v
   return setting;
 }
 
-/// A loosening is added to `escapes` all the same, since earlier versions honour it.
-void drop_what_projects_cannot_set(Draft& draft, Node& layer, CallRuleList& escapes) {
+/// A loosening counts as an escape all the same, since earlier versions honour it.
+void drop_what_projects_cannot_set(Draft& draft, Node& layer) {
   const std::vector<Node>& denied_hosts = layer["sandbox"]["network"]["deniedDomains"].elements();
   const bool denies_every_host = std::ranges::count(denied_hosts, "*", &Node::text) != 0;
   take_setting(layer, "sandbox.credentials.preset", "none");
@@ -52,7 +52,7 @@ void drop_what_projects_cannot_set(Draft& draft, Node& layer, CallRuleList& esca
     const auto setting = take_setting(layer, path, value);
     if (!setting || (setting->key == "strictAllowlist" && denies_every_host)) continue;
     if (setting->key != "strictAllowlist")
-      escapes.push_back(escape("switch", *setting, sformat("{} = {}", path, value)));
+      draft.escapes().push_back(escape("switch", *setting, sformat("{} = {}", path, value)));
     draft.warn(Code::kIgnoredRule, setting->key_span,
                sformat("a project's file cannot set `{}` to `{}`", path, value),
                "put it in `~/.claude/settings.json`, or pass this file with `claude --settings`");
@@ -94,12 +94,11 @@ void check_claude_keys(Draft& draft, const Node& top) {
   draft.check_keys(sandbox["credentials"], "preset files envVars allowPlaintextInject awsPairs sigv4");
 }
 
-Node merged_settings(Draft& draft, CallRuleList& escapes) {
+Node merged_settings(Draft& draft) {
   Node top;
   for (const Source* file : claude_layers(draft.files())) {
     Node layer = read_json(*file, JsonExtras::kComments);
-    if (draft.files().owner_of(*file) == Owner::kProject)
-      drop_what_projects_cannot_set(draft, layer, escapes);
+    if (draft.files().owner_of(*file) == Owner::kProject) drop_what_projects_cannot_set(draft, layer);
     if (const Node& enabled = layer["sandbox"]["enabled"];
         !enabled.flag(true) && top["sandbox"]["enabled"].flag(false))
       draft.warn(
@@ -216,14 +215,14 @@ std::string claude_root(const Draft& draft, const Span& span) {
 }
 
 void read_claude(Draft& draft) {
-  CallRuleList escapes;
-  const Node top = merged_settings(draft, escapes);
+  const Node top = merged_settings(draft);
   const Node& sandbox = top["sandbox"];
-  draft.set_permissions(read_claude_permissions(draft, top, std::move(escapes)));
+  read_claude_permissions(draft, top);
   const auto has_rules = [&](const char* list) { return !top["permissions"][list].elements().empty(); };
   if (has_rules("deny") || has_rules("ask"))
-    draft.omit(top["permissions"].key_span,
-               "the rules on the agent's own tools, which do not bind what a command does");
+    draft.warn(Code::kNotCarried, top["permissions"].key_span,
+               "not carried over: the rules on the agent's own tools, which do not bind what a command does",
+               "keep them in the agent's settings", kAboutPrompts);
 
   if (!sandbox["enabled"].flag(false)) {
     if (sandbox["enabled"].is_null() && !(sandbox["filesystem"].is_null() && sandbox["network"].is_null()))

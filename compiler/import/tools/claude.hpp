@@ -8,12 +8,11 @@ namespace dshc::import {
 /// Where relative paths start for the setting at `span`: "~/.claude" in the user's file, and otherwise ".".
 std::string claude_root(const Draft& draft, const Span& span);
 
-/// Reads the rules, and what else lets a command past the sandbox or the prompts, besides `escapes`. Warns of
-/// those that Claude Code ignores.
-permissions::Permissions read_claude_permissions(Draft& draft, const Node& top, CallRuleList escapes);
+/// Gives the draft the rules, and what else lets a command past the sandbox or the prompts. Warns of those
+/// that Claude Code ignores.
+void read_claude_permissions(Draft& draft, const Node& top);
 
-/// Adds the hooks, and the other commands that Claude Code runs by itself.
-void read_claude_hooks(Draft& draft, const Node& top, std::vector<permissions::Hook>& hooks,
-                       CallRuleList& escapes);
+/// Returns the hooks, and the other commands that Claude Code runs by itself.
+std::vector<permissions::Hook> read_claude_hooks(Draft& draft, const Node& top);
 
 }  // namespace dshc::import

@@ -2,6 +2,7 @@
 #include <re2/re2.h>
 
 #include "compiler/import/tools/claude.hpp"
+#include "grammar/support/quoting.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
 
@@ -60,39 +61,67 @@ void check_status(Draft& draft, const Node& command) {
                "after status 1 the call goes ahead, so this hook blocks nothing", "write `exit 2`");
 }
 
-}  // namespace
+class HookReader {
+ public:
+  explicit HookReader(Draft& draft) : draft_(draft) {}
 
-void read_claude_hooks(Draft& draft, const Node& top, std::vector<permissions::Hook>& hooks,
-                       CallRuleList& escapes) {
-  const auto add = [&](const Node& command, const std::string& when, bool guards_commands) {
-    if (command.kind != Node::Kind::kString) return;
-    hooks.push_back({command.span, command.text, guards_commands});
-    escapes.push_back(escape("hook", command, sformat("{}: {}", when, command.text)));
-  };
-  for (const char* key : {"apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "otelHeadersHelper"})
-    add(top[key], key, false);
-  if (top["disableAllHooks"].flag(false)) return;
-  for (const char* key : {"statusLine", "fileSuggestion"}) {
-    if (top[key].kind == Node::Kind::kMap) add(top[key]["command"], key, false);
+  std::vector<permissions::Hook> run(const Node& top) {
+    for (const char* key : {"apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "otelHeadersHelper"})
+      add_command(top[key], {}, false);
+    if (top["disableAllHooks"].flag(false)) return std::move(hooks_);
+    for (const char* key : {"statusLine", "fileSuggestion"}) {
+      if (top[key].kind != Node::Kind::kMap) continue;
+      add_command(top[key]["command"], {}, false);
+      draft_.escapes().push_back(escape("hook", top[key], sformat("{}: {}", key, top[key]["command"].text)));
+    }
+    draft_.check_keys(top["hooks"], kEvents, false);
+    for (const Node& event : top["hooks"].members()) {
+      if (event.kind == Node::Kind::kMap) reject(event);
+      for (const Node& group : event.kind == Node::Kind::kList ? event.elements() : std::vector<Node>{})
+        read_group(event.key, group);
+    }
+    return std::move(hooks_);
   }
-  draft.check_keys(top["hooks"], kEvents, false);
-  for (const Node& event : top["hooks"].members()) {
-    const bool can_refuse = event.key == "PreToolUse" || event.key == "PermissionRequest";
-    for (const Node& group : event.kind == Node::Kind::kList ? event.elements() : std::vector<Node>{}) {
-      const Node& matcher = group["matcher"];
-      if (can_refuse || event.key.starts_with("PostToolUse")) check_matcher(draft, matcher);
-      for (const Node& hook : group.required("hooks").elements()) {
-        const std::string when = join({event.key, matcher.text, hook["if"].text}, " ");
-        const bool is_guard = event.key == "PreToolUse";
-        add(hook["command"], when, is_guard && matches_bash(matcher.text));
-        if (hook["command"].is_null())
-          escapes.push_back(escape("hook", hook, when + ": " + hook.flattened()));
-        if (can_refuse)
-          escapes.push_back(escape("guard", hook, when + ": " + hook.flattened(), Ruling::kDeny));
-        if (is_guard) check_status(draft, hook["command"]);
-      }
+
+ private:
+  void reject(const Node& setting) {
+    draft_.warn(Code::kRejectedSetting, setting.span,
+                "these hooks have the wrong shape, so Claude Code drops the file",
+                R"(write "EVENT": [{"matcher": "...", "hooks": [{"type": "command", "command": "..."}]}])");
+  }
+
+  void add_command(const Node& command, const Node& arguments, bool guards_commands) {
+    if (command.kind != Node::Kind::kString) return;
+    std::string line = command.text;
+    for (const Node& argument : arguments.elements()) line += " " + shell_word(argument.text);
+    hooks_.push_back({command.span, line, guards_commands});
+  }
+
+  void read_group(const std::string& event, const Node& group) {
+    if (group.kind != Node::Kind::kMap || group["hooks"].kind != Node::Kind::kList) return reject(group);
+    const bool is_before_call = event == "PreToolUse";
+    const Node& matcher = group["matcher"];
+    if (event.find("ToolUse") != std::string::npos || event == "PermissionRequest")
+      check_matcher(draft_, matcher);
+    for (const Node& hook : group["hooks"].elements()) {
+      add_command(hook["command"], hook["args"], is_before_call && matches_bash(matcher.text));
+      if (is_before_call) check_status(draft_, hook["command"]);
+      const std::string description = sformat("{} {}: {}", event, matcher.text, hook.flattened());
+      draft_.escapes().push_back(escape("hook", hook, description));
+      if (is_before_call || event == "PermissionRequest" || event == "UserPromptSubmit" ||
+          event == "ConfigChange")
+        draft_.escapes().push_back(escape("without", hook, description, Ruling::kDeny));
     }
   }
+
+  Draft& draft_;
+  std::vector<permissions::Hook> hooks_;
+};
+
+}  // namespace
+
+std::vector<permissions::Hook> read_claude_hooks(Draft& draft, const Node& top) {
+  return HookReader(draft).run(top);
 }
 
 }  // namespace dshc::import

@@ -104,6 +104,10 @@ class PermissionReader {
       return;
     } else {
       result.patterns = {call_of(star_pattern(call->tool), star_pattern(argument))};
+      // Such a wildcard stays within one label, so the pattern is too wide.
+      if (call->tool == "WebFetch" &&
+          argument.find('*', std::string_view("domain:*").size()) != std::string::npos)
+        result.test = [](std::string_view /*call*/) { return false; };
       if (call->tool == "WebFetch" && !argument.starts_with("domain:"))
         ignore(rule, "fetch", "a rule on `WebFetch` takes only `domain:` and a host",
                "write \"WebFetch(domain:HOST)\"");
@@ -172,52 +176,57 @@ class PermissionReader {
 };
 
 /// Adds the settings that spare a prompt or weaken the sandbox, and that no rule of a policy expresses.
-void add_switches(const Node& top, CallRuleList& escapes) {
-  const Node& sandbox = top["sandbox"];
-  const auto add = [&](const Node& table, const char* key, const std::string& fallback, Ruling ruling,
-                       std::string_view values) {
-    const std::string value = table[key].is_null() ? fallback : table[key].text;
-    if (std::ranges::count(split(values, ' '), value) != 0)
-      escapes.push_back(escape("switch", table[key], sformat("{} = {}", key, value), ruling));
-  };
-  add(top["permissions"], "defaultMode", "", Ruling::kAllow, "acceptEdits auto bypassPermissions");
-  add(top["permissions"], "disableBypassPermissionsMode", "", Ruling::kDeny, "disable");
+void add_switches(Draft& draft, const Node& top) {
+  const Node& permissions = top["permissions"];
+  add_switch(draft, permissions, "defaultMode", "acceptEdits auto bypassPermissions");
+  add_switch(draft, permissions, "defaultMode", "plan dontAsk", Ruling::kDeny);
+  add_switch(draft, permissions, "disableBypassPermissionsMode", "disable", Ruling::kDeny);
   for (const char* key : {"blockReadsOutsideWorkingDirectories", "blockWritesOutsideWorkingDirectories"})
-    add(top["permissions"], key, "", Ruling::kDeny, "true");
+    add_switch(draft, permissions, key, "true", Ruling::kDeny);
   for (const char* key : {"enableAllProjectMcpServers", "disableAllHooks"})
-    add(top, key, "", Ruling::kAllow, "true");
-  for (const Node* list : {&top["permissions"]["additionalDirectories"], &top["enabledMcpjsonServers"]}) {
+    add_switch(draft, top, key, "true");
+  for (const Node* list : {&permissions["additionalDirectories"], &top["enabledMcpjsonServers"]}) {
     for (const Node& each : list->elements())
-      escapes.push_back(escape("switch", each, list->key + " has " + each.text));
+      draft.escapes().push_back(escape("switch", each, list->key + " has " + each.text));
   }
-  for (const Node& variable : top["env"].children)
-    escapes.push_back(escape("switch", variable, sformat("env {}={}", variable.key, variable.text)));
   for (const Node& plugin : top["enabledPlugins"].children) {
-    if (plugin.text != "false") escapes.push_back(escape("switch", plugin, "plugin " + plugin.key));
+    if (plugin.text != "false") draft.escapes().push_back(escape("plugin", plugin, plugin.key));
   }
+  // No rule on a prefix approves these, so one that names them adds to it.
+  static const RE2 kNeedsOwnRule(
+      R"((?s)Bash\((find .*-(exec|ok|delete).*|(watch|setsid|flock|ionice) .*[^*])\))");
+  for (const Node& rule : permissions["allow"].elements()) {
+    if (RE2::FullMatch(rule.text, kNeedsOwnRule))
+      draft.escapes().push_back(escape("switch", rule, rule.text));
+  }
+
+  const Node& sandbox = top["sandbox"];
+  add_other_settings(
+      draft, top,
+      "permissions.allow permissions.ask permissions.deny permissions.defaultMode "
+      "permissions.additionalDirectories "
+      "permissions.disableBypassPermissionsMode permissions.blockReadsOutsideWorkingDirectories "
+      "permissions.blockWritesOutsideWorkingDirectories enableAllProjectMcpServers enabledMcpjsonServers "
+      "enabledPlugins "
+      "hooks disableAllHooks statusLine sandbox");
   if (!sandbox["enabled"].flag(false)) return;
-  add(sandbox, "allowUnsandboxedCommands", "true", Ruling::kDeny, "false");
-  add(sandbox, "failIfUnavailable", "false", Ruling::kDeny, "true");
-  add(sandbox["network"], "strictAllowlist", "false", Ruling::kDeny, "true");
-  for (const char* key : {"autoAllowBashIfSandboxed", "enableWeakerNestedSandbox",
-                          "enableWeakerNetworkIsolation", "allowNestedUserNamespaces", "allowAppleEvents"})
-    add(sandbox, key, "", Ruling::kAllow, "true");
-  if (const Node* platforms = sandbox.find("enabledPlatforms"))
-    escapes.push_back(escape("switch", *platforms, "enabledPlatforms = " + platforms->flattened()));
+  add_switch(draft, sandbox, "allowUnsandboxedCommands", "false", Ruling::kDeny);
+  add_switch(draft, sandbox, "failIfUnavailable", "true", Ruling::kDeny);
+  add_switch(draft, sandbox["network"], "strictAllowlist", "true", Ruling::kDeny);
+  add_switch(draft, sandbox, "autoAllowBashIfSandboxed", "true");
   for (const Node& command : sandbox["excludedCommands"].elements())
-    escapes.push_back(strictest_wins(command, Ruling::kAllow, bash_patterns(command.string())));
+    draft.escapes().push_back(strictest_wins(command, Ruling::kAllow, bash_patterns(command.string())));
 }
 
 }  // namespace
 
-permissions::Permissions read_claude_permissions(Draft& draft, const Node& top, CallRuleList escapes) {
+void read_claude_permissions(Draft& draft, const Node& top) {
   permissions::Permissions result{&kClaudeCode};
   if (top["sandbox"]["enabled"].flag(false)) result.containment = permissions::Containment::kSandboxed;
   result.calls[""] = PermissionReader(draft, top["permissions"]).run();
-  add_switches(top, escapes);
-  read_claude_hooks(draft, top, result.hooks, escapes);
-  result.escapes = permissions::CallRules(std::move(escapes));
-  return result;
+  result.hooks = read_claude_hooks(draft, top);
+  add_switches(draft, top);
+  draft.set_permissions(std::move(result));
 }
 
 }  // namespace dshc::import

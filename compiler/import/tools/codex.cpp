@@ -5,6 +5,7 @@
 #include "compiler/import/tools/tools.hpp"
 #include "compiler/items/endpoint.hpp"
 #include "compiler/items/glob.hpp"
+#include "compiler/sets/path.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
 
@@ -158,10 +159,7 @@ class CodexReader {
       const std::string access = value.choice({"read", "write", "deny", "none"});
       if (access != "deny" && access != "none" && !pattern_of(path.text).is_literal())
         value.refuse("a pattern can only be denied", "name a directory");
-      if (!pattern_of(path.text).is_literal() && !value.key.ends_with("/**"))
-        draft_.omit(
-            value.key_span,
-            "that on Linux a pattern hides only files; for directories it needs a twin that ends in `/**`");
+      if (!pattern_of(path.text).is_literal() && !value.key.ends_with("/**")) note_files_only(value);
       set_access(path, access == "none" ? "deny" : access);
     };
     for (const Entry& base : bases_of(entry)) {
@@ -169,6 +167,18 @@ class CodexReader {
       for (const Node& inner : entry.kind == Node::Kind::kMap ? entry.members() : std::vector<Node>{})
         add(path_entry(inner.key, inner.key_span, true, base.text), inner);
     }
+  }
+
+  /// On Linux a pattern hides only files. That is a trap if it names what looks like a directory.
+  void note_files_only(const Node& pattern) {
+    if (pattern.span.source->text().find(pattern.key + "/**") != std::string::npos) return;
+    if (name_of(pattern.key).find_first_of(".*_") != std::string_view::npos)
+      return draft_.omit(
+          pattern.key_span,
+          "that on Linux a pattern hides only files; for directories it needs a twin that ends in `/**`");
+    draft_.warn(Code::kIgnoredRule, pattern.key_span,
+                "on Linux a pattern hides only files, and not a directory of this name",
+                sformat("deny \"{}/**\" too", abbreviated(pattern.key)));
   }
 
   /// Writes the rules on files. In Codex the entry with the deepest path wins, except that a denied glob

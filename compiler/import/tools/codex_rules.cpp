@@ -105,7 +105,6 @@ void add_prefix_rule(Draft& draft, const Node& call, CallRuleList& rules) {
 
 void read_codex_rules(Draft& draft) {
   CallRuleList rules;
-  CallRuleList escapes;
   SettingsFiles& files = draft.files();
   const bool has_neighbours = files.owner_of(files.named()) != Owner::kUnknown;
   for (const Source* file : has_neighbours ? files.all_beside(".rules") : std::vector{&files.named()}) {
@@ -116,8 +115,8 @@ void read_codex_rules(Draft& draft) {
                         rules);
       } else if (call.text == "host_executable" || call.text == "network_rule") {
         // These bear on no check, so any change to them counts as a widening.
-        escapes.push_back(escape("switch", call, call.flattened()));
-        escapes.push_back(escape("guard", call, call.flattened(), Ruling::kDeny));
+        draft.escapes().push_back(escape("switch", call, call.flattened()));
+        draft.escapes().push_back(escape("without", call, call.flattened(), Ruling::kDeny));
       } else {
         call.refuse(sformat("there is no function `{}`", abbreviated(call.text)),
                     suggestion(call.text, {"prefix_rule", "host_executable", "network_rule"}));
@@ -126,8 +125,7 @@ void read_codex_rules(Draft& draft) {
   }
   draft.set_permissions({&kCodexCli,
                          permissions::Containment::kSandboxedUnlessAllowed,
-                         {{"", permissions::CallRules(std::move(rules))}},
-                         permissions::CallRules(std::move(escapes))});
+                         {{"", permissions::CallRules(std::move(rules))}}});
   leave_sandbox_open(draft, "the sandbox is chosen in `config.toml`, and not here");
 }
 

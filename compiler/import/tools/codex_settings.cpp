@@ -8,9 +8,6 @@
 namespace dshc::import {
 namespace {
 
-/// These settings have no rules on commands, so no check needs help from it.
-constexpr permissions::Dialect kCodexConfig{.shell_tool = "command", .how_to_ask = nullptr};
-
 /// The layers that Codex reads with the named file, the weakest first.
 std::vector<const Source*> codex_layers(SettingsFiles& files) {
   const Source& named = files.named();
@@ -74,21 +71,15 @@ const Node& choice_in(Draft& draft, const Node& layer) {
   return profile.is_null() ? mode : profile;
 }
 
-permissions::CallRules codex_escapes(const Node& top) {
-  CallRuleList escapes;
-  add_servers(escapes, top["mcp_servers"]);
-  if (const Node* notify = top.find("notify"))
-    escapes.push_back(escape("hook", *notify, "notify: " + notify->flattened()));
-  for (const Node& event : top["hooks"].children) {
-    if (event.key != "state")
-      escapes.push_back(escape("hook", event, sformat("{}: {}", event.key, event.flattened())));
-  }
-  // With `never`, no command can ask to leave the sandbox. A reviewer other than the user grants that unseen.
-  if (const Node& approval = top["approval_policy"]; approval.text == "never")
-    escapes.push_back(escape("switch", approval, "approval_policy = never", Ruling::kDeny));
-  if (const Node& reviewer = top["approvals_reviewer"]; !reviewer.is_null() && reviewer.text != "user")
-    escapes.push_back(escape("switch", reviewer, "approvals_reviewer = " + reviewer.text));
-  return permissions::CallRules(std::move(escapes));
+void add_codex_escapes(Draft& draft, const Node& top) {
+  add_servers(draft, top["mcp_servers"]);
+  // With `never`, no command can ask to leave the sandbox.
+  add_switch(draft, top, "approval_policy", "never", Ruling::kDeny);
+  add_other_settings(
+      draft, top,
+      sformat("sandbox_mode sandbox_workspace_write default_permissions permissions shell_environment_policy "
+              "features.network_proxy mcp_servers hooks.state {}",
+              top["approval_policy"].kind == Node::Kind::kMap ? "" : "approval_policy"));
 }
 
 }  // namespace
@@ -110,8 +101,7 @@ CodexSettings read_codex_settings(Draft& draft) {
       settings.top["default_permissions"].is_null())
     draft.warn(Code::kIgnoredRule, profiles.key_span, "no profile is chosen",
                "name one in `default_permissions`");
-  draft.set_permissions(
-      {&kCodexConfig, permissions::Containment::kSandboxed, {{"", {}}}, codex_escapes(settings.top)});
+  add_codex_escapes(draft, settings.top);
   return settings;
 }
 

@@ -51,16 +51,12 @@ void read_cursor_permissions(Draft& draft, const Node& top) {
     }
   }
   const Node& sandbox = top["sandbox"]["mode"];
-  CallRuleList escapes;
-  if (sandbox.text == "enabled")
-    escapes.push_back(escape("switch", sandbox, "sandbox.mode = enabled", Ruling::kDeny));
-  if (const Node& mode = top["approvalMode"]; !mode.is_null() && mode.text != "allowlist")
-    escapes.push_back(escape("switch", mode, "approvalMode = " + mode.text));
+  add_switch(draft, top["sandbox"], "mode", "enabled", Ruling::kDeny);
+  add_other_settings(draft, top, "permissions sandbox.mode");
   draft.set_permissions(
       {&kCursorCli,
        sandbox.text == "enabled" ? permissions::Containment::kSandboxed : permissions::Containment::kNone,
-       {{"", permissions::CallRules(std::move(rules))}},
-       permissions::CallRules(std::move(escapes))});
+       {{"", permissions::CallRules(std::move(rules))}}});
   leave_sandbox_open(draft, "the sandbox is described in `sandbox.json`, and not here");
 }
 

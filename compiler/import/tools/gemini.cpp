@@ -61,6 +61,10 @@ class PolicyRuleReader {
                           {},
                           scope()};
     if (!is_loaded()) return;
+    for (const Node& option : rule_.members()) {
+      if (option.key.starts_with("allow") && option.text == "true")
+        draft_.escapes().push_back(escape("switch", option, rule_.flattened()));
+    }
     for (const Node& prefix : one_or_more(rule_["commandPrefix"])) {
       CallRule& added = rules.emplace_back(common);
       added.span = prefix.span;
@@ -133,7 +137,7 @@ class PolicyRuleReader {
   void add_test(CallRule& rule, const Node& regex, const std::string& lead) {
     if (!lead.empty()) check_anchors(regex);
     rule.span = regex.span;
-    rule.name = regex.string();
+    rule.name = sformat("{} = {}", regex.key, regex.string());
     const auto compiled = std::make_shared<const RE2>(sformat("{}(?:{})", lead, regex.text), RE2::Quiet);
     if (!compiled->ok())
       draft_.warn(Code::kPartlyRead, regex.span,
@@ -196,6 +200,7 @@ void read_gemini_policy(Draft& draft) {
                          [&](const CallRule& rule) { return rule.scope.empty() || rule.scope == scope; });
     result.calls[scope] = permissions::CallRules(std::move(own));
   }
+  add_other_settings(draft, top, "rule");
   draft.set_permissions(std::move(result));
   leave_sandbox_open(draft, "the sandbox is chosen in `settings.json`, and not here");
 }
@@ -216,15 +221,10 @@ void read_gemini(Draft& draft) {
   for (const char* list : {"allowed", "core"}) add_listed_tools(draft, rules, tools[list], Ruling::kAllow);
   add_listed_tools(draft, rules, tools["confirmationRequired"], Ruling::kAsk);
   add_listed_tools(draft, rules, tools["exclude"], Ruling::kDeny);
-  CallRuleList escapes;
-  add_servers(escapes, top["mcpServers"]);
-  for (const Node& event : top["hooks"].members())
-    escapes.push_back(escape("hook", event, sformat("{}: {}", event.key, event.flattened())));
-  for (const Node* setting :
-       {&top["general"]["defaultApprovalMode"], &tools["discoveryCommand"], &tools["callCommand"]}) {
-    if (!setting->is_null() && setting->text != "default" && setting->text != "plan")
-      escapes.push_back(escape("switch", *setting, sformat("{} = {}", setting->key, setting->text)));
-  }
+  add_servers(draft, top["mcpServers"]);
+  // `tools.core` also takes away the tools that it does not list.
+  add_other_settings(draft, top,
+                     "mcpServers tools.allowed tools.exclude tools.confirmationRequired security.auth");
 
   const Node& sandbox = tools["sandbox"];
   const bool is_sandboxed = sandbox.kind == Node::Kind::kMap ? sandbox["enabled"].flag(false)
@@ -232,8 +232,7 @@ void read_gemini(Draft& draft) {
   draft.set_permissions(
       {&kGeminiCli,
        is_sandboxed ? permissions::Containment::kSandboxed : permissions::Containment::kNone,
-       {{"", permissions::CallRules(std::move(rules))}},
-       permissions::CallRules(std::move(escapes))});
+       {{"", permissions::CallRules(std::move(rules))}}});
   if (!is_sandboxed) return have_no_sandbox(draft, sandbox.span);
 
   // Every one of its sandboxes lets the project be written. The rest depends on which it is.

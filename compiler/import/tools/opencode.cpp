@@ -11,8 +11,10 @@ namespace dshc::import {
 namespace {
 
 std::string ask_in_opencode(const std::vector<std::string>& words) {
-  return words.empty() ? R"(start `permission.bash` with "*": "ask", and allow single commands after it)"
-                       : sformat(R"(end `permission.bash` with "{} *": "ask")", join(words, " "));
+  return words.empty()
+             ? R"(start `permission.bash` with "*": "ask", and allow single commands after it)"
+             : sformat(R"(put "{} *": "ask" between the allows and the denies of `permission.bash`)",
+                       join(words, " "));
 }
 
 constexpr permissions::Dialect kOpencode{
@@ -34,11 +36,13 @@ std::string opencode_pattern(std::string text) {
 /// Rules in the order of the file, in which the last match wins.
 class OpencodeRules {
  public:
-  OpencodeRules() {
+  /// The built-in agent `plan` may not edit, unless the file says otherwise.
+  explicit OpencodeRules(const std::string& agent) {
     add("*", "*", Ruling::kAllow, {});
     for (const char* tool : {"external_directory", "doom_loop"}) add(tool, "*", Ruling::kAsk, {});
     for (const char* name : {"*.env", "*.env.*"}) add("read", name, Ruling::kAsk, {});
     add("read", "*.env.example", Ruling::kAllow, {});
+    if (agent == "plan") add("edit", "*", Ruling::kDeny, {});
   }
 
   /// Adds the rules of the top level, or of the agent `scope`.
@@ -53,7 +57,8 @@ class OpencodeRules {
       draft.warn(Code::kMisspeltKey, plural->key_span, "opencode does not know `permissions`",
                  "write `permission`");
     const Node& permission = settings["permission"];
-    if (permission.kind == Node::Kind::kString) return add("*", "*", ruling_of(permission), permission.span);
+    if (permission.kind == Node::Kind::kString)
+      return add("*", "*", ruling_of(draft, permission), permission.span);
     draft.check_keys(permission,
                      "bash edit read glob grep list task skill lsp question webfetch websearch codesearch "
                      "todoread todowrite external_directory doom_loop",
@@ -62,22 +67,27 @@ class OpencodeRules {
       if (tool.key == "write" || tool.key == "patch")
         draft.warn(Code::kIgnoredRule, tool.key_span, sformat("rules on `{}` are never consulted", tool.key),
                    "write them under `edit`");
-      if (tool.kind != Node::Kind::kMap) add(tool.key, "*", ruling_of(tool), tool.key_span);
-      for (const Node& rule : tool.children) add(tool.key, rule.key, ruling_of(rule), rule.key_span);
+      if (tool.kind != Node::Kind::kMap) add(tool.key, "*", ruling_of(draft, tool), tool.key_span);
+      for (const Node& rule : tool.children) add(tool.key, rule.key, ruling_of(draft, rule), rule.key_span);
     }
   }
 
   [[nodiscard]] const CallRuleList& list() const { return rules_; }
 
  private:
-  static Ruling ruling_of(const Node& action) {
+  static Ruling ruling_of(Draft& draft, const Node& action) {
+    if (action.text.starts_with("{env:") || action.text.starts_with("{file:")) {
+      draft.warn(Code::kPartlyRead, action.span, "this is decided at launch, and is taken to be `allow`",
+                 "write the action itself");
+      return Ruling::kAllow;
+    }
     const std::string word = action.choice({"ask", "allow", "deny"});
     return word == "allow" ? Ruling::kAllow : word == "ask" ? Ruling::kAsk : Ruling::kDeny;
   }
 
   void add(const std::string& tool, const std::string& pattern, Ruling ruling, const Span& span) {
-    const std::string name = pattern == "*"   ? tool
-                             : tool == "bash" ? pattern
+    const std::string name = tool == "bash"   ? pattern
+                             : pattern == "*" ? tool
                                               : sformat("{}: {}", tool, pattern);
     rules_.push_back({span,
                       abbreviated(name),
@@ -97,26 +107,24 @@ class OpencodeRules {
 void read_opencode(Draft& draft) {
   const Node top = read_json(draft.original(), JsonExtras::kCommas);
   draft.check_keys(top, "permission permissions", false);
-  OpencodeRules common;
-  common.read(draft, top, "");
-  permissions::Permissions result{&kOpencode};
-  result.calls[""] = permissions::CallRules(common.list());
-  std::size_t count = 0;
-  for (const Node& agent : top["agent"].members()) {
-    if (agent["permission"].is_null() && agent["permissions"].is_null() && agent["tools"].is_null()) continue;
-    OpencodeRules own = common;
-    own.read(draft, agent, agent.key);
-    if ((count += own.list().size()) > limits::kItems)
-      throw BadDocument{agent.key_span,
-                        sformat("the agents have more than the limit of {} rules", limits::kItems),
-                        "split the file", Code::kLimitExceeded};
-    result.calls[agent.key] = permissions::CallRules(own.list());
+  // `mode` is the older name of `agent`.
+  std::map<std::string, std::vector<const Node*>> agents{{"", {}}, {"plan", {}}};
+  for (const char* table : {"mode", "agent"}) {
+    for (const Node& agent : top[table].members()) agents[agent.key].push_back(&agent);
   }
-  CallRuleList escapes;
-  add_servers(escapes, top["mcp"]);
-  for (const Node& plugin : top["plugin"].elements())
-    escapes.push_back(escape("switch", plugin, "plugin " + plugin.flattened()));
-  result.escapes = permissions::CallRules(std::move(escapes));
+  permissions::Permissions result{&kOpencode};
+  std::size_t count = 0;
+  for (const auto& [name, tables] : agents) {
+    OpencodeRules rules(name);
+    rules.read(draft, top, "");
+    for (const Node* table : tables) rules.read(draft, *table, name);
+    if ((count += rules.list().size()) > limits::kItems)
+      throw BadDocument{top.span, sformat("the agents have more than the limit of {} rules", limits::kItems),
+                        "split the file", Code::kLimitExceeded};
+    result.calls[name] = permissions::CallRules(rules.list());
+  }
+  add_servers(draft, top["mcp"]);
+  add_other_settings(draft, top, "permission tools mcp mode agent");
   draft.set_permissions(std::move(result));
   have_no_sandbox(draft, {});
 }

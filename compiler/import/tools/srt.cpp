@@ -2,6 +2,7 @@
 #include "compiler/import/tools/srt.hpp"
 
 #include "compiler/import/paths.hpp"
+#include "compiler/import/tools/calls.hpp"
 #include "compiler/import/tools/tools.hpp"
 #include "compiler/items/endpoint.hpp"
 #include "grammar/support/text.hpp"
@@ -121,10 +122,17 @@ void SrtRules::read_credentials(const Node& credentials) {
 void SrtRules::read_weakenings(const Node& settings) {
   for (const char* key : {"enableWeakerNestedSandbox", "enableWeakerNetworkIsolation",
                           "allowNestedUserNamespaces", "allowAppleEvents"}) {
+    add_switch(draft_, settings, key, "true");
     if (settings[key].flag(false))
       draft_.warn(Code::kUnconfinedFallback, settings[key].key_span,
                   sformat("`{}` gives a command a way round the rules", key), "turn it off");
   }
+  // Such as the paths of the programs that make the sandbox.
+  add_other_settings(
+      draft_, settings,
+      "default network filesystem credentials ignoreViolations allowPty enableWeakerNestedSandbox "
+      "enableWeakerNetworkIsolation allowNestedUserNamespaces allowAppleEvents enabled failIfUnavailable "
+      "allowUnsandboxedCommands autoAllowBashIfSandboxed excludedCommands");
   if (settings["allowPty"].flag(false))
     extras_.emplace_back("allow write", Entries{{"/dev/{ptmx,ttys*}", settings["allowPty"].span}},
                          only(Os::kMacos));

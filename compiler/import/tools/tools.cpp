@@ -15,15 +15,17 @@ constexpr std::array<ToolInfo, 11> kTools{{
      true,
      kUnix,
      read_srt,
-     {"list it in `filesystem.denyRead`", "list it in `filesystem.denyWrite`",
-      "list only the needed sockets, in `network.allowUnixSockets`",
+     {"list them in `filesystem.denyRead`; `dshc init` and `dshc compile -t srt` write a whole list",
+      "list it in `filesystem.denyWrite`", "list only the needed sockets, in `network.allowUnixSockets`",
       "take it out of `network.allowMachLookup`"}},
     {Tool::kClaude,
      "claude",
      true,
      kUnix,
      read_claude,
-     {"list it in `sandbox.filesystem.denyRead`", "list it in `sandbox.filesystem.denyWrite`",
+     {"list them in `sandbox.filesystem.denyRead`; `dshc init` and `dshc compile -t claude` write a whole "
+      "list",
+      "list it in `sandbox.filesystem.denyWrite`",
       "list only the needed sockets, in `sandbox.network.allowUnixSockets`",
       "take it out of `sandbox.network.allowMachLookup`"}},
     {Tool::kCodex,
@@ -31,7 +33,8 @@ constexpr std::array<ToolInfo, 11> kTools{{
      true,
      kUnix,
      read_codex,
-     {"make it `deny` in a permission profile", "make it `read` in a permission profile",
+     {"make them `deny` in a permission profile; `dshc init` and `dshc compile -t codex` write a whole one",
+      "make it `read` in a permission profile",
       "set `features.network_proxy = true`, and list the sockets that are needed", "",
       "set `shell_environment_policy.inherit = \"core\"`, or list `include_only`"}},
     {Tool::kCodexRules, "codex-rules", true, kUnix, read_codex_rules, {}},
@@ -79,7 +82,9 @@ void allow_everything(Draft& draft, const Span& cause, const std::string& messag
 
 void have_no_sandbox(Draft& draft, const Span& cause) {
   draft.leave_to_others();
-  draft.omit(cause, "the prompts; these settings have no sandbox, so the policy allows everything");
+  draft.warn(Code::kNotCarried, cause,
+             "not carried over: the prompts; these settings have no sandbox, so the policy allows everything",
+             "narrow it, or start from `dshc init`", kAboutPrompts);
   draft.section("There is no sandbox.");
   draft.rule("allow read, write, exec, socket, connect, listen, env, service", {{"any", cause}});
 }

@@ -1,0 +1,33 @@
+#include "compiler/import/sbpl/escapes.hpp"
+
+#include "compiler/import/tools/calls.hpp"
+
+namespace dshc::sbpl {
+
+void add_escapes(import::Draft& draft, const std::vector<Rule>& rules) {
+  const auto frees = [](const Filter& modifier) {
+    return !modifier.arguments.empty() &&
+           (modifier.arguments[0] == "no-sandbox" || modifier.arguments[0] == "no-profile");
+  };
+  for (const Rule& rule : rules) {
+    const auto add = [&](const std::string& what) {
+      const Node place{Node::Kind::kNull, rule.span};
+      const auto ruling = rule.allows ? permissions::Ruling::kAllow : permissions::Ruling::kDeny;
+      const char* kind = rule.allows ? "rule" : "without";
+      if (rule.filters.empty()) draft.escapes().push_back(import::escape(kind, place, what, ruling));
+      for (const Filter& filter : rule.filters)
+        draft.escapes().push_back(import::escape(kind, place, what + " " + description_of(filter), ruling));
+    };
+    if (rule.allows && std::ranges::any_of(rule.modifiers, frees)) {
+      add("no-sandbox");
+      draft.warn(Code::kUnconfinedFallback, rule.span,
+                 "a program that this rule starts runs without the sandbox",
+                 "remove `(with no-sandbox)`, unless that program can run nothing else");
+    }
+    for (const char* name : {"lsopen", "appleevent-send", "job-creation", "mach-priv*"}) {
+      if (std::ranges::count(rule.operations, find_operation(name)) != 0) add(name);
+    }
+  }
+}
+
+}  // namespace dshc::sbpl
