@@ -143,8 +143,10 @@ class PathProposer {
   /// Returns whether there was a new rule to try.
   bool allow_paths_on(Axis axis) {
     const std::vector<Need> wanted = wanted_on(axis);
-    const std::vector<Grant> grants = generalise(wanted, {revision_.view(), bans_, places_, tried_},
-                                                 kMostRules - std::min(kMostRules, revision_.rules().size()));
+    std::vector<Grant> grants = generalise(wanted, {revision_.view(), bans_, places_, tried_},
+                                           kMostRules - std::min(kMostRules, revision_.rules().size()));
+    // They are in the order of their paths, but the private TMPDIR has a random name.
+    std::ranges::stable_partition(grants, [](const Grant& grant) { return grant.item == R"("$TMPDIR")"; });
     std::vector<LearnedRule> rules;
     for (const Grant& grant : grants) {
       const auto is_covered = [&](const Need& need) {

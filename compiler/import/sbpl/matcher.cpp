@@ -271,10 +271,10 @@ Clauses Matcher::paths(const Filter& filter) const {
     for (Glob& glob : globs(filter, argument)) {
       const bool exact = glob.text.ends_with('\n');
       if (exact) glob.text.pop_back();
-      if (!glob.text.starts_with('/')) {
+      if (!glob.text.starts_with('/') || (glob.text + '/').find("/../") != std::string::npos) {
         draft_.warn(Code::kIgnoredRule, filter.span,
-                    "Seatbelt matches absolute paths, and expands neither `~` nor a variable, so this "
-                    "matches nothing",
+                    "Seatbelt matches real, absolute paths, and expands neither `~`, `..` nor a variable, so "
+                    "this matches nothing",
                     "write the whole path, or use `(param ...)`");
         continue;
       }
@@ -297,8 +297,8 @@ Clauses Matcher::paths(const Filter& filter) const {
   return filter.name == "regex" ? easy_to_subtract(filter, std::move(all)) : all;
 }
 
-/// Subtracting clauses that have exceptions, and that overlap, multiplies the rules. So in a deny, those that
-/// float are bounded by ones without exceptions.
+/// Subtracting overlapping clauses multiplies their exceptions. So in a deny, several such clauses are
+/// bounded by ones without exceptions.
 Clauses Matcher::easy_to_subtract(const Filter& filter, Clauses clauses) const {
   const auto is_hard = [](const Clause& clause) {
     const bool floats = std::ranges::any_of(clause.head.set.pattern().tail(), &Segment::is_deep);

@@ -180,7 +180,8 @@ class Interpreter : public Scheme {
         return Value{};
       });
     }
-    for (const char* name : {"debug", "trace", "disable-full-symbolication", "disable-callouts"})
+    for (const char* name :
+         {"debug", "trace", "display", "newline", "disable-full-symbolication", "disable-callouts"})
       define_primitive(name, [](Arguments /*given*/, const Span& /*call*/) { return Value{}; });
     define_unary("version", [](const Value& number, const Span& call) {
       if (number.integer() != 1) throw Invalid{call, "dshc knows only `(version 1)`, and later ones differ"};

@@ -76,7 +76,7 @@ class PermissionReader {
   void read_rule(const Node& rule, Ruling ruling) {
     const auto call = written_call(rule.string());
     if (!call)
-      return draft_.warn(Code::kRejectedSetting, rule.span, "this rule's bracket is not closed",
+      return draft_.warn(Code::kRejectedSetting, rule.span, "this rule does not end with its closing bracket",
                          "end it with `)`");
     if (!has_usable_tool(rule, call->tool, ruling)) return;
     const std::string argument = call->argument.value_or("*");

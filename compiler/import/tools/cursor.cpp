@@ -20,7 +20,7 @@ constexpr permissions::Dialect kCursorCli{
 
 CallRule cursor_rule(const Node& written, Ruling ruling) {
   const auto call = written_call(written.string());
-  if (!call) written.refuse("this rule's bracket is not closed", "end it with `)`");
+  if (!call) written.refuse("this rule does not end with its closing bracket", "end it with `)`");
   std::string argument = call->argument.value_or("**");
   CallRule rule = strictest_wins(written, ruling, {});
   if (call->tool == "Read" || call->tool == "Write") {

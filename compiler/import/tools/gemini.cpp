@@ -160,7 +160,7 @@ class PolicyRuleReader {
 void add_listed_tools(Draft& draft, CallRuleList& rules, const Node& list, Ruling ruling) {
   for (const Node& entry : list.elements()) {
     const auto call = written_call(entry.string());
-    if (!call) entry.refuse("this rule's bracket is not closed", "end it with `)`");
+    if (!call) entry.refuse("this rule does not end with its closing bracket", "end it with `)`");
     if (call->argument && ruling != Ruling::kAllow) {
       draft.warn(Code::kIgnoredRule, entry.span, "this list takes only whole tools, so this matches nothing",
                  "write a `[[rule]]` with `commandPrefix`, in `~/.gemini/policies`");
