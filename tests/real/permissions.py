@@ -128,8 +128,9 @@ class ClaudeCode(Linted, Newcomer):
         self.trust_project()
         questions = [f"write {top}.claude/{name}" for top in ("", "~/")
                      for name in ("hooks/a", "skills/a", "workflows/a", "plugins/a", "session-env/a", "local/a", "other")]
-        questions += [f"read ~/{name}" for name in """.ssh/id .ssh/known_hosts .ssh/a.pub .okta/a .vault-token .terraformrc
-                      .terraform.d/credentials.tfrc.json .terraform.d/a .azure/a .config/gcloud/a .gnupg/a .kube/a""".split()]
+        stores = """.ssh/id .ssh/known_hosts .ssh/a.pub .okta/a .vault-token .terraformrc .terraform.d/credentials.tfrc.json
+                    .terraform.d/a .azure/a .config/gcloud/a .gnupg/a .kube/a"""
+        questions += [f"read ~/{name}" for name in stores.split()]
         self.write({question.split()[1]: "x" for question in questions})
         attempts = {"read": "grep -q x {}", "write": "(echo >>{})"}
         self.write({"task.sh": "".join(f"{attempts[question.split()[0]].format(question.split()[1])} && echo '{question}'\n"
@@ -137,7 +138,8 @@ class ClaudeCode(Linted, Newcomer):
         self.findings(self.rules(["sh"], sandbox={**self.sandbox, "filesystem": {"allowWrite": ["~/.claude"]}}),
                       ".claude/settings.json")
         self.assertTrue(self.runs("sh -c 'sh task.sh >done'"))
-        allowed = [question for question in questions if self.attempt("dshc explain .claude/settings.json $1", question).returncode == 0]
+        allowed = [question for question in questions
+                   if self.attempt("dshc explain .claude/settings.json $1", question).returncode == 0]
         self.assertEqual(self.path("done").read_text().splitlines(), allowed)
 
 
@@ -188,15 +190,16 @@ class Codex(Linted, Newcomer):
                       if strictness(self.decision(line, "new.rules")) < strictness(self.decision(line, "old.rules"))]
             gained = json.loads(self.attempt("dshc diff old.rules new.rules --format json").stdout)["gained"]
             self.assertEqual(bool(gained), bool(looser))
-            self.assertLessEqual({gain["witness"].removeprefix("command: ").replace("x", "z") for gain in gained}, {*looser})
+            for gain in gained:
+                self.assertIn(gain["witness"].removeprefix("command: ").replace("x", "z"), looser)
 
     def test_refuses_the_files_that_dshc_does(self):
         for text in ["prefix_rule(['a'], 'deny')", "prefix_rule([])", "prefix_rule(['a'], match = ['b'])", "rule(['a'])",
                      "prefix_rule(['a'], not_match = [['a', 'b']])", "prefix_rule(['a'], decison = 'allow')",
                      "A = ['a']\nfor b in A + ['c']:\n  prefix_rule([b, 'd'], match = [b + ' d \"e f\"'])"]:
             has_error = any(finding["severity"] == "error" for finding in self.findings(text + "\n"))
-            self.assertEqual(self.attempt('codex execpolicy check --rules "$1" a', str(self.path(self.file))).returncode != 0,
-                             has_error, text)
+            loading = self.attempt('codex execpolicy check --rules "$1" a', str(self.path(self.file)))
+            self.assertEqual(loading.returncode != 0, has_error, text)
 
     def test_starts_in_the_mode_that_dshc_says(self):
         profiles = '[permissions.a]\nextends = ":workspace"\n'
@@ -224,9 +227,10 @@ class Opencode(Linted, Newcomer):
         return "tool_result" in request and '"is_error":true' not in request
 
     def test_rules_that_do_nothing(self):
-        self.assertTrue(self.runs(self.witness("beaten-deny", {"permission": {"bash": {"echo a *": "deny", "echo *": "allow"}}})))
-        self.assertTrue(self.runs(self.witness("ignored-rule", {"permission": {"bash": {"echo * | wc": "deny"}}})))
-        self.assertFalse(self.runs(self.witness("shadowed-allow", {"permission": {"bash": {"echo a": "allow", "*": "ask"}}})))
+        for code, rules, runs in [("beaten-deny", {"echo a *": "deny", "echo *": "allow"}, True),
+                                  ("ignored-rule", {"echo * | wc": "deny"}, True),
+                                  ("shadowed-allow", {"echo a": "allow", "*": "ask"}, False)]:
+            self.assertEqual(self.runs(self.witness(code, {"permission": {"bash": rules}})), runs)
 
     def test_a_reader_passes_a_deny_on_reading(self):
         settings = {"permission": {"read": {"*.env": "deny"}, "bash": {"*": "ask", "cat *": "allow"}}}

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "grammar/support/text.hpp"
+
 namespace dshc::sbpl {
 namespace {
 
@@ -108,6 +110,42 @@ const Operation* find_operation(std::string_view name) {
 bool falls_under(const Operation* operation, const Operation* general) {
   while (operation != nullptr && operation != general) operation = find_operation(operation->parent);
   return operation != nullptr;
+}
+
+bool is_of_no_axis(const std::string& operation) {
+  constexpr std::array kFamilies{"ipc-",
+                                 "sysctl-",
+                                 "system-",
+                                 "iokit-",
+                                 "user-preference-",
+                                 "mach-",
+                                 "process-info",
+                                 "nvram-",
+                                 "device-",
+                                 "managed-preference-",
+                                 "generic-issue-",
+                                 "process-codesigning",
+                                 "syscall",
+                                 "process-legacy",
+                                 "process-iopolicy",
+                                 "darwin-notification",
+                                 "distributed-notification",
+                                 "boot-arg",
+                                 "necp-",
+                                 "qtn-",
+                                 "load-unsigned",
+                                 "file-graft",
+                                 "file-ungraft",
+                                 "file-lock",
+                                 "file-mount",
+                                 "file-fsctl",
+                                 "file-issue-extension",
+                                 "pseudo-",
+                                 "storage-",
+                                 "socket-option",
+                                 "fs-"};
+  return !closest(operation, {"mach-lookup"}) &&
+         std::ranges::any_of(kFamilies, [&](const char* family) { return operation.starts_with(family); });
 }
 
 }  // namespace dshc::sbpl

@@ -1,6 +1,7 @@
 // Seatbelt's operations, as of macOS 10.15 with the few newer ones that profiles guard with `defined?`.
 #pragma once
 
+#include <string>
 #include <string_view>
 
 namespace dshc::sbpl {
@@ -19,5 +20,9 @@ struct Operation {
 const Operation* find_operation(std::string_view name);
 /// Whether `general` is `operation`, or one of the more general operations whose rules apply to it.
 bool falls_under(const Operation* operation, const Operation* general);
+/// Whether an unknown operation belongs to a family that no axis of a policy governs, and so can be
+/// tolerated. A probable misspelling of `mach-lookup`, which the `service` axis does govern,
+/// is not tolerated.
+bool is_of_no_axis(const std::string& operation);
 
 }  // namespace dshc::sbpl

@@ -1,94 +1,16 @@
 #include "compiler/import/sbpl/profile.hpp"
 
-#include <re2/re2.h>
-
 #include <algorithm>
-#include <array>
 #include <set>
 #include <utility>
 
+#include "compiler/import/sbpl/preludes.hpp"
 #include "compiler/import/sbpl/scheme.hpp"
 #include "grammar/support/limits.hpp"
-#include "grammar/support/quoting.hpp"
 #include "grammar/support/text.hpp"
 
 namespace dshc::sbpl {
 namespace {
-
-/// Each known filter, with the prefixes of the names of the operations that it may be used with.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 25> kFilters{{
-    {"literal", "file process-exec network"},
-    {"subpath", "file process-exec network"},
-    {"prefix", "file process-exec network"},
-    {"regex", "file process-exec network"},
-    {"path-ancestors", "file process-exec network"},
-    {"vnode-type", "file process-exec"},
-    {"extension", "file"},
-    {"ioctl-command", "file-ioctl"},
-    {"fcntl-command", "system-fcntl"},
-    {"global-name", "mach"},
-    {"global-name-prefix", "mach"},
-    {"global-name-regex", "mach"},
-    {"local-name", "mach"},
-    {"ipc-posix-name", "ipc"},
-    {"ipc-posix-name-prefix", "ipc"},
-    {"target", "signal process"},
-    {"local", "network"},
-    {"remote", "network"},
-    {"control-name", "network"},
-    {"socket-domain", "system-socket network"},
-    {"socket-protocol", "system-socket network"},
-    {"sysctl-name", "sysctl"},
-    {"sysctl-name-prefix", "sysctl"},
-    {"sysctl-name-regex", "sysctl"},
-    {"iokit-registry-entry-class", "iokit"},
-}};
-
-/// Stands in for Apple's base profiles, whose text is private and changes: what they may allow on an axis.
-constexpr std::string_view kApplesBase = R"(
-(allow file-read* (literal "/") (subpath "/System") (subpath "/usr/lib") (subpath "/usr/share") (subpath "/dev")
-  (subpath "/Library/Apple") (subpath "/Library/Filesystems") (subpath "/Library/Preferences")
-  (subpath "/private/var/db") (regex #"^/private/etc/[^/]*$"))
-(allow file-write* (literal "/dev/null") (literal "/dev/zero") (literal "/dev/dtracehelper") (subpath "/dev/fd"))
-(allow network-outbound (literal "/private/var/run/syslog") (literal "/private/var/run/asl_input"))
-(allow mach-lookup (global-name-prefix "com.apple.system.") (global-name-prefix "com.apple.logd")
-  (global-name-prefix "com.apple.cfprefsd.") (global-name-prefix "com.apple.trustd"))
-)";
-
-/// The same for the helpers that those profiles define. They open system services, but no host and no file of
-/// the user's.
-constexpr std::string_view kApplesHelpers = R"sb(
-(allow mach-lookup (global-name-regex #"^com\.apple\.(network|ne|dnssd|u?symptoms|cfnetwork|SystemConfiguration|AppSSO)")
-  (global-name-regex #"^com\.apple\.(cvms|gpu|CARenderServer|CoreDisplay|windowserver|MTL)"))
-(allow network-outbound (literal "/private/var/run/mDNSResponder"))
-)sb";
-
-/// The helpers that fragments usually expect from the part before them.
-constexpr std::string_view kUsualHelpers = R"(
-(define (home-subpath rest) (subpath (string-append (param "HOME") rest)))
-(define (home-literal rest) (literal (string-append (param "HOME") rest)))
-(define (home-prefix rest) (prefix (string-append (param "HOME") rest)))
-(define (home-regex rest) (regex (string-append "^" (regex-quote (param "HOME")) rest)))
-)";
-
-bool is_apple_profile(const std::string& name) {
-  static const RE2 kNames(R"((/System/Library/Sandbox/Profiles/|/usr/share/sandbox/)?)"
-                          R"((system|bsd|dyld-support|com\.apple\.corefoundation)\.sb)");
-  return RE2::FullMatch(name, kNames);
-}
-
-std::string canonical_filter_name(const std::string& name) {
-  const std::map<std::string, std::string> aliases{
-      {"path", "literal"},     {"path-literal", "literal"}, {"path-subpath", "subpath"},
-      {"path-regex", "regex"}, {"path-prefix", "prefix"},   {"from", "local"},
-      {"to", "remote"}};
-  return aliases.contains(name) ? aliases.at(name) : name;
-}
-
-bool is_same_filter(const Filter& a, const Filter& b) {
-  return a.name == b.name && a.name != kUnknownFilter && a.arguments == b.arguments &&
-         std::ranges::equal(a.filters, b.filters, is_same_filter);
-}
 
 bool has_same_effect(const Rule& a, const Rule& b) {
   return a.allows == b.allows && a.operations == b.operations && a.only_if == b.only_if &&
@@ -96,77 +18,6 @@ bool has_same_effect(const Rule& a, const Rule& b) {
 }
 
 bool is_version(const Datum& form) { return !form.items.empty() && form.items[0].text == "version"; }
-
-/// Throws Invalid unless `filter`, and each filter in it, is known and can be used with the rule's
-/// operations.
-void require_fit(const Filter& filter, const Rule& rule) {
-  for (const Filter& inner : filter.filters) require_fit(inner, rule);
-  if (filter.name.starts_with("require-")) return;
-  const auto known = std::ranges::find(kFilters, filter.name, [](const auto& entry) { return entry.first; });
-  if (known == kFilters.end()) throw Invalid{filter.span, sformat("unknown filter `{}`", filter.name)};
-  for (const Operation* operation : rule.operations) {
-    const auto fits = [&](const std::string& start) { return operation->name.starts_with(start); };
-    if (std::ranges::none_of(split(known->second, ' '), fits))
-      throw Invalid{filter.span, sformat("`{}` does not fit `{}`", filter.name, operation->name)};
-  }
-  if (filter.name == "subpath" && filter.arguments.back().size() > 1 &&
-      filter.arguments.back().ends_with('/'))
-    throw Invalid{filter.span, "a subpath may not end in `/`"};
-}
-
-void check_arguments(const Filter& filter) {
-  const std::string last = filter.arguments.empty() ? "" : filter.arguments.back();
-  if (filter.name.ends_with("regex") && last.find("(?i)") != std::string::npos)
-    throw Invalid{filter.span, "a regex takes no flags"};
-  // A parameter may stand for the port, or for the whole address.
-  if ((filter.name != "remote" && filter.name != "local") || filter.arguments.size() < 2 ||
-      last.find(kAboveParameter) != std::string::npos)
-    return;
-  const auto parts = split(last, ':');
-  if (parts.size() != 2 || (parts[0] != "*" && parts[0] != "localhost") || parts[1].empty() ||
-      (parts[1] != "*" && parts[1].find_first_not_of("0123456789") != std::string::npos)) {
-    throw Invalid{filter.span, "the host must be `*` or `localhost`, and the port a number or `*`"};
-  }
-}
-
-/// Whether an unknown operation belongs to a family that no axis of a policy governs, and so can be
-/// tolerated. A probable misspelling of `mach-lookup`, which the `service` axis does govern,
-/// is not tolerated.
-bool is_of_no_axis(const std::string& operation) {
-  constexpr std::array kFamilies{"ipc-",
-                                 "sysctl-",
-                                 "system-",
-                                 "iokit-",
-                                 "user-preference-",
-                                 "mach-",
-                                 "process-info",
-                                 "nvram-",
-                                 "device-",
-                                 "managed-preference-",
-                                 "generic-issue-",
-                                 "process-codesigning",
-                                 "syscall",
-                                 "process-legacy",
-                                 "process-iopolicy",
-                                 "darwin-notification",
-                                 "distributed-notification",
-                                 "boot-arg",
-                                 "necp-",
-                                 "qtn-",
-                                 "load-unsigned",
-                                 "file-graft",
-                                 "file-ungraft",
-                                 "file-lock",
-                                 "file-mount",
-                                 "file-fsctl",
-                                 "file-issue-extension",
-                                 "pseudo-",
-                                 "storage-",
-                                 "socket-option",
-                                 "fs-"};
-  return !closest(operation, {"mach-lookup"}) &&
-         std::ranges::any_of(kFamilies, [&](const char* family) { return operation.starts_with(family); });
-}
 
 /// Adds Seatbelt's own forms to Scheme, and collects the rules that they make.
 class Interpreter : public Scheme {
@@ -324,9 +175,7 @@ class Interpreter : public Scheme {
       return guess(kApplesHelpers, call);
     Filter result{canonical_filter_name(name), placed(call)};
     const bool is_logical = name == "require-all" || name == "require-any" || name == "require-not";
-    const bool is_known = is_logical || std::ranges::count(kFilters, result.name, [](const auto& entry) {
-                                          return entry.first;
-                                        }) != 0;
+    const bool is_known = is_logical || is_known_filter(result.name);
     if ((is_known && arguments.empty()) || (name == "require-not" && arguments.size() != 1))
       throw Invalid{call, "this filter is malformed"};
     for (const Value& argument : arguments) {
@@ -399,7 +248,7 @@ class Interpreter : public Scheme {
     if ((filters_ += 1 + result.filters.size()) > limits::kItems)
       throw Invalid{call, sformat("more than the limit of {} filters", limits::kItems)};
     for (const Filter& filter : result.filters) {
-      if (is_strict_) require_fit(filter, result);
+      if (is_strict_) require_fit(filter, result.operations);
     }
     return result;
   }
@@ -419,13 +268,6 @@ class Interpreter : public Scheme {
 };
 
 }  // namespace
-
-std::string description_of(const Filter& filter) {
-  std::string text = filter.name == kUnknownFilter ? std::string(filter.span.text()) : filter.name;
-  for (const std::string& argument : filter.arguments) text += sformat(" {}", policy_string(argument));
-  for (const Filter& inner : filter.filters) text += sformat(" ({})", description_of(inner));
-  return text;
-}
 
 std::string regex_quoted(std::string_view text) {
   std::string quoted;

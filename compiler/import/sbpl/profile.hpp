@@ -5,27 +5,9 @@
 #include <map>
 #include <optional>
 
-#include "compiler/import/sbpl/operations.hpp"
-#include "compiler/import/sbpl/reader.hpp"
+#include "compiler/import/sbpl/filters.hpp"
 
 namespace dshc::sbpl {
-
-/// A condition of a rule, such as `(subpath "/usr")` or `(require-not ...)`.
-struct Filter {
-  /// The filter's name, with aliases resolved: for example, `path` becomes `literal`.
-  std::string name;
-  Span span;
-  /// The arguments that are strings, symbols or numbers, with string expressions evaluated.
-  std::vector<std::string> arguments{};
-  /// The nested filters of a `require-*` filter, or those that follow the argument `unix-socket`.
-  std::vector<Filter> filters{};
-};
-
-/// The name of a filter that depends on a parameter without a value.
-inline constexpr const char* kUnknownFilter = "?";
-
-/// The filter's text, with every value that it was made from.
-std::string description_of(const Filter& filter);
 
 /// An `(allow ...)` or `(deny ...)` form.
 struct Rule {
