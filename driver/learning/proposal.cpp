@@ -146,7 +146,8 @@ class PathProposer {
     std::vector<Grant> grants = generalise(wanted, {revision_.view(), bans_, places_, tried_},
                                            kMostRules - std::min(kMostRules, revision_.rules().size()));
     // They are in the order of their paths, but the private TMPDIR has a random name.
-    std::ranges::stable_partition(grants, [](const Grant& grant) { return grant.item == R"("$TMPDIR")"; });
+    std::stable_partition(grants.begin(), grants.end(),
+                          [](const Grant& grant) { return grant.item == R"("$TMPDIR")"; });
     std::vector<LearnedRule> rules;
     for (const Grant& grant : grants) {
       const auto is_covered = [&](const Need& need) {

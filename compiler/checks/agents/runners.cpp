@@ -69,8 +69,9 @@ std::string_view program_of(std::string_view line) { return line.substr(0, line.
 
 RunnerSearch::RunnerSearch(const AgentAnalysis& analysis, const std::string& path) : analysis_(analysis) {
   if (RE2::FullMatch(path, R"([\w.~/][\w./-]*)")) {
-    for (const std::string reader : {"base64 <", "head", "cat"}) {
-      if (analysis.ruling(reader + " " + path) < Ruling::kAsk) payload_ = reader + " " + path;
+    for (const char* reader : {"base64 <", "head", "cat"}) {
+      const std::string line = sformat("{} {}", reader, path);
+      if (analysis.ruling(line) < Ruling::kAsk) payload_ = line;
     }
   }
   if (reads_the_file() && !path.starts_with('~')) {

@@ -47,8 +47,9 @@ bool is_at_or_beneath_link(const std::string& path) {
 void warn_of_links(import::Draft& draft, const std::vector<Rule>& rules) {
   std::vector<PathUse> uses;
   for (const Rule& rule : rules) collect_paths(rule, rule.filters, uses);
-  const auto real = std::ranges::stable_partition(
-      uses, [](const PathUse& use) { return !use.path.starts_with("/private"); });
+  std::vector<PathUse> real;
+  std::ranges::copy_if(uses, std::back_inserter(real),
+                       [](const PathUse& use) { return use.path.starts_with("/private"); });
   for (const PathUse& use : uses) {
     // Passing through a link needs a rule on the link itself.
     const bool is_link_itself = use.filter->name == "literal" && components_of(use.path).size() == 1;

@@ -58,9 +58,8 @@ class Interpreter : public Scheme {
       if (given.size() != 2) throw Invalid{call, "this call has the wrong number of arguments"};
       return limit_rules(given[0], given[1], call);
     });
-    evaluate_library(
-        "(define getenv param) (define-macro (with-filter f . body) `(call-with-filter ,f (lambda () "
-        ",@body)))");
+    evaluate_library("(define getenv param)");
+    evaluate_library("(define-macro (with-filter f . body) `(call-with-filter ,f (lambda () ,@body)))");
   }
 
   Profile read_all(const Source& source) {
