@@ -1,5 +1,5 @@
-// Tells whose settings a file holds, from its place and its text. A file is never given to a reader on the
-// strength of its extension alone.
+// Tells whose settings a file holds, from its place and its text. An extension tells the syntax, which for
+// JSON, TOML and YAML does not yet tell the tool.
 #pragma once
 
 #include "compiler/host/input.hpp"

@@ -12,17 +12,18 @@ namespace dshc::import {
 
 SettingsFiles::SettingsFiles(const Input& input, Surroundings surroundings)
     : surroundings_(std::move(surroundings)),
-      host_(surroundings_.host),
       files_{std::make_shared<const Source>(input.name, input.bytes)},
       by_identity_{{input.identity, files_.front().get()}} {}
 
 std::optional<std::string> SettingsFiles::home() const {
-  if (host_ == nullptr || !host_->process().environment.contains("HOME")) return std::nullopt;
-  return host_->process().environment.at("HOME");
+  if (surroundings_.host == nullptr || !surroundings_.host->process().environment.contains("HOME"))
+    return std::nullopt;
+  return surroundings_.host->process().environment.at("HOME");
 }
 
 std::string SettingsFiles::agent_folder(const Source& file) const {
-  std::string folder = normalized(os(), host_ != nullptr ? absolute_path(*host_, file.name()) : file.name());
+  std::string folder = normalized(
+      os(), surroundings_.host != nullptr ? absolute_path(*surroundings_.host, file.name()) : file.name());
   // Rules and policies have a folder of their own inside.
   for (int level = 0; level < 2; ++level) {
     folder = directory_of(os(), folder);
@@ -37,30 +38,34 @@ Owner SettingsFiles::owner_of(const Source& file) const {
   if (const auto directory = home()) {
     const std::string own = sformat("{}/{}", *directory, name_of(folder));
     // The user's file is often a link into a repository.
-    if ((!folder.empty() && is_same_file(*host_, folder, own)) ||
-        is_same_file(*host_, file.name(), *directory + "/.claude/settings.json"))
+    if ((!folder.empty() && is_same_file(*surroundings_.host, folder, own)) ||
+        is_same_file(*surroundings_.host, file.name(), *directory + "/.claude/settings.json"))
       return Owner::kUser;
   }
   return folder.empty() ? Owner::kUnknown : Owner::kProject;
 }
 
 std::optional<std::string> SettingsFiles::project_directory(std::size_t levels) const {
-  if (host_ == nullptr) return std::nullopt;
-  const std::string directory = eventual_path(
-      *host_, owner_of(named()) == Owner::kProject ? directory_of(os(), agent_folder(named())) : ".");
+  if (surroundings_.host == nullptr) return std::nullopt;
+  const std::string directory =
+      eventual_path(*surroundings_.host,
+                    owner_of(named()) == Owner::kProject ? directory_of(os(), agent_folder(named())) : ".");
   const auto own = home();
-  const std::string real_home = own ? eventual_path(*host_, *own) : "";
+  const std::string real_home = own ? eventual_path(*surroundings_.host, *own) : "";
   const bool stays_in_home = real_home.size() > 1 && is_within(directory, real_home) &&
                              components_of(directory).size() >= components_of(real_home).size() + levels;
   return stays_in_home ? "~" + directory.substr(real_home.size()) : directory;
 }
 
 const Source* SettingsFiles::open(const std::string& path, const Span& cause) {
-  if (host_ == nullptr || host_->status(path, LastLink::kFollow).kind == FileKind::kMissing) return nullptr;
+  if (surroundings_.host == nullptr ||
+      surroundings_.host->status(path, LastLink::kFollow).kind == FileKind::kMissing)
+    return nullptr;
   try {
-    if (const auto known = by_identity_.find(eventual_path(*host_, path)); known != by_identity_.end())
+    if (const auto known = by_identity_.find(eventual_path(*surroundings_.host, path));
+        known != by_identity_.end())
       return known->second;
-    const Input input = host_->read(path, ReadRule::kRegularFile);
+    const Input input = surroundings_.host->read(path, ReadRule::kRegularFile);
     if (input.bytes.size() > limits::kFileBytes || files_.size() > limits::kDepth)
       throw BadDocument{cause,
                         sformat("`{}` passes the limit of {} MiB, or of {} files", path,
@@ -82,9 +87,9 @@ const Source* SettingsFiles::beside(const std::string& name) {
 std::vector<const Source*> SettingsFiles::all_beside(std::string_view suffix) {
   std::set<std::string> names{std::string(name_of(named().name()))};
   try {
-    for (const DirectoryEntry& entry : host_ != nullptr
-                                           ? host_->list(path_beside(os(), named().name(), "."), {})
-                                           : std::vector<DirectoryEntry>{}) {
+    for (const DirectoryEntry& entry :
+         surroundings_.host != nullptr ? surroundings_.host->list(path_beside(os(), named().name(), "."), {})
+                                       : std::vector<DirectoryEntry>{}) {
       if (entry.name.ends_with(suffix) && entry.kind != FileKind::kDirectory) names.insert(entry.name);
     }
   } catch (const SystemError& error) {

@@ -51,11 +51,11 @@ class SettingsFiles {
   /// The folder such as `.claude` in which `file` lies, as an absolute path; or "".
   [[nodiscard]] std::string agent_folder(const Source& file) const;
   [[nodiscard]] std::optional<std::string> home() const;
-  [[nodiscard]] Os os() const { return host_ != nullptr ? host_->os() : Os::kLinux; }
+  [[nodiscard]] Os os() const {
+    return surroundings_.host != nullptr ? surroundings_.host->os() : Os::kLinux;
+  }
 
   Surroundings surroundings_;
-  /// Null for a file that is not on disk.
-  const Host* host_;
   std::vector<std::shared_ptr<const Source>> files_;
   std::map<std::string, const Source*> by_identity_;
 };

@@ -1,5 +1,5 @@
-// What the checks on an agent's permission rules share, and the declaration of each. Every witness is a
-// command line that the rules have been asked about.
+// What the checks on an agent's permission rules share, and the declaration of each. A witness is a command
+// line or a path that shows the fault.
 #pragma once
 
 #include "compiler/permissions/permissions.hpp"

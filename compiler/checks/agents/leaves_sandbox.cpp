@@ -6,8 +6,8 @@
 namespace dshc::permissions {
 namespace {
 
-/// For an agent that exempts every allowed command. Only runners are reported, since that is what allows are
-/// for.
+/// For an agent that exempts every allowed command. Leaving the sandbox is then the purpose of an allow, so
+/// only one that lets any program run is reported.
 void check_allows(const AgentAnalysis& analysis) {
   const RunnerSearch search(analysis, "");
   for (const CallRule& rule : analysis.calls.rules()) {

@@ -64,10 +64,9 @@ Words plain_words(std::string_view pattern) {
 
 bool runs_unasked(const AgentAnalysis& analysis, const Respelling& other) {
   const Ruling ruling = analysis.ruling(other.line);
-  if (other.printed.empty()) return ruling == Ruling::kAllow;
   const Dialect& dialect = analysis.dialect;
-  // An agent that knows its readers applies its rules on reading to them.
-  if (!dialect.runs_readers_unasked) return ruling == Ruling::kAllow;
+  if (other.printed.empty() || !dialect.runs_readers_unasked) return ruling == Ruling::kAllow;
+  // An agent that runs programs such as `cat` without an allow applies its rules on reading to them.
   return ruling < Ruling::kAsk &&
          analysis.calls.ruling(call_of(dialect.read_tool, other.printed), analysis.comparer) < Ruling::kAsk;
 }

@@ -8,7 +8,8 @@ namespace dshc::permissions {
 namespace {
 
 /// `@` stands for a simple command. Programs that only run a project's own code, such as `npm test`, are left
-/// out: whoever allows those means to. So are options that need a repository or a file to act on.
+/// out: whoever allows those means to. So are options that act only in a repository or on a file made for the
+/// purpose.
 constexpr std::array kRunners{
     R"(python3 -c 'import os; os.system("@")')",
     R"(node -e 'require("child_process").execSync("@", {stdio: "inherit"})')",

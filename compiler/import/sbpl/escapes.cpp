@@ -14,9 +14,9 @@ void add_escapes(import::Draft& draft, const std::vector<Rule>& rules) {
       const Node place{Node::Kind::kNull, rule.span};
       const auto ruling = rule.allows ? permissions::Ruling::kAllow : permissions::Ruling::kDeny;
       const char* kind = rule.allows ? "rule" : "without";
-      if (rule.filters.empty()) draft.escapes().push_back(import::escape(kind, place, what, ruling));
+      if (rule.filters.empty()) add_escape(draft, kind, place, what, ruling);
       for (const Filter& filter : rule.filters)
-        draft.escapes().push_back(import::escape(kind, place, what + " " + description_of(filter), ruling));
+        add_escape(draft, kind, place, what + " " + description_of(filter), ruling);
     };
     if (rule.allows && std::ranges::any_of(rule.modifiers, frees)) {
       add("no-sandbox");

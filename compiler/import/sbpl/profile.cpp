@@ -55,7 +55,7 @@ class Interpreter : public Scheme {
       return Value::of_string(regex_quoted(text.string()));
     });
     define_primitive("call-with-filter", [this](Arguments given, const Span& call) {
-      if (given.size() != 2) throw Invalid{call, "this call has the wrong number of arguments"};
+      if (given.size() != 2) throw Invalid::wrong_arity(call);
       return limit_rules(given[0], given[1], call);
     });
     evaluate_library("(define getenv param)");
@@ -71,7 +71,7 @@ class Interpreter : public Scheme {
     run_all(forms);
     if (!unused_calls_.empty()) {
       const Filter& call = *std::ranges::min(unused_calls_, {}, [](const auto& each) { return each->span; });
-      throw Invalid{call.span, sformat("`{}` is not defined", abbreviated(call.name))};
+      throw Invalid::undefined(call.span, call.name);
     }
     return {std::move(rules_), is_fragment_};
   }
@@ -79,7 +79,7 @@ class Interpreter : public Scheme {
  private:
   void define_unary(const std::string& name, const std::function<Value(const Value&, const Span&)>& compute) {
     define_primitive(name, [compute](Arguments given, const Span& call) {
-      if (given.size() != 1) throw Invalid{call, "this call has the wrong number of arguments"};
+      if (given.size() != 1) throw Invalid::wrong_arity(call);
       return compute(given[0], call);
     });
   }
@@ -89,7 +89,7 @@ class Interpreter : public Scheme {
       statement_ = form.span;
       try {
         if (form.kind == Datum::Kind::kSymbol && !is_defined(form.text))
-          throw Invalid{form.span, sformat("`{}` is not defined", abbreviated(form.text))};
+          throw Invalid::undefined(form.span, form.text);
         const Value result = evaluate(Value::of_datum(form));
         if (result.filter && !unused_calls_.contains(result.filter))
           throw Invalid{form.span, "this filter belongs to no rule"};
@@ -218,8 +218,7 @@ class Interpreter : public Scheme {
   /// The filter that `value` is, for use in a rule or in another filter.
   Filter taken(const Value& value, const Span& user) {
     if (value.kind == Value::Kind::kUnknown) return {kUnknownFilter, placed(value.span)};
-    if (value.kind == Value::Kind::kSymbol)
-      throw Invalid{value.span, sformat("`{}` is not defined", abbreviated(value.text))};
+    if (value.kind == Value::Kind::kSymbol) throw Invalid::undefined(value.span, value.text);
     if (!value.filter) throw Invalid{value.span.source != nullptr ? value.span : user, "expected a filter"};
     unused_calls_.erase(value.filter);
     pay_for_copy(*value.filter, 0);

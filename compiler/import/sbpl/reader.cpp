@@ -128,6 +128,14 @@ class Reader {
 
 }  // namespace
 
+Invalid Invalid::undefined(const Span& where, const std::string& name) {
+  return {where, sformat("`{}` is not defined", abbreviated(name))};
+}
+
+Invalid Invalid::wrong_arity(const Span& call) {
+  return {call, "this call has the wrong number of arguments"};
+}
+
 std::vector<Datum> read(const Source& source) { return Reader(source).all(); }
 
 }  // namespace dshc::sbpl

@@ -13,6 +13,8 @@ namespace dshc::sbpl {
 /// Thrown for a profile that Apple's compiler would reject, or whose meaning dshc cannot determine.
 struct Invalid : Error {
   Invalid(const Span& where, std::string message) : Error(std::move(message)), span(where) {}
+  static Invalid undefined(const Span& where, const std::string& name);
+  static Invalid wrong_arity(const Span& call);
 
   Span span;
 };

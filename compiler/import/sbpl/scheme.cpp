@@ -123,8 +123,7 @@ Scheme::Step Scheme::call(const Value& procedure, Arguments arguments, const Spa
   const Arguments names = takes_list ? Arguments(&called.parameters, 1) : called.parameters.items();
   const bool has_rest = takes_list || (names.size() >= 2 && names[names.size() - 2].is_symbol("."));
   const std::size_t fixed = takes_list ? 0 : has_rest ? names.size() - 2 : names.size();
-  if (has_rest ? arguments.size() < fixed : arguments.size() != fixed)
-    throw Invalid{span, "this call has the wrong number of arguments"};
+  if (has_rest ? arguments.size() < fixed : arguments.size() != fixed) throw Invalid::wrong_arity(span);
   spend(4 * arguments.size(), span);
   for (std::size_t i = 0; i < fixed; ++i) frame.names[names[i].symbol()] = arguments[i];
   if (has_rest) {
@@ -176,8 +175,7 @@ Scheme::Step Scheme::branch(const Value& test, const Span& span, const Branch& i
                             const Branch& if_false) {
   // `cond`, `and` and `or` come here once for each operand, without returning.
   if (++depth_ > kDeepestEvaluation) throw Invalid{span, "conditions nest past the limit here"};
-  if (test.kind == Value::Kind::kSymbol && test.span == span)
-    throw Invalid{span, sformat("`{}` is not defined", abbreviated(test.text))};
+  if (test.kind == Value::Kind::kSymbol && test.span == span) throw Invalid::undefined(span, test.text);
   Step result;
   if (test.kind != Value::Kind::kUnknown) {
     result = test.is_false() ? if_false() : if_true();

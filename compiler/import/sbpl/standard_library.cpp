@@ -51,8 +51,7 @@ class Primitives {
   void add(const std::string& name, std::size_t least, const std::function<Value(Arguments)>& compute) {
     scheme_.define_primitive(name,
                              [&scheme = scheme_, least, compute](Arguments arguments, const Span& call) {
-                               if (arguments.size() < least)
-                                 throw Invalid{call, "this call has the wrong number of arguments"};
+                               if (arguments.size() < least) throw Invalid::wrong_arity(call);
                                for (const Value& argument : arguments) {
                                  if (argument.kind == Value::Kind::kUnknown) return argument;
                                  scheme.spend(argument.text.size() / 16, call);
@@ -163,7 +162,7 @@ void add_lists(Primitives& primitives, Scheme& scheme) {
   // These run code that may add rules, so an unknown argument is an error and not an unknown result.
   const auto add_caller = [&](const std::string& name, std::size_t least, const auto& run) {
     scheme.define_primitive(name, [least, run](Arguments given, const Span& call) {
-      if (given.size() < least) throw Invalid{call, "this call has the wrong number of arguments"};
+      if (given.size() < least) throw Invalid::wrong_arity(call);
       return run(given, call);
     });
   };

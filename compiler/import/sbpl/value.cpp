@@ -10,8 +10,7 @@ namespace {
 
 void require_kind(const Value& value, Value::Kind kind, std::string_view what) {
   if (value.kind == kind) return;
-  if (value.kind == Value::Kind::kSymbol)
-    throw Invalid{value.span, sformat("`{}` is not defined", abbreviated(value.text))};
+  if (value.kind == Value::Kind::kSymbol) throw Invalid::undefined(value.span, value.text);
   throw Invalid{value.span, value.kind == Value::Kind::kUnknown
                                 ? "this depends on a parameter that has no value; give it one with `-D`"
                                 : sformat("expected {}", what)};

@@ -78,8 +78,8 @@ struct Procedure {
   bool is_macro = false;
 };
 
-/// The text that stands for the value of a path parameter. It reads like a path two levels deep, so that a
-/// profile which takes its directory is not thought to mean `/`.
+/// A made-up directory, in which the placeholder for a path parameter lies. The value thus reads like a path
+/// two levels deep, so that a profile which takes its directory is not thought to mean `/`.
 inline constexpr std::string_view kAboveParameter = "/\U0010FFFC";
 inline constexpr std::string_view kParameterEnd = "\U0010FFFB";
 

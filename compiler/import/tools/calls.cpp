@@ -33,9 +33,7 @@ void add_unmodelled(Draft& draft, const Node& table, const std::string& prefix,
       add_unmodelled(draft, setting, path + '.', modelled);
       continue;
     }
-    const std::string description = sformat("{} = {}", path, setting.flattened());
-    draft.escapes().push_back(escape("setting", setting, description));
-    draft.escapes().push_back(escape("without", setting, description, Ruling::kDeny));
+    add_opaque_setting(draft, setting, sformat("{} = {}", path, setting.flattened()));
   }
 }
 
@@ -87,16 +85,22 @@ void add_path_patterns(CallRule& rule, std::string_view tool, const std::string&
   if (!is_exact) rule.test = [](std::string_view /*call*/) { return false; };
 }
 
-CallRule escape(std::string_view kind, const Node& setting, const std::string& description, Ruling ruling) {
+void add_escape(Draft& draft, std::string_view kind, const Node& setting, const std::string& description,
+                Ruling ruling) {
   CallRule rule = strictest_wins(setting, ruling, {call_of(kind, permissions::literal_pattern(description))});
   rule.name = abbreviated(description);
-  return rule;
+  draft.escapes().push_back(std::move(rule));
+}
+
+void add_opaque_setting(Draft& draft, const Node& setting, const std::string& description) {
+  add_escape(draft, "setting", setting, description);
+  add_escape(draft, "without", setting, description, Ruling::kDeny);
 }
 
 void add_switch(Draft& draft, const Node& table, const char* key, std::string_view values, Ruling ruling) {
   const Node& setting = table[key];
   if (std::ranges::count(split(values, ' '), setting.text) != 0)
-    draft.escapes().push_back(escape("switch", setting, sformat("{} = {}", key, setting.text), ruling));
+    add_escape(draft, "switch", setting, sformat("{} = {}", key, setting.text), ruling);
 }
 
 void add_other_settings(Draft& draft, const Node& top, std::string_view modelled) {
@@ -106,7 +110,7 @@ void add_other_settings(Draft& draft, const Node& top, std::string_view modelled
 void add_servers(Draft& draft, const Node& servers) {
   for (const Node& server : servers.children) {
     if (server.kind == Node::Kind::kMap && server["enabled"].text != "false")
-      draft.escapes().push_back(escape("server", server, sformat("{} {}", server.key, server.flattened())));
+      add_escape(draft, "server", server, sformat("{} {}", server.key, server.flattened()));
   }
 }
 

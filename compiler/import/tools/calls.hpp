@@ -28,10 +28,13 @@ std::vector<std::string> command_patterns(std::string_view tool, const std::stri
 /// beneath that. `glob` starts with `./`, `~/` or `/`.
 void add_path_patterns(CallRule& rule, std::string_view tool, const std::string& glob);
 
-/// An entry of Permissions::escapes for a setting of a `kind` such as "hook" or "switch".
-CallRule escape(std::string_view kind, const Node& setting, const std::string& description,
+/// Adds an entry to Permissions::escapes, for a setting of a `kind` such as "hook" or "switch". In a diff, it
+/// is a gain to add an allow or to lose a deny.
+void add_escape(Draft& draft, std::string_view kind, const Node& setting, const std::string& description,
                 Ruling ruling = Ruling::kAllow);
-/// The same for the setting `key` of `table`, if it has one of `values`, which are separated by spaces.
+/// Makes it a gain to add, change or remove a setting whose effect dshc cannot tell.
+void add_opaque_setting(Draft& draft, const Node& setting, const std::string& description);
+/// Adds an escape if the setting `key` of `table` has one of `values`, which are separated by spaces.
 void add_switch(Draft& draft, const Node& table, const char* key, std::string_view values,
                 Ruling ruling = Ruling::kAllow);
 /// Adds an escape for each member of a table of MCP servers, since the agent starts those unconfined.

@@ -52,7 +52,7 @@ void drop_what_projects_cannot_set(Draft& draft, Node& layer) {
     const auto setting = take_setting(layer, path, value);
     if (!setting || (setting->key == "strictAllowlist" && denies_every_host)) continue;
     if (setting->key != "strictAllowlist")
-      draft.escapes().push_back(escape("switch", *setting, sformat("{} = {}", path, value)));
+      add_escape(draft, "switch", *setting, sformat("{} = {}", path, value));
     draft.warn(Code::kIgnoredRule, setting->key_span,
                sformat("a project's file cannot set `{}` to `{}`", path, value),
                "put it in `~/.claude/settings.json`, or pass this file with `claude --settings`");

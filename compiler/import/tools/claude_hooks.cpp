@@ -72,7 +72,7 @@ class HookReader {
     for (const char* key : {"statusLine", "fileSuggestion"}) {
       if (top[key].kind != Node::Kind::kMap) continue;
       add_command(top[key]["command"], {}, false);
-      draft_.escapes().push_back(escape("hook", top[key], sformat("{}: {}", key, top[key]["command"].text)));
+      add_escape(draft_, "hook", top[key], sformat("{}: {}", key, top[key]["command"].text));
     }
     draft_.check_keys(top["hooks"], kEvents, false);
     for (const Node& event : top["hooks"].members()) {
@@ -107,10 +107,10 @@ class HookReader {
       add_command(hook["command"], hook["args"], is_before_call && matches_bash(matcher.text));
       if (is_before_call) check_status(draft_, hook["command"]);
       const std::string description = sformat("{} {}: {}", event, matcher.text, hook.flattened());
-      draft_.escapes().push_back(escape("hook", hook, description));
+      add_escape(draft_, "hook", hook, description);
       if (is_before_call || event == "PermissionRequest" || event == "UserPromptSubmit" ||
           event == "ConfigChange")
-        draft_.escapes().push_back(escape("without", hook, description, Ruling::kDeny));
+        add_escape(draft_, "without", hook, description, Ruling::kDeny);
     }
   }
 

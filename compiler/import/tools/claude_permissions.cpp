@@ -187,17 +187,16 @@ void add_switches(Draft& draft, const Node& top) {
     add_switch(draft, top, key, "true");
   for (const Node* list : {&permissions["additionalDirectories"], &top["enabledMcpjsonServers"]}) {
     for (const Node& each : list->elements())
-      draft.escapes().push_back(escape("switch", each, list->key + " has " + each.text));
+      add_escape(draft, "switch", each, list->key + " has " + each.text);
   }
   for (const Node& plugin : top["enabledPlugins"].children) {
-    if (plugin.text != "false") draft.escapes().push_back(escape("plugin", plugin, plugin.key));
+    if (plugin.text != "false") add_escape(draft, "plugin", plugin, plugin.key);
   }
   // No rule on a prefix approves these, so one that names them adds to it.
   static const RE2 kNeedsOwnRule(
       R"((?s)Bash\((find .*-(exec|ok|delete).*|(watch|setsid|flock|ionice) .*[^*])\))");
   for (const Node& rule : permissions["allow"].elements()) {
-    if (RE2::FullMatch(rule.text, kNeedsOwnRule))
-      draft.escapes().push_back(escape("switch", rule, rule.text));
+    if (RE2::FullMatch(rule.text, kNeedsOwnRule)) add_escape(draft, "switch", rule, rule.text);
   }
 
   const Node& sandbox = top["sandbox"];

@@ -115,8 +115,7 @@ void read_codex_rules(Draft& draft) {
                         rules);
       } else if (call.text == "host_executable" || call.text == "network_rule") {
         // These bear on no check, so any change to them counts as a widening.
-        draft.escapes().push_back(escape("switch", call, call.flattened()));
-        draft.escapes().push_back(escape("without", call, call.flattened(), Ruling::kDeny));
+        add_opaque_setting(draft, call, call.flattened());
       } else {
         call.refuse(sformat("there is no function `{}`", abbreviated(call.text)),
                     suggestion(call.text, {"prefix_rule", "host_executable", "network_rule"}));

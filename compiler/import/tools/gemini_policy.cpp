@@ -42,7 +42,7 @@ class PolicyRuleReader {
     if (!is_loaded()) return;
     for (const Node& option : rule_.members()) {
       if (option.key.starts_with("allow") && option.text == "true")
-        draft_.escapes().push_back(escape("switch", option, rule_.flattened()));
+        add_escape(draft_, "switch", option, rule_.flattened());
     }
     for (const Node& prefix : one_or_more(rule_["commandPrefix"])) {
       CallRule& added = rules.emplace_back(common);
