@@ -48,6 +48,21 @@ bool is_floating(const Pattern& pattern) {
   return start.starts_with('*') && start != "*";
 }
 
+/// The names that are likely to exist among what `terms` cover.
+std::vector<std::string> usual_names(const std::vector<Term>& terms) {
+  std::vector<std::string> names;
+  for (const Term& term : terms) {
+    const std::string base = term.head.pattern().base();
+    if (term.head.pattern().is_literal()) {
+      for (const char* rest : {"", "/id_rsa", "/id_ed25519", "/credentials"}) names.push_back(base + rest);
+    } else if (!base.empty() && term.set.contains(base + "/.env") && !term.set.contains(base + "/other")) {
+      // The pattern singles this name out, as `**/.env` does and `~/.ssh/*` does not.
+      names.push_back(base + "/.env");
+    }
+  }
+  return names;
+}
+
 /// Narrows each floating allow to the usual sensitive names that it matches. `/**/*.plist` matches
 /// `~/.ssh/x.plist`, but there is no such key.
 EffectivePolicy without_far_fetched(EffectivePolicy effective) {
@@ -56,16 +71,12 @@ EffectivePolicy without_far_fetched(EffectivePolicy effective) {
     if (std::ranges::none_of(effective.allows(axis), floats)) continue;
     std::vector<Term> sensitive = effective.terms_of(effective.policy().host_code);
     std::ranges::copy(effective.secrets(domain_of(axis)), std::back_inserter(sensitive));
-    std::erase_if(sensitive, [](const Term& term) { return !term.head.pattern().is_literal(); });
     std::vector<Term> narrowed;
     for (const Term& allow : effective.allows(axis)) {
       if (!floats(allow)) narrowed.push_back(allow);
-      for (const Term& term : floats(allow) ? sensitive : std::vector<Term>{}) {
-        for (const char* rest : {"", "/id_rsa", "/id_ed25519", "/credentials"}) {
-          const std::string usual = term.head.pattern().base() + rest;
-          if (allow.set.contains(usual))
-            narrowed.emplace_back(*allow.rule, *allow.item, exactly(effective, usual), Set{});
-        }
+      for (const std::string& usual : floats(allow) ? usual_names(sensitive) : std::vector<std::string>{}) {
+        if (allow.set.contains(usual))
+          narrowed.emplace_back(*allow.rule, *allow.item, exactly(effective, usual), Set{});
       }
     }
     effective.replace_rules(axis, true, std::move(narrowed));

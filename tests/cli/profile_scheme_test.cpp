@@ -63,6 +63,8 @@ TEST_CASE_FIXTURE(SettingsProject, "a finding says that it is uncertain only if 
                  std::string(kClosedProfile) + R"((allow file-read* (regex #"/Logs/[a-z]+\.txt$")))") == "");
   CHECK(findings("a.sb", std::string(kClosedProfile) + R"((allow file-read* (regex #"id_rsa$")))") ==
         "2 secret-readable ~/.ssh/id_rsa\n");
+  write("a.sb", std::string(kClosedProfile) + R"((allow file-read* (regex #"/\.env$")))");
+  CHECK(has(run({"check", "a.sb"}).out, "`$WORKSPACE/.env`"));
   CHECK(findings("a.sb",
                  std::string(kClosedProfile) + R"((allow file-read* (regex #"^/Users/[a-z]+/\.aws")))") ==
         "2 secret-readable /Users/me/.aws\n");
