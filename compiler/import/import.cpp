@@ -46,8 +46,7 @@ std::vector<std::string_view> named_credentials(std::string_view text) {
       R"re(([^\s"'&$*{)][^\s"'&*)]{5,}))re");
   std::vector<std::string_view> values;
   re2::StringPiece rest(text.data(), text.size());
-  for (re2::StringPiece value;
-       values.size() < limits::kAlternatives && RE2::FindAndConsume(&rest, kNamed, &value);)
+  for (re2::StringPiece value; RE2::FindAndConsume(&rest, kNamed, &value);)
     values.emplace_back(value.data(), value.size());
   return values;
 }

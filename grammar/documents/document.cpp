@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "grammar/support/limits.hpp"
+#include "grammar/support/quoting.hpp"
 #include "grammar/support/text.hpp"
 
 namespace dshc {
@@ -89,8 +90,14 @@ std::string Node::flattened() const {
   if (kind != Kind::kList && kind != Kind::kMap) return text;
   std::vector<std::string> parts;
   parts.reserve(children.size());
-  for (const Node& child : children)
-    parts.push_back((child.key.empty() ? "" : child.key + ": ") + child.flattened());
+  const auto delimited = [](const std::string& word) {
+    return word.empty() || word.find_first_of(",:[]\"") != std::string::npos ? policy_string(word) : word;
+  };
+  for (const Node& child : children) {
+    const bool holds = child.kind == Kind::kList || child.kind == Kind::kMap;
+    parts.push_back((child.key.empty() ? "" : delimited(child.key) + ": ") +
+                    (holds ? child.flattened() : delimited(child.text)));
+  }
   return sformat("[{}]", join(parts, ", "));
 }
 

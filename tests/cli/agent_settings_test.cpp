@@ -1,5 +1,6 @@
 // `check`, `diff` and the gate on agents' settings. tests/real/permissions.py holds the witnesses against the
 // agents.
+#include "grammar/support/text.hpp"
 #include "tests/cli/settings_project.hpp"
 
 namespace test {
@@ -311,6 +312,28 @@ TEST_CASE_FIXTURE(SettingsProject, "no report repeats a credential or a control 
   }
 }
 
+TEST_CASE_FIXTURE(SettingsProject, "a password is hidden however many others come before it") {
+  std::string others;
+  for (int count = 0; count < 2000; ++count) others += " token=another";
+  write(kClaudeFile, claude_rules("\"Bash(a" + others + ")\"", R"x("Bash(password=decoy-word a | b)")x"));
+  const std::string out = run({"check", kClaudeFile}).out;
+  CHECK(has(out, "password="));
+  CHECK_FALSE(has(out, "decoy-word"));
+}
+
+TEST_CASE_FIXTURE(SettingsProject, "following the help for a readable secret ends in settings that pass") {
+  write(kClaudeFile, std::string("{") + kStrictSandbox + "}}");
+  const std::string command = "dshc compile policy.dsh -t claude";
+  REQUIRE(has(run({"check", kClaudeFile}).out, "after `dshc init`, `" + command + "`"));
+  const std::string acceptance = "accept dropped-rule on claude because \"...\"";
+  REQUIRE(has(shell("dshc init && " + command + " 2>&1").out, "help: " + acceptance));
+  write("policy.dsh", read_file(scratch / "ws/policy.dsh") +
+                          dshc::replaced(acceptance, "...", "no nested repositories") + "\n");
+  must(command + " >" + kClaudeFile);
+  const Result result = run({"check", kClaudeFile});
+  CHECK_MESSAGE(result.status == 0, result.out);
+}
+
 TEST_CASE_FIXTURE(SettingsProject, "diff compares rules on calls, and what else runs unconfined") {
   const std::string git = R"x("Bash(git *)")x";
   const std::string push = R"x("Bash(git push *)")x";
@@ -337,6 +360,13 @@ TEST_CASE_FIXTURE(SettingsProject, "diff compares rules on calls, and what else 
 TEST_CASE_FIXTURE(SettingsProject,
                   "a change to a setting that dshc does not model is a gain, unless it is plainly harmless") {
   CHECK(relation(kClaudeFile, R"({"model": "a"})", R"({"model": "b", "theme": "dark"})") == "equivalent");
+  CHECK(relation("opencode.json", R"({"agent": {"a": {"model": "a"}}})",
+                 R"({"agent": {"a": {"model": "b"}}})") == "equivalent");
+  const auto sandbox = [](const std::string& table, const std::string& settings) {
+    return R"({"sandbox": {"enabled": true, ")" + table + "\": {" + settings + "}}}";
+  };
+  const std::string profile = "default_permissions = 'a'\n[permissions.a.network]\nenabled = true\n";
+  CHECK(relation(".codex/config.toml", profile, dshc::replaced(profile, "true", "false")) == "narrower");
   const std::string srt = R"({"filesystem": {"denyRead": [], "allowWrite": [], "denyWrite": []},
                               "network": {"allowedDomains": [], "deniedDomains": []})";
   for (const auto& change : std::vector<std::array<std::string, 3>>{
@@ -349,6 +379,22 @@ TEST_CASE_FIXTURE(SettingsProject,
            {".gemini/settings.json", R"({"tools": {"core": ["read_file"]}})", "{}"},
            {".codex/config.toml", "web_search = 'disabled'", "web_search = 'live'"},
            {"opencode.json", "{}", R"({"agent": {"plan": {"permission": {"edit": "allow"}}}})"},
+           {"opencode.json", R"({"agent": {"a": {"mode": "subagent"}}})",
+            R"({"agent": {"a": {"mode": "primary"}}})"},
+           {"opencode.json", R"({"mcp": {"a": {"command": ["a, b"]}}})",
+            R"({"mcp": {"a": {"command": ["a", "b"]}}})"},
+           {"opencode.json", R"({"permission": {"bash": "{env:A}"}})",
+            R"({"permission": {"bash": "allow"}})"},
+           {".cursor/sandbox.json", "{}", R"({"enableSharedBuildCache": true})"},
+           {".cursor/cli.json", R"({"permissions": {}})", R"({"permissions": {"trustAll": true}})"},
+           {kClaudeFile, sandbox("network", ""), sandbox("network", R"("trustGitOverSsh": true)")},
+           {kClaudeFile, sandbox("credentials", ""),
+            sandbox("credentials", R"("allowPlaintextInject": true)")},
+           {kClaudeFile, sandbox("credentials", R"("envVars": [{"name": "A", "mode": "deny"}])"),
+            sandbox("credentials", R"("envVars": [{"name": "A", "mode": "mask"}])")},
+           {".codex/config.toml", profile, profile + "allow_upstream_proxy = true"},
+           {".codex/config.toml", "sandbox_mode = 'read-only'",
+            "sandbox_mode = 'read-only'\nshell_environment_policy.experimental_use_profile = true"},
            {"srt.json", srt + "}", srt + R"(, "enableWeakerNestedSandbox": true})"},
            {"a.toml", gemini_rule("commandRegex = 'a'", "allow", 1),
             gemini_rule("argsPattern = 'a'", "allow", 1)}}) {

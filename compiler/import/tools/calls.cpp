@@ -21,14 +21,13 @@ bool is_harmless(const std::string& key) {
   return RE2::PartialMatch(key, kHarmless);
 }
 
-void add_unmodelled(Draft& draft, const Node& table, const std::string& prefix,
-                    const std::vector<std::string>& modelled) {
+void add_unmodelled(Draft& draft, const Node& table, const std::string& prefix, const RE2& modelled) {
   for (const Node& setting : table.children) {
     const std::string path = prefix + setting.key;
     // Deeper keys are the user's own names, such as those of variables.
     const bool has_known_name =
         prefix.empty() || prefix == "general." || prefix == "tools." || setting.key.starts_with("//");
-    if (std::ranges::count(modelled, path) != 0 || (has_known_name && is_harmless(setting.key))) continue;
+    if (RE2::FullMatch(path, modelled) || (has_known_name && is_harmless(setting.key))) continue;
     if (setting.kind == Node::Kind::kMap) {
       add_unmodelled(draft, setting, path + '.', modelled);
       continue;
@@ -103,8 +102,8 @@ void add_switch(Draft& draft, const Node& table, const char* key, std::string_vi
     add_escape(draft, "switch", setting, sformat("{} = {}", key, setting.text), ruling);
 }
 
-void add_other_settings(Draft& draft, const Node& top, std::string_view modelled) {
-  add_unmodelled(draft, top, "", split(modelled, ' '));
+void add_other_settings(Draft& draft, const Node& top, const std::string& modelled) {
+  add_unmodelled(draft, top, "", RE2(modelled));
 }
 
 void add_servers(Draft& draft, const Node& servers) {

@@ -40,7 +40,8 @@ void add_switch(Draft& draft, const Node& table, const char* key, std::string_vi
 /// Adds an escape for each member of a table of MCP servers, since the agent starts those unconfined.
 void add_servers(Draft& draft, const Node& servers);
 /// Makes any change count as a gain, in each setting that is neither about models and appearance nor
-/// `modelled`. That lists keys, such as `permissions.allow`, separated by spaces.
-void add_other_settings(Draft& draft, const Node& top, std::string_view modelled);
+/// `modelled`. That is a regular expression for paths of keys, such as `permissions.allow`. A table that it
+/// matches is skipped whole, so it must not match one whose keys are the tool's own.
+void add_other_settings(Draft& draft, const Node& top, const std::string& modelled);
 
 }  // namespace dshc::import

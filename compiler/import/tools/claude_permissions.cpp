@@ -202,12 +202,10 @@ void add_switches(Draft& draft, const Node& top) {
   const Node& sandbox = top["sandbox"];
   add_other_settings(
       draft, top,
-      "permissions.allow permissions.ask permissions.deny permissions.defaultMode "
-      "permissions.additionalDirectories "
-      "permissions.disableBypassPermissionsMode permissions.blockReadsOutsideWorkingDirectories "
-      "permissions.blockWritesOutsideWorkingDirectories enableAllProjectMcpServers enabledMcpjsonServers "
-      "enabledPlugins "
-      "hooks disableAllHooks statusLine sandbox");
+      R"(permissions\.(allow|ask|deny|defaultMode|additionalDirectories|disableBypassPermissionsMode)"
+      R"(|block(Reads|Writes)OutsideWorkingDirectories))"
+      R"(|enableAllProjectMcpServers|enabledMcpjsonServers|enabledPlugins|hooks|disableAllHooks|statusLine)"
+      R"(|sandbox)");
   if (!sandbox["enabled"].flag(false)) return;
   add_switch(draft, sandbox, "allowUnsandboxedCommands", "false", Ruling::kDeny);
   add_switch(draft, sandbox, "failIfUnavailable", "true", Ruling::kDeny);

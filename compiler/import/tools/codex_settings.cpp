@@ -77,9 +77,12 @@ void add_codex_escapes(Draft& draft, const Node& top) {
   add_switch(draft, top, "approval_policy", "never", Ruling::kDeny);
   add_other_settings(
       draft, top,
-      sformat("sandbox_mode sandbox_workspace_write default_permissions permissions shell_environment_policy "
-              "features.network_proxy mcp_servers hooks.state {}",
-              top["approval_policy"].kind == Node::Kind::kMap ? "" : "approval_policy"));
+      R"(sandbox_mode|default_permissions|features\.network_proxy|mcp_servers|hooks\.state)"
+      R"(|sandbox_workspace_write\.(writable_roots|network_access|exclude_(tmpdir_env_var|slash_tmp)))"
+      R"(|shell_environment_policy\.(inherit|ignore_default_excludes|exclude|set|include_only|filters))"
+      R"(|permissions\.[^.]+\.(description|extends|workspace_roots|filesystem|network\.(enabled|domains)"
+      R"(|mode|unix_sockets|allow_local_binding|dangerously_allow_all_unix_sockets)))" +
+          std::string(top["approval_policy"].kind == Node::Kind::kMap ? "" : "|approval_policy"));
 }
 
 }  // namespace

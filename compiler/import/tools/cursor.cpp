@@ -52,7 +52,7 @@ void read_cursor_permissions(Draft& draft, const Node& top) {
   }
   const Node& sandbox = top["sandbox"]["mode"];
   add_switch(draft, top["sandbox"], "mode", "enabled", Ruling::kDeny);
-  add_other_settings(draft, top, "permissions sandbox.mode");
+  add_other_settings(draft, top, R"(permissions\.(allow|deny)|sandbox\.mode)");
   draft.set_permissions(
       {&kCursorCli,
        sandbox.text == "enabled" ? permissions::Containment::kSandboxed : permissions::Containment::kNone,
@@ -83,6 +83,9 @@ void read_cursor(Draft& draft) {
   draft.check_keys(top,
                    "type additionalReadwritePaths additionalReadonlyPaths additionalReadPaths readBoundary "
                    "disableTmpWrite enableSharedBuildCache networkPolicy");
+  add_other_settings(draft, top,
+                     R"(type|additionalReadwritePaths|additionalReadPaths|readBoundary|disableTmpWrite)"
+                     R"(|networkPolicy\.(version|default|allow|deny))");
   const Node& type = top["type"];
   const std::string kind = type.choice({"workspace_readwrite", "workspace_readonly", "insecure_none"});
   if (kind == "insecure_none") {

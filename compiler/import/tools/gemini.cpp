@@ -49,7 +49,7 @@ void read_gemini(Draft& draft) {
   add_servers(draft, top["mcpServers"]);
   // `tools.core` also takes away the tools that it does not list.
   add_other_settings(draft, top,
-                     "mcpServers tools.allowed tools.exclude tools.confirmationRequired security.auth");
+                     R"(mcpServers|tools\.(allowed|exclude|confirmationRequired)|security\.auth)");
 
   const Node& sandbox = tools["sandbox"];
   const bool is_sandboxed = sandbox.kind == Node::Kind::kMap ? sandbox["enabled"].flag(false)

@@ -79,6 +79,7 @@ class OpencodeRules {
     if (action.text.starts_with("{env:") || action.text.starts_with("{file:")) {
       draft.warn(Code::kPartlyRead, action.span, "this is decided at launch, and is taken to be `allow`",
                  "write the action itself");
+      add_opaque_setting(draft, action, sformat("{} = {}", action.key, action.text));
       return Ruling::kAllow;
     }
     const std::string word = action.choice({"ask", "allow", "deny"});
@@ -124,7 +125,10 @@ void read_opencode(Draft& draft) {
     result.calls[name] = permissions::CallRules(rules.list());
   }
   add_servers(draft, top["mcp"]);
-  add_other_settings(draft, top, "permission tools mcp mode agent");
+  add_other_settings(
+      draft, top,
+      R"(permission|tools|mcp)"
+      R"(|(mode|agent)\.[^.]+\.(permission|tools|model|prompt|description|temperature|color))");
   draft.set_permissions(std::move(result));
   have_no_sandbox(draft, {});
 }

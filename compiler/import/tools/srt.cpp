@@ -106,8 +106,10 @@ void SrtRules::read_credentials(const Node& credentials) {
     for (const Node& entry : credentials[kind].elements()) {
       // srt's `mask` mode hides only the part that its `extract` matches. A policy cannot express that, so
       // the whole file or variable is denied.
-      if (entry.required("mode").choice({"deny", "mask"}) == "mask")
+      if (entry.required("mode").choice({"deny", "mask"}) == "mask") {
         draft_.omit(entry.span, "masking; the policy denies all of this");
+        add_escape(draft_, "switch", entry, entry.flattened());
+      }
       const Node& subject = entry.required(kind == std::string_view("files") ? "path" : "name");
       if (subject.key == "name") {
         denied_variables_.push_back({Segment::literal(subject.string()).spelling(), subject.span});
@@ -130,9 +132,12 @@ void SrtRules::read_weakenings(const Node& settings) {
   // Such as the paths of the programs that make the sandbox.
   add_other_settings(
       draft_, settings,
-      "default network filesystem credentials ignoreViolations allowPty enableWeakerNestedSandbox "
-      "enableWeakerNetworkIsolation allowNestedUserNamespaces allowAppleEvents enabled failIfUnavailable "
-      "allowUnsandboxedCommands autoAllowBashIfSandboxed excludedCommands");
+      R"(default|ignoreViolations|allowPty|enableWeakerNestedSandbox|enableWeakerNetworkIsolation)"
+      R"(|allowNestedUserNamespaces|allowAppleEvents|enabled|failIfUnavailable|allowUnsandboxedCommands)"
+      R"(|autoAllowBashIfSandboxed|excludedCommands|credentials\.(preset|files|envVars))"
+      R"(|(filesystem|network)\.(allow|ask|deny)(Read|Write)?|filesystem\.(default|disabled|allowGitConfig))"
+      R"(|network\.((allowed|denied)Domains|denied(DomainReasons|ResolvedAddresses)|strictAllowlist)"
+      R"(|allow(UnixSockets|AllUnixSockets|LocalBinding|LocalPorts|MachLookup)))");
   if (settings["allowPty"].flag(false))
     extras_.emplace_back("allow write", Entries{{"/dev/{ptmx,ttys*}", settings["allowPty"].span}},
                          only(Os::kMacos));

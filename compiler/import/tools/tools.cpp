@@ -15,7 +15,8 @@ constexpr std::array<ToolInfo, 11> kTools{{
      true,
      kUnix,
      read_srt,
-     {"list them in `filesystem.denyRead`; `dshc init` and `dshc compile -t srt` write a whole list",
+     {"list them in `filesystem.denyRead`; after `dshc init`, `dshc compile policy.dsh -t srt` writes a "
+      "whole list",
       "list it in `filesystem.denyWrite`", "list only the needed sockets, in `network.allowUnixSockets`",
       "take it out of `network.allowMachLookup`"}},
     {Tool::kClaude,
@@ -23,8 +24,8 @@ constexpr std::array<ToolInfo, 11> kTools{{
      true,
      kUnix,
      read_claude,
-     {"list them in `sandbox.filesystem.denyRead`; `dshc init` and `dshc compile -t claude` write a whole "
-      "list",
+     {"list them in `sandbox.filesystem.denyRead`; after `dshc init`, `dshc compile policy.dsh -t claude` "
+      "writes a whole list",
       "list it in `sandbox.filesystem.denyWrite`",
       "list only the needed sockets, in `sandbox.network.allowUnixSockets`",
       "take it out of `sandbox.network.allowMachLookup`"}},
@@ -33,7 +34,8 @@ constexpr std::array<ToolInfo, 11> kTools{{
      true,
      kUnix,
      read_codex,
-     {"make them `deny` in a permission profile; `dshc init` and `dshc compile -t codex` write a whole one",
+     {"make them `deny` in a permission profile; after `dshc init`, `dshc compile policy.dsh -t codex` "
+      "writes a whole one",
       "make it `read` in a permission profile",
       "set `features.network_proxy = true`, and list the sockets that are needed", "",
       "set `shell_environment_policy.inherit = \"core\"`, or list `include_only`"}},
