@@ -123,12 +123,6 @@ std::string FileSystem::contents(const std::string& path) const {
   }
 }
 
-bool FileSystem::is_too_large(const std::string& path) const {
-  const auto real = resolve(path);
-  return real && status(real->path).is_regular && !host_->peek(on_host(real->path), 1).empty() &&
-         contents(path).empty();
-}
-
 void FileSystem::clear_cache() const {
   statuses_.clear();
   listings_.clear();

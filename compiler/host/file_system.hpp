@@ -66,10 +66,9 @@ class FileSystem {
   [[nodiscard]] std::string link_text(const std::string& path) const;
   /// The first line of a small regular file, or "".
   [[nodiscard]] std::string first_line(const std::string& path) const;
-  /// The bytes of the regular file that `path` leads to, or "" if there is none that can be read.
+  /// The bytes of the regular file that `path` leads to, or "" if there is none that can be read. A file over
+  /// limits::kFileBytes is cut one byte past that limit, so that the caller can tell.
   [[nodiscard]] std::string contents(const std::string& path) const;
-  /// Whether contents() gives "" only because the file passes limits::kFileBytes.
-  [[nodiscard]] bool is_too_large(const std::string& path) const;
   /// Empties the caches of statuses and listings.
   void clear_cache() const;
 

@@ -3,7 +3,10 @@
 
 #include "compiler/files/git/config.hpp"
 #include "compiler/files/git/index.hpp"
+#include "compiler/files/git/repository.hpp"
+#include "grammar/support/limits.hpp"
 #include "runtime/platform/native_host.hpp"
+#include "tests/driver/memory_host.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/twin/twin.hpp"
 
@@ -51,6 +54,26 @@ TEST_CASE("dshc reads a configuration file as git does") {
     ++compared;
   }
   CHECK(compared > rounds(100));
+}
+
+/// The paths that dshc protects besides `.git`, for a repository in /home/u/ws with these settings. The only
+/// user in /etc/passwd is `team`.
+std::set<std::string> protected_for_git(const std::string& settings) {
+  MemoryHost host;
+  host.write("/etc/passwd", "team:x:1001:1001::/srv/team:/bin/sh\n");
+  host.write(".git/HEAD", "ref: refs/heads/main\n");
+  host.write(".git/config", settings);
+  const dshc::FileSystem files(host);
+  const auto no_global_settings = [&] { return dshc::git::Configuration(files, "/home/u"); };
+  std::set<std::string> paths;
+  for (const auto& each : dshc::git::redirections(files, {"/home/u/ws/.git"}, no_global_settings))
+    paths.insert(each.actual);
+  return paths;
+}
+
+TEST_CASE("git's settings are refused if they are too large to be read to their end") {
+  const std::string comment(dshc::limits::kFileBytes, '#');
+  CHECK_THROWS_AS(protected_for_git(comment + "\n[core]\nhooksPath = late\n"), dshc::Failure);
 }
 
 TEST_CASE(

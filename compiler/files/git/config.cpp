@@ -6,6 +6,7 @@
 
 #include "compiler/sets/path.hpp"
 #include "compiler/sets/set.hpp"
+#include "grammar/support/limits.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
 
@@ -161,7 +162,7 @@ void Configuration::add_global() {
 
 void Configuration::add(const std::string& path, const std::string& condition, int depth) {
   const std::string text = files_->contents(path);
-  if (text.empty() && files_->is_too_large(path))
+  if (text.size() > limits::kFileBytes)
     throw Failure(sformat("`{}` is too large for dshc to find the hooks that it names", path), "shorten it");
   for (Setting& setting : parse_config(text)) add_setting(std::move(setting), path, condition, depth);
 }
