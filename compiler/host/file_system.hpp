@@ -81,6 +81,11 @@ class FileSystem {
     /// Other names for the same file: for each link that was followed, the link's real path followed by the
     /// components still to be resolved. A name is left out if those components include `..`.
     std::vector<std::string> spellings;
+
+    /// The name that keeps the most links in it.
+    [[nodiscard]] const std::string& first_spelling() const {
+      return spellings.empty() ? path : spellings.front();
+    }
   };
   /// Follows the symbolic links in `path`, which is absolute and may contain `..`. Returns nullopt if that
   /// takes more links than the kernel would follow, as a loop of links does.

@@ -71,6 +71,43 @@ std::set<std::string> protected_for_git(const std::string& settings) {
   return paths;
 }
 
+TEST_CASE("dshc expands a path in git's settings as git does") {
+  if (!installed("git")) return;
+  const Scratch scratch;
+  REQUIRE(run({"git", "init", "-q"}, scratch.launch()).status == 0);
+  const auto host = dshc::platform::native_host();
+  const dshc::FileSystem files(*host);
+  const dshc::git::Configuration configuration(files, scratch / "home");
+  for (const std::string value : {"~/hooks", "~root", "~root/hooks", "%(prefix)//srv/hooks"}) {
+    const Result git =
+        run({"git", "-c", "core.hooksPath=" + value, "rev-parse", "--git-path", "hooks"}, scratch.launch());
+    CHECK(configuration.paths_from(scratch / "ws", value).front() + "\n" == git.out);
+  }
+}
+
+TEST_CASE("a path in git's settings is protected where it leads, or refused if that is not known") {
+  for (const std::string setting : {"[core]\nhooksPath = ", "[include]\npath = "}) {
+    INFO(setting);
+    CHECK(protected_for_git(setting + "~team/x") == std::set<std::string>{"/srv/team/x"});
+    CHECK(protected_for_git(setting + "~/x") == std::set<std::string>{"/home/u/x"});
+    CHECK(protected_for_git(setting + "%(prefix)//opt/x") == std::set<std::string>{"/opt/x"});
+  }
+  for (const std::string setting : {"[core]\nhooksPath = ", "[include]\npath = ", "[core]\nfsmonitor = "}) {
+    for (const char* value : {"~stranger/x", ":(optional)~stranger/x", "%(prefix)/x"}) {
+      INFO(setting, value);
+      CHECK_THROWS_AS(protected_for_git(setting + value), dshc::Failure);
+    }
+  }
+  // A condition names no file to protect.
+  CHECK(protected_for_git("[includeIf \"gitdir:~stranger/\"]\npath = /opt/x").contains("/opt/x"));
+}
+
+TEST_CASE("an optional path in git's settings is also protected as an older git reads it") {
+  const std::set<std::string> paths = protected_for_git("[core]\nhooksPath = :(optional)x");
+  CHECK(paths.contains("/home/u/ws/x"));
+  CHECK(paths.contains("/home/u/ws/:(optional)x"));
+}
+
 TEST_CASE("git's settings are refused if they are too large to be read to their end") {
   const std::string comment(dshc::limits::kFileBytes, '#');
   CHECK_THROWS_AS(protected_for_git(comment + "\n[core]\nhooksPath = late\n"), dshc::Failure);

@@ -118,6 +118,8 @@ Set directories_matching(const std::string& pattern, Folding folding) {
   return Set(Pattern("", segments, pattern.ends_with('/') ? Reach::kBeneath : Reach::kExact, folding));
 }
 
+/// The home directory that /etc/passwd gives `user`. git asks the system, which may know more users, as with
+/// LDAP and on macOS.
 std::optional<std::string> home_of(const FileSystem& files, std::string_view user) {
   constexpr std::size_t kHomeField = 5;
   for (const std::string& line : split(files.contents("/etc/passwd"), '\n')) {
@@ -180,11 +182,16 @@ void Configuration::add_setting(Setting setting, const std::string& path, const 
                   "remove some");
   if (!is_include) return settings_.push_back(std::move(setting));
 
-  const auto included = files_->resolve(path_from(parent_of(path), setting.value));
-  if (!included || setting.value.empty() || depth == kDeepestInclude) return;
+  if (setting.value.empty() || depth == kDeepestInclude) return;
+  for (std::string& included : paths_from(parent_of(path), setting.value))
+    add_include({std::move(included), path, is_conditional ? setting.subsection : condition}, depth);
+}
+
+void Configuration::add_include(Include include, int depth) {
+  const auto resolved = files_->resolve(include.path);
+  if (!resolved) return;
   // A link on the way has to stay in the name, so that whoever protects the file protects the link too.
-  const Include include{included->spellings.empty() ? included->path : included->spellings.front(), path,
-                        is_conditional ? setting.subsection : condition};
+  include.path = resolved->first_spelling();
   const auto is_same = [&](const Include& other) {
     return other.path == include.path && other.condition == include.condition;
   };
@@ -201,18 +208,33 @@ std::vector<std::string> Configuration::values(std::string_view key) const {
   return all;
 }
 
-std::string Configuration::path_from(std::string_view directory, std::string_view value) const {
-  constexpr std::string_view kOptional = ":(optional)";
+std::optional<std::string> Configuration::expanded(std::string_view directory, std::string_view value) const {
   constexpr std::string_view kPrefix = "%(prefix)/";
-  if (value.starts_with(kOptional)) value.remove_prefix(kOptional.size());
-  // Where git is installed is not known, and this is the usual place.
-  if (value.starts_with(kPrefix)) return path_from("/usr", value.substr(kPrefix.size()));
-  if (value.starts_with('~')) {
-    const std::size_t end = std::min(value.find('/'), value.size());
-    const std::string home = end == 1 ? home_ : home_of(*files_, value.substr(1, end - 1)).value_or(home_);
-    return home + std::string(value.substr(end));
+  if (value.starts_with(kPrefix)) {
+    // git ignores the prefix before an absolute path. Otherwise it is where git was built to be installed.
+    value.remove_prefix(kPrefix.size());
+    if (!value.starts_with('/')) return std::nullopt;
   }
-  return value.starts_with('/') ? std::string(value) : child_of(directory, value);
+  if (!value.starts_with('~'))
+    return value.starts_with('/') ? std::string(value) : child_of(directory, value);
+  const std::size_t end = std::min(value.find('/'), value.size());
+  const std::optional<std::string> home = end == 1 ? home_ : home_of(*files_, value.substr(1, end - 1));
+  if (!home) return std::nullopt;
+  return *home + std::string(value.substr(end));
+}
+
+std::vector<std::string> Configuration::paths_from(std::string_view directory, std::string_view value) const {
+  constexpr std::string_view kOptional = ":(optional)";
+  const bool is_optional = value.starts_with(kOptional);
+  const auto path = expanded(directory, value.substr(is_optional ? kOptional.size() : 0));
+  if (!path) {
+    throw Failure(sformat("dshc cannot tell where `{}` in git's settings leads, and so cannot protect it",
+                          abbreviated(value)),
+                  "write the full path there, or start it with `~/`");
+  }
+  // A git that does not know `:(optional)`, such as 2.39, takes it for the start of a relative path.
+  if (is_optional) return {*path, child_of(directory, value)};
+  return {*path};
 }
 
 bool Configuration::may_apply(const Include& include, const std::string& git_directory) const {
@@ -221,8 +243,9 @@ bool Configuration::may_apply(const Include& include, const std::string& git_dir
   if (colon == std::string::npos || (kind != "gitdir" && kind != "gitdir/i")) return true;
   const std::string pattern = include.condition.substr(colon + 1);
   const std::string start(pattern.starts_with("./") ? parent_of(include.included_by) : "**");
-  return directories_matching(path_from(start, pattern), kind == "gitdir" ? Folding::kNone : Folding::kCase)
-      .contains(git_directory);
+  const auto whole = expanded(start, pattern);
+  const Folding folding = kind == "gitdir" ? Folding::kNone : Folding::kCase;
+  return !whole || directories_matching(*whole, folding).contains(git_directory);
 }
 
 }  // namespace dshc::git

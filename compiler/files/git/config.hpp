@@ -37,14 +37,16 @@ class Configuration {
 
   /// Adds the system's and the user's files, and the settings in the caller's variables.
   void add_global();
-  /// Adds the file at the absolute `path`, if it can be read. Throws Failure if it passes a limit.
+  /// Adds the file at the absolute `path`, if it can be read. Throws Failure if it passes a limit, or
+  /// as paths_from() does.
   void add(const std::string& path) { add(path, "", 0); }
 
   [[nodiscard]] const std::vector<Include>& includes() const { return includes_; }
   /// Every value that `key` is given.
   [[nodiscard]] std::vector<std::string> values(std::string_view key) const;
-  /// A value that names a file as an absolute path, which may still hold links and `..`.
-  [[nodiscard]] std::string path_from(std::string_view directory, std::string_view value) const;
+  /// The absolute paths that some version of git takes a setting's `value` for. They may still hold links and
+  /// `..`, and a relative value starts at `directory`. Throws Failure if dshc cannot expand the value.
+  [[nodiscard]] std::vector<std::string> paths_from(std::string_view directory, std::string_view value) const;
   /// Whether git may follow the include in the repository `git_directory`. Only `gitdir:` is evaluated.
   [[nodiscard]] bool may_apply(const Include& include, const std::string& git_directory) const;
 
@@ -52,6 +54,11 @@ class Configuration {
   void add(const std::string& path, const std::string& condition, int depth);
   /// `path` is the file that the setting stands in.
   void add_setting(Setting setting, const std::string& path, const std::string& condition, int depth);
+  /// Records the include and adds its file, unless it is known already.
+  void add_include(Include include, int depth);
+  /// `value` as an absolute path, with `~`, `~user` and `%(prefix)` expanded. Nothing for a user who is not
+  /// in /etc/passwd, or for a path in git's own installation.
+  [[nodiscard]] std::optional<std::string> expanded(std::string_view directory, std::string_view value) const;
 
   const FileSystem* files_;
   std::string home_;

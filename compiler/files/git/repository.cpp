@@ -58,7 +58,7 @@ std::vector<std::string> hook_paths(const FileSystem& files, const std::string& 
   const auto real = files.resolve(directory);
   // /dev/null is the usual way to have no hooks.
   if (!real || belongs_to_kernel(real->path)) return {};
-  const std::string& named = real->spellings.empty() ? real->path : real->spellings.front();
+  const std::string& named = real->first_spelling();
   if (!is_within(top, real->path)) {
     // husky keeps its stubs in `_`, and they run the scripts beside that directory.
     const bool is_husky = name_of(named) == "_" && !is_within(top, parent_of(named));
@@ -93,9 +93,11 @@ void add_configured_hooks(const FileSystem& files, const Configuration& configur
                           std::vector<Redirection>& found) {
   for (const std::string& value : configuration.values("core.hookspath")) {
     if (value.empty()) continue;
-    for (std::string& path : hook_paths(files, configuration.path_from(directory, value), directory)) {
-      add_linked_hooks(files, usual, path, found);
-      found.push_back({usual, std::move(path)});
+    for (const std::string& hooks : configuration.paths_from(directory, value)) {
+      for (std::string& path : hook_paths(files, hooks, directory)) {
+        add_linked_hooks(files, usual, path, found);
+        found.push_back({usual, std::move(path)});
+      }
     }
   }
 }
@@ -128,8 +130,12 @@ void add_redirections(const FileSystem& files, const std::string& git_directory,
     add_configured_hooks(files, configuration, top, hooks, found);
     for (const std::string& command : configuration.values("core.fsmonitor")) {
       const std::string program = command.substr(0, command.find(' '));
-      const std::string path = files.real_path("/", configuration.path_from(top, program));
-      if (program.find('/') != std::string::npos && is_file(files, path)) found.push_back({hooks, path});
+      // Without a slash, the value is a boolean or a program on PATH.
+      if (program.find('/') == std::string::npos) continue;
+      for (const std::string& named : configuration.paths_from(top, program)) {
+        const std::string path = files.real_path("/", named);
+        if (is_file(files, path)) found.push_back({hooks, path});
+      }
     }
   }
 }
