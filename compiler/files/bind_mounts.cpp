@@ -20,7 +20,7 @@ std::vector<Alias> mount_aliases(const FileSystem& files) {
         const std::string origin =
             normalized(Os::kLinux, child_of(whole.place, part.source.substr(whole.source.size())));
         // Container runtimes hide files by mounting /dev/null on them, which gives no secret a new name.
-        if (origin == part.place || (belongs_to_kernel(origin) && !is_within(origin, "/dev/shm"))) continue;
+        if (origin == part.place || is_kernel_interface(origin)) continue;
         // A later mount may cover either name.
         if (!files.status(origin).exists() || files.status(origin).inode != files.status(part.place).inode)
           continue;

@@ -81,7 +81,7 @@ Values machine_values(const Policy& policy, const Values& given, const ProcessCo
     if (value == values.end() || !parameter.in_path) continue;
     // A relative value given for a parameter that the policy declares is left as it is: it starts at the
     // workspace, as the parameter's default would. Any other relative value starts at the current directory.
-    const bool from_workspace = parameter.span.source != nullptr && given.contains(name);
+    const bool from_workspace = !parameter.is_built_in() && given.contains(name);
     value->second = plain_value(files, name, value->second, from_workspace ? "" : directory);
   }
   values.emplace("TMPDIR", "/tmp");

@@ -246,8 +246,7 @@ class ViewBuilder {
   void find_brokered(const FileNode& node) {
     if (!node.rights.has(Axis::kWrite)) {
       for (const FileNode& child : node.children) find_brokered(child);
-    } else if (node.kind == FileKind::kDirectory &&
-               (!belongs_to_kernel(node.path) || is_within(node.path, "/dev/shm")) &&
+    } else if (node.kind == FileKind::kDirectory && !is_kernel_interface(node.path) &&
                !is_subset(Set::beneath(node.path), view_.effective.allowed(Axis::kWrite))) {
       view_.brokered.insert(node.path);
     }

@@ -25,6 +25,10 @@ bool belongs_to_kernel(std::string_view path) {
   return is_within(path, "/dev") || is_within(path, "/proc") || is_within(path, "/sys");
 }
 
+bool is_kernel_interface(std::string_view path) {
+  return belongs_to_kernel(path) && !is_within(path, "/dev/shm");
+}
+
 FileSystem::FileSystem(const Host& host, ProgressObserver* observer, const std::string& root)
     : host_(&host), observer_(observer) {
   if (root == "/") return;

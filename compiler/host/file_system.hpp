@@ -19,6 +19,8 @@ using Listing = std::shared_ptr<const std::vector<DirectoryEntry>>;
 
 /// Whether `path` is in /dev, /proc or /sys.
 bool belongs_to_kernel(std::string_view path);
+/// The same, except in /dev/shm, which holds ordinary files.
+bool is_kernel_interface(std::string_view path);
 
 /// Every path given to this class is canonical and is written as seen from inside the root. Only its last
 /// component may be a symbolic link, except in resolve().

@@ -2,6 +2,7 @@
 // their directories later.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +19,9 @@ struct PathPattern {
   bool has_drive = false;
   /// Whether the pattern was written as a relative path. `parameter` is then WORKSPACE.
   bool relative = false;
+
+  /// Whether the pattern has no wildcard.
+  [[nodiscard]] bool is_literal() const { return std::ranges::all_of(segments, &Segment::is_literal); }
 };
 
 /// Parses a path item into one pattern for each alternative of its braces. `windows_only` says that the item

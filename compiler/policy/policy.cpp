@@ -33,6 +33,11 @@ Scope Scope::operator&(const Scope& other) const {
   return both;
 }
 
+bool Scope::overlaps(const Scope& other) const {
+  const Scope both = *this & other;
+  return both.systems.any() && (!both.modes || !both.modes->empty());
+}
+
 std::vector<Span> Policy::use_chain(const Span& span) const {
   std::vector<Span> chain;
   for (auto use = used_at.find(span.source); use != used_at.end(); use = used_at.find(use->second.source))

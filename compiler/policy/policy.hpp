@@ -52,6 +52,8 @@ struct Scope {
     return has(os) && (!modes || modes->contains(mode));
   }
   [[nodiscard]] Scope operator&(const Scope& other) const;
+  /// Whether both hold on some system in some mode.
+  [[nodiscard]] bool overlaps(const Scope& other) const;
 };
 
 /// One item of a statement, after named sets have been replaced by their members.
@@ -105,6 +107,8 @@ struct Parameter {
   /// `in_text` is set.
   std::optional<PathPattern> default_path{};
   std::optional<Text> default_text{};
+
+  [[nodiscard]] bool is_built_in() const { return span.source == nullptr; }
 };
 
 struct Mode {

@@ -8,11 +8,6 @@
 namespace dshc {
 namespace {
 
-bool scopes_overlap(const Scope& left, const Scope& right) {
-  const Scope both = left & right;
-  return both.systems.any() && (!both.modes || !both.modes->empty());
-}
-
 /// A rule whose only item is the string `word`.
 Rule rule_for(ItemResolver& items, const syntax::Word& word, Axis axis, const Span& span,
               const Scope& scope) {
@@ -36,8 +31,7 @@ void add_endpoints(Resolver& resolver, std::vector<Item> endpoints, Credential& 
 
 void require_one_file(Resolver& resolver, const Rule& file) {
   for (const Item& item : file.items) {
-    if (item.paths->size() == 1 && std::ranges::all_of(item.paths->front().segments, &Segment::is_literal))
-      continue;
+    if (item.paths->size() == 1 && item.paths->front().is_literal()) continue;
     resolver.report({Code::kInvalidCredential, item.span, "a key cannot come from what a wildcard matches",
                      "name one file"});
   }
@@ -60,14 +54,13 @@ bool differ_only_in_scheme(const Credential& left, const Credential& right) {
 void report_conflicts(Resolver& resolver, const Credential& credential) {
   const Rule& own = credential.endpoints;
   for (const Setenv& setenv : resolver.policy.setenvs) {
-    if (fold_case(setenv.variable) != fold_case(credential.variable) ||
-        !scopes_overlap(setenv.scope, own.scope))
+    if (fold_case(setenv.variable) != fold_case(credential.variable) || !setenv.scope.overlaps(own.scope))
       continue;
     resolver.report_clash(Code::kConflict, sformat("`{}` is both set and a credential", credential.variable),
                           own.span, setenv.span, "keep one of them");
   }
   for (const Credential& other : resolver.policy.credentials) {
-    if (!scopes_overlap(other.endpoints.scope, own.scope)) continue;
+    if (!other.endpoints.scope.overlaps(own.scope)) continue;
     if (other.variable == credential.variable && file_as_written(other) != file_as_written(credential)) {
       resolver.report_clash(
           Code::kConflict,

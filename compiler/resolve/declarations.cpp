@@ -91,13 +91,13 @@ void resolve_parameters(Resolver& resolver) {
       resolver.report({Code::kInvalidName, name.span,
                        sformat("`{}` cannot name a parameter", abbreviated(name.text)),
                        "use capitals, digits and `_`, as in `CACHE_DIR`"});
-    } else if (entry->second.span.source == nullptr) {
-      // Only a built-in parameter has no source. Redeclaring one is refused: secrets are listed relative to
-      // HOME, so a policy that could give HOME another default could hide them all from the checks.
+    } else if (entry->second.is_built_in()) {
+      // Secrets are listed relative to HOME, so a policy that could give HOME another default could hide them
+      // all from the checks.
       resolver.report({Code::kDuplicateName, name.span, sformat("`{}` is built in", name.text),
                        sformat("remove this; to give it a value, pass `-D {}=...`", name.text)});
     }
-    if (statement->from_env && !entry->second.from_env && entry->second.span.source != nullptr)
+    if (statement->from_env && !entry->second.from_env && !entry->second.is_built_in())
       entry->second.span = statement->span;
     entry->second.from_env |= statement->from_env;
     if (statement->value) defaults[name.text].push_back(statement);

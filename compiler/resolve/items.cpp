@@ -48,8 +48,7 @@ void ItemResolver::declare_set(const syntax::Statement& statement, const Scope& 
   }
   NamedSet& set = sets_[name.text];
   for (const Declaration& earlier : set.declarations) {
-    const Scope both = earlier.scope & scope;
-    if (both.systems.none() || (both.modes && both.modes->empty())) continue;
+    if (!earlier.scope.overlaps(scope)) continue;
     return resolver_.report_clash(Code::kDuplicateName, sformat("set `{}` is declared twice", name.text),
                                   name.span, earlier.statement->name.span,
                                   "choose another name; a set may list other sets among its items");
@@ -246,7 +245,7 @@ void ItemResolver::use_parameter(const std::string& name, bool in_path) {
   } else if (const auto paths =
                  parse(written->second, Domain::kPath, resolver_.policy.systems == only(Os::kWindows))
                      .paths) {
-    if (paths->size() == 1 && std::ranges::all_of(paths->front().segments, &Segment::is_literal)) {
+    if (paths->size() == 1 && paths->front().is_literal()) {
       parameter.default_path = paths->front();
     } else {
       resolver_.report({Code::kInvalidPattern, written->second.span,

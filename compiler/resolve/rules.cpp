@@ -163,11 +163,8 @@ class RuleResolver {
   }
 
   void add_create(const Scoped& scoped) {
-    const auto literal = [](const PathPattern& path) {
-      return std::ranges::all_of(path.segments, &Segment::is_literal);
-    };
     for (const Item& item : policy_.creates.emplace_back(rule(scoped, Axis::kWrite)).items) {
-      if (item.paths && std::ranges::all_of(*item.paths, literal)) continue;
+      if (item.paths && std::ranges::all_of(*item.paths, &PathPattern::is_literal)) continue;
       resolver_.report({Code::kInvalidPattern, item.span, "`create` cannot make what a wildcard matches",
                         "name each directory"});
     }

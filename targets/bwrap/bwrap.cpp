@@ -17,9 +17,10 @@ constexpr std::size_t kMostArguments = 8000;
 /// Writes the `sh` format for one file system: a script that filters the environment and then runs its
 /// arguments under bwrap.
 std::string write_script(const Request& request, const Options& options, const Gaps& gaps) {
-  std::vector<std::string> comments{"Usage: sh THIS COMMAND...",
-                                    "It is right only for the file system as it was when it was made."};
-  for (const std::string& gap : gaps.summary()) comments.push_back("Gap: " + gap);
+  const std::string comments =
+      "# Usage: sh THIS COMMAND...\n"
+      "# It is right only for the file system as it was when it was made.\n" +
+      gaps.as_comments('#');
   std::string text = script_heading(comments) + R"(
 # Not from PATH, where the command may have put a bwrap of its own.
 dshc_bwrap=/usr/bin/bwrap

@@ -12,6 +12,15 @@ using Options = std::vector<Option>;
 
 /// What a mount gives the paths beneath it.
 enum class Access { kHidden, kReadOnly, kWritable };
+/// The access of each planned mount, by path.
+using MountTable = std::map<std::string, Access, std::less<>>;
+/// The access of the nearest mount at or above `path`; kHidden if there is none.
+Access access_under(const MountTable& mounts, std::string_view path);
+
+/// Whether a writable mount at `path` has to be a `--dev-bind`, so that the devices in it can be opened.
+inline bool holds_devices(std::string_view path) {
+  return is_within(path, "/dev") && !is_within(path, "/dev/shm");
+}
 
 /// The devices that bwrap's `--dev` option creates. Its /dev/pts is a private instance, without the host's
 /// terminals.

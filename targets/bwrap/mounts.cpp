@@ -22,6 +22,12 @@ void append(Options& options, const Options& more) {
   options.insert(options.end(), more.begin(), more.end());
 }
 
+/// Inserts `child` in tree order, unless `parent` has a child with that path.
+void add_child_once(FileNode& parent, FileNode child) {
+  const auto at = std::ranges::lower_bound(parent.children, child.path, TreeOrder{}, &FileNode::path);
+  if (at == parent.children.end() || at->path != child.path) parent.children.insert(at, std::move(child));
+}
+
 class Planner {
  public:
   Planner(const FileView& view, const Launch& launch) : view_(view), launch_(launch) {}
@@ -31,25 +37,20 @@ class Planner {
     // so that they are visited even if no rule names them.
     FileNode root = view_.root;
     for (const std::string path : {"/dev", "/proc"}) {
-      const auto at = std::ranges::lower_bound(root.children, path, TreeOrder{}, &FileNode::path);
       const FileKind kind = view_.files->status(path).kind;
       const bool mountable = kind == FileKind::kDirectory || access_of(root) == Access::kHidden;
-      if (mountable && (at == root.children.end() || at->path != path)) {
-        root.children.insert(at, {path, FileKind::kDirectory, Rights(view_.effective, path)});
-      }
+      if (mountable) add_child_once(root, {path, FileKind::kDirectory, Rights(view_.effective, path)});
     }
-    if (launch_.private_tmp && root.child("/tmp") == nullptr)
-      root.children.insert(std::ranges::lower_bound(root.children, "/tmp", TreeOrder{}, &FileNode::path),
-                           {"/tmp"});
+    if (launch_.private_tmp) add_child_once(root, {"/tmp"});
     choose_links();
     choose_stand_ins();
     Subtree all = visit(root, Access::kHidden);
     for (const std::string& link : links_) {
-      if (mounted_access(parent_of(link)) != Access::kHidden) continue;
+      if (access_under(mounted_, parent_of(link)) != Access::kHidden) continue;
       all.mounts.push_back({"--symlink", view_.files->link_text(link), link});
     }
     for (const std::string& path : stand_ins_) {
-      if (mounted_access(path) == Access::kHidden && !mounted_.contains(path))
+      if (access_under(mounted_, path) == Access::kHidden && !mounted_.contains(path))
         all.mounts.push_back({"--dir", path});
     }
     if (!launch_.helper.empty()) all.mounts.push_back({"--ro-bind", launch_.helper, kHelperPath});
@@ -113,14 +114,6 @@ class Planner {
     }
   }
 
-  /// The access of the nearest mount planned so far at or above `path`.
-  [[nodiscard]] Access mounted_access(std::string_view path) const {
-    for (;; path = parent_of(path)) {
-      if (const auto mount = mounted_.find(path); mount != mounted_.end()) return mount->second;
-      if (path == "/") return Access::kHidden;
-    }
-  }
-
   Subtree visit_children(const FileNode& node, Access access) {
     Subtree all;
     for (const FileNode& child : node.children) {
@@ -175,13 +168,12 @@ class Planner {
       if (access == Access::kReadOnly) remount_read_only_.push_back(node.path);
       return {{"--proc", node.path}};
     }
-    const bool devices = is_within(node.path, "/dev") && !is_within(node.path, "/dev/shm");
     if (node.kind == FileKind::kDevice &&
-        (access == Access::kWritable || mounted_access(parent_of(node.path)) == Access::kHidden)) {
+        (access == Access::kWritable || access_under(mounted_, parent_of(node.path)) == Access::kHidden)) {
       return {{"--dev-bind", node.path, node.path}};
     }
     if (access == Access::kReadOnly) return {{"--ro-bind", node.path, node.path}};
-    const Option bind{devices ? "--dev-bind" : "--bind", node.path, node.path};
+    const Option bind{holds_devices(node.path) ? "--dev-bind" : "--bind", node.path, node.path};
     Options mounts{bind};
     // A mount point cannot be renamed, so bind each of these directories onto itself. Then bind the whole
     // tree again to cover those mounts. The directories stay pinned, but a rename from one to another no
@@ -238,8 +230,7 @@ class Planner {
 
   const FileView& view_;
   const Launch& launch_;
-  /// The access of each mount planned so far, by path.
-  std::map<std::string, Access, std::less<>> mounted_;
+  MountTable mounted_;
   PathSet links_;
   std::vector<std::string> stand_ins_;
   /// The file systems that bwrap creates writable and that must be remounted read-only at the end.
@@ -248,6 +239,13 @@ class Planner {
 };
 
 }  // namespace
+
+Access access_under(const MountTable& mounts, std::string_view path) {
+  for (;; path = parent_of(path)) {
+    if (const auto mount = mounts.find(path); mount != mounts.end()) return mount->second;
+    if (path == "/") return Access::kHidden;
+  }
+}
 
 bool is_in_private_dev(std::string_view path) {
   const auto holds = [&](std::string_view entry) { return is_within(path, entry); };

@@ -26,18 +26,12 @@ class PortablePlanner {
   }
 
  private:
-  /// The access that `path` has under the mounts so far.
-  [[nodiscard]] Access mounted_access(std::string_view path) const {
-    while (!mounted_.contains(path) && path != "/") path = parent_of(path);
-    return mounted_.contains(path) ? mounted_.find(path)->second : Access::kHidden;
-  }
-
   void add(const NamedPath& named) {
     const std::string& path = named.path;
     const bool writable = named.rights.has(Axis::kWrite);
     if (mounted_.contains(path) || (has_private_dev_ && is_in_private_dev(path))) return;
     if (path == "/dev" && !writable) return add_private_dev();
-    const Access outer = mounted_access(path);
+    const Access outer = access_under(mounted_, path);
     if (!named.rights.has(Axis::kRead)) {
       if (outer != Access::kHidden && path == "/proc") return hide(path);
       // What cannot be hidden can at least be kept from being written.
@@ -58,8 +52,7 @@ class PortablePlanner {
 
   void bind(const std::string& path, bool writable) {
     const std::string name = symbolic_path(effective_.bound(), path);
-    const bool has_devices = is_within(path, "/dev") && !is_within(path, "/dev/shm");
-    const char* option = !writable ? "--ro-bind-try" : has_devices ? "--dev-bind-try" : "--bind-try";
+    const char* option = !writable ? "--ro-bind-try" : holds_devices(path) ? "--dev-bind-try" : "--bind-try";
     mounts_.push_back(path == "/proc" ? Option{"--proc", name} : Option{option, name, name});
     if (path == "/proc" && !writable) remount_read_only_.push_back(path);
     record(path, writable ? Access::kWritable : Access::kReadOnly);
@@ -98,7 +91,7 @@ class PortablePlanner {
   const EffectivePolicy& effective_;
   Options mounts_;
   std::vector<std::string> remount_read_only_;
-  std::map<std::string, Access, std::less<>> mounted_;
+  MountTable mounted_;
   std::vector<Step> reading_;
   std::vector<Step> writing_;
   bool has_private_dev_ = false;

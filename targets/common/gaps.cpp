@@ -118,11 +118,11 @@ std::vector<Gap> Gaps::merged() const {
   return result;
 }
 
-std::vector<std::string> Gaps::summary() const {
-  std::vector<std::string> lines;
+std::string Gaps::as_comments(char marker) const {
+  std::string lines;
   for (const Gap& gap : merged()) {
-    lines.push_back(
-        sformat("{} ({}{})", name_of(gap.code), name_of(gap.verdict()), gap.accepted ? ", accepted" : ""));
+    lines += sformat("{} Gap: {} ({}{})\n", marker, name_of(gap.code), name_of(gap.verdict()),
+                     gap.accepted ? ", accepted" : "");
   }
   return lines;
 }

@@ -67,8 +67,9 @@ class Gaps {
   /// Combines the gaps into at most two for each code, one accepted and one not, in the catalogue's order.
   /// Each takes its location from the user's own rules in preference to the standard library's.
   [[nodiscard]] std::vector<Gap> merged() const;
-  /// One line for each gap of merged(), such as "late-path (at-launch, accepted)", for an artifact's header.
-  [[nodiscard]] std::vector<std::string> summary() const;
+  /// A line of comment for each gap of merged(), such as "# Gap: late-path (at-launch, accepted)", for an
+  /// artifact's header. `marker` is the character that starts a comment.
+  [[nodiscard]] std::string as_comments(char marker) const;
 
  private:
   const EffectivePolicy& effective_;

@@ -59,9 +59,13 @@ bool allows_all_traffic(const EffectivePolicy& effective, Axis axis) {
   return is_subset(any_endpoint(), effective.allowed(axis));
 }
 
+bool is_network_open(const EffectivePolicy& effective) {
+  return allows_all_traffic(effective, Axis::kConnect) && allows_all_traffic(effective, Axis::kListen);
+}
+
 void add_unfiltered_network(const EffectivePolicy& effective, std::string_view backend, Gaps& gaps) {
   constexpr std::array kBoth{Axis::kConnect, Axis::kListen};
-  if (std::ranges::all_of(kBoth, [&](Axis axis) { return allows_all_traffic(effective, axis); })) return;
+  if (is_network_open(effective)) return;
   const std::string message =
       sformat("{} cannot filter the network: accepting this opens everything, in and out", backend);
   for (const Axis axis : kBoth) {

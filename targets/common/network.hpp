@@ -26,6 +26,8 @@ std::vector<PortRange> port_runs(const Set& set, const std::function<bool(PortRa
 /// The endpoints of every host on the ports in `open`. This is what a filter by port alone lets through.
 Set on_every_host(const std::vector<OpenPorts>& open);
 bool allows_all_traffic(const EffectivePolicy& effective, Axis axis);
+/// Whether all traffic is allowed, both out and in.
+bool is_network_open(const EffectivePolicy& effective);
 
 /// Records `network-filter` for a back end that leaves the whole network open, unless the policy allows all
 /// traffic anyway. `backend` is its name, for the message.

@@ -44,7 +44,7 @@ std::vector<NamedPath> named_paths(const EffectivePolicy& effective) {
 std::string symbolic_path(const BoundPolicy& bound, std::string_view path) {
   const auto [parameter, rest] = bound.split(path);
   if (parameter.empty() && rest.empty()) return "/";
-  return (parameter.empty() ? "" : "${" + parameter + "}") + join(split(rest, '$'), "$$");
+  return (parameter.empty() ? "" : "${" + parameter + "}") + replaced(rest, "$", "$$");
 }
 
 void add_portable_gaps(const EffectivePolicy& effective, Axis axis, const std::vector<Step>& steps,

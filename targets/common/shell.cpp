@@ -153,9 +153,9 @@ std::string credential_patterns(const Policy& policy) {
 
 }  // namespace
 
-std::string script_heading(const std::vector<std::string>& comments) {
+std::string script_heading(const std::string& comments) {
   return sformat(
-      "#!/bin/sh\n# Made by dshc. Change the policy, not this file.\n# {}\n{}", join(comments, "\n# "),
+      "#!/bin/sh\n# Made by dshc. Change the policy, not this file.\n{}{}", comments,
       R"(# shellcheck disable=SC2016,SC2194,SC2221,SC2222,SC1003,SC1112,SC3013 # generated text; test -ef
 set -euf +a
 # bash takes such options from the environment.

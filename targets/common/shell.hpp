@@ -35,7 +35,7 @@ std::string read_definitions(const std::set<std::string>& names, bool allows_emp
 /// An embedded *.sh file without its first line, which tells shellcheck how to read that file alone.
 std::string without_first_line(std::string_view part);
 
-/// The start of a script: the shebang, `comments`, and `fail`, which exits with status 125.
-std::string script_heading(const std::vector<std::string>& comments);
+/// The start of a script: the shebang, the whole lines `comments`, and `fail`, which exits with status 125.
+std::string script_heading(const std::string& comments);
 
 }  // namespace dshc

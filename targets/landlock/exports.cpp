@@ -10,7 +10,7 @@ std::string write_landlockconfig(const Ruleset& ruleset) {
   // doubled. The format also forbids empty lists, so those are left out below.
   std::map<Mask, std::vector<std::string>> parents;
   for (const PathRule& rule : ruleset.paths)
-    parents[rule.access].push_back(ruleset.portable ? rule.path : join(split(rule.path, '$'), "$$"));
+    parents[rule.access].push_back(ruleset.portable ? rule.path : replaced(rule.path, "$", "$$"));
   std::map<Mask, std::vector<Json>> ports;
   for (const auto& [port, access] : ruleset.ports) ports[access].emplace_back(std::size_t{port});
 

@@ -37,16 +37,22 @@ Set simplified(const Set& set) {
   return first - Set::of(subtracted);
 }
 
+/// Those of `directories` that lie beneath no other.
 PathSet topmost_of(const PathSet& directories) {
   PathSet tops;
   for (const std::string& path : directories) {
-    if (!belongs_to_kernel(path) || is_within(path, "/dev/shm")) {
-      if (tops.empty() || !is_within(path, *tops.rbegin())) tops.insert(path);
-    }
+    if (tops.empty() || !is_within(path, *tops.rbegin())) tops.insert(path);
   }
   return tops;
 }
 
+/// The trees in which the broker makes up for the `split` directories, which Landlock grants entry by entry.
+PathSet trees_holding(PathSet split) {
+  std::erase_if(split, is_kernel_interface);
+  return topmost_of(split);
+}
+
+/// See Broker::spare_directories.
 std::vector<std::string> spare_directories(const FileView& view, const PathSet& split) {
   std::vector<std::string> directories;
   std::set<std::uint64_t> devices;
@@ -76,10 +82,7 @@ Permissions permissions_of(const FileView& view) {
   }
   PathSet starts;
   for (const Term& allow : effective.allows(Axis::kWrite)) starts.emplace(allow.head.base());
-  for (const std::string& start : starts) {
-    if (permissions.tops.empty() || !is_within(start, permissions.tops.back()))
-      permissions.tops.push_back(start);
-  }
+  std::ranges::copy(topmost_of(starts), std::back_inserter(permissions.tops));
   if (const auto& workspace = effective.bound().directory("WORKSPACE"))
     permissions.tops.push_back(*workspace);
   return permissions;
@@ -100,11 +103,11 @@ Watch watch_beyond(const FileView& baseline) {
 
 Broker plan_broker(const FileView& view, const landlock::PathPlan& paths, const BrokerSetting& setting,
                    const Gaps& gaps) {
-  const PathSet read_trees = topmost_of(paths.split_for_reading);
+  const PathSet read_trees = trees_holding(paths.split_for_reading);
   Broker broker{.permissions = permissions_of(view),
                 .writes = view.brokered_paths() | (setting.brokers_tmp ? setting.private_tmp : Set()),
                 .reads = within_reach_of_broker(read_trees),
-                .runs = within_reach_of_broker(topmost_of(paths.split_for_running)),
+                .runs = within_reach_of_broker(trees_holding(paths.split_for_running)),
                 .private_tmp = setting.private_tmp,
                 .spare_directories = spare_directories(view, paths.split_for_running)};
 

@@ -41,10 +41,6 @@ void plan_ports(const EffectivePolicy& effective, landlock::Ruleset& ruleset, Re
   }
 }
 
-bool is_network_open(const EffectivePolicy& effective) {
-  return allows_all_traffic(effective, Axis::kConnect) && allows_all_traffic(effective, Axis::kListen);
-}
-
 /// Fills in the path rules of `inner.ruleset`, and the broker if there is work for one.
 void plan_files(const Backend& backend, const FileView& view, bool wants_broker, Inner& inner, Gaps& gaps) {
   landlock::Ruleset& ruleset = inner.ruleset.value();

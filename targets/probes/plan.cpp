@@ -72,8 +72,7 @@ class Planner {
   void run() {
     for (const auto& value : effective_.bound().values()) {
       const auto parameter = effective_.policy().parameters.find(value.first);
-      if (parameter != effective_.policy().parameters.end() &&
-          (parameter->second.in_path || parameter->second.span.source == nullptr))
+      if (parameter != effective_.policy().parameters.end() && parameter->second.in_path)
         parameter_directories_[value.first] = *places_.insert(directory(value.first)).first;
     }
     places_.insert(child_of(root_, "elsewhere"));
@@ -134,8 +133,7 @@ class Planner {
 
   /// Records in the plan that `what` is not probed.
   void skip(Axis axis, const std::string& what) {
-    const std::string line = sformat("{} {}", name_of(axis), what);
-    add_once(plan_.unprobed, line);
+    add_once(plan_.unprobed, sformat("{} {}", name_of(axis), what));
   }
 
   [[nodiscard]] Set below(const std::string& directory) const {

@@ -68,8 +68,7 @@ std::string header_of(const std::set<std::string>& parameters, const Gaps& gaps)
   if (parameters.contains("TMPDIR"))
     text += sformat("; Your TMPDIR holds other programs' files. Make a new one, and add -D {}=1.\n",
                     kOwnTmpdirParameter);
-  for (const std::string& gap : gaps.summary()) text += sformat("; Gap: {}\n", gap);
-  return text;
+  return text + gaps.as_comments(';');
 }
 
 }  // namespace

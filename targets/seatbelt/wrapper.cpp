@@ -34,7 +34,7 @@ std::string bind_at_launch(const Policy& policy, const std::set<std::string>& un
     const Parameter& parameter = policy.parameters.at(name);
     if (name == "HOME") {
       text += "dshc_HOME=$dshc_home\n";
-    } else if (parameter.in_path || parameter.span.source == nullptr) {
+    } else if (parameter.in_path) {
       if (name == "WORKSPACE")
         text += "if [ -z \"$dshc_WORKSPACE\" ]; then find_workspace; dshc_WORKSPACE=$dshc_real; fi\n";
       if (name == "TMPDIR")
@@ -108,8 +108,8 @@ std::string write_wrapper(const Request& request, const std::string& profile,
   const bool home_is_unbound = !is_compiled_in(bound, "HOME");
   if (home_is_unbound) unbound_names.insert("HOME");
 
-  std::vector<std::string> comments{"Usage: sh THIS [-D NAME=VALUE]... [--] COMMAND..."};
-  for (const std::string& gap : gaps.summary()) comments.push_back("Gap: " + gap);
+  const std::string comments =
+      "# Usage: sh THIS [-D NAME=VALUE]... [--] COMMAND...\n" + gaps.as_comments('#');
   std::string text = script_heading(comments) + "\n" + without_first_line(kBindingFunctions) + "\n" +
                      read_options(policy, unbound_names);
   text += home_is_unbound ? "[ -n \"$dshc_HOME\" ] || fail 'HOME has no value; pass -D HOME=...'\n"

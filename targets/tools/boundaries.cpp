@@ -156,6 +156,17 @@ ToolPath tool_path(const EffectivePolicy& effective, const Pattern& pattern) {
   return path;
 }
 
+bool grants_dev_or_proc(const Boundary& boundary, const ToolPath& path) {
+  return boundary.access != Access::kNone && path.root.empty() &&
+         (is_within(path.rest, "/dev") || is_within(path.rest, "/proc"));
+}
+
+std::string HostRule::plain_host() const {
+  if (host == "127.0.0.0/8") return "localhost";
+  const bool is_one_address = host.ends_with(host.find(':') == std::string::npos ? "/32" : "/128");
+  return is_one_address ? host.substr(0, host.rfind('/')) : host;
+}
+
 std::vector<HostRule> host_rules(const EffectivePolicy& effective) {
   std::vector<HostRule> rules;
   std::vector<std::pair<Pattern, bool>> seen;

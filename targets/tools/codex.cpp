@@ -54,12 +54,10 @@ std::string codex_filesystem(const EffectivePolicy& effective) {
   for (const Boundary& boundary : all) {
     const ToolPath path = tool_path(effective, boundary.pattern);
     const bool denies = boundary.access == Access::kNone;
-    const bool provided_by_tool =
-        path.root.empty() && (is_within(path.rest, "/dev") || is_within(path.rest, "/proc")) && !denies;
     const bool inexpressible =
         path.is_glob ? !denies || boundary.pattern.base().empty() : path.looks_like_glob;
-    if (provided_by_tool || inexpressible || (path.root == "TMPDIR" && !path.rest.empty()) ||
-        (denies && boundary.most_around == Access::kNone))
+    if (grants_dev_or_proc(boundary, path) || inexpressible ||
+        (path.root == "TMPDIR" && !path.rest.empty()) || (denies && boundary.most_around == Access::kNone))
       continue;
     const std::string access = denies ? "deny" : boundary.access == Access::kRead ? "read" : "write";
     const std::string key = path.root == "WORKSPACE" ? (path.rest.empty() ? "." : path.rest.substr(1))
@@ -76,14 +74,13 @@ std::string codex_filesystem(const EffectivePolicy& effective) {
 }
 
 std::string codex_network(const EffectivePolicy& effective) {
-  if (allows_all_traffic(effective, Axis::kConnect) && allows_all_traffic(effective, Axis::kListen) &&
+  if (is_network_open(effective) &&
       is_subset(effective.everything(Axis::kSocket) - effective.secrets(Domain::kPath).all(),
                 effective.allowed(Axis::kSocket)))
     return "\n[permissions.dshc.network]\nenabled = true\n";
   std::map<std::string, bool> domains;
   for (const HostRule& rule : host_rules(effective)) {
-    std::string host = rule.host == "127.0.0.0/8" ? "localhost" : rule.host;
-    if (host.ends_with(host.find(':') == std::string::npos ? "/32" : "/128")) host.erase(host.rfind('/'));
+    const std::string host = rule.plain_host();
     if (rule.protocol == Protocol::kTcp && host.find('/') == std::string::npos)
       domains.try_emplace(host, true).first->second &= rule.allows;
   }
@@ -136,10 +133,9 @@ std::string lower_codex(const Request& request, Gaps& gaps) {
              "used and all of `/etc` may be read");
   }
   add_gaps(effective, import::Tool::kCodex, body, gaps);
-  std::string text =
-      "# Made by dshc. Change the policy, not this file. A `sandbox_mode` in any layer would override it.\n";
-  for (const std::string& gap : gaps.summary()) text += sformat("# Gap: {}\n", gap);
-  return text + body;
+  return "# Made by dshc. Change the policy, not this file. A `sandbox_mode` in any layer would override "
+         "it.\n" +
+         gaps.as_comments('#') + body;
 }
 
 }  // namespace dshc::tools

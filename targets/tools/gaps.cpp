@@ -97,8 +97,7 @@ void add_gaps(const EffectivePolicy& effective, import::Tool tool, const std::st
             gaps);
   }
   add_exec_filter(effective, info_of(tool).name, gaps);
-  if (effective.os() == Os::kMacos) add_baseline_gap(effective, tool, gaps);
-  if (effective.os() == Os::kMacos) return;
+  if (effective.os() == Os::kMacos) return add_baseline_gap(effective, tool, gaps);
   for (const Diagnostic& finding : imported.imported.value().findings) {
     if (finding.code == Code::kLostGrant)
       gaps.add(Code::kLostAllow, nullptr, Axis::kRead, effective.everything(Axis::kRead), finding.message);

@@ -1,7 +1,6 @@
 // The `mxc` target, which writes a request for Microsoft's mxc in version 1.0.0 of its format. The format
 // takes absolute paths and address blocks, but neither globs nor host names.
 #include "compiler/semantics/environment.hpp"
-#include "compiler/sets/path.hpp"
 #include "grammar/support/text.hpp"
 #include "targets/common/network.hpp"
 #include "targets/tools/tools.hpp"
@@ -13,10 +12,7 @@ Json mxc_filesystem(const EffectivePolicy& effective) {
   std::map<Access, std::vector<std::string>> paths;
   for (const Boundary& boundary : boundaries(effective)) {
     const ToolPath path = tool_path(effective, boundary.pattern);
-    const bool provided_by_tool = path.root.empty() &&
-                                  (is_within(path.rest, "/dev") || is_within(path.rest, "/proc")) &&
-                                  boundary.access != Access::kNone;
-    if (path.is_glob || provided_by_tool ||
+    if (path.is_glob || grants_dev_or_proc(boundary, path) ||
         (boundary.access == Access::kNone && boundary.most_around == Access::kNone))
       continue;
     if (!path.root.empty())

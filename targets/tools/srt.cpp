@@ -1,7 +1,6 @@
 // The `srt` and `claude` targets, which write settings for sandbox-runtime and for Claude Code. The two
 // formats share their lists of paths, hosts and variables.
 #include "compiler/items/glob.hpp"
-#include "compiler/sets/path.hpp"
 #include "compiler/sets/solver.hpp"
 #include "grammar/support/text.hpp"
 #include "targets/tools/tools.hpp"
@@ -33,10 +32,7 @@ Json srt_filesystem(const EffectivePolicy& effective, bool writes_workspace) {
     const bool on_linux = effective.os() == Os::kLinux;
     // srt provides its own TMPDIR, and on Linux its own /dev and /proc. Leave out TMPDIR, and any grant in
     // the other two.
-    const bool provided_by_tool =
-        path.root == "TMPDIR" ||
-        (on_linux && path.root.empty() && (is_within(path.rest, "/dev") || is_within(path.rest, "/proc")) &&
-         boundary.access != Access::kNone);
+    const bool provided_by_tool = path.root == "TMPDIR" || (on_linux && grants_dev_or_proc(boundary, path));
     if (provided_by_tool || (on_linux && path.is_glob && boundary.pattern.base().empty())) continue;
     if (boundary.access == Access::kNone && (at_root || boundary.most_around != Access::kNone))
       add("denyRead", path);
@@ -59,14 +55,13 @@ Json srt_network(const EffectivePolicy& effective, bool asks) {
   std::map<bool, std::vector<std::string>> domains;
   std::vector<std::string> blocks;
   for (const HostRule& rule : host_rules(effective)) {
-    std::string host = rule.host == "127.0.0.0/8" ? "localhost" : rule.host;
-    if (host.ends_with("/32") && host.find(':') == std::string::npos) host.erase(host.size() - 3);
-    if (host.ends_with("/128")) host = "[" + host.substr(0, host.size() - 4) + "]";
+    std::string host = rule.plain_host();
     if (rule.protocol != Protocol::kTcp || (rule.allows && host == "*")) continue;
     if (host.find('/') != std::string::npos) {
       if (!rule.allows && !host.ends_with("/0")) blocks.push_back(host);
       continue;
     }
+    host = bracketed(host);
     const bool many = rule.ports.last - rule.ports.first >= kMostListedPorts;
     if (rule.ports == PortRange{} || (many && !rule.allows)) domains[rule.allows].push_back(host);
     for (unsigned port = rule.ports.first; !many && port <= rule.ports.last; ++port)
@@ -141,8 +136,7 @@ std::string lower_claude(const Request& request, Gaps& gaps) {
     gaps.add(Code::kImplicitGrant, nullptr, Axis::kConnect,
              effective.everything(Axis::kConnect) - effective.allowed(Axis::kConnect),
              "as a project's file, this cannot set `strictAllowlist`, so Claude Code asks about other hosts; "
-             "pass it "
-             "with `claude --settings` to have them denied");
+             "pass it with `claude --settings` to have them denied");
   }
   add_srt_gaps(effective, import::Tool::kClaude, text, gaps);
   gaps.add(Code::kImplicitGrant, nullptr, Axis::kRead, effective.everything(Axis::kRead),

@@ -43,6 +43,10 @@ struct ToolPath {
 /// HOME, WORKSPACE or TMPDIR.
 ToolPath tool_path(const EffectivePolicy& effective, const Pattern& pattern);
 
+/// Whether `boundary`, which is at `path`, grants something in /dev or /proc. A tool that mounts its own
+/// needs no such grant.
+bool grants_dev_or_proc(const Boundary& boundary, const ToolPath& path);
+
 /// Allows or denies connections to one host pattern on a range of ports.
 struct HostRule {
   /// The host as host_of spells it: `*`, a name, `*.name`, or an address block such as `10.0.0.0/8`.
@@ -50,6 +54,10 @@ struct HostRule {
   Protocol protocol;
   PortRange ports;
   bool allows;
+
+  /// `host` as srt and Codex name it: `localhost` for IPv4's loopback block, and a single address without its
+  /// prefix length. Only a larger block still has a slash.
+  [[nodiscard]] std::string plain_host() const;
 };
 
 /// One rule for each pattern and protocol of the `connect` axis. An allow's exceptions become denies.

@@ -42,8 +42,7 @@ std::string script_data(std::string_view variable, const std::string& json) {
 }
 
 std::string write_script(const std::string& manifest, const Gaps& gaps) {
-  std::string text = "# Made by dshc. Change the policy, not this file.\n";
-  for (const std::string& gap : gaps.summary()) text += sformat("# Gap: {}\n", gap);
+  std::string text = "# Made by dshc. Change the policy, not this file.\n" + gaps.as_comments('#');
   text +=
       "\n"
 #include "embedded/targets/windows/usage.ps1.inc"

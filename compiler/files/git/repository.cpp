@@ -18,6 +18,11 @@ bool is_file(const FileSystem& files, const std::string& path) {
   return files.status(path).kind == FileKind::kFile;
 }
 
+/// The entries of the directory `path`, or null if it is anything else or cannot be read.
+Listing entries_of(const FileSystem& files, const std::string& path) {
+  return files.status(path).kind == FileKind::kDirectory ? files.list(path) : nullptr;
+}
+
 /// The work tree that the `core.worktree` of a git directory names, as a submodule's does.
 std::optional<std::string> configured_work_tree(const FileSystem& files, const std::string& git_directory) {
   const std::string value = own_value(files, child_of(git_directory, "config"), "core.worktree");
@@ -42,7 +47,7 @@ std::vector<WorkTree> work_trees_of(const FileSystem& files, const std::string& 
   if (name_of(git_directory) == ".git")
     trees.push_back({std::string(parent_of(git_directory)), git_directory});
   const std::string linked = child_of(git_directory, "worktrees");
-  const Listing entries = files.status(linked).kind == FileKind::kDirectory ? files.list(linked) : nullptr;
+  const Listing entries = entries_of(files, linked);
   if (!entries) return trees;
   for (const DirectoryEntry& entry : *entries) {
     const std::string own = child_of(linked, entry.name);
@@ -75,7 +80,7 @@ std::vector<std::string> hook_paths(const FileSystem& files, const std::string& 
 void add_linked_hooks(const FileSystem& files, const std::string& usual, const std::string& directory,
                       std::vector<Redirection>& found) {
   const std::string real = files.real_path("/", directory);
-  const Listing hooks = files.status(real).kind == FileKind::kDirectory ? files.list(real) : nullptr;
+  const Listing hooks = entries_of(files, real);
   if (!hooks) return;
   for (const DirectoryEntry& hook : *hooks) {
     const auto target =

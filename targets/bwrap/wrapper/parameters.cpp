@@ -17,8 +17,6 @@ constexpr std::array<std::pair<const char*, const char*>, 4> kBuiltIn{
      {"GIT_DIR", "find_git_directory"},
      {"TMPDIR", "value=$nowhere"}}};
 
-bool is_built_in(const Parameter& parameter) { return parameter.span.source == nullptr; }
-
 /// Whether the parameter has no value yet. One that is a path of another system does not count.
 bool is_open(const BoundPolicy& bound, const std::string& name) {
   if (!bound.policy().parameters.at(name).in_path) return !bound.values().contains(name);
@@ -46,7 +44,7 @@ std::string LaunchParameters::path_word(const BoundPolicy& bound, std::string_vi
 
 std::string LaunchParameters::directory_variable(const BoundPolicy& bound, const std::string& name) {
   const Parameter& parameter = bound.policy().parameters.at(name);
-  if (is_built_in(parameter)) return "dshc_" + name;
+  if (parameter.is_built_in()) return "dshc_" + name;
   const auto [known, is_new] =
       variables_.try_emplace({&bound.policy(), name}, sformat("directory{}_{}", variables_.size(), name));
   if (!is_new) return known->second;
@@ -71,7 +69,7 @@ std::string LaunchParameters::directory_variable(const BoundPolicy& bound, const
 
 std::string LaunchParameters::text_word(const std::string& name) {
   const Parameter& parameter = own_.policy().parameters.at(name);
-  if (is_built_in(parameter)) return sformat("\"$dshc_{}\"", name);
+  if (parameter.is_built_in()) return sformat("\"$dshc_{}\"", name);
   if (!parameter.default_text) required_.insert(name);
   std::string otherwise;
   for (const TextPart& part : with_values(parameter.default_text.value_or(Text{}), own_))

@@ -89,10 +89,9 @@ std::string write_wrapper(const Request& request, const Options& options, Gaps& 
       {.effective = at_launch, .proxy_port = request.proxy_port},
       [&](const std::string& name) { return parameters.text_word(name); }, Launcher::kBwrap);
 
-  std::vector<std::string> comments{"Usage: sh THIS [-D NAME=VALUE]... [--] COMMAND..."};
-  for (const std::string& gap : gaps.summary()) comments.push_back("Gap: " + gap);
+  std::string comments = "# Usage: sh THIS [-D NAME=VALUE]... [--] COMMAND...\n" + gaps.as_comments('#');
   // dash, bash and BusyBox have `local`, and much of the script's state is reached through `eval`.
-  comments.emplace_back("shellcheck disable=SC3043,SC2034,SC2154,SC2030,SC2031,SC2317");
+  comments += "# shellcheck disable=SC3043,SC2034,SC2154,SC2030,SC2031,SC2317\n";
   std::string text = script_heading(comments) + "\n# The policy's rules on paths.\n\n" + rules;
   for (const std::string_view part : kParts) text += "\n" + without_first_line(part);
 
