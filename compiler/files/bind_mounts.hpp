@@ -13,7 +13,8 @@ struct Alias {
   auto operator<=>(const Alias&) const = default;
 };
 
-/// The aliases among the host's mounts, each in both directions. There are none inside FileSystem::root().
+/// The aliases among the host's mounts, each in both directions. The list is empty if `files` has a root of
+/// its own, as with `--root`.
 std::vector<Alias> mount_aliases(const FileSystem& files);
 
 }  // namespace dshc

@@ -5,6 +5,7 @@
 namespace dshc {
 namespace {
 
+/// Whether a pattern of `set` has a `**`.
 bool descends(const Set& set) {
   bool found = false;
   set.for_each_pattern([&](const Pattern& pattern, bool /*adds*/) {

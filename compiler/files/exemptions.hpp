@@ -11,7 +11,8 @@ class Exemptions {
   /// Notes a term that the walk searches for. If `only_in` is given, its matches are needed only there.
   void add(const Term& term, const std::optional<Set>& only_in);
 
-  /// Whether no term needs `**` to descend into `directory`.
+  /// Whether the walk can skip `directory`: some term excepts all of it, and no term needs `**` to descend
+  /// into it.
   [[nodiscard]] bool cover(const std::string& directory) const;
 
  private:
@@ -24,7 +25,8 @@ class Exemptions {
 
   /// The terms that have a `**`, in the head or in an exception.
   std::vector<Search> searches_;
-  /// The distinct exceptions of the terms with `**` in the head. A directory outside them is not examined.
+  /// The distinct `excepted_trees` of the terms with `**` in the head. Only a directory in one of them can be
+  /// skipped, so cover() tests these first.
   std::vector<Set> candidates_;
 };
 

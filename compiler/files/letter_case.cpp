@@ -22,13 +22,13 @@ bool ignores_case(const FileSystem& files, const std::string& directory) {
 
 PathSet directories_ignoring_case(const FileView& view) {
   PathSet found;
-  // An image's files will be on another file system when they are used.
+  // Files under `--root` are an image, which will lie on another file system when it is used.
   if (!view.files->root().empty()) return found;
   std::set<std::uint64_t> tried_devices;
   view.root.for_each([&](const FileNode& node) {
-    const auto has_less = [&](const FileNode& child) { return child.rights != node.rights; };
+    const auto differs = [&](const FileNode& child) { return child.rights != node.rights; };
     const bool matters = node.path == view.effective.bound().directory("WORKSPACE") ||
-                         !node.missing.empty() || std::ranges::any_of(node.children, has_less);
+                         !node.missing.empty() || std::ranges::any_of(node.children, differs);
     if (!matters || !node.rights.has(Axis::kRead) || belongs_to_kernel(node.path)) return;
     if (tried_devices.insert(view.files->status(node.path).inode.first).second &&
         ignores_case(*view.files, node.path))

@@ -6,9 +6,9 @@
 
 namespace dshc {
 
-/// The topmost of the view's allowed directories in which an entry is also found under another case. One
-/// directory is tried on each file system that holds the workspace or a denied file. An empty one shows
-/// nothing.
+/// The allowed directories in which an entry is also found under another case. One directory is tried on each
+/// file system: the first that is the workspace, or in which rights change. If it has no name with a letter,
+/// that file system is taken to compare case.
 PathSet directories_ignoring_case(const FileView& view);
 
 }  // namespace dshc

@@ -8,9 +8,10 @@
 namespace dshc {
 namespace {
 
-/// Whether it is plain from the text that `set` holds the same beneath the directories `a` and `b`: each of
-/// its patterns either keeps away from both, or comes from above with a `**` that no name on the way has got
-/// past. That is so for most links in a project, which may have thousands.
+/// A quick test that `set` has the same relative paths beneath the directories `a` and `b`, so that a link
+/// from one to the other adds nothing. That holds if each pattern is either unrelated to both, or starts
+/// above both with a `**` whose next segment matches no name on the way to them. It spares the solver for
+/// most links in a project, which may have thousands.
 bool is_alike_beneath(const Set& set, std::string_view a, std::string_view b) {
   if (set.is_nothing()) return true;
   if (set.kind() != Set::Kind::kPattern)
@@ -88,8 +89,9 @@ void LinkClosure::run(const std::vector<Group*>& groups, bool exceptions, WalkRe
   for (const Group* group : groups) closed_sizes_[group] = group->size();
 }
 
-/// Appends the copies of the `fresh` terms under other names. The copies are not copied again: every pair of
-/// names has an alias of its own, and a directory that is mounted inside itself would yield copies for ever.
+/// Appends a copy of each `fresh` term for each other name that a bind mount gives its paths. The copies are
+/// not copied again: every pair of names has an alias of its own, and a directory that is mounted inside
+/// itself would yield copies for ever.
 void LinkClosure::add_aliases(std::vector<TermRef>& fresh) {
   const std::vector<TermRef> originals = fresh;
   for (const auto& [from, to] : aliases_) {
@@ -108,7 +110,7 @@ std::vector<LinkClosure::TermRef> LinkClosure::search(const std::vector<TermRef>
   for (const TermRef& place : terms) {
     const Term& term = place.term();
     table.add(term.head.pattern()).push_back(place);
-    exemptions.add(term, loose_groups_[place.group]);
+    exemptions.add(term, needed_in_[place.group]);
     if (look_inside_groups_.contains(place.group) && looks_inside(term))
       options.look_inside.insert(table.numbers.at(&term.head.pattern()));
     if (exceptions) term.except.for_each_pattern([&](const Pattern& p, bool) { table.add(p); });

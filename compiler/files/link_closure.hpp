@@ -35,9 +35,9 @@ class LinkClosure {
   /// of the tree.
   void look_inside(const Group* group) { look_inside_groups_.insert(group); }
 
-  /// Lets the walk skip a directory that the other terms except, though a term of `group` could match in it,
-  /// unless that directory reaches into `needed_in`.
-  void search_loosely(const Group* group, const Set& needed_in) { loose_groups_[group] = needed_in; }
+  /// Says that the matches of `group` must be found only within `needed_in`. Elsewhere the walk may skip a
+  /// directory that the other groups' terms except, even if a term of `group` could match in it.
+  void require_matches_only_in(const Group* group, const Set& needed_in) { needed_in_[group] = needed_in; }
 
   /// Also copies each term to the other names that bind mounts give its paths.
   void follow_mounts(std::vector<Alias> aliases) { aliases_ = std::move(aliases); }
@@ -62,7 +62,8 @@ class LinkClosure {
   Follow follow_;
   /// The groups that were passed to look_inside().
   std::set<const Group*> look_inside_groups_;
-  std::map<const Group*, std::optional<Set>> loose_groups_;
+  /// The arguments of require_matches_only_in().
+  std::map<const Group*, std::optional<Set>> needed_in_;
   std::vector<Alias> aliases_;
   /// How many terms each group had when run() last returned.
   std::map<const Group*, std::size_t> closed_sizes_;

@@ -102,7 +102,8 @@ class ViewBuilder {
     follow_protections();
     replace_terms();
     view_.has_broker = filter_.kind == NameFilter::kBroker;
-    // If all of `/` is brokered, these keep their rights, and so need nodes.
+    // The broker never handles /dev, /proc and /sys. If it handles the rest of `/`, those three need nodes,
+    // so that Landlock grants their rights directly.
     if (view_.has_broker && view_.effective.allowed(Axis::kWrite).contains("/"))
       found_.matches.insert({"/dev", "/proc", "/sys"});
     view_.root = build_tree(found_, files_, view_.effective, view_.served);
@@ -132,6 +133,7 @@ class ViewBuilder {
     found_.unreadable.clear();
   }
 
+  /// Fills `exceptions_` with each allow rule's exceptions, as terms that can be followed through links.
   void collect_exceptions() {
     for (const auto& [axis, group] : allows_) {
       Set previous;
@@ -190,7 +192,7 @@ class ViewBuilder {
     }
     if (filter_.kind == NameFilter::kBroker) {
       for (const Group* group : against_writing) {
-        if (concerns_only_writing(*group)) closure.search_loosely(group, filter_.creatable);
+        if (concerns_only_writing(*group)) closure.require_matches_only_in(group, filter_.creatable);
       }
     }
     closure.run(groups, true, found_);
@@ -198,7 +200,8 @@ class ViewBuilder {
     closure.run(groups, true, found_);
   }
 
-  /// False for the exceptions of an `allow write` that alone makes its paths readable.
+  /// Whether `group`, a list of write denies or of the exceptions of one `allow write`, has no effect on
+  /// reading. Such exceptions do have one if only that rule makes its paths readable.
   [[nodiscard]] bool concerns_only_writing(const Group& group) const {
     const Set readable = textual_.allowed(Axis::kRead) | textual_.denied(Axis::kRead);
     return group.empty() || !group.front().rule->allows ||
@@ -243,6 +246,7 @@ class ViewBuilder {
     view_.effective.replace_secret_paths(std::move(secrets_));
   }
 
+  /// Adds to FileView::brokered the topmost writable directories that may hold an unwritable path.
   void find_brokered(const FileNode& node) {
     if (!node.rights.has(Axis::kWrite)) {
       for (const FileNode& child : node.children) find_brokered(child);

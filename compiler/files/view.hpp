@@ -60,7 +60,8 @@ struct UnsafeLink {
   Term term;
 };
 
-/// What `run` has that decides by name while the command runs, and so spares a search beforehand.
+/// The mechanism, if any, with which `run` checks each path while the command runs. The paths that it checks
+/// need not be searched for before the launch.
 struct NameFilter {
   enum Kind {
     kNone,
@@ -70,7 +71,8 @@ struct NameFilter {
     kLive,
   };
   Kind kind = kNone;
-  /// Where the broker may be told to protect only what exists at launch, which therefore has to be found.
+  /// The paths for which the policy accepts `creatable-path`. There the broker protects only the files that
+  /// exist at launch, so the walk must still find those.
   Set creatable{};
 };
 
@@ -86,16 +88,17 @@ struct FileView {
   /// The links that a deny or another protecting pattern matches or passes through, where the pattern that
   /// results at the link's target is literal. This excludes a link that a `**` merely passes through.
   PathSet protected_links{};
-  /// The further links that such a pattern goes through on the way to its target, each with that target. No
-  /// pattern matches them, yet replacing one would lead the protected name elsewhere.
+  /// The second and later links in a chain from one of `protected_links` to its target, each with that
+  /// target. No pattern matches them, yet replacing one would lead the protected name elsewhere.
   std::map<std::string, std::string> relaying_links{};
   /// The result of possibly_writable() for this policy.
   Set possibly_writable{};
   /// The trees that `run --live` filters while the command runs. Each is a leaf of `root`, and its node has
   /// the rights that hold anywhere in the tree.
   PathSet served{};
-  /// The result of directories_ignoring_case().
+  /// The allowed directories whose file system ignores case; see letter_case.hpp.
   PathSet ignoring_case{};
+  /// Whether the view was built for NameFilter::kBroker.
   bool has_broker = false;
   /// The writable trees in which the broker decides about writing, since they hold paths that may not be
   /// written. Not every such path has a node.

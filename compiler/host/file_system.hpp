@@ -44,8 +44,8 @@ class FileSystem {
   [[nodiscard]] bool has_drives() const { return host_->os() == Os::kWindows && root_.empty(); }
   /// A canonical path as a user inside the root would write it: "C:/Users" for "/C:/Users".
   [[nodiscard]] std::string spelled(const std::string& path) const;
-  /// The canonical path for an absolute path of the Host's. One outside the root keeps its name, where a
-  /// canonical path can have that name; a network share or a drive outside the root gives nothing.
+  /// Converts an absolute path of the Host's to a canonical path. A path outside the root is returned
+  /// unchanged. Returns nothing for a relative path, a network share, or a drive outside the root.
   [[nodiscard]] std::optional<std::string> from_host(const std::string& path) const;
 
   /// The status of `path` itself, without following a link. The result is cached until clear_cache() is

@@ -76,7 +76,7 @@ std::vector<std::string> directories_in(const Host& host, const std::string& nam
 
 bool holds_exactly(const Host& host, const std::string& path, std::string_view bytes) {
   const auto real = find_real_path(host, path);
-  // One byte more is asked for, to tell the file from a longer one that starts alike.
+  // Read one byte more, to tell the file from a longer one with the same start.
   return real && host.status(*real, LastLink::kKeep).is_regular &&
          host.peek(*real, bytes.size() + 1) == bytes;
 }
@@ -92,7 +92,7 @@ void make_directories(Host& host, const std::string& path, std::vector<std::stri
     } catch (const SystemError&) {
       // Another process may have made the directory since it was found missing.
       if (host.status(directory, LastLink::kFollow).kind == FileKind::kDirectory) continue;
-      // The system says only that the name exists if it is a link that leads nowhere.
+      // For a dangling link the system reports "File exists", which would mislead the user.
       if (host.status(directory, LastLink::kKeep).exists())
         throw SystemError(static_cast<int>(std::errc::not_a_directory));
       throw;

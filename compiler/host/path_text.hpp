@@ -12,8 +12,8 @@
 
 namespace dshc {
 
-/// Respells a path that a user or the system has given as a Host takes it. Only Windows has other spellings:
-/// backslashes, the prefix `\\?\`, and a drive in lower case.
+/// Converts a path from a user or the system to the spelling that a Host takes. This changes only Windows
+/// paths: backslashes, the prefix `\\?\`, and a drive in lower case.
 std::string host_path(Os os, std::string_view text);
 
 /// The root at which `path` starts, with its final slash if it has one; "" for a relative path.
@@ -25,7 +25,7 @@ std::string directory_of(Os os, std::string_view path);
 /// `path` as seen from `directory`: `path` itself if it is absolute, or if `directory` is "". On Windows, a
 /// path that starts with one slash starts at the root of `directory`.
 std::string path_from(Os os, std::string_view directory, std::string_view path);
-/// The path that is meant by `written`, as a user has written it in `file`.
+/// Resolves `written`, a path that a user has written in `file`, from the directory of that file.
 std::string path_beside(Os os, std::string_view file, std::string_view written);
 /// `path` without `.`, repeated slashes, a final slash, or a `..` that follows a name.
 std::string normalized(Os os, std::string_view path);

@@ -41,7 +41,8 @@ WebOrigin parse_web_origin(std::string_view text) {
   const std::size_t colon = exact.rfind(':');
   WebOrigin origin{url.starts_with("https"), exact.substr(0, colon),
                    static_cast<unsigned>(std::stoul(exact.substr(colon + 1)))};
-  // A subject has 127.0.0.1 in place of this name, which a certificate and a Host header need.
+  // endpoint_subject() turns `localhost` into 127.0.0.1. Restore the name, which a certificate and a Host
+  // header need.
   if (origin.host == "127.0.0.1" && url.find("://localhost") != std::string::npos) origin.host = "localhost";
   if (!origin.has_tls && !origin.is_loopback()) {
     throw BadItem{"the key would cross the network unencrypted",

@@ -24,7 +24,8 @@ struct Remedies {
   std::string_view variable{};
 };
 
-/// A setting whose effect dshc can only bound.
+/// A setting whose exact effect dshc cannot tell. It knows only the most and the least that the setting may
+/// allow.
 struct Doubt {
   Span span;
   /// The reason, as a clause.
@@ -32,7 +33,7 @@ struct Doubt {
   std::vector<Axis> axes;
   /// Equal for the same setting in two versions of a file.
   std::string setting;
-  /// The lower bound lets nothing be read, so that it is of no use as a policy.
+  /// Whether this doubt makes the lower bound deny all reading, which makes that bound useless as a policy.
   bool leaves_nothing = false;
 
   [[nodiscard]] Diagnostic as_error() const {
@@ -45,7 +46,7 @@ struct Doubt {
 inline constexpr const char* kAboutPrompts = "prompts";
 
 struct Imported {
-  /// As `--from` spells it.
+  /// The tool's name, as `--from` spells it.
   std::string_view tool;
   /// The file, and then its other layers and what it imports.
   std::vector<std::shared_ptr<const Source>> files;
@@ -56,7 +57,7 @@ struct Imported {
   std::optional<std::string> home{};
   Remedies remedies{};
   /// False if the file leaves the sandbox to the tool's default or to another file. What the sandbox exposes
-  /// is then not its fault.
+  /// is then not reported against this file.
   bool chooses_sandbox = true;
   /// Whether the file says that dshc has compiled it from a policy.
   bool is_compiled = false;
@@ -64,14 +65,16 @@ struct Imported {
   /// that.
   std::vector<Doubt> doubts{};
   std::shared_ptr<const Policy> lower_bound{};
-  /// Set if the file lets something be written that cannot be read, which one policy cannot say. This one
-  /// says only what can be written, and has bounds of its own.
+  /// Set if the file lets something be written that cannot be read, which one policy cannot say, since
+  /// `write` implies `read`. This second policy answers questions about writing, and has its own
+  /// `lower_bound`.
   std::shared_ptr<const Policy> writing{};
-  /// Null if the file could not be read.
+  /// The file's rules on an agent's tool calls. Null if the file could not be read.
   std::shared_ptr<const permissions::Permissions> permissions{};
 
-  /// The doubt that most likely bears on a question on `axis`, which the allow at `allow` has answered. There
-  /// must be a doubt.
+  /// The doubt to cite for an uncertain answer on `axis`, where `allow` is the span of the allow that gave
+  /// it. This prefers a doubt at that span, then one on that axis, then one on an axis of the same domain.
+  /// `doubts` must not be empty.
   [[nodiscard]] const Doubt& doubt_about(Axis axis, const Span& allow) const;
 };
 

@@ -137,7 +137,7 @@ struct Credential {
   /// The items after `for`, with the statement's span and scope, and the origin that each of them names.
   Rule endpoints;
   std::vector<WebOrigin> origins;
-  /// The places of the key, as `secret` statements that no `expose` lifts: the variable, and the file after
+  /// Where the key is kept, as `secret` statements that no `expose` lifts: the variable, and the file after
   /// `from` if there is one. The file is a secret in every mode.
   Rule secret_variable;
   std::optional<Rule> secret_file{};
@@ -226,7 +226,8 @@ struct Policy {
   /// `dshc run` adds terms that deny writing the policy's own files (`paths`). Every term must belong to a
   /// rule, and those terms belong to this built-in rule.
   Rule own_files;
-  /// Built-in `secret`s for every environment file, a dependency's too. See relies_on_secret_dependencies().
+  /// Built-in `secret` rules for all `.env` files, including those in `node_modules` and `site-packages`,
+  /// which the standard secrets leave out. They apply only if relies_on_secret_dependencies() is true.
   std::vector<Rule> secrets_of_dependencies;
 
   /// The named sets that nothing refers to, each with the span of its declaration.
@@ -238,7 +239,7 @@ struct Policy {
   [[nodiscard]] const Source& source() const { return *files.front(); }
   /// An empty span at the start of the policy's main file, for findings about the policy as a whole.
   [[nodiscard]] Span start() const { return {&source(), 0, 0}; }
-  /// This policy; or if it only bounds another tool's file from above, the policy that bounds it from below.
+  /// Imported::lower_bound if this policy was imported and has one, and otherwise this policy.
   [[nodiscard]] const Policy& lower_bound() const {
     return imported && imported->lower_bound ? *imported->lower_bound : *this;
   }
@@ -250,8 +251,9 @@ struct Policy {
   /// Returns the chain of `use` statements through which the file of `span` was included, starting with the
   /// statement that names that file.
   [[nodiscard]] std::vector<Span> use_chain(const Span& span) const;
-  /// Whether an `assert deny`, or a ceiling's deny, is about environment files that may be a dependency's.
-  /// The standard secrets leave those out, and such a policy could then not be proved.
+  /// Whether an `assert deny`, or a ceiling's deny, may cover `.env` files in `node_modules` or
+  /// `site-packages`. The standard secrets leave those out, so it could not be proved without
+  /// `secrets_of_dependencies`.
   [[nodiscard]] bool relies_on_secret_dependencies() const;
   /// The caller's variables whose values `text` includes through `from env` parameters, directly or by way of
   /// other parameters' defaults.

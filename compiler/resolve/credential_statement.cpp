@@ -50,7 +50,7 @@ bool differ_only_in_scheme(const Credential& left, const Credential& right) {
   });
 }
 
-/// `credential` is the last of the policy's.
+/// Reports where `credential`, which is already in the policy, conflicts with a `setenv` or a credential.
 void report_conflicts(Resolver& resolver, const Credential& credential) {
   const Rule& own = credential.endpoints;
   for (const Setenv& setenv : resolver.policy.setenvs) {
@@ -74,7 +74,8 @@ void report_conflicts(Resolver& resolver, const Credential& credential) {
   }
 }
 
-/// Statements are compared with each other, and the proxy looks for every key in every reply.
+/// Aborts resolution if the credentials have too many endpoints. There is a limit because each pair of
+/// statements is compared, and the proxy searches every reply for every key.
 void require_few_endpoints(Resolver& resolver, const Span& span) {
   std::size_t count = 0;
   for (const Credential& each : resolver.policy.credentials)

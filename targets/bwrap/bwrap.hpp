@@ -67,7 +67,8 @@ bool shares_network(const EffectivePolicy& effective);
 Options isolation(bool private_network);
 /// The mounts that give each of the view's nodes its rights, in the order bwrap needs them.
 Options plan_mounts(const FileView& view, const Launch& launch = {});
-/// The mounts for any machine, with symbolic parameters. Records the gaps that come of seeing no files.
+/// The mounts for any machine, with symbolic parameters. Records the gaps that result from not seeing its
+/// files.
 Options plan_portable_mounts(const EffectivePolicy& effective, Gaps& gaps);
 /// The readable devices that can be opened under `mounts`: those that `--dev` provides and those that are
 /// bound with `--dev-bind`.

@@ -76,7 +76,8 @@ class Planner {
     // decides whether to mount it.
     if (!node.rights.has(node.kind == FileKind::kSocket ? Axis::kSocket : Axis::kRead))
       return Access::kHidden;
-    // The broker decides about writing in its trees. A read-only mount there would hide refusals from it.
+    // The broker decides about writing in its trees. A read-only mount there would refuse a write before the
+    // broker could see and report it.
     const bool is_brokered = node.kind != FileKind::kDevice && view_.is_brokered(node.path);
     return node.rights.has(Axis::kWrite) || is_brokered ? Access::kWritable : Access::kReadOnly;
   }
@@ -99,9 +100,9 @@ class Planner {
     }
   }
 
-  /// Chooses the paths at which an empty directory stands in if the mounts hide what is there: those of the
-  /// launch, the working directory, and the `.git` of each linked worktree. Where that is missing, `git gc`
-  /// and `git worktree prune` take the worktree for deleted, and remove its index.
+  /// Chooses the paths that get an empty directory if the mounts hide what is there: Launch::stand_ins, the
+  /// working directory, and the `.git` of each linked worktree. Without that `.git`, `git gc` and `git
+  /// worktree prune` would take the worktree for deleted, and remove its index.
   void choose_stand_ins() {
     stand_ins_ = launch_.stand_ins;
     if (launch_.directory.starts_with('/')) stand_ins_.push_back(launch_.directory);

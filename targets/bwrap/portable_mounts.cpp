@@ -1,5 +1,6 @@
-// bwrap's mounts for any machine. Each is a bind that bwrap skips if its path is missing. Nothing can be
-// hidden inside one, since a mask has to know whether it covers a file or a directory, and needs it to exist.
+// Plans bwrap's mounts for any machine, without seeing its files. Each is a bind that bwrap skips if its path
+// is missing. A denied path inside one cannot be hidden, because a mask needs the path to exist, and differs
+// for a file and a directory.
 #include "targets/bwrap/bwrap.hpp"
 #include "targets/common/portable.hpp"
 
@@ -12,7 +13,8 @@ class PortablePlanner {
 
   Options run(Gaps& gaps) {
     std::vector<NamedPath> paths = named_paths(effective_);
-    // These two are made afresh, so they need a mount even where they only inherit a right from the root.
+    // bwrap creates /dev and /proc afresh, so they need a mount even if they only inherit their rights from
+    // the root.
     const auto after_root = paths.begin() + (!paths.empty() && paths.front().path == "/" ? 1 : 0);
     paths.insert(after_root, {{"/dev", Rights(effective_, "/dev")}, {"/proc", Rights(effective_, "/proc")}});
     for (const NamedPath& named : paths) add(named);
@@ -34,7 +36,7 @@ class PortablePlanner {
     const Access outer = access_under(mounted_, path);
     if (!named.rights.has(Axis::kRead)) {
       if (outer != Access::kHidden && path == "/proc") return hide(path);
-      // What cannot be hidden can at least be kept from being written.
+      // An unreadable path cannot be hidden, but in a writable tree it can be made read-only.
       if (outer != Access::kWritable) return;
     }
     if (outer == (writable ? Access::kWritable : Access::kReadOnly) && path != "/proc" && path != "/dev")
@@ -43,7 +45,8 @@ class PortablePlanner {
     bind(path, writable);
   }
 
-  /// A mount point cannot be renamed, so this keeps a protected path from being moved with its parents.
+  /// Binds `directory` and its parents onto themselves. A mount point cannot be renamed, so a protected path
+  /// beneath them cannot be moved.
   void pin(const std::string& directory) {
     if (mounted_.contains(directory)) return;
     pin(std::string(parent_of(directory)));
@@ -58,7 +61,7 @@ class PortablePlanner {
     record(path, writable ? Access::kWritable : Access::kReadOnly);
   }
 
-  /// For a directory that every machine has.
+  /// Covers `path` with an empty file system. It must be a directory that every machine has.
   void hide(const std::string& path) {
     mounts_.insert(mounts_.end(), {{"--perms", "0000"}, {"--tmpfs", path}});
     remount_read_only_.push_back(path);

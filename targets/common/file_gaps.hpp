@@ -34,7 +34,7 @@ void add_replaceable_links(const FileView& view, Gaps& gaps);
 void add_process_files(const EffectivePolicy& effective, Axis axis, const Set& trees, Gaps& gaps);
 /// Records `unsafe-link` for each allow that was not followed through a link.
 void add_unsafe_links(const FileView& view, Gaps& gaps);
-/// Records the gaps that come of what this file system holds: `missing-path`, `fixed-file`, `ignored-case`,
+/// Records the gaps that depend on the files of this machine: `missing-path`, `fixed-file`, `ignored-case`,
 /// `unsafe-link`, `unreadable-directory` and `missing-loader`.
 void add_view_gaps(const FileView& view, Gaps& gaps);
 

@@ -13,16 +13,16 @@ void require_in_catalogue(Code code, TargetId target) {
     throw InternalError(sformat("the catalogue lacks `{}` on {}", name_of(code), name_of(target)));
 }
 
-/// What a message calls the subject `witness`. The solver makes names up for wildcards, and a user would look
-/// for those in vain, so unless `subjects` names the path itself this is the pattern that it was made from.
+/// Spells `witness` for a message. The solver invents names for wildcards, which a user would look for in
+/// vain. So unless a pattern names the path literally, this returns the closest pattern that matches it.
 std::string named_in_message(const EffectivePolicy& effective, const Term* cause, Axis axis,
                              const Set& subjects, const std::string& witness) {
   if (domain_of(axis) != Domain::kPath) return effective.spell(axis, witness);
   const std::string folded = fold(witness, subjects.folding());
   const Pattern* closest = nullptr;
   bool is_named = false;
-  // A pattern that ends at the witness says more than one that ends above it, and a longer one more than a
-  // shorter.
+  // Prefer a pattern that matches the witness itself to one that matches a directory above it, and then a
+  // longer pattern to a shorter.
   const auto closeness = [&](const Pattern& pattern) {
     return std::pair(pattern.exact().matches(folded),
                      std::ranges::count(pattern.base(), '/') + std::ssize(pattern.tail()));

@@ -17,8 +17,8 @@ std::vector<Term> without(const Terms& terms, const Set& subjects) {
   return result;
 }
 
-/// TCP goes through a proxy on the host's loopback, except on ports that are open to every host. On macOS,
-/// loopback traffic stays direct too, because Seatbelt can filter it separately.
+/// The traffic that has to go through a proxy on the host's loopback: all TCP, except on ports that are open
+/// to every host. On macOS, loopback traffic stays direct too, because Seatbelt can filter it separately.
 Set proxied_traffic(const EffectivePolicy& effective) {
   return every_host(Protocol::kTcp) - unrestricted_ports(effective, Axis::kConnect) -
          (effective.os() == Os::kMacos ? loopback(Protocol::kTcp) : Set());

@@ -17,11 +17,13 @@ Environment proxy_variables(unsigned port);
 /// Whether some `connect` rule needs a proxy on the host's loopback, because a filter by port cannot hold it.
 bool has_proxied_hosts(const EffectivePolicy& effective);
 
-/// Replaces those rules by one that allows the proxy's `port`. The policy must allow some connection.
+/// Returns `effective` with the proxied hosts taken out of its `connect` allows, and the proxy's `port`
+/// allowed instead. The policy must allow some connection.
 EffectivePolicy through_proxy(const EffectivePolicy& effective, unsigned port);
 
-/// These record the gaps of those rules: the first for an artifact that is used with `dshc proxy`, and the
-/// second for `dshc run` on macOS. `upstream` says whether its proxy forwards connections to another.
+/// These record the gaps of the rules that need a proxy: the first for an artifact that is used with `dshc
+/// proxy`, and the second for `dshc run` on macOS. `upstream` says whether its proxy forwards connections to
+/// another.
 void add_external_proxy_gaps(const EffectivePolicy& effective, unsigned port, Gaps& gaps);
 void add_loopback_proxy_gaps(const EffectivePolicy& effective, bool upstream, Gaps& gaps);
 

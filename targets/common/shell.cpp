@@ -228,9 +228,10 @@ std::string environment_filter(const Request& request,
           "if holds_credential \"${}\"; then fail '{} would be set to what looks like a credential'; fi\n",
           variable, setenv.variable);
     }
-    // bwrap must not start with a variable such as LD_LIBRARY_PATH, which could make it load what a command
-    // wrote. But any user can read its options, so a credential does go by the environment. macOS drops the
-    // loader's variables.
+    // Under bwrap, prefer `--setenv`: with a variable such as LD_LIBRARY_PATH in its own environment, bwrap
+    // could load a library that a command wrote. A value that may be a credential goes in the environment
+    // after all, since any user can read bwrap's options. sandbox-exec is safe, because macOS drops the
+    // loader's variables for it.
     if (launcher == Launcher::kBwrap && (!may_hold_credential || setenv.variable.starts_with("LD_"))) {
       bwrap_options += sformat(" --setenv {} \"${}\"", setenv.variable, variable);
     } else {

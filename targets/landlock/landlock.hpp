@@ -47,7 +47,7 @@ struct PathPlan {
 /// written.
 PathPlan plan_paths(const FileView& view, Mask handled, bool behind_mounts, Gaps& gaps);
 
-/// The same for any machine, from the paths that rules name literally.
+/// Plans the path rules without seeing a machine's files, from the paths that rules name literally.
 std::vector<PathRule> plan_portable_paths(const EffectivePolicy& effective, Mask handled, Gaps& gaps);
 
 /// Fills in `ruleset.handled_net` and `ruleset.ports`, and records the network gaps. `filtered` holds the

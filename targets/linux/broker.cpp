@@ -21,8 +21,9 @@ Set lifted_denies(const FileView& view, bool with_mounts, const Gaps& gaps) {
   return lifted;
 }
 
-/// The same paths, without the subtracted patterns that lie apart from all that they are subtracted from.
-/// Most of the standard denies do, and the set has to be sent to the sandbox, and tried there at each call.
+/// An equal set, without the subtracted patterns that cannot overlap what they are subtracted from. That
+/// drops most of the standard denies, which matters because the set is sent to the sandbox and tested there
+/// at each call.
 Set simplified(const Set& set) {
   if (set.kind() != Set::Kind::kDifference && set.kind() != Set::Kind::kIntersection) return set;
   const Set first = simplified(set.operands()[0]);
@@ -118,8 +119,8 @@ Broker plan_broker(const FileView& view, const landlock::PathPlan& paths, const 
   permissions.unwritable_in_any_case =
       (beneath_any(view.ignoring_case) - permissions.writable).with_folding(Folding::kCaseAndForm);
 
-  // The layer handles neither running nor sockets. Landlock refuses a move by which a file would gain a right
-  // that the layer handles, and those two may differ within a tree.
+  // The broker's own layer leaves the rights to run and to connect unhandled. Those may differ within a tree,
+  // and Landlock refuses a move by which a file would gain a handled right.
   const landlock::Mask handled =
       landlock::known_to(landlock::kFileRights, setting.abi) & (landlock::kRead | landlock::kWrite);
   broker.ruleset = {setting.abi, handled, 0, 0, paths.rules};

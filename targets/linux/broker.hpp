@@ -15,7 +15,8 @@ struct Permissions {
   Set writable;
   Set runnable;
   Set connectable;
-  /// Taken away from `writable`, on file systems that ignore case. This set ignores case too.
+  /// The unwritable paths on file systems that ignore case. This set ignores case too, and overrides
+  /// `writable`.
   Set unwritable_in_any_case{};
   /// The links that may not be removed, though their own names are writable; see FileView::relaying_links.
   std::vector<std::string> pinned_links{};
@@ -29,19 +30,21 @@ struct Permissions {
 /// Exactly what the view's policy allows.
 Permissions permissions_of(const FileView& view);
 
-/// Has the broker look at the calls that it leaves to the kernel too, in order to record attempts.
+/// Settings for recording attempts. With these, the broker also inspects the calls that it leaves to the
+/// kernel.
 struct Watch {
-  /// What is not worth recording.
+  /// The accesses that are not recorded.
   Permissions unremarkable{};
   /// Whether to record sockets, ports and the links on the way as well, up to a far higher limit.
   bool is_thorough = false;
-  /// No file is renamed from `lasting` to a path that is not `usual`. That path is in a throwaway layer, so
-  /// `mv` would copy the file there and then remove the only one that lasts.
+  /// `lasting` holds the paths whose writes reach the host, and `usual` those that the user's own policy lets
+  /// be written. The broker refuses a rename from `lasting` to a path outside `usual`. That path is in a
+  /// throwaway layer, so `mv` would copy the file there and then remove the only real copy.
   Set lasting{};
   Set usual{};
 };
 
-/// The thorough watch for what a sandbox of `baseline` would refuse.
+/// A thorough Watch that records each access which a sandbox for `baseline` would refuse.
 Watch watch_beyond(const FileView& baseline);
 
 struct Broker {
@@ -53,10 +56,10 @@ struct Broker {
   Set runs{};
   /// The paths of a private /tmp, if there is one.
   Set private_tmp{};
-  /// The directories in which to make spare files: one on each file system where a new program may lack the
-  /// right to be run.
+  /// The directories in which to make spares: files that have a Landlock rule to be run, which the broker can
+  /// put in a new program's place. There is one on each file system where a new program may lack that right.
   std::vector<std::string> spare_directories{};
-  /// The broker's own Landlock layer, which has the allowed trees whole.
+  /// The broker's own Landlock layer, which grants each allowed tree without the denies inside it.
   landlock::Ruleset ruleset{};
   std::optional<Watch> watch{};
 };

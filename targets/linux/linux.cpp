@@ -47,7 +47,7 @@ void plan_files(const Backend& backend, const FileView& view, bool wants_broker,
   landlock::PathPlan paths = landlock::plan_paths(view, ruleset.handled_files, backend.mounts, gaps);
   const PrivateTmp tmp = backend.mounts && has_private_tmp(view) ? plan_private_tmp(view) : PrivateTmp{};
   if (tmp.access != 0) paths.rules.push_back({"/tmp", tmp.access & ruleset.handled_files, true});
-  // Without mounts there is always work, since only the broker can keep a file's mode from being changed.
+  // Without mounts the broker is always needed, since nothing else can keep a file's mode from being changed.
   const bool has_work =
       !backend.mounts || !view.brokered.empty() || tmp.is_brokered || !paths.split_for_running.empty();
   if (view.has_broker && (has_work || wants_broker))

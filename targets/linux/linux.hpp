@@ -44,7 +44,7 @@ struct Inner {
   std::optional<landlock::Ruleset> ruleset;
   Refused refused;
   std::optional<Broker> broker;
-  /// Whether a socket file that can be seen is still closed unless the policy allows it.
+  /// Whether Landlock or seccomp refuses connections to visible socket files that the policy does not allow.
   bool guards_socket_files = false;
 };
 
@@ -54,8 +54,8 @@ struct Inner {
 bool is_proxied(const Backend& backend, const EffectivePolicy& effective, unsigned abi, bool is_watched);
 
 /// These two plan the outer layer as options of bwrap, whether bwrap or dshc itself carries them out. Neither
-/// depends on what is planned after it, so each can be set up meanwhile. If `proxied` is set, the sandbox
-/// gets a private network that the proxy serves.
+/// depends on later planning, so the sandbox can be set up while that goes on. If `proxied` is set, the
+/// sandbox gets a private network that the proxy serves.
 bwrap::Options plan_namespaces(const EffectivePolicy& effective, bool proxied);
 bwrap::Options plan_mounts(const FileView& view, bwrap::Launch launch);
 struct InnerSetting {

@@ -7,14 +7,15 @@
 
 namespace dshc::layers {
 
-/// The proxy needs a listener for each port. It opens none in advance for a run that is longer than this.
+/// The proxy needs a listener for each port. It opens none in advance for a run of consecutive ports that is
+/// longer than this.
 inline constexpr unsigned kMostRelayedPorts = 128;
 inline bool is_long_run(PortRange run) { return run.last - run.first >= kMostRelayedPorts; }
 
 /// The runs of TCP ports on which `axis` allows at least one loopback address.
 std::vector<PortRange> loopback_ports(const EffectivePolicy& effective, Axis axis);
-/// The ports on which a client that knows no proxy is served if its calls cannot be watched: those of each
-/// short run that `connect` allows or a rule names, and the usual ones of the web and ssh.
+/// The ports on which the proxy listens in advance if dshc cannot watch `connect` calls, for clients that
+/// ignore the proxy variables. They are the allowed ones among 22, 80, 443 and each short run of ports.
 std::set<unsigned> foreseeable_ports(const EffectivePolicy& effective);
 
 /// Whether a private network would serve a policy of port rules better than the host's: it opens a TCP port,

@@ -6,8 +6,8 @@
 
 namespace dshc::layers {
 
-/// Whether a sandbox with mounts has one: the policy lets TMPDIR be written, and neither lets /tmp be written
-/// nor has a rule for /tmp itself.
+/// Whether a sandbox with mounts gets a private /tmp. It does if the policy lets TMPDIR be written, and
+/// neither lets /tmp be written nor has a rule for /tmp itself.
 bool has_private_tmp(const FileView& view);
 
 struct PrivateTmp {

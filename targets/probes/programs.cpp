@@ -6,8 +6,9 @@
 namespace dshc::probes {
 namespace {
 
-/// /usr/bin/git, cc and python3 are shims, which on a Mac without the developer tools open a dialogue. And
-/// they must not take the decoys in HOME for their settings.
+/// Shell code to put before a developer tool. /usr/bin/git, cc and python3 are shims that open a dialogue on
+/// a Mac without the tools, so this first checks for them. It also moves HOME, whose decoys they would read
+/// as settings.
 constexpr std::string_view kBeforeDeveloperTool =
     "{ [ ! -x /usr/bin/xcode-select ] || /usr/bin/xcode-select -p; } && export HOME=$TMPDIR && ";
 

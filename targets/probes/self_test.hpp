@@ -10,7 +10,7 @@ namespace dshc::probes {
 struct SelfTest {
   Plan plan;
   TargetId target;
-  /// See plan_programs(). They have reports of their own.
+  /// The real programs to run, which are reported apart from the plan's probes; see plan_programs().
   std::vector<Probe> programs{};
   /// A digest of the artifact and the probes. The script prints it with every result, so that results made
   /// for another policy are not mistaken for this one's.

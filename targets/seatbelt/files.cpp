@@ -40,8 +40,8 @@ Section walking_section(const EffectivePolicy& effective, const Translator& tran
       any_of({word_filter("vnode-type", "DIRECTORY"), word_filter("vnode-type", "SYMLINK")}), Axis::kRead,
       closed)};
   for (const char* link : {"/etc", "/tmp", "/var"}) filters.push_back(string_filter("literal", link));
-  // The way to a deny's exception leads through denied directories, and that to an allow may lead through
-  // closed ones.
+  // Also allow the metadata of the denied directories above a deny's exception, and of the `closed`
+  // directories above an allow, since those paths could not be reached otherwise.
   std::vector<const Pattern*> destinations = subtracted_patterns(effective.denies(Axis::kRead).all());
   for (const Axis axis : granting_axes(Axis::kRead)) {
     for (const Term& term : effective.allows(axis)) {
@@ -54,7 +54,8 @@ Section walking_section(const EffectivePolicy& effective, const Translator& tran
           {{"file-read-metadata", any_of(std::move(filters))}}};
 }
 
-/// Lists the directories above the workspace, which no rule can name, if the policy accepts that.
+/// Lets the directories above the workspace be listed, if the policy accepts `listed-parents`. No rule can
+/// name them.
 Section parents_section(const EffectivePolicy& effective, const Translator& translator, const Set& closed,
                         Gaps& gaps) {
   const std::string workspace = effective.bound().directory("WORKSPACE").value_or("/");

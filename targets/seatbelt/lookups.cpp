@@ -1,8 +1,8 @@
 // Writes the section of a Seatbelt profile that lets a program look names up and check certificates. macOS
 // does both in daemons, without which an open port is of no use.
 //
-// Each daemon talks to any host on its client's behalf, and so is a way out for data. That adds nothing where
-// a port is open to every host, and only there are the daemons granted unasked.
+// Each daemon talks to any host on its client's behalf, and so is a way out for data. The daemons are
+// therefore granted unasked only if a port is open to every host, which is such a way already.
 #include "compiler/items/endpoint.hpp"
 #include "compiler/items/glob.hpp"
 #include "compiler/sets/solver.hpp"

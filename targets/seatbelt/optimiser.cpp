@@ -95,7 +95,7 @@ class GroupNamer {
   explicit GroupNamer(Profile& profile) : profile_(profile) {}
 
   void run() {
-    // The procedures will need their names.
+    // Reserve the names that define_procedures() may use.
     for_each_rule_filter(profile_, [&](const Filter& filter) {
       filter.for_each_string(
           [&](const Filter& string, bool /*excluding*/) { names_[procedure_for(string)] = 1; });

@@ -11,7 +11,7 @@ constexpr std::size_t kMostBytesInObject = 65535;
 /// The distinct strings that the rules of one operation test.
 struct Strings {
   std::set<std::string> names;
-  /// Each is compiled by itself, so these share nothing.
+  /// Each regex is compiled separately, so they share no prefixes.
   std::set<std::string> regexes;
 
   void add(const Filter& string) {
@@ -31,8 +31,8 @@ struct Strings {
 std::size_t compiled_size(const std::set<std::string>& strings) {
   std::size_t bytes = 0;
   std::size_t edges = 0;
-  // The strings are sorted, so each leaves the tree at a point on the way to the one before it. `nodes` has
-  // the depth of each node on that way.
+  // The strings are sorted, so each branches off the path of the previous one in the radix tree. `nodes` has
+  // the depth of each node on that path.
   std::string_view previous;
   std::vector<std::size_t> nodes{0};
   for (const std::string& string : strings) {

@@ -20,7 +20,8 @@ Section terminal_section(const EffectivePolicy& effective, const Translator& tra
   const Filter launching = string_filter("literal", "", kTerminalParameter);
   const Filter made_inside = implied_by(
       "/dev/ptmx", Axis::kWrite, both(any_terminal, string_filter("extension", "com.apple.sandbox.pty")));
-  // An ioctl needs a descriptor, so allowing it on every terminal reaches only an inherited one besides.
+  // Ioctls are allowed on every terminal. An ioctl needs a descriptor, so this reaches only a terminal that
+  // the command may open or has inherited.
   const Filter controlled = any_of({devices_in(effective.allowed(Axis::kWrite), false),
                                     implied_by("/dev/tty", Axis::kRead, any_terminal)});
   constexpr unsigned kTiocsti = 0x80017472;

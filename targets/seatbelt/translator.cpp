@@ -67,7 +67,8 @@ Filter Translator::rules(const std::vector<Axis>& axes, bool allows) const {
       const Rule& rule = *term->rule;
       std::vector<Set> sets;
       for (; term != terms.end() && term->rule == &rule; ++term) sets.push_back(term->set);
-      // The statement's items give the better structure, but only the terms have what a launcher added.
+      // Translate the statement's items, which keep the names of sets, unless a launcher has added terms such
+      // as the targets of links.
       const bool is_as_written = std::ranges::equal(sets, as_written_.terms_of(rule), {}, {}, &Term::set);
       groups.push_back(citing(
           rule, is_as_written ? statement(rule, !allows) : of(Set::of(sets), domain_of(axis), !allows)));
@@ -155,8 +156,9 @@ Filter Translator::of(const Set& set, Domain domain, bool excluding) const {
 }
 
 Filter Translator::path(const Pattern& pattern, bool excluding) const {
-  // Seatbelt matches a path on the data volume without the volume's name, which a link's target may have. The
-  // exception is /home, a link to that volume. Either gets both spellings.
+  // Seatbelt sees a path on the data volume without the volume's prefix, which a link's target may have.
+  // /home is the opposite case, since it is a link into that volume. Both kinds of path are written with and
+  // without the prefix.
   constexpr std::string_view kVolume = "/System/Volumes/Data";
   const bool is_home = is_within(pattern.folded_base(), "/home");
   const bool names_volume = pattern.folded_base().starts_with(fold_case(kVolume) + "/");

@@ -26,7 +26,7 @@ Environment network_variables(const EffectivePolicy& effective, std::optional<un
   if (!proxy_port) return {{"JAVA_TOOL_OPTIONS", java}};
   for (const std::string_view scheme : {"http", "https"})
     java += sformat(" -D{0}.proxyHost=127.0.0.1 -D{0}.proxyPort={1}", scheme, *proxy_port);
-  // A control socket would lie in ~/.ssh, which is closed.
+  // Turn ssh's connection sharing off, since its socket would lie in ~/.ssh, which is denied.
   return {{"JAVA_TOOL_OPTIONS", java},
           {"GIT_SSH_COMMAND", sformat("ssh -o ControlMaster=no -o ControlPath=none -o "
                                       "ProxyCommand='/usr/bin/nc -X 5 -x 127.0.0.1:{} %h %p'",

@@ -6,12 +6,13 @@
 
 namespace dshc::seatbelt {
 
-/// Each is TMPDIR's value followed by a text. zsh and Claude Code ignore TMPDIR itself, and would use /tmp.
+/// Variables to set to TMPDIR's value plus a suffix. zsh and Claude Code ignore TMPDIR itself, and would use
+/// /tmp.
 inline constexpr std::array<std::pair<const char*, const char*>, 2> kVariablesInTmpdir{
     {{"CLAUDE_CODE_TMPDIR", ""}, {"TMPPREFIX", "/zsh"}}};
 
-/// The last component of a private TMPDIR. Java, `mktemp` and Apple's tools ask the system for the user's
-/// temporary directory, and the system then answers with the subdirectory of this name.
+/// The variable to set to the last component of a private TMPDIR. Java, `mktemp` and Apple's tools ask the
+/// system for the user's temporary directory, and the system then answers with the subdirectory of this name.
 inline constexpr const char* kTmpdirNameVariable = "DIRHELPER_USER_DIR_SUFFIX";
 
 /// The variables above with their values. `effective` must have a value for TMPDIR.

@@ -50,7 +50,7 @@ Json srt_filesystem(const EffectivePolicy& effective, bool writes_workspace) {
        {"allowGitConfig", effective.allowed(Axis::kWrite).contains(workspace + "/.git/config")}});
 }
 
-/// `asks` says that the tool may ask about a host that is not listed.
+/// Writes the `network` settings. `asks` says that the tool may ask the user about a host that is not listed.
 Json srt_network(const EffectivePolicy& effective, bool asks) {
   std::map<bool, std::vector<std::string>> domains;
   std::vector<std::string> blocks;
@@ -130,8 +130,8 @@ std::string lower_claude(const Request& request, Gaps& gaps) {
                                      {"network", srt_network(effective, true)},
                                      {"credentials", srt_credentials(effective).set("preset", "none")}});
   std::string text = Json::object({{"sandbox", sandbox}}).indented();
-  // A deny always wins, so only a policy without hosts can close the network in a way that every layer
-  // honours.
+  // Claude Code merges several settings files, and only a deny holds against the others. A policy without
+  // hosts denies `*`; one with hosts cannot, since the deny would beat its own allows.
   if (!is_empty(effective.allowed(Axis::kConnect))) {
     gaps.add(Code::kImplicitGrant, nullptr, Axis::kConnect,
              effective.everything(Axis::kConnect) - effective.allowed(Axis::kConnect),

@@ -244,7 +244,7 @@ class Translator {
     add_term(literal ? unit(static_cast<unsigned char>(atom[0])) : one_of(characters_of(atom)));
   }
 
-  /// The first character from which `atom` treats all the later ones alike.
+  /// The last character that characters_of() must try: `atom` treats all later ones as it treats this one.
   [[nodiscard]] char32_t last_to_try(const std::string& atom) const {
     for (std::size_t at = 0; at < atom.size(); ++at) {
       const bool numbered = at != 0 && atom[at - 1] == '\\' &&

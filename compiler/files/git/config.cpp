@@ -89,7 +89,7 @@ class ConfigParser {
     return value.substr(0, significant);
   }
 
-  /// What follows a backslash. Before the end of a line, it continues the value on the next.
+  /// Reads what follows a backslash. A backslash at the end of a line continues the value on the next.
   std::string read_escape() {
     if (at_line_end()) {
       take('\r');
@@ -105,8 +105,8 @@ class ConfigParser {
   std::string subsection_;
 };
 
-/// A pattern of a `gitdir:` condition, which is absolute or starts with `**`. A component with any other
-/// wildcard is taken to match every name.
+/// The directories that the pattern of a `gitdir:` condition may match. The pattern is absolute or starts
+/// with `**`. A component with any other wildcard is taken to match every name.
 Set directories_matching(const std::string& pattern, Folding folding) {
   Segments segments;
   for (const std::string_view name : components_of(pattern)) {
@@ -146,7 +146,7 @@ void Configuration::add_global() {
   add("/etc/gitconfig");
   add(home_ + "/.config/git/config");
   add(home_ + "/.gitconfig");
-  // The caller's variables say nothing about another file system than the machine's own.
+  // The caller's variables name files on this machine, so they do not apply under `--root`.
   if (!files_->root().empty()) return;
   const Environment& variables = files_->host().process().environment;
   for (const auto& [name, suffix] :

@@ -37,7 +37,8 @@ void for_each_name(std::string_view index, std::size_t hash_size,
   constexpr std::size_t kSubmoduleMode = 0160000;
   constexpr std::size_t kHasExtendedFlags = 0x4000;
   if (index.size() < kHeaderSize || !index.starts_with("DIRC")) return;
-  // From version 4, a name says how much of the previous one it drops, and entries are not padded.
+  // In version 4, each name is stored as a number of bytes to drop from the previous name and a new ending,
+  // and entries are not padded.
   const bool is_compressed = big_endian(index.substr(4, 4)) == 4;
   std::size_t count = big_endian(index.substr(8, 4));
   index.remove_prefix(kHeaderSize);
@@ -68,7 +69,7 @@ std::vector<std::string> tracked_files(const FileSystem& files, const std::strin
   const std::string config = child_of(outer_git_directory(files, top).value_or(own), "config");
   const std::size_t hash_size = own_value(files, config, "extensions.objectformat") == "sha256" ? 32 : 20;
   std::vector<std::string> names;
-  // A file with a conflict has several entries. A command may also have filled the index with them.
+  // A file with a merge conflict has several entries, and a crafted index may repeat one without limit.
   std::set<std::string> seen;
   for_each_name(files.contents(child_of(own, "index")), hash_size,
                 [&](const std::string& name, bool is_submodule) {

@@ -57,7 +57,8 @@ std::vector<WorkTree> work_trees_of(const FileSystem& files, const std::string& 
   return trees;
 }
 
-/// What has to be protected for git to find only the user's hooks in `directory`, from the work tree `top`.
+/// The paths to protect so that no hook can be added or changed in the hooks directory `directory`. `top` is
+/// the work tree, which must stay writable.
 std::vector<std::string> hook_paths(const FileSystem& files, const std::string& directory,
                                     const std::string& top) {
   const auto real = files.resolve(directory);
@@ -75,8 +76,8 @@ std::vector<std::string> hook_paths(const FileSystem& files, const std::string& 
   return hooks;
 }
 
-/// Adds what the hooks in `directory` that are links lead to, by each name on the way. `usual` is as in
-/// Redirection.
+/// For each hook in `directory` that is a symbolic link, adds its target and the links on the way. `usual` is
+/// as in Redirection.
 void add_linked_hooks(const FileSystem& files, const std::string& usual, const std::string& directory,
                       std::vector<Redirection>& found) {
   const std::string real = files.real_path("/", directory);
@@ -92,7 +93,8 @@ void add_linked_hooks(const FileSystem& files, const std::string& usual, const s
   }
 }
 
-/// The places of `core.hooksPath`, for hooks that run in `directory`. `usual` is as in Redirection.
+/// Adds the paths that `core.hooksPath` names. A relative one starts at `directory`, in which git runs the
+/// hooks. `usual` is as in Redirection.
 void add_configured_hooks(const FileSystem& files, const Configuration& configuration,
                           const std::string& directory, const std::string& usual,
                           std::vector<Redirection>& found) {
@@ -107,8 +109,8 @@ void add_configured_hooks(const FileSystem& files, const Configuration& configur
   }
 }
 
-/// For the repository in `git_directory`, whose usual place is `usual`. Those differ if a `.git` file points
-/// there.
+/// Adds the redirections of the repository in `git_directory`. `usual` is where a policy expects that
+/// directory, which differs if a `.git` file there points to it. `shared` is the user's configuration.
 void add_redirections(const FileSystem& files, const std::string& git_directory, const std::string& usual,
                       Configuration shared, std::vector<Redirection>& found) {
   const std::string config = child_of(usual, "config");

@@ -23,15 +23,16 @@ std::vector<std::string> linked_work_trees(const FileSystem& files, const std::s
 
 /// A path that git uses in place of, or on the way to, a file in a git directory.
 struct Redirection {
-  /// The `hooks` or the `config` of a git directory.
+  /// The `hooks` or the `config` of a git directory. A rule that protects this must protect `actual` too.
   std::string usual;
-  /// It need not exist.
+  /// The path that git uses, which need not exist.
   std::string actual;
 };
 
-/// For each git directory that is among `paths`, or whose `config` is: the place that a `.git` file points
-/// to, `core.hooksPath`, `core.fsmonitor`, the targets of hooks that are links, the files that the
-/// configuration includes, and the `.git` files that point to it. `global` is the user's configuration.
+/// Finds the other paths from which git takes code or settings, for each repository whose `.git` or `config`
+/// is among `paths`. They are the target of a `.git` file, `core.hooksPath`, `core.fsmonitor`, the targets of
+/// hooks that are links, included configuration files, and the `.git` files of its work trees. `global`
+/// returns the user's configuration. Throws Failure as Configuration::add() does.
 std::vector<Redirection> redirections(const FileSystem& files, const PathSet& paths,
                                       const std::function<Configuration()>& global);
 

@@ -12,7 +12,8 @@ constexpr char32_t kLastAscii = 0x7F;
 /// In the C locale, any text whose first byte is outside ASCII.
 constexpr std::string_view kFromHighByte = "[![:print:][:cntrl:]]*";
 
-/// Shells disagree about a backslash in a glob that comes from a variable, but not about these brackets.
+/// A glob that matches exactly `text`. It escapes with brackets, because shells disagree about a backslash in
+/// a glob that comes from a variable.
 std::string literal_glob(std::string_view text) {
   std::string glob;
   for (const char c : text) {
@@ -33,7 +34,8 @@ std::string ascii_bracket(const Piece& piece) {
   if (piece.negated && piece.ranges.empty()) return "[[:print:][:cntrl:]]";
   constexpr std::string_view kLast = "\\!^[-";
   std::string members = piece.accepts(']') ? "]" : "";
-  // No name holds a slash. It keeps `!` and `^` from coming first, and the bracket from being empty.
+  // Add a slash, which matches no name. It keeps `!` and `^` from coming first, and the bracket from being
+  // empty.
   members += '/';
   // A policy cannot name a control character, so a bracket accepts all of them or none.
   if (piece.negated) members += "[:cntrl:]";
@@ -82,7 +84,8 @@ std::vector<std::vector<std::string>> shell_globs(const Segments& segments, Lean
     inexact += reaches_beyond_ascii(piece) ? 1U : 0U;
     return ascii_bracket(piece);
   });
-  // In each further alternative, another bracket is the first to meet a character outside ASCII.
+  // To match names outside ASCII too, add one alternative for each inexact bracket. In it, that bracket takes
+  // the first such character, and the later inexact brackets match any text.
   for (std::size_t first = 0; leaning == Leaning::kMatchMore && first < inexact; ++first) {
     std::size_t seen = 0;
     add([&](const Piece& piece) {

@@ -8,6 +8,7 @@
 
 namespace dshc::bwrap {
 
+/// Which way to err where a glob cannot be exact: less for an allow, and more for a deny.
 enum class Leaning { kMatchLess, kMatchMore };
 
 inline Leaning opposite(Leaning leaning) {

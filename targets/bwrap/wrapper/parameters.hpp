@@ -15,7 +15,8 @@ class LaunchParameters {
   /// `own` and every other BoundPolicy given to this object must be in Layout::kAtLaunch.
   explicit LaunchParameters(const BoundPolicy& own);
 
-  /// The word for a canonical path of the policy or of one of its ceilings. That of the root is empty.
+  /// The shell word for a canonical path of the policy or of one of its ceilings. The root is the empty
+  /// string.
   std::string path_word(const BoundPolicy& bound, std::string_view path);
   /// The word for a parameter in a `setenv`, which is valid once the mounts are planned.
   std::string text_word(const std::string& name);

@@ -12,7 +12,7 @@ namespace {
 
 using TermList = std::vector<Term>;
 
-/// Shell conditions, joined.
+/// Joins shell conditions with `connective`. Returns `if_none` for an empty list.
 std::string combined(const std::vector<std::string>& conditions, const char* connective,
                      const char* if_none) {
   if (conditions.size() < 2) return conditions.empty() ? if_none : conditions.front();
@@ -46,7 +46,8 @@ std::vector<TermList> by_exception(const TermList& terms) {
 
 TermList list_of(const Terms& terms) { return {terms.begin(), terms.end()}; }
 
-/// The denies of `axis`, and what the policy's checks have proved to be denied on it.
+/// The terms that the script must deny on `axis`: the deny rules, the `assert deny` statements, and for
+/// reading the secrets.
 TermList forbidden(const EffectivePolicy& effective, Axis axis) {
   TermList terms = list_of(effective.denies(axis));
   if (axis == Axis::kRead) {
@@ -99,7 +100,8 @@ may_connect() {}
     return "{\n  " + join(conditions, " &&\n    ") + "\n}";
   }
 
-  /// Adds the conditions of the policy, or of a ceiling. See docs/language.md, under "Axes".
+  /// Adds the conditions under which `layer`, the policy or a ceiling, allows each access. The formulas are
+  /// in docs/language.md, under "Axes". `kind` is the kind of group for its allows; see search.sh.
   void add_layer(const EffectivePolicy& layer, const char* kind) {
     const BoundPolicy& bound = layer.bound();
     const std::string reads = allowing(bound, list_of(layer.allows(Axis::kRead)), kind);
@@ -127,6 +129,7 @@ may_connect() {}
     reading_.push_back(excused.empty() ? runs : any_holds({runs, allowing(bound, excused, "permit")}));
   }
 
+  /// Code that finds what any confined mode may write, which decides which links can be trusted.
   std::string possibly_writable() {
     TermList terms;
     for (std::size_t mode = 0; mode < effective_.policy().modes.size(); ++mode) {
@@ -136,10 +139,12 @@ may_connect() {}
     return "  start_group 0 writable\n" + searches(effective_.bound(), terms, Leaning::kMatchMore);
   }
 
+  /// Code that makes the directories of the user's `create` statements.
   std::string creations() {
     std::string code;
     for (const Rule& rule : effective_.policy().creates) {
-      // Each takes a start of bwrap, which is too much for the standard library's many caches.
+      // The script starts bwrap once for each directory, which is too slow for the standard library's many
+      // caches.
       if (rule.span.standard()) continue;
       for (const Term& term : effective_.terms_of(rule))
         code +=
@@ -191,6 +196,7 @@ may_connect() {}
     return groups.empty() ? "false" : "holds" + groups;
   }
 
+  /// The call that starts a group of patterns. Defines a function that tests `except`, if that is new.
   std::string start(const BoundPolicy& bound, std::size_t group, const char* kind, const Set& except,
                     Leaning leaning_of_exception) {
     if (except.is_nothing()) return sformat("  start_group {} {}\n", group, kind);
@@ -218,6 +224,7 @@ may_connect() {}
                                                   : combined(conditions, " ||\n    ", "false");
   }
 
+  /// A `look_for` call for the head of each term. Also notes the names that `find` has to list.
   std::string searches(const BoundPolicy& bound, const TermList& terms, Leaning leaning) {
     std::string code;
     std::set<std::string> written;
@@ -236,7 +243,7 @@ may_connect() {}
     return code;
   }
 
-  /// For each alternative of the pattern, its base and its segments.
+  /// For each alternative of the pattern, its base and its segments as shell words.
   std::vector<std::string> pattern_words(const BoundPolicy& bound, const Pattern& pattern, Leaning leaning) {
     std::vector<std::string> alternatives;
     for (const std::vector<std::string>& globs : shell_globs(pattern.tail(), leaning)) {
@@ -253,7 +260,7 @@ may_connect() {}
   std::string exceptions_;
   std::string grants_;
   std::string protections_;
-  /// By the function's body.
+  /// The name of each function in `exceptions_`, by its body.
   std::map<std::string, std::string> exception_names_;
   std::set<std::string> boundaries_;
   std::vector<std::string> searched_names_;

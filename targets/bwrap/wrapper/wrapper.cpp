@@ -81,7 +81,7 @@ std::string private_directories(const EffectivePolicy& effective) {
 
 std::string write_wrapper(const Request& request, const Options& options, Gaps& gaps) {
   add_pattern_gaps(request.effective, gaps);
-  // Only the path rules are taken from this, since the network's may have been replaced for a proxy.
+  // Network rules must not be taken from `at_launch`, because in_layout() undoes their rewriting for a proxy.
   const EffectivePolicy at_launch = request.effective.in_layout(Layout::kAtLaunch);
   LaunchParameters parameters(at_launch.bound());
   const std::string rules = write_rules(at_launch, parameters);

@@ -6,7 +6,8 @@
 
 namespace dshc::bwrap {
 
-/// `options` are those that do not depend on files. Records the gaps that only this format has.
+/// Returns the script, and records the gaps that only this format has. `options` are those that do not depend
+/// on files.
 std::string write_wrapper(const Request& request, const Options& options, Gaps& gaps);
 
 }  // namespace dshc::bwrap
