@@ -19,7 +19,7 @@ int diff_command(const driver::Context& context, const Options& options) {
       deliver_report(
           context, options,
           format == "html" ? diff_page(result, choices_of(options)) : gate_report(result, format, style),
-          result.compared_policies());
+          result.inputs);
     }
     return exit_status(result.status);
   }
@@ -33,10 +33,12 @@ int diff_command(const driver::Context& context, const Options& options) {
   const Policy& before = *result.before.policy;
   const Policy& after = *result.after.policy;
   if (is_wanted) {
+    std::vector<std::string> inputs = driver::files_of(before);
+    std::ranges::move(driver::files_of(after), std::back_inserter(inputs));
     deliver_report(context, options,
                    format == "html" ? diff_page(result, choices_of(options))
                                     : diff_report(before, after, *result.difference, format, style),
-                   {&before, &after});
+                   inputs);
   }
   context.observer.findings(after, result.ceiling_findings);
   return exit_status(result.status);

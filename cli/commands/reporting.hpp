@@ -11,11 +11,11 @@ inline Style report_style(const driver::Context& context, const Options& options
   return options.output ? Style() : Style(context.host, Stream::kOut);
 }
 
-/// `report` is about `policies`. Throws Failure.
+/// `inputs` are the files that `report` was made from, which it must not replace. Throws Failure.
 inline void deliver_report(const driver::Context& context, const Options& options, std::string report,
-                           const std::vector<const Policy*>& policies) {
+                           const std::vector<std::string>& inputs) {
   if (!options.output) return print(report);
-  driver::save_report(context, *options.output, std::move(report), policies);
+  driver::save_report(context, *options.output, std::move(report), inputs);
 }
 
 }  // namespace dshc::cli

@@ -11,7 +11,7 @@ int show_command(const driver::Context& context, const Options& options) {
   if (format == "html") {
     const auto review = driver::review(context, request);
     if (!review) return kNo;
-    deliver_report(context, options, policy_page(*review), {review->checked.policy.get()});
+    deliver_report(context, options, policy_page(*review), driver::files_of(*review->checked.policy));
     return kFine;
   }
   const auto overview = driver::show(context, request);
@@ -20,7 +20,7 @@ int show_command(const driver::Context& context, const Options& options) {
   deliver_report(
       context, options,
       render_overview(overview->effective, overview->paths, layout, report_style(context, options)),
-      {overview->policy.get()});
+      driver::files_of(*overview->policy));
   return kFine;
 }
 

@@ -63,6 +63,7 @@ class Gate {
     if (selection_.policies.empty() && result_.judgements.empty())
       throw Failure("there is no policy to compare, here or at the base",
                     "name one; policies are files named *.dsh");
+    result_.inputs = inputs();
     result_.status = Status::kYes;
     for (const Judgement& judgement : result_.judgements)
       result_.status = std::min(result_.status, judgement.status());
@@ -84,6 +85,14 @@ class Gate {
       judgement.failure = "a question about its patterns needs more than the budget, so nothing is proved";
     }
     result_.judgements.push_back(std::move(judgement));
+  }
+
+  /// See GateResult::inputs.
+  [[nodiscard]] std::vector<std::string> inputs() const {
+    std::vector<std::string> paths(selection_.projects.begin(), selection_.projects.end());
+    for (const auto& [path, is_named] : selection_.policies) paths.push_back(path);
+    for (const Side* side : {&old_, &new_}) std::ranges::move(side->files(), std::back_inserter(paths));
+    return paths;
   }
 
   bool add_project(const std::string& path) {

@@ -46,6 +46,9 @@ struct GateResult {
   /// How many were looked at.
   std::size_t policies = 0;
   std::size_t outputs = 0;
+  /// Every file that was looked at, with or without a judgement: project files, policies, other tools' files,
+  /// the files that those use, and outputs.
+  std::vector<std::string> inputs{};
 
   /// The old and the new policies of the judgements.
   [[nodiscard]] std::vector<const Policy*> compared_policies() const;

@@ -33,6 +33,16 @@ std::shared_ptr<const Loaded> Side::policy(const std::string& path, const std::o
              loader_.load_any(path == "-" ? "./-" : path, from, {.admits = admits_}));
 }
 
+std::vector<std::string> Side::files() const {
+  std::vector<std::string> paths;
+  for (const auto& [path, listed] : outputs_) paths.push_back(path);
+  for (const auto& [path, loaded] : policies_) {
+    // The entry of a policy that could not be read is null.
+    if (loaded) std::ranges::move(files_of(*loaded->policy), std::back_inserter(paths));
+  }
+  return paths;
+}
+
 bool is_same_text(const Loaded& before, const Loaded& after) {
   const auto texts = [](const Loaded& loaded) {
     std::vector<std::vector<std::pair<std::string_view, std::string_view>>> policies;

@@ -35,6 +35,9 @@ class Side {
   /// Loads each file once. Throws Failure.
   std::shared_ptr<const Loaded> policy(const std::string& path, const std::optional<std::string>& from);
 
+  /// The paths of the outputs, and of the files that make up the policies loaded so far.
+  [[nodiscard]] std::vector<std::string> files() const;
+
  private:
   const Host& host_;
   PolicyLoader loader_;

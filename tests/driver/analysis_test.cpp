@@ -2,7 +2,9 @@
 #include "driver/analysis/check.hpp"
 #include "driver/analysis/diff.hpp"
 #include "driver/analysis/explain.hpp"
+#include "driver/analysis/report_file.hpp"
 #include "driver/analysis/show.hpp"
+#include "driver/gate/gate.hpp"
 #include "tests/driver/machine.hpp"
 
 namespace test {
@@ -223,6 +225,36 @@ TEST_CASE_FIXTURE(Comparing, "a question that runs out of budget has no answer")
     CHECK_FALSE(driver::show(context, {"policy.dsh"}).has_value());
   }
   CHECK(has(said.text, "[analysis-limit]"));
+}
+
+TEST_CASE_FIXTURE(Machine, "a report replaces no policy and no dshc.yaml, even through a link") {
+  host.link("latest.html", "policy.dsh");
+  for (const std::string path : {"policy.dsh", "new.dsh", "dshc.yaml", "latest.html"}) {
+    CHECK(failure_of([&] { driver::save_report(context, path, "report", {}); }) ==
+          "writing `" + path + "` would overwrite a policy");
+  }
+  CHECK(host.text("policy.dsh") == kWorkspacePolicy);
+}
+
+TEST_CASE_FIXTURE(Machine, "the gate's report replaces no file that the gate has looked at") {
+  // This git has an empty base, so nothing is compared.
+  host.write("/usr/bin/git", "", 0755);
+  host.programs = [](const std::vector<std::string>& command, const std::string& /*directory*/) {
+    if (command.back() == "--show-toplevel") return ProgramResult{0, "/home/u/ws\n", ""};
+    const bool lists_files = std::ranges::count(command, "-z") != 0;
+    return ProgramResult{0, lists_files ? "" : "c0ffee\n", ""};
+  };
+  host.write("dshc.yaml",
+             "policies:\n  - source: policy.dsh\n    outputs:\n      - {target: seatbelt, path: out.sb}\n");
+  host.write("out.sb", "(version 1)\n");
+  host.write("profile.sb", "(version 1)\n(deny default)\n");
+  const driver::GateResult result = driver::gate(context, {"main", {"profile.sb"}});
+  for (const std::string path : {"dshc.yaml", "out.sb", "profile.sb"}) {
+    CHECK(failure_of([&] { driver::save_report(context, path, "report", result.inputs); }) ==
+          "writing `" + path + "` would overwrite a policy");
+  }
+  driver::save_report(context, "report.txt", "report", result.inputs);
+  CHECK(host.text("report.txt") == "report");
 }
 
 }  // namespace
