@@ -35,9 +35,12 @@ const Diagnostics& PolicyCompiler::findings_of_text(const Values& values, Target
     return !acceptance.targets.empty() && info_of(acceptance.code).family != Family::kGap;
   });
   const TargetIds targets = matters ? TargetIds{target} : TargetIds{};
-  const auto [entry, is_new] = checked_.try_emplace({values, targets});
-  if (is_new) check_policy(policy_, {values, kAllSystems, {}, targets}, entry->second);
-  return entry->second;
+  const std::pair key(values, targets);
+  if (const auto known = checked_.find(key); known != checked_.end()) return known->second;
+  // The findings are kept only once they are complete: after an exception, the next call must check again.
+  Diagnostics findings;
+  check_policy(policy_, {values, kAllSystems, {}, targets}, findings);
+  return checked_.emplace(key, std::move(findings)).first->second;
 }
 
 void PolicyCompiler::compile(const ArtifactRequest& request, Compiled& result) {
