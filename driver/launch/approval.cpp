@@ -68,11 +68,13 @@ class ApproverCommand {
     return *path;
   }
 
-  /// The first absolute path in `text` that the sandbox could have changed. Spaces and colons separate paths.
+  /// The first absolute path in `text` that the sandbox could have changed. Spaces and colons separate paths,
+  /// and a path may be attached to an option, as in `--require=/a/b` or `-I/a/b`.
   [[nodiscard]] std::optional<std::string> writable_path_in(std::string text) const {
     std::ranges::replace(text, ':', ' ');
     std::istringstream words(text);
     for (std::string word; words >> word;) {
+      if (word.starts_with('-')) word.erase(0, word.find('/'));
       if (word.starts_with('/') && !runtime::out_of_reach(files_, writable_, word)) return word;
     }
     return std::nullopt;

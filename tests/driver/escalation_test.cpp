@@ -190,6 +190,8 @@ TEST_CASE_FIXTURE(Escalating,
   host.context.environment = {{"HOME", "/home/u"},
                               {"PATH", "/home/u/ws/bin:relative:/usr/bin"},
                               {"PYTHONPATH", "/usr/lib:/home/u/ws"},
+                              {"NODE_OPTIONS", "--require=/home/u/ws/hook.js"},
+                              {"RUBYOPT", "-w -I/home/u/ws/lib"},
                               {"LD_PRELOAD", "evil.so"},
                               {"CHAT_ROOM", "builds"}};
   use_approver("approver");
