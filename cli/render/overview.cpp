@@ -2,45 +2,15 @@
 
 #include <utility>
 
+#include "cli/render/outline_rows.hpp"
 #include "compiler/policy/credentials.hpp"
+#include "compiler/queries/summary.hpp"
 #include "compiler/semantics/credential_uses.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
 
 namespace dshc::cli {
 namespace {
-
-/// Null counts too: it stands for a directory that only holds other nodes, and such a node keeps its own row.
-bool is_the_users(const Item* item) {
-  return item == nullptr || (item->kind != Item::Kind::kSecrets && !item->span.standard());
-}
-
-std::string unquoted(const Item& item) {
-  const std::string_view text = item.span.text();
-  if (item.kind != Item::Kind::kPatterns) return std::string(text);
-  return std::string(text.substr(1, text.size() - 2));
-}
-
-std::vector<OutlineRow> row_for_each(const std::vector<OutlineNode>& nodes) {
-  std::vector<OutlineRow> rows;
-  rows.reserve(nodes.size());
-  for (const OutlineNode& node : nodes) rows.push_back({&node});
-  return rows;
-}
-
-/// The children of all the row's nodes, without repetitions.
-std::vector<OutlineNode> children_of_row(const OutlineRow& row) {
-  std::vector<OutlineNode> children = row.front()->children;
-  for (std::size_t i = 1; i < row.size(); ++i) {
-    for (const OutlineNode& child : row[i]->children) {
-      const auto is_same = [&](const OutlineNode& other) {
-        return other.name == child.name && other.rights == child.rights;
-      };
-      if (std::ranges::none_of(children, is_same)) children.push_back(child);
-    }
-  }
-  return children;
-}
 
 class Screen {
  public:
@@ -54,7 +24,7 @@ class Screen {
       text_ += "\nUnconfined: everything is allowed but variables.\n";
     } else {
       heading("Paths", "r read, w write, x exec, s socket; all else is denied");
-      tree(paths, "", true);
+      tree(pointers_to(paths), "", true);
       heading("Network");
       axis(Axis::kConnect);
       axis(Axis::kListen);
@@ -66,7 +36,7 @@ class Screen {
     for (const Setenv& setenv : policy_.setenvs) {
       if (effective_.in_scope(setenv.scope)) set.push_back(setenv.variable);
     }
-    if (!set.empty()) list("setenv", set, true);
+    if (!set.empty()) list("setenv", set);
     credentials();
     modes();
     return text_;
@@ -104,7 +74,7 @@ class Screen {
   }
 
   /// Adds the rows of `nodes`, and beneath each the rows of its children.
-  void tree(const std::vector<OutlineNode>& nodes, const std::string& indent, bool top) {
+  void tree(const OutlineNodes& nodes, const std::string& indent, bool top) {
     const std::vector<OutlineRow> rows = layout_.full ? row_for_each(nodes) : rows_of_outline(nodes, true);
     constexpr std::size_t kRightsAndSource = 30;
     const std::size_t room = layout_.width - kRightsAndSource;
@@ -125,9 +95,8 @@ class Screen {
     }
   }
 
-  /// Adds `names`, separated by commas and wrapped to the screen. If `labelled`, the first line starts with
-  /// `label`.
-  void list(std::string_view label, const std::vector<std::string>& names, bool labelled) {
+  /// Adds `names`, separated by commas and wrapped to the screen. The first line starts with `label`.
+  void list(std::string_view label, const std::vector<std::string>& names) {
     constexpr std::size_t kLabel = 11;
     const std::size_t room = layout_.width - kLabel;
     std::vector<std::string> lines{""};
@@ -136,14 +105,14 @@ class Screen {
       if (!lines.back().empty() && display_width(lines.back() + shown) >= room) lines.emplace_back();
       lines.back() += (lines.back().empty() ? "" : " ") + shown;
     }
-    for (const std::string& line : lines)
-      text_ += sformat("  {:<9}{}\n", std::exchange(labelled, false) ? label : "", line);
+    for (const std::string& line : lines) text_ += sformat("  {:<9}{}\n", std::exchange(label, {}), line);
   }
 
+  /// The items that are in scope, without quotes. Unlike mentions_of(), this lists each member of a set.
   [[nodiscard]] std::vector<std::string> items(const std::vector<Item>& all) const {
     std::vector<std::string> names;
     for (const Item& item : all) {
-      if (effective_.in_scope(item.scope)) names.push_back(unquoted(item));
+      if (effective_.in_scope(item.scope)) names.push_back(without_quotes(item.span));
     }
     return names;
   }
@@ -160,10 +129,10 @@ class Screen {
         names = {sformat("({} except {})", join(names, ", "), join(excepts, ", "))};
       std::ranges::move(names, std::back_inserter(rule.allows ? allowed : denied));
     }
-    list(name_of(shown), allowed.empty() ? std::vector<std::string>{"none"} : allowed, true);
+    list(name_of(shown), allowed.empty() ? std::vector<std::string>{"none"} : allowed);
     if (allowed.empty() || denied.empty()) return;
     denied.front().insert(0, "but never ");
-    list("", denied, false);
+    list("", denied);
   }
 
   void credentials() {
@@ -196,37 +165,6 @@ class Screen {
 };
 
 }  // namespace
-
-std::string source_of(const Item& item) {
-  if (item.kind == Item::Kind::kSecrets || item.span != item.mention) return std::string(item.mention.text());
-  if (item.span.is_tools_default()) return "by default";
-  if (!item.span.standard()) return std::string(name_of(item.span.place()));
-  const std::string& module = item.span.source->name();
-  return module.starts_with("std/tools/") ? "std/tools" : module;
-}
-
-std::vector<OutlineRow> rows_of_outline(const std::vector<OutlineNode>& nodes, bool joins_floating) {
-  std::vector<OutlineRow> rows;
-  // The indexes of the rows that may be shared, by their source.
-  std::map<std::string, std::vector<std::size_t>> shared;
-  for (const OutlineNode& node : nodes) {
-    const bool may_share = node.children.empty() || (joins_floating && node.name.starts_with("**/"));
-    if (is_the_users(node.item) || !may_share || node.name.starts_with('$')) {
-      rows.push_back({&node});
-      continue;
-    }
-    std::vector<std::size_t>& indexes = shared[source_of(*node.item)];
-    const auto alike = std::ranges::find(indexes, node.rights,
-                                         [&](std::size_t index) { return rows[index].front()->rights; });
-    if (alike != indexes.end()) {
-      rows[*alike].push_back(&node);
-    } else {
-      indexes.push_back(rows.size());
-      rows.push_back({&node});
-    }
-  }
-  return rows;
-}
 
 std::string render_overview(const EffectivePolicy& effective, const std::vector<OutlineNode>& paths,
                             const OverviewLayout& layout, const Style& style) {

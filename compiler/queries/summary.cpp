@@ -9,12 +9,6 @@
 namespace dshc {
 namespace {
 
-std::string without_quotes(const Span& span) {
-  const std::string_view text = span.text();
-  return std::string(text.starts_with('"') || text.starts_with('\'') ? text.substr(1, text.size() - 2)
-                                                                     : text);
-}
-
 /// A list in which no two entries read the same.
 class EntryList {
  public:
@@ -91,6 +85,12 @@ Set obtainable(const EffectivePolicy& effective, Axis axis) {
 }
 
 }  // namespace
+
+std::string without_quotes(const Span& span) {
+  const std::string_view text = span.text();
+  return std::string(text.starts_with('"') || text.starts_with('\'') ? text.substr(1, text.size() - 2)
+                                                                     : text);
+}
 
 std::vector<std::string> mentions_of(const EffectivePolicy& effective, const std::vector<Item>& items) {
   std::vector<std::string> names;

@@ -37,6 +37,9 @@ struct SecretsInReach {
 };
 SecretsInReach secrets_in_reach(const EffectivePolicy& effective);
 
+/// The text of an item, less its quotes if it is a string.
+std::string without_quotes(const Span& span);
+
 /// Those of `items` that are in scope, as their statement writes them but without quotes. The members of a
 /// set stand under its name.
 std::vector<std::string> mentions_of(const EffectivePolicy& effective, const std::vector<Item>& items);

@@ -1,7 +1,7 @@
 #include "cli/render/html/access_map.hpp"
 
 #include "cli/render/answers.hpp"
-#include "cli/render/overview.hpp"
+#include "cli/render/outline_rows.hpp"
 #include "grammar/support/text.hpp"
 
 namespace dshc::cli {
@@ -16,7 +16,7 @@ class AccessMap {
 
   /// A row of several nodes becomes a folded entry that holds them.
   Ref entries(const std::vector<OutlineNode>& nodes) {
-    return data_.list(rows_of_outline(nodes, false), [&](const OutlineRow& row) {
+    return data_.list(rows_of_outline(pointers_to(nodes), false), [&](const OutlineRow& row) {
       if (row.size() == 1) return entry(*row.front());
       return data_.object(
           {{"isGroup", true},
