@@ -1,7 +1,8 @@
 // The completion scripts for bash, zsh and fish.
 #include "cli/arguments/manual.hpp"
 #include "compiler/policy/catalogue.hpp"
-#include "compiler/resolve/standard_library.hpp"
+#include "driver/authoring/init.hpp"
+#include "grammar/support/lists.hpp"
 #include "grammar/support/quoting.hpp"
 #include "grammar/support/text.hpp"
 #include "targets/target.hpp"
@@ -16,9 +17,9 @@ Words option_values(const CommandHelp& command, const OptionHelp& option) {
   if (option.value == "SYSTEM") return system_names();
   Words words;
   if (command.name == "compile" && option.value == "F") {
-    for (const Target& target : targets())
-      std::ranges::copy_if(target.formats, std::back_inserter(words),
-                           [&](const std::string& format) { return std::ranges::count(words, format) == 0; });
+    for (const Target& target : targets()) {
+      for (const std::string& format : target.formats) add_once(words, format);
+    }
   } else if (option.value == "TARGET" && (command.name == "compile" || command.name == "check")) {
     for (const Target& target : targets()) words.emplace_back(target.name());
   } else if (option.value == "F" || option.value == "TARGET" || option.value == "TOOL") {
@@ -34,10 +35,9 @@ Words option_values(const CommandHelp& command, const OptionHelp& option) {
 Words operand_values(const CommandHelp& command) {
   Words words;
   if (command.name == "completions") return {"bash", "zsh", "fish"};
-  for (const CodeInfo& code : command.name == "checks" ? catalogue() : std::span<const CodeInfo>())
-    words.emplace_back(code.name);
-  for (const Module& module : command.name == "init" ? standard_modules() : std::span<const Module>()) {
-    if (module.name.starts_with("preset/")) words.emplace_back(module.name.substr(module.name.find('/') + 1));
+  if (command.name == "init") return driver::preset_names();
+  if (command.name == "checks") {
+    for (const CodeInfo& code : catalogue()) words.emplace_back(code.name);
   }
   return words;
 }

@@ -52,15 +52,14 @@ std::string gate_as_json(const GateResult& result) {
   std::vector<Json> files;
   files.reserve(result.judgements.size());
   for (const Judgement& judgement : result.judgements) {
-    const bool is_compared = judgement.after && !judgement.failure;
-    files.push_back(
-        Json::object({{"path", judgement.path},
-                      {"verdict", verdict_of(judgement)},
-                      {"ok", judgement.status() == Status::kYes},
-                      {"reasons", reasons_of(judgement)},
-                      {"diff", is_compared ? json_diff(*judgement.before->policy, *judgement.after->policy,
-                                                       judgement.comparison.difference)
-                                           : Json()}}));
+    files.push_back(Json::object(
+        {{"path", judgement.path},
+         {"verdict", verdict_of(judgement)},
+         {"ok", judgement.status() == Status::kYes},
+         {"reasons", reasons_of(judgement)},
+         {"diff", judgement.is_compared() ? json_diff(*judgement.before->policy, *judgement.after->policy,
+                                                      judgement.comparison.difference)
+                                          : Json()}}));
   }
   return Json::object({{"format", "dshc.gate/1"},
                        {"ok", result.status == Status::kYes},

@@ -14,7 +14,7 @@ std::string saved_like(const std::string& text, const std::string& original) {
   const bool crlf =
       original.find("\r\n") != std::string::npos && original.find("\r\n") + 1 == original.find('\n');
   return (original.starts_with("\xEF\xBB\xBF") ? "\xEF\xBB\xBF" : "") +
-         (crlf ? join(split(text, '\n'), "\r\n") : text);
+         (crlf ? replaced(text, "\n", "\r\n") : text);
 }
 
 }  // namespace

@@ -20,15 +20,13 @@ std::string_view first_paragraph(std::string_view text) { return text.substr(0, 
 /// The starter's opening comment, then the preset's own opening comment, and a `use` of the preset.
 std::string starter_of(const std::string& preset) {
   const std::string name = preset.starts_with("preset/") ? preset : "preset/" + preset;
-  std::vector<std::string> names;
   for (const Module& module : standard_modules()) {
     if (module.name == name) {
       return sformat("{}\n\n{}\nuse \"{}\"\n\n{}", first_paragraph(kStarter), first_paragraph(module.text),
                      name, "# Your own rules go here, such as: deny read \"**/*.pem\"\n");
     }
-    if (module.name.starts_with("preset/")) names.emplace_back(module.name.substr(module.name.find('/') + 1));
   }
-  throw Failure(sformat("unknown preset `{}`", abbreviated(preset)), suggestion(preset, names));
+  throw Failure(sformat("unknown preset `{}`", abbreviated(preset)), suggestion(preset, preset_names()));
 }
 
 constexpr std::string_view kWhatRemains =
@@ -77,6 +75,14 @@ Failure exists_already() {
 }
 
 }  // namespace
+
+std::vector<std::string> preset_names() {
+  std::vector<std::string> names;
+  for (const Module& module : standard_modules()) {
+    if (module.name.starts_with("preset/")) names.emplace_back(module.name.substr(module.name.find('/') + 1));
+  }
+  return names;
+}
 
 InitResult init(const Context& context, const InitRequest& request) {
   const auto agent = request.agent ? std::optional(agent_named(*request.agent)) : std::nullopt;

@@ -20,6 +20,9 @@ struct InitResult {
   std::string agent_command{};
 };
 
+/// The names that InitRequest::preset can have.
+std::vector<std::string> preset_names();
+
 /// Writes policy.dsh in the current directory. Throws Failure, and changes nothing, if a file of that name
 /// exists.
 InitResult init(const Context& context, const InitRequest& request);

@@ -142,7 +142,7 @@ class Build {
     if (holds_exactly(host_, artifact.path, artifact.bytes)) return true;
     // By default, Git for Windows checks a text file out with CRLF, and commits it with LF again.
     return request_.check_only && host_.os() == Os::kWindows &&
-           holds_exactly(host_, artifact.path, join(split(artifact.bytes, '\n'), "\r\n"));
+           holds_exactly(host_, artifact.path, replaced(artifact.bytes, "\n", "\r\n"));
   }
 
   /// Nothing, after telling the observer, if the entry's policy is another tool's file. Throws Failure if it

@@ -21,7 +21,7 @@ std::map<std::string, std::string> settings_of(const ArtifactRequest& request) {
 /// Whether the file holds `text`, perhaps with the CRLF that git's settings can give it in a work tree.
 bool holds(const Side& side, const std::string& path, const std::string& text) {
   const std::string bytes = side.host().read(path, ReadRule::kRegularFile).bytes;
-  return bytes == text || bytes == join(split(text, '\n'), "\r\n");
+  return bytes == text || bytes == replaced(text, "\n", "\r\n");
 }
 
 Compiled compile_version(const Context& context, const OutputVersion& version) {

@@ -106,8 +106,10 @@ class Gate {
     }
     if (before != nullptr && after != nullptr && before->source->text() == after->source->text())
       return false;
-    if (!new_errors.empty()) report_mistakes(context_, *after, new_errors);
-    if (!new_errors.empty()) throw Reported("it has mistakes");
+    if (!new_errors.empty()) {
+      report_mistakes(context_, *after, new_errors);
+      throw Reported("it has mistakes");
+    }
     if (after == nullptr) return false;
     if (!old_errors.empty()) throw Reported("it has mistakes at the base");
     for (const ProjectPolicy& entry : after->policies) {

@@ -31,6 +31,8 @@ struct Judgement {
   std::shared_ptr<const Loaded> before{};
   std::shared_ptr<const Loaded> after{};
 
+  /// Whether `comparison.difference` is the result of comparing `before` with `after`.
+  [[nodiscard]] bool is_compared() const { return after && !failure; }
   [[nodiscard]] Status status() const {
     return failure ? Status::kCannotAnswer : is_new || comparison.fails() ? Status::kNo : Status::kYes;
   }

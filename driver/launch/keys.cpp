@@ -1,6 +1,7 @@
 #include "driver/launch/keys.hpp"
 
 #include "compiler/files/view.hpp"
+#include "compiler/reporting/quotation.hpp"
 #include "compiler/semantics/credential_uses.hpp"
 #include "driver/launch/placeholder.hpp"
 #include "grammar/documents/document.hpp"
@@ -17,10 +18,6 @@ struct FoundKey {
   std::string text;
   std::string place;
 };
-
-std::string position_of(const Span& span) {
-  return sformat("{}:{}:{}", span.source->name(), span.position().line, span.position().column);
-}
 
 void require_private_file(const Host& host, const std::string& path, const std::string& variable) {
   const FileStatus status = host.status(path, LastLink::kFollow);
@@ -55,11 +52,11 @@ FoundKey key_from_file(const Context& context, const EffectivePolicy& effective,
     const Node top = read_yaml(source);
     const Node* entry = top.find(variable);
     if (entry == nullptr) throw Failure(sformat("`{}` has no key `{}`", path, variable), form);
-    return {entry->kind == Node::Kind::kNumber ? entry->text : entry->string(), position_of(entry->span)};
+    return {entry->kind == Node::Kind::kNumber ? entry->text : entry->string(), locate(entry->span)};
   } catch (const BadDocument& bad) {
     // The reader's own message could quote a key.
     throw Failure(sformat("{}: this is not a YAML map from names to keys, each named once",
-                          bad.span.source != nullptr ? position_of(bad.span) : path),
+                          bad.span.source != nullptr ? locate(bad.span) : path),
                   form);
   }
 }

@@ -35,6 +35,8 @@ TargetIds backends_of(Os os) {
   return backends;
 }
 
+TargetId SandboxChoice::preferred_target(Os os) const { return target.value_or(backends_of(os).front()); }
+
 TargetId backend_named(const std::string& name, Os os) {
   const std::string folded = fold_case(name);
   std::vector<std::string> names;

@@ -13,6 +13,9 @@ struct SandboxChoice {
   /// See runtime::LaunchOptions.
   unsigned abi = kLatestLandlockAbi;
   bool live = false;
+
+  /// `target`, or else the strongest back end of `os`, which may turn out not to work here.
+  [[nodiscard]] TargetId preferred_target(Os os) const;
 };
 
 /// The system whose rules a command is started under. For a build that starts none, that is Linux.

@@ -11,7 +11,7 @@
 namespace dshc::driver {
 
 Preparation::Preparation(const Context& context, const Policy& policy, const Choices& choices)
-    : context_(context), is_quiet_(choices.quiet), caller_(context.host.process()) {
+    : context_(context), is_quiet_(choices.quiet), fatal_(choices.fatal()), caller_(context.host.process()) {
   const Os os = launch_system(context);
   require_declared(choices.values, {&policy});
   require_holds_on(policy, os);
@@ -38,6 +38,13 @@ Preparation::Preparation(const Context& context, const Policy& policy, const Cho
 
 User Preparation::user_of(const FileView& view) const {
   return {*view.files, view.effective, caller_.environment};
+}
+
+void Preparation::require_passing_checks(const SandboxChoice& sandbox, const FileView* view,
+                                         Diagnostics& findings) const {
+  checks_.run(bound_->policy(), sandbox.preferred_target(bound_->os()), view, findings);
+  if (reaches(findings, fatal_)) throw Failure(kPolicyRefused);
+  findings.clear();
 }
 
 void Preparation::take_keys(std::size_t mode, const std::vector<std::string>& command) {

@@ -8,6 +8,7 @@
 namespace dshc::driver {
 
 inline constexpr const char* kPolicyRefused = "the policy is refused, so the command was not run";
+inline constexpr const char* kPolicyHasErrors = "the policy has errors, so the command was not run";
 
 class Preparation {
  public:
@@ -25,6 +26,10 @@ class Preparation {
   [[nodiscard]] const std::vector<runtime::HeldKey>& keys() const { return keys_; }
   [[nodiscard]] User user_of(const FileView& view) const;
 
+  /// Runs the checks ahead of Launch::prepare; see LaunchChecks::run. Throws Failure, and leaves the causes
+  /// in `findings`, if they refuse the policy. Otherwise it empties `findings`.
+  void require_passing_checks(const SandboxChoice& sandbox, const FileView* view,
+                              Diagnostics& findings) const;
   /// Reads the keys of the mode's credentials. Throws Failure if one is missing, or is in `command`.
   void take_keys(std::size_t mode, const std::vector<std::string>& command);
   /// After take_keys().
@@ -36,6 +41,7 @@ class Preparation {
  private:
   const Context& context_;
   bool is_quiet_;
+  Severity fatal_;
   std::size_t mode_ = 0;
   ProcessContext caller_;
   LaunchChecks checks_;

@@ -2,6 +2,7 @@
 
 #include "compiler/host/host_paths.hpp"
 #include "driver/policies/default_policy.hpp"
+#include "driver/policies/project.hpp"
 #include "grammar/support/text.hpp"
 #include "runtime/launch/runtime.hpp"
 
@@ -91,7 +92,7 @@ std::vector<std::string> default_policy_files(const EffectivePolicy& effective) 
   if (!workspace || !effective.bound().values().contains("WORKSPACE")) return {};
   std::vector<std::string> paths{child_of(*workspace, kDefaultPolicyName)};
   // A project file could put a directory of the command's first in the module path.
-  if (!effective.policy().installed.empty()) paths.push_back(child_of(*workspace, "dshc.yaml"));
+  if (!effective.policy().installed.empty()) paths.push_back(child_of(*workspace, kProjectFile));
   return paths;
 }
 

@@ -36,7 +36,6 @@ class Run {
         status_(request.status),
         policy_(policy),
         findings_(findings),
-        os_(launch_system(context)),
         preparation_(context, policy, request.choices) {}
 
   /// Everything up to the moment at which the command can start.
@@ -48,10 +47,7 @@ class Run {
     // that has not been checked, so those steps need an earlier run of them.
     if (request_.escalation || request_.audit || !agents_of(policy_).empty() ||
         moves_toolchain_settings(policy_) || has_directories_to_create(chosen, context_.files())) {
-      preparation_.checks().run(policy_, request_.sandbox.target.value_or(backends_of(os_).front()), nullptr,
-                                findings_);
-      require_no_fatal_finding();
-      findings_.clear();
+      preparation_.require_passing_checks(request_.sandbox, nullptr, findings_);
     }
     if (request_.audit)
       audit_.emplace(open_audit(context_, chosen, *request_.audit, preparation_.caller().environment));
@@ -83,7 +79,8 @@ class Run {
   void finish(const runtime::Ending& ending) noexcept {
     const int status = exit_status_of(ending);
     // Finding the denials can take seconds on macOS, so it is done only if they will be told.
-    if (os_ == Os::kLinux || audit_ || status_ != nullptr || (request_.mark_denials && status != 0))
+    if (effective_->os() == Os::kLinux || audit_ || status_ != nullptr ||
+        (request_.mark_denials && status != 0))
       after_the_command([&] { collect_denials(); });
     after_the_command([&] { record_end(status); });
     after_the_command([&] { report_appeared(); });
@@ -322,7 +319,6 @@ class Run {
   StatusStream* status_;
   const Policy& policy_;
   Diagnostics& findings_;
-  Os os_;
   Preparation preparation_;
   std::optional<runtime::Audit> audit_;
   std::unique_ptr<runtime::Snapshot> snapshot_;
@@ -358,7 +354,7 @@ int run(const Context& context, const RunRequest& request) {
     if (request.status != nullptr) request.status->findings(policy, causes);
   };
   try {
-    if (!findings.empty()) throw Failure("the policy has errors, so the command was not run");
+    if (!findings.empty()) throw Failure(kPolicyHasErrors);
     Run session(context, request, policy, findings);
     session.prepare();
     const runtime::Ending ending = session.start();

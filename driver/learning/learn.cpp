@@ -60,21 +60,15 @@ void learn_under(const Context& context, const LearnRequest& request, const Inpu
   chosen_confined_mode(policy, request.choices, "learn");
   Preparation preparation(context, policy, request.choices);
   const EffectivePolicy effective = preparation.in_mode(preparation.mode());
-  const auto require_sound = [&](const FileView* view) {
-    preparation.checks().run(policy, request.run.sandbox.target.value_or(backends_of(effective.os()).front()),
-                             view, findings);
-    if (reaches(findings, request.choices.fatal())) throw Failure(kPolicyRefused);
-    findings.clear();
-  };
   require_values(effective);
   // The view has to show these directories, and none is made on the strength of an unchecked policy.
   if (has_directories_to_create(effective, context.files())) {
-    require_sound(nullptr);
+    preparation.require_passing_checks(request.run.sandbox, nullptr, findings);
     create_directories(context, effective);
   }
   const FileSystem files = context.files();
   const FileView view = view_of(as_run_enforces(effective, files), files, {NameFilter::kBroker});
-  require_sound(&view);
+  preparation.require_passing_checks(request.run.sandbox, &view, findings);
   preparation.take_keys(preparation.mode(), request.run.command);
 
   const KnownModules modules = known_modules(context, preparation);
@@ -119,7 +113,7 @@ LearnResult learn(const Context& context, const LearnRequest& request) {
   const Policy& policy = *result.before.policy;
   Diagnostics findings = result.before.errors;
   try {
-    if (!findings.empty()) throw Failure("the policy has errors, so the command was not run");
+    if (!findings.empty()) throw Failure(kPolicyHasErrors);
     learn_under(context, request, input, result, findings);
     return result;
   } catch (const OutOfBudget&) {

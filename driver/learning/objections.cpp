@@ -1,5 +1,6 @@
 #include "driver/learning/objections.hpp"
 
+#include "driver/policies/tracked_secrets.hpp"
 #include "grammar/support/text.hpp"
 #include "targets/bwrap/bwrap.hpp"
 
@@ -9,8 +10,7 @@ bool is_guarded_in_a_project(std::string_view path, Axis axis) {
   const std::string_view name = name_of(path);
   const bool steers_git =
       path.ends_with("/.git/config") || path.find("/.git/hooks") != std::string_view::npos;
-  return name == ".env" || (name.starts_with(".env.") && name != ".env.example") ||
-         (axis == Axis::kWrite && steers_git);
+  return (is_environment_file(name) && name != ".env.example") || (axis == Axis::kWrite && steers_git);
 }
 
 Objections::Objections(const FileView& view, const Bans& bans, const Places& places)

@@ -13,7 +13,7 @@ constexpr unsigned kSecondsForSelfTest = 600;
 
 /// The target that the request names, or else the one that `run` prefers here.
 TargetId chosen_target(const Context& context, const VerifyRequest& request) {
-  return request.sandbox.target.value_or(backends_of(launch_system(context)).front());
+  return request.sandbox.preferred_target(launch_system(context));
 }
 
 /// That target, if it is one which is tried with a self-test.

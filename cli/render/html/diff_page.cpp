@@ -55,14 +55,13 @@ class DiffData {
     for (const bool passes : {false, true}) {
       for (const driver::Judgement& judgement : result.judgements) {
         if ((judgement.status() == driver::Status::kYes) != passes) continue;
-        const bool is_compared = judgement.after && !judgement.failure;
-        files.push_back(
-            data_.object({{"name", judgement.path},
-                          {"verdict", verdict_of(judgement)},
-                          {"passes", passes},
-                          {"reasons", data_.list(reasons_of(judgement))},
-                          {"changes", is_compared ? std::optional(changes(judgement.comparison.difference))
-                                                  : std::nullopt}}));
+        files.push_back(data_.object(
+            {{"name", judgement.path},
+             {"verdict", verdict_of(judgement)},
+             {"passes", passes},
+             {"reasons", data_.list(reasons_of(judgement))},
+             {"changes", judgement.is_compared() ? std::optional(changes(judgement.comparison.difference))
+                                                 : std::nullopt}}));
       }
     }
     return json(result.status, conclusion_of(result), files);

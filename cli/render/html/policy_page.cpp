@@ -136,8 +136,7 @@ class PolicyData {
   }
 
   static std::string accepted_by(const Acceptance& acceptance, const EffectivePolicy& effective) {
-    std::vector<std::string> targets;
-    for (const TargetId target : acceptance.targets) targets.push_back(name_of(target));
+    const std::vector<std::string> targets = names_of(acceptance.targets);
     return sformat(
         "{}{}{}", name_of(acceptance.code), targets.empty() ? "" : " on " + join(targets, ", "),
         acceptance.unlimited ? "" : " for " + join(mentions_of(effective, acceptance.rule.items), ", "));
