@@ -1,5 +1,5 @@
 #include "cli/commands/commands.hpp"
-#include "cli/render/lessons.hpp"
+#include "cli/render/learn_report.hpp"
 
 namespace dshc::cli {
 
@@ -14,13 +14,13 @@ int learn_command(const driver::Context& context, const Options& options) {
   const Style style(context.host, Stream::kErr);
   if (format == "json") {
     // Outside ASCII lie control characters too.
-    print(json_lesson(result).document(true));
+    print(json_learn_report(result).document(true));
   } else {
     // The gains may be long, and must not push the edit off the screen.
-    if (!options.quiet) print(lesson_gains(result, style), Stream::kErr);
-    print(lesson_diff(result, platform::is_terminal(Stream::kOut), Style(context.host, Stream::kOut)));
+    if (!options.quiet) print(learned_gains(result, style), Stream::kErr);
+    print(learned_patch(result, platform::is_terminal(Stream::kOut), Style(context.host, Stream::kOut)));
   }
-  print(lesson_remarks(result, style), Stream::kErr);
+  print(learn_remarks(result, style), Stream::kErr);
   return exit_status(result.status);
 }
 

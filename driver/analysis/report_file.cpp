@@ -21,7 +21,7 @@ void save_report(const Context& context, const std::string& path, std::string re
   // Writing to a link replaces its target, so that name counts too.
   const std::string target = comparable_path(context.host, path);
   if (is_name_of_policy_file(path) || is_name_of_policy_file(target) ||
-      KeptFiles(context.host, inputs).would_lose_to(path))
+      KeptFiles(context.host, inputs).would_be_replaced_by(path))
     throw Failure(sformat("writing `{}` would overwrite a policy", path), "choose another file");
   context.host.stage(path, std::move(report))->commit();
 }

@@ -5,20 +5,20 @@
 namespace dshc::driver {
 namespace {
 
-void describe(Situation& situation) {
-  const EffectivePolicy& effective = situation.effective;
+void describe(ModeOnSystem& on_system) {
+  const EffectivePolicy& effective = on_system.effective;
   const Policy& writing = effective.policy().for_axis(Axis::kWrite);
   if (&writing != &effective.policy()) {
-    situation.writing.emplace(
+    on_system.writing.emplace(
         std::make_shared<const BoundPolicy>(writing, effective.os(), effective.bound().values()),
         writing.mode_or_default(effective.mode().name));
   }
-  if (!effective.mode().unconfined) situation.paths = outline(effective, OutlineDetail::kEveryPattern);
+  if (!effective.mode().unconfined) on_system.paths = outline(effective, OutlineDetail::kEveryPattern);
   for (const Axis axis : kAxes) {
-    const EffectivePolicy& deciding = situation.deciding(axis);
-    if (deciding.confines(axis)) situation.summaries[axis] = summary_of(deciding, axis);
+    const EffectivePolicy& deciding = on_system.deciding(axis);
+    if (deciding.confines(axis)) on_system.summaries[axis] = summary_of(deciding, axis);
   }
-  situation.secrets = secrets_in_reach(effective);
+  on_system.secrets = secrets_in_reach(effective);
 }
 
 Enforcement enforcement_of(const Target& target, const EffectivePolicy& effective) {
@@ -37,12 +37,13 @@ void add_modes(Review& review, const Values& values) {
   for (std::size_t index = 0; index < policy.modes.size(); ++index) {
     ReviewedMode& mode = review.modes.emplace_back();
     for (const Os os : kSystems) {
-      if (policy.holds_on(os)) describe(mode.situations.emplace_back(Situation{{bound.at(os), index}}));
+      if (policy.holds_on(os)) describe(mode.systems.emplace_back(ModeOnSystem{{bound.at(os), index}}));
     }
     for (const TargetId id : kReviewedTargets) {
       const Target& target = target_of(id);
-      // A situation has worked out the terms already. Without one, the target only says why it refuses.
-      const Situation* known = mode.on(target.system());
+      // Reuse the mode on the target's system, whose terms are computed already. If the policy is not meant
+      // for that system, the target only says why it refuses.
+      const ModeOnSystem* known = mode.on(target.system());
       const EffectivePolicy other(bound.at(target.system()), index);
       mode.enforcements.push_back(enforcement_of(target, known != nullptr ? known->effective : other));
     }
@@ -51,10 +52,10 @@ void add_modes(Review& review, const Values& values) {
 
 }  // namespace
 
-const Situation* ReviewedMode::on(Os os) const {
+const ModeOnSystem* ReviewedMode::on(Os os) const {
   const auto found =
-      std::ranges::find(situations, os, [](const Situation& each) { return each.effective.os(); });
-  return found != situations.end() ? &*found : nullptr;
+      std::ranges::find(systems, os, [](const ModeOnSystem& each) { return each.effective.os(); });
+  return found != systems.end() ? &*found : nullptr;
 }
 
 std::optional<Review> review(const Context& context, const ShowRequest& request) {

@@ -15,7 +15,7 @@ inline constexpr std::array kReviewedTargets{TargetId::kSeatbelt, TargetId::kLan
                                              TargetId::kWindows};
 
 /// What one mode allows on one system.
-struct Situation {
+struct ModeOnSystem {
   EffectivePolicy effective;
   /// Decides writing in place of `effective`. See Imported::writing.
   std::optional<EffectivePolicy> writing{};
@@ -40,12 +40,12 @@ struct Enforcement {
 
 struct ReviewedMode {
   /// One for each system that the policy is meant for.
-  std::deque<Situation> situations{};
+  std::deque<ModeOnSystem> systems{};
   /// One for each of kReviewedTargets.
   std::vector<Enforcement> enforcements{};
 
   /// Null if the policy is not meant for `os`.
-  [[nodiscard]] const Situation* on(Os os) const;
+  [[nodiscard]] const ModeOnSystem* on(Os os) const;
 };
 
 struct Review {

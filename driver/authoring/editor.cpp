@@ -22,7 +22,7 @@ std::string library_directory(const Host& host) {
 }
 
 /// Whether the buffer's file is only a part of other policies.
-bool is_shared_part(const Context& context, Buffer& buffer, const Loaded& loaded) {
+bool is_only_a_module(const Context& context, Buffer& buffer, const Loaded& loaded) {
   if (loaded.policy->identity.empty() || !is_incomplete(loaded)) return false;
   try {
     if (!buffer.is_used)
@@ -45,7 +45,7 @@ CheckedBuffer check_buffer(const Context& context, Buffer& buffer) {
   if (buffer.name.starts_with(library_directory(context.host))) {
     // A copy of a standard module is not a whole policy, and the user cannot change it.
     findings.clear();
-  } else if (is_shared_part(context, buffer, loaded)) {
+  } else if (is_only_a_module(context, buffer, loaded)) {
     std::erase_if(findings, is_incompleteness);
   } else if (findings.empty()) {
     check_policy(*loaded.policy, {}, findings);

@@ -41,7 +41,7 @@ struct Work {
 /// observer.
 void compile_ahead(std::vector<Work>& works) {
   std::atomic<std::size_t> next = 0;
-  const auto take_turns = [&] {
+  const auto compile_remaining = [&] {
     for (std::size_t mine = next++; mine < works.size(); mine = next++) {
       for (const Output& output : works[mine].outputs) {
         try {
@@ -55,8 +55,8 @@ void compile_ahead(std::vector<Work>& works) {
   };
   std::vector<std::future<void>> helpers;
   while (helpers.size() + 1 < std::min<std::size_t>(std::thread::hardware_concurrency(), works.size()))
-    helpers.push_back(std::async(take_turns));
-  take_turns();
+    helpers.push_back(std::async(compile_remaining));
+  compile_remaining();
   for (std::future<void>& helper : helpers) helper.get();
 }
 
@@ -100,13 +100,13 @@ class Build {
         continue;
       }
       // Loading a policy again costs little beside this many outputs, and lets another thread take them.
-      constexpr std::size_t kShare = 32;
+      constexpr std::size_t kOutputsPerWork = 32;
       for (std::span<const Output> rest = entry.outputs; !rest.empty();) {
         if (!loaded->policy) loaded = loader_.load(entry.policy->source);
         if (!loaded->errors.empty())
           throw Failure(sformat("`{}` has changed meanwhile", entry.policy->source), "try again");
         PolicyCompiler compiler(context_, *loaded->policy, process_);
-        works.push_back({&entry, rest.first(std::min(kShare, rest.size())),
+        works.push_back({&entry, rest.first(std::min(kOutputsPerWork, rest.size())),
                          std::exchange(loaded->policy, nullptr), std::move(compiler)});
         rest = rest.subspan(works.back().outputs.size());
       }
@@ -187,7 +187,7 @@ class Build {
   void require_distinct_files() const {
     KeptFiles taken(host_, inputs_);
     for (const Artifact& artifact : artifacts_) {
-      if (taken.would_lose_to(artifact.path))
+      if (taken.would_be_replaced_by(artifact.path))
         throw Failure(
             sformat("{}: `{}` is also an input or another output", locate(artifact.span), artifact.path),
             "choose another path");

@@ -41,7 +41,7 @@ class Compilation {
   void write_failed_report(const std::string& cause) const {
     try {
       if (!files_.report || report_clashes_with_output() ||
-          KeptFiles(host_, known_inputs()).would_lose_to(*files_.report))
+          KeptFiles(host_, known_inputs()).would_be_replaced_by(*files_.report))
         return;
       host_.stage(*files_.report, report(false).set("error", cause).document())->commit();
     } catch (const Failure& failure) {
@@ -51,13 +51,14 @@ class Compilation {
 
  private:
   [[nodiscard]] bool report_clashes_with_output() const {
-    return files_.output && files_.report && KeptFiles(host_, {*files_.report}).would_lose_to(*files_.output);
+    return files_.output && files_.report &&
+           KeptFiles(host_, {*files_.report}).would_be_replaced_by(*files_.output);
   }
 
   /// Throws Failure if the artifact or the report would replace one of `inputs`, or each other.
   void require_inputs_kept(const std::vector<std::string>& inputs) const {
     for (const auto& output : {files_.output, files_.report}) {
-      if (output && KeptFiles(host_, inputs).would_lose_to(*output))
+      if (output && KeptFiles(host_, inputs).would_be_replaced_by(*output))
         throw Failure(sformat("writing `{}` would overwrite the policy", *output), "choose another file");
     }
     if (report_clashes_with_output())

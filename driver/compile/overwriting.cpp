@@ -18,7 +18,7 @@ void KeptFiles::add(const std::string& path) {
   }
 }
 
-bool KeptFiles::would_lose_to(const std::string& output) const {
+bool KeptFiles::would_be_replaced_by(const std::string& output) const {
   const FileStatus status = host_.status(output, LastLink::kFollow);
   if (status.exists()) return status.is_regular && existing_.contains(status.inode);
   return output != "-" && missing_.contains(comparable_path(host_, output));

@@ -16,7 +16,7 @@ class KeptFiles {
   void add(const std::string& path);
   /// Whether writing `output` would replace one of them. Writing to standard output, a device or a pipe
   /// replaces nothing.
-  [[nodiscard]] bool would_lose_to(const std::string& output) const;
+  [[nodiscard]] bool would_be_replaced_by(const std::string& output) const;
 
  private:
   const Host& host_;

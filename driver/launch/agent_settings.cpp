@@ -14,13 +14,13 @@ namespace dshc::driver {
 namespace {
 
 /// The text of an agent's file as the agent is to see it.
-std::string settings_to_show(const AgentFile& file, std::string text, const Occasion& occasion) {
-  const User& user = occasion.user;
-  if (file.answered != nullptr) text = file.answered(text, occasion);
+std::string settings_to_show(const AgentFile& file, std::string text, const AgentStart& start) {
+  const User& user = start.user;
+  if (file.with_answers != nullptr) text = file.with_answers(text, start);
   // With no credential, the stored login may be all that the agent has.
-  if (!file.login.empty() && !occasion.keys.empty() && !user.accepts(Code::kKeyInSettings, file.path))
+  if (!file.login.empty() && !start.keys.empty() && !user.accepts(Code::kKeyInSettings, file.path))
     text = patched(text, {{file.login, nullptr}});
-  for (const runtime::HeldKey& held : occasion.keys) text = replaced(text, held.key, held.placeholder);
+  for (const runtime::HeldKey& held : start.keys) text = replaced(text, held.key, held.placeholder);
   return text;
 }
 
@@ -48,9 +48,9 @@ bool is_state(const User& user, const AgentFile& file) {
          user.effective.allowed(Axis::kWrite).contains(file.path);
 }
 
-void check_agent_file(const Occasion& occasion, const Agent& agent, const AgentFile& file,
+void check_agent_file(const AgentStart& start, const Agent& agent, const AgentFile& file,
                       const Environment& inside, const Substitutes& shown, Diagnostics& findings) {
-  const User& user = occasion.user;
+  const User& user = start.user;
   const Policy& policy = user.effective.policy();
   const std::string& path = file.path;
   const Span use = use_of(policy, agent.module()).value();
@@ -64,7 +64,7 @@ void check_agent_file(const Occasion& occasion, const Agent& agent, const AgentF
         findings);
   }
   // The standard `host-code` knows only the usual places.
-  if (file.answered != nullptr && user.effective.allowed(Axis::kWrite).contains(path) &&
+  if (file.with_answers != nullptr && user.effective.allowed(Axis::kWrite).contains(path) &&
       !user.effective.covered_by(policy.host_code).contains(path)) {
     warn_unless_accepted(user, path,
                          {Code::kHostCodeWritable, use,
@@ -85,7 +85,7 @@ void check_agent_file(const Occasion& occasion, const Agent& agent, const AgentF
         findings);
   }
   std::string rest = text;
-  for (const runtime::HeldKey& held : occasion.keys) {
+  for (const runtime::HeldKey& held : start.keys) {
     if (text.find(held.key) != std::string::npos) {
       throw Failure(sformat("`{}` holds the key of the credential `{}`, and the command could read it",
                             user.shown(path), held.variable),
@@ -108,31 +108,31 @@ void check_agent_file(const Occasion& occasion, const Agent& agent, const AgentF
 
 }  // namespace
 
-Substitutes prepare_agent_settings(const Context& context, const Occasion& occasion) {
-  const EffectivePolicy& effective = occasion.user.effective;
+Substitutes prepare_agent_settings(const Context& context, const AgentStart& start) {
+  const EffectivePolicy& effective = start.user.effective;
   Substitutes substitutes;
   for (const Agent& agent : agents_of(effective.policy())) {
-    for (const AgentFile& file : settings_files(occasion.user, agent)) {
+    for (const AgentFile& file : settings_files(start.user, agent)) {
       // An agent that may write a file can keep its own answers there.
       if (!effective.allowed(Axis::kRead).contains(file.path) ||
           effective.allowed(Axis::kWrite).contains(file.path))
         continue;
-      if (file.is_needed) existing_file(context, effective, file.path, file.blank);
+      if (file.is_needed) ensure_file(context, effective, file.path, file.blank);
       const std::string text = context.files().contents(file.path);
       if (is_cut_short(text)) continue;
-      const std::string shown = settings_to_show(file, text, occasion);
-      const std::string real = shown == text ? "" : existing_file(context, effective, file.path, file.blank);
+      const std::string shown = settings_to_show(file, text, start);
+      const std::string real = shown == text ? "" : ensure_file(context, effective, file.path, file.blank);
       if (!real.empty()) substitutes[real] = shown;
     }
   }
   return substitutes;
 }
 
-void check_agent_settings(const Occasion& occasion, const Environment& inside, const Substitutes& shown,
+void check_agent_settings(const AgentStart& start, const Environment& inside, const Substitutes& shown,
                           Diagnostics& findings) {
-  for (const Agent& agent : agents_of(occasion.user.effective.policy())) {
-    for (const AgentFile& file : settings_files(occasion.user, agent))
-      check_agent_file(occasion, agent, file, inside, shown, findings);
+  for (const Agent& agent : agents_of(start.user.effective.policy())) {
+    for (const AgentFile& file : settings_files(start.user, agent))
+      check_agent_file(start, agent, file, inside, shown, findings);
   }
 }
 
@@ -146,7 +146,7 @@ std::optional<std::string> nested_sandbox(const User& user, const std::vector<st
   return std::nullopt;
 }
 
-std::vector<runtime::Denial> without_routine(const User& user, std::vector<runtime::Denial> denials) {
+std::vector<runtime::Denial> without_routine_writes(const User& user, std::vector<runtime::Denial> denials) {
   for (const Agent& agent : agents_of(user.effective.policy())) {
     for (const std::string& routine : agent.routine_writes) {
       const std::string beginning = user.files.real_path("/", user.path(routine));

@@ -70,7 +70,7 @@ FoundKey key_from_variable(const std::string& variable, const Environment& calle
 }
 
 /// Returns the key without the white space around it.
-std::string fit_key(const FoundKey& found, const std::string& variable) {
+std::string validated_key(const FoundKey& found, const std::string& variable) {
   constexpr std::size_t kShortest = 8;
   constexpr std::size_t kLongest = 8192;
   constexpr std::string_view kSpace = " \t\r\n";
@@ -107,7 +107,7 @@ std::vector<runtime::HeldKey> read_keys(const Context& context, const EffectiveP
       add_once(known->origins, use.origin);
       continue;
     }
-    const std::string key = fit_key(
+    const std::string key = validated_key(
         use.file ? key_from_file(context, effective, use) : key_from_variable(variable, caller), variable);
     keys.push_back(
         {variable, key, placeholder_for(key, [&] { return context.runtime->random_id(); }), {use.origin}});

@@ -291,7 +291,7 @@ class Run {
     if (status != 0) tell(broken_connections(failed));
     // The marker of `--mark-denials` names the same files.
     if (!request_.mark_denials || status == 0)
-      tell(stopped_writes(context_, *view, without_routine(preparation_.user_of(*view), refused_)));
+      tell(stopped_writes(context_, *view, without_routine_writes(preparation_.user_of(*view), refused_)));
   }
 
   void point_to_learn() {

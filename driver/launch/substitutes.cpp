@@ -6,8 +6,8 @@
 
 namespace dshc::driver {
 
-std::string existing_file(const Context& context, const EffectivePolicy& effective, const std::string& path,
-                          const std::string& blank) {
+std::string ensure_file(const Context& context, const EffectivePolicy& effective, const std::string& path,
+                        const std::string& blank) {
   const FileSystem files = context.files();
   const auto real = files.resolve(path);
   if (!real ||

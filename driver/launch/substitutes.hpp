@@ -12,7 +12,7 @@ using Substitutes = std::map<std::string, std::string>;
 
 /// Writes `blank` to `path` if that is missing, in a directory that exists or that the command could make.
 /// Returns the real path, or "" if there is no regular file that the command cannot redirect.
-std::string existing_file(const Context& context, const EffectivePolicy& effective, const std::string& path,
-                          const std::string& blank);
+std::string ensure_file(const Context& context, const EffectivePolicy& effective, const std::string& path,
+                        const std::string& blank);
 
 }  // namespace dshc::driver

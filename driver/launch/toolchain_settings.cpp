@@ -44,7 +44,7 @@ Substitutes prepare_toolchain_settings(const Context& context, const User& user,
   for (const Toolchain& toolchain : toolchains()) {
     for (const SettingsFile& file : toolchain.settings) {
       const auto moved = moved_settings(user, file, inside);
-      const std::string real = moved ? existing_file(context, user.effective, moved->sought, "") : "";
+      const std::string real = moved ? ensure_file(context, user.effective, moved->sought, "") : "";
       if (!real.empty()) substitutes[real] = user.files.contents(moved->path);
     }
   }

@@ -12,7 +12,7 @@ namespace {
 
 using Outcome = SeenConnection::Outcome;
 
-constexpr unsigned kSecondsToAnswer = 120;
+constexpr unsigned kSecondsToConsent = 120;
 constexpr const char* kWideReadsWarning =
     "the command can read more than its policy allows, and can send that to any host that it reaches";
 
@@ -93,7 +93,7 @@ Consents::Answer Consents::ask(const std::string& question, const runtime::Pause
                                      scrubbed(effective_.policy(), question));
   // The command shares the terminal, and would write over the question or take the answer.
   pause(true);
-  const runtime::TerminalReply reply = context_.runtime->ask_at_terminal(prompt, kSecondsToAnswer);
+  const runtime::TerminalReply reply = context_.runtime->ask_at_terminal(prompt, kSecondsToConsent);
   pause(false);
   can_ask_ = reply.line.has_value();
   if (!reply.line) return Answer::kNone;

@@ -30,13 +30,13 @@ NeedRange take_while(NeedRange& needs, const std::function<bool(const Need&)>& b
 
 class Generaliser {
  public:
-  Generaliser(Axis axis, const Terrain& terrain, std::size_t most)
+  Generaliser(Axis axis, const GrantContext& context, std::size_t most)
       : axis_(axis),
-        view_(terrain.view),
+        view_(context.view),
         host_(view_.files->host()),
-        bans_(terrain.bans),
-        places_(terrain.places),
-        tried_(terrain.tried),
+        bans_(context.bans),
+        places_(context.places),
+        tried_(context.tried),
         most_(most) {
     std::vector<Set> settled{view_.effective.allowed(axis)};
     for (const Ban& ban : bans_.on(axis)) {
@@ -256,9 +256,9 @@ std::string Grant::statement(Axis axis) const {
                  join(exceptions, ", "));
 }
 
-std::vector<Grant> generalise(std::span<const Need> needs, const Terrain& terrain, std::size_t most) {
+std::vector<Grant> generalise(std::span<const Need> needs, const GrantContext& context, std::size_t most) {
   if (needs.empty()) return {};
-  Generaliser generaliser(needs.front().axis(), terrain, most);
+  Generaliser generaliser(needs.front().axis(), context, most);
   generaliser.cover("/", needs);
   return generaliser.take();
 }

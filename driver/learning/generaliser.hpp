@@ -22,7 +22,7 @@ struct Grant {
   [[nodiscard]] std::string statement(Axis axis) const;
 };
 
-struct Terrain {
+struct GrantContext {
   const FileView& view;
   const Bans& bans;
   const Places& places;
@@ -32,6 +32,6 @@ struct Terrain {
 
 /// `needs` are on one axis, in tree order, and not banned. No grant covers a shared directory or anything
 /// banned. A need is left uncovered only if each grant for it would, or if there are `most` already.
-std::vector<Grant> generalise(std::span<const Need> needs, const Terrain& terrain, std::size_t most);
+std::vector<Grant> generalise(std::span<const Need> needs, const GrantContext& context, std::size_t most);
 
 }  // namespace dshc::driver

@@ -15,7 +15,7 @@ namespace {
 std::vector<std::string> doubts_about(const Rehearsal& rehearsal, const std::vector<LearnedRule>& rules,
                                       Os os) {
   std::vector<std::string> doubts;
-  if (!rehearsal.why_refusals_alone.empty())
+  if (!rehearsal.why_files_stay_closed.empty())
     doubts.emplace_back(
         "each access beyond the policy was refused, so the command may not have got to all that it needs");
   if (!rehearsal.has_seen_files)

@@ -24,7 +24,7 @@ NamedNeeds sample_of(const std::vector<Need>& needs, const Places& places) {
   return sample;
 }
 
-std::size_t signs_of(const EffectivePolicy& module, const NamedNeeds& needs) {
+std::size_t count_met_needs(const EffectivePolicy& module, const NamedNeeds& needs) {
   return static_cast<std::size_t>(std::ranges::count_if(needs, [&](const auto& need) {
     const Term* term = module.granting(need.first, need.second);
     return term != nullptr && names_a_program(*term);
@@ -36,14 +36,14 @@ std::size_t signs_of(const EffectivePolicy& module, const NamedNeeds& needs) {
 std::vector<const KnownModule*> fitting_modules(const KnownModules& modules, const std::vector<Need>& needs,
                                                 const Places& places) {
   const NamedNeeds sample = sample_of(needs, places);
-  std::map<const KnownModule*, std::size_t> signs;
+  std::map<const KnownModule*, std::size_t> met;
   std::vector<const KnownModule*> fitting;
   for (const KnownModule& module : modules) {
-    signs[&module] = signs_of(module.effective, sample);
-    if (signs[&module] != 0) fitting.push_back(&module);
+    met[&module] = count_met_needs(module.effective, sample);
+    if (met[&module] != 0) fitting.push_back(&module);
   }
   std::ranges::stable_sort(fitting, [&](const KnownModule* a, const KnownModule* b) {
-    return signs[a] != signs[b] ? signs[a] > signs[b] : a->policy->rules.size() < b->policy->rules.size();
+    return met[a] != met[b] ? met[a] > met[b] : a->policy->rules.size() < b->policy->rules.size();
   });
   return fitting;
 }

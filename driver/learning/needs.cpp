@@ -20,7 +20,7 @@ void put_in_order(std::vector<Need>& needs) {
 }
 
 /// Python compiles modules wherever it finds them, and the C library asks each name service that is there.
-bool is_done_without(const Need& need) {
+bool is_dispensable(const Need& need) {
   if (need.axis() == Axis::kWrite) return need.path.find("/__pycache__") != std::string_view::npos;
   return need.use == Use::kConnect &&
          std::ranges::any_of(std::array{"/run/nscd", "/run/systemd/resolve", "/run/systemd/userdb"},
@@ -111,9 +111,9 @@ class Needs::Sorter {
 
   /// Returns the need, unless it is left out.
   std::optional<Need> take_real(Need need, bool was_in_reach) {
-    if (is_done_without(need) || (need.use == Use::kConnect && own_sockets_.contains(need.path)))
+    if (is_dispensable(need) || (need.use == Use::kConnect && own_sockets_.contains(need.path)))
       return std::nullopt;
-    if (const auto whole = sandboxes_own(need.path); whole && need.use != Use::kConnect) {
+    if (const auto whole = per_sandbox_directory(need.path); whole && need.use != Use::kConnect) {
       need = {*whole, need.axis() == Axis::kWrite ? Use::kChange : need.use};
     } else if (!(was_in_reach && is_one_of_many_reads(need)) && !could_succeed(need, was_in_reach)) {
       return std::nullopt;
@@ -125,7 +125,7 @@ class Needs::Sorter {
   }
 
   /// The directory that holds `path`, if its contents differ from one sandbox to the next.
-  [[nodiscard]] std::optional<std::string_view> sandboxes_own(std::string_view path) const {
+  [[nodiscard]] std::optional<std::string_view> per_sandbox_directory(std::string_view path) const {
     for (const std::string_view directory :
          std::array<std::string_view, 4>{tmpdir_, "/dev/shm", "/dev/pts", "/sys/fs/cgroup"}) {
       if (is_within(path, directory) &&

@@ -38,14 +38,14 @@ std::string Objections::to(const Need& need) const {
        {"/bin", "/boot", "/etc", "/lib", "/lib64", "/private/etc", "/sbin", "/sys", "/usr"}) {
     if (is_within(need.path, tree)) return "the host runs the system's files, or obeys them";
   }
-  if (is_draft_of_banned_file(need.path)) return "it would only replace a file that may not be written";
+  if (is_temporary_for_banned_file(need.path)) return "it would only replace a file that may not be written";
   for (const auto& [directory, module] : kept_by_modules_) {
     if (is_within(need.path, directory)) return sformat("`{}` allows what the program needs there", module);
   }
   return "";
 }
 
-bool Objections::is_draft_of_banned_file(std::string_view path) const {
+bool Objections::is_temporary_for_banned_file(std::string_view path) const {
   if (!places_->is_shared(parent_of(path))) return false;
   for (std::size_t dot = path.rfind('/') + 1; (dot = path.find('.', dot + 1)) != std::string_view::npos;) {
     const Ban* ban = bans_->covering(Axis::kWrite, path.substr(0, dot));

@@ -20,7 +20,7 @@ class Objections {
 
  private:
   /// Such as `~/.gitconfig.lock`.
-  [[nodiscard]] bool is_draft_of_banned_file(std::string_view path) const;
+  [[nodiscard]] bool is_temporary_for_banned_file(std::string_view path) const;
 
   const Bans* bans_;
   const Places* places_;

@@ -157,20 +157,20 @@ class PathProposer {
       rules.push_back(
           {grant.statement(axis), accesses_among(wanted, is_covered), grant.created, grant.caveat});
       if (const auto need = std::ranges::find_if(wanted, is_covered); need != wanted.end())
-        note_roomier_modes(*need);
+        note_wider_modes(*need);
     }
     for (const auto& [number, fault] : revision_.add_each(rules))
       refused_.emplace_back(grants[number].subjects, fault);
     return !rules.empty();
   }
 
-  void note_roomier_modes(const Need& need) {
+  void note_wider_modes(const Need& need) {
     for (std::size_t mode = 0; revision_.has_other_modes() && mode < effective().policy().modes.size();
          ++mode) {
       const EffectivePolicy other = preparation_.in_mode(mode);
       if (mode != preparation_.mode() && !other.mode().unconfined &&
           other.allowed(need.axis()).contains(need.path))
-        leftovers_.roomier_modes.insert(other.mode().name);
+        leftovers_.wider_modes.insert(other.mode().name);
     }
   }
 

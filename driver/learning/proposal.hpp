@@ -18,7 +18,7 @@ struct Leftovers {
   /// Those for which there is no sensible rule.
   Sample<Withheld> left_out{};
   /// The other modes that allow some of what the rules are for.
-  std::set<std::string> roomier_modes{};
+  std::set<std::string> wider_modes{};
 };
 
 inline constexpr std::size_t kMostRules = 200;

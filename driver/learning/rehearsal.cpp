@@ -19,10 +19,10 @@ runtime::Attempt attempt_behind(Axis axis, std::string_view path) {
                                         : Use::kCreate};
 }
 
-class Stage {
+class Rehearser {
  public:
-  Stage(const Context& context, const Preparation& preparation, const FileView& view, const Bans& bans,
-        const RehearsalRequest& request)
+  Rehearser(const Context& context, const Preparation& preparation, const FileView& view, const Bans& bans,
+            const RehearsalRequest& request)
       : context_(context),
         preparation_(preparation),
         view_(view),
@@ -42,7 +42,7 @@ class Stage {
         const auto error = std::ranges::find(found, Severity::kError, &Diagnostic::severity);
         throw Failure(error->message);
       } catch (const Failure& failure) {
-        if (leeway == Leeway::kFilesAndHosts) result_.why_refusals_alone = failure.message();
+        if (leeway == Leeway::kFilesAndHosts) result_.why_files_stay_closed = failure.message();
       }
     }
     if (!try_launch(Leeway::kNone, findings)) throw Failure(kPolicyRefused);
@@ -50,10 +50,10 @@ class Stage {
 
   Rehearsal run() {
     context_.observer.notice(
-        result_.why_refusals_alone.empty()
+        result_.why_files_stay_closed.empty()
             ? "learning: the command may read all that is not secret, personal or denied, and what it writes "
               "or copies beyond its policy is thrown away"
-            : "learning from refusals alone, since " + result_.why_refusals_alone);
+            : "learning from refusals alone, since " + result_.why_files_stay_closed);
     result_.ending = launch_->run(request_.command);
     result_.has_namespaces = launch_->network().is_private;
     result_.connections = consents_.seen();
@@ -144,9 +144,9 @@ class Stage {
 
 Rehearsal rehearse(const Context& context, const Preparation& preparation, const FileView& view,
                    const Bans& bans, const RehearsalRequest& request, Diagnostics& findings) {
-  Stage stage(context, preparation, view, bans, request);
-  stage.set_up(findings);
-  return stage.run();
+  Rehearser rehearser(context, preparation, view, bans, request);
+  rehearser.set_up(findings);
+  return rehearser.run();
 }
 
 }  // namespace dshc::driver

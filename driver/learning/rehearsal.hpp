@@ -20,7 +20,7 @@ struct Rehearsal {
   /// The Mach services that were refused.
   std::vector<std::string> services{};
   /// Why other reads and writes were refused rather than let through; "" if they were not.
-  std::string why_refusals_alone{};
+  std::string why_files_stay_closed{};
   /// False if the attempts had to be guessed from the command's error messages.
   bool has_seen_files = false;
   /// Whether the sandbox had a /tmp and a network of its own, as it then has under `run`.

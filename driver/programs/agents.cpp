@@ -12,7 +12,7 @@ std::vector<Agent> all_agents() { return {claude_code(), codex(), copilot(), gem
 
 }  // namespace
 
-std::string Occasion::placeholder(std::string_view variable) const {
+std::string AgentStart::placeholder(std::string_view variable) const {
   const auto held = std::ranges::find(keys, variable, &runtime::HeldKey::variable);
   return held == keys.end() ? "" : held->placeholder;
 }

@@ -13,7 +13,7 @@ struct Api {
 };
 
 /// One start of an agent.
-struct Occasion {
+struct AgentStart {
   const User& user;
   const std::vector<runtime::HeldKey>& keys;
   bool is_at_terminal;
@@ -28,7 +28,7 @@ struct AgentFile {
   std::string path;
   /// The agent's first questions end with its saving the answer, which the sandbox refuses. This returns the
   /// file's text with those answers in it. It is given "" for a missing file.
-  std::string (*answered)(const std::string& text, const Occasion& occasion) = nullptr;
+  std::string (*with_answers)(const std::string& text, const AgentStart& start) = nullptr;
   /// The member of a JSON file in which the agent stores a login.
   std::string login{};
   /// What to write if the file is missing and its directory exists: always if `is_needed`, and else only so

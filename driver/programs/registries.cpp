@@ -31,10 +31,10 @@ std::string place_of(const User& user, const SettingsFile& file, const Environme
     const std::string text = user.files.contents(user.path(file.path));
     const std::vector<std::string> folders =
         text.empty() ? std::vector<std::string>() : matches_of(file.located_by, text);
-    return folders.empty() ? "" : user.path(folders.back() + file.then);
+    return folders.empty() ? "" : user.path(folders.back() + file.rest_of_path);
   }
   const std::string moved = file.moved_by.empty() ? "" : value_in(variables, file.moved_by);
-  return user.path(moved.starts_with('/') ? moved + file.then : file.path);
+  return user.path(moved.starts_with('/') ? moved + file.rest_of_path : file.path);
 }
 
 bool is_sought_elsewhere(const User& user, const SettingsFile& file, const Environment& inside) {

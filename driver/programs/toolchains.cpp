@@ -26,7 +26,7 @@ Toolchain npm_client(Toolchain client, const std::string& variable) {
                                                  {"~/.npmrc", syntax, "NPM_CONFIG_USERCONFIG"},
                                                  {.path = "~/.npmrc",
                                                   .syntax = syntax,
-                                                  .then = "/etc/npmrc",
+                                                  .rest_of_path = "/etc/npmrc",
                                                   .located_by = R"(^\s*prefix\s*=\s*"?([~/][^"\r\n]*))"},
                                                  {"/etc/npmrc", syntax, "NPM_CONFIG_PREFIX", "/etc/npmrc"},
                                                  {"/etc/npmrc", syntax, "NPM_CONFIG_GLOBALCONFIG"},

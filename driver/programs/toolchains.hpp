@@ -23,11 +23,11 @@ struct SettingsFile {
   std::vector<RegistrySyntax> syntax;
   /// A variable that moves the file, and the rest of the path after that variable's value.
   std::string moved_by{};
-  std::string then{};
+  std::string rest_of_path{};
   /// Whether the tool also finds it, wherever it is moved, from any directory beneath the home.
   bool is_inherited = false;
-  /// If not empty, `path` is another file of settings. The group of this pattern there, followed by `then`,
-  /// is the path that is meant.
+  /// If not empty, `path` is another file of settings. The group of this pattern there, followed by
+  /// `rest_of_path`, is the path that is meant.
   std::string located_by{};
 
   [[nodiscard]] bool is_projects() const { return path.starts_with("$WORKSPACE"); }

@@ -42,7 +42,7 @@ class Trial {
     // The control shows that each access works without a sandbox. Only then does a refusal prove anything.
     probes::Report control;
     probes::Report confined;
-    const auto play = [&](const Round& round) {
+    const auto run_round = [&](const Round& round) {
       all.probes.insert(all.probes.end(), round.probes.begin(), round.probes.end());
       add_run(round, control, [&](const Arguments& arguments) {
         round.after_launch();
@@ -53,9 +53,9 @@ class Trial {
                                   : through_own_sandbox(round, arguments, findings);
       });
     };
-    play({plan_.probes});
+    run_round({plan_.probes});
     for (const Round& round : late_rounds(held_by_name(all.unprobed), decoys_)) {
-      if (!reaches(findings, Severity::kError)) play(round);
+      if (!reaches(findings, Severity::kError)) run_round(round);
     }
     if (has_private_network_) drop_probes_of_host_network(all, control, confined);
     return judge(all, target_, control, confined);

@@ -51,15 +51,15 @@ void require_one_way(const Context& context, const VerifyRequest& request) {
     throw Failure("`--live` is for dshc's own sandbox on Linux", "leave it out");
   if (request.emit_script && request.results)
     throw Failure("`--results` judges what the script of `--emit-script` printed", "give one at a time");
-  const Target* remote = self_tested_target(context, request);
-  if (scripted && remote == nullptr)
+  const Target* self_tested = self_tested_target(context, request);
+  if (scripted && self_tested == nullptr)
     throw Failure("a self-test is for `--target seatbelt` or `--target windows`",
                   "on Linux, `verify` needs no script");
-  if (remote != nullptr && !scripted && remote->system() != launch_system(context)) {
-    throw Failure(sformat("dshc cannot start target `{}` itself", remote->name()),
+  if (self_tested != nullptr && !scripted && self_tested->system() != launch_system(context)) {
+    throw Failure(sformat("dshc cannot start target `{}` itself", self_tested->name()),
                   "run the script of `--emit-script` on that system, and give its output to `--results`");
   }
-  if (remote != nullptr) return;
+  if (self_tested != nullptr) return;
   require_launch_system(request.choices, launch_system(context));
   if (request.sandbox.target) backend_named(name_of(*request.sandbox.target), launch_system(context));
 }
@@ -67,18 +67,18 @@ void require_one_way(const Context& context, const VerifyRequest& request) {
 /// Fills in the result for a policy that has passed its checks.
 void probe(const Context& context, const VerifyRequest& request, const Policy& policy, VerifyResult& result,
            Diagnostics& findings) {
-  const Target* remote = self_tested_target(context, request);
+  const Target* self_tested = self_tested_target(context, request);
   const Values& given = request.choices.values;
   require_declared(given, {&policy});
-  require_holds_on(policy, remote != nullptr ? remote->system() : Os::kLinux);
+  require_holds_on(policy, self_tested != nullptr ? self_tested->system() : Os::kLinux);
   const std::size_t mode = chosen_confined_mode(policy, request.choices, "verify");
-  if (remote == nullptr) {
+  if (self_tested == nullptr) {
     const TrialSettings settings{request.sandbox, request.launcher,
                                  request.timeout.value_or(kSecondsToProbe)};
     result.verification = try_sandbox(context, policy, mode, given, settings, findings);
     return;
   }
-  const probes::SelfTest test = probes::make_self_test(policy, *remote, mode, given, findings);
+  const probes::SelfTest test = probes::make_self_test(policy, *self_tested, mode, given, findings);
   if (test.script.empty()) return;
   if (request.emit_script) {
     result.script = test.script;

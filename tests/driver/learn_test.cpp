@@ -131,7 +131,7 @@ TEST_CASE_FIXTURE(Learner, "learn: a mode that allows it already is pointed out"
   tries(Use::kCreate, "/home/u/ws/out");
   learn();
   CHECK(has(host.text("policy.dsh"), "when mode read-only, workspace-write {"));
-  CHECK(result.leftovers.roomier_modes == std::set<std::string>{"workspace-write"});
+  CHECK(result.leftovers.wider_modes == std::set<std::string>{"workspace-write"});
 }
 
 TEST_CASE_FIXTURE(Learner, "learn: a glob takes in none of the user's files, and no stable name") {

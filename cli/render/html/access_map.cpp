@@ -11,8 +11,8 @@ class AccessMap {
  public:
   using Ref = PageData::Ref;
 
-  AccessMap(const driver::Situation& situation, PageData& data, Excerpts& excerpts)
-      : situation_(situation), data_(data), excerpts_(excerpts) {}
+  AccessMap(const driver::ModeOnSystem& on_system, PageData& data, Excerpts& excerpts)
+      : on_system_(on_system), data_(data), excerpts_(excerpts) {}
 
   /// A row of several nodes becomes a folded entry that holds them.
   Ref entries(const std::vector<OutlineNode>& nodes) {
@@ -35,7 +35,7 @@ class AccessMap {
   };
 
   Ref entry(const OutlineNode& node) {
-    const std::string example = situation_.effective.spell(Axis::kRead, node.sample);
+    const std::string example = on_system_.effective.spell(Axis::kRead, node.sample);
     return data_.object(
         {{"name", node.name},
          {"pattern", node.pattern != node.name ? node.pattern : ""},
@@ -48,7 +48,7 @@ class AccessMap {
   Ref outcomes_at(const std::string& path) {
     std::vector<Outcome> outcomes;
     for (const Axis axis : kPathAxes) {
-      const Decision decision = decide(situation_.deciding(axis), axis, path);
+      const Decision decision = decide(on_system_.deciding(axis), axis, path);
       Outcome outcome{{}, decision.allowed, {}, why_unmatched(decision, axis)};
       for (const Citation& citation : decision.citations)
         outcome.rules.push_back(cited(citation, decision.allowed));
@@ -81,7 +81,7 @@ class AccessMap {
     return citations_.emplace(key, made).first->second;
   }
 
-  const driver::Situation& situation_;
+  const driver::ModeOnSystem& on_system_;
   PageData& data_;
   Excerpts& excerpts_;
   std::map<std::tuple<const Term*, std::string_view, Span>, Ref> citations_;
@@ -89,8 +89,8 @@ class AccessMap {
 
 }  // namespace
 
-PageData::Ref access_map(const driver::Situation& situation, PageData& data, Excerpts& excerpts) {
-  return AccessMap(situation, data, excerpts).entries(situation.paths);
+PageData::Ref access_map(const driver::ModeOnSystem& on_system, PageData& data, Excerpts& excerpts) {
+  return AccessMap(on_system, data, excerpts).entries(on_system.paths);
 }
 
 }  // namespace dshc::cli

@@ -7,6 +7,6 @@
 
 namespace dshc::cli {
 
-PageData::Ref access_map(const driver::Situation& situation, PageData& data, Excerpts& excerpts);
+PageData::Ref access_map(const driver::ModeOnSystem& on_system, PageData& data, Excerpts& excerpts);
 
 }  // namespace dshc::cli

@@ -65,15 +65,15 @@ class PolicyData {
          {"unconfined", mode.unconfined},
          {"escalations", data_.list(escalations)},
          {"isNeverApproved", is_never_approved},
-         {"systems", data_.list(review_.modes[index].situations,
-                                [&](const driver::Situation& each) { return situation(each); })},
+         {"systems", data_.list(review_.modes[index].systems,
+                                [&](const driver::ModeOnSystem& each) { return mode_on_system(each); })},
          {"verdicts",
           mode.unconfined ? std::nullopt : std::optional(verdict_table(review_, index, data_, excerpts_))}});
   }
 
-  Ref situation(const driver::Situation& situation) {
-    const EffectivePolicy& effective = situation.effective;
-    const Ref axes = data_.list(situation.summaries, [&](const auto& each) {
+  Ref mode_on_system(const driver::ModeOnSystem& on_system) {
+    const EffectivePolicy& effective = on_system.effective;
+    const Ref axes = data_.list(on_system.summaries, [&](const auto& each) {
       return data_.object({{"axis", name_of(each.first)},
                            {"allowed", chips(each.second.allowed)},
                            {"denied", chips(each.second.denied)}});
@@ -88,11 +88,11 @@ class PolicyData {
     return data_.object({{"name", name_of(effective.os())},
                          {"axes", axes},
                          {"credentials", credentials},
-                         {"exposed", chips(situation.secrets.exposed)},
-                         {"unprotected", chips(situation.secrets.unprotected)},
+                         {"exposed", chips(on_system.secrets.exposed)},
+                         {"unprotected", chips(on_system.secrets.unprotected)},
                          {"variablesSet", data_.list(variables)},
                          {"concessions", concessions(effective)},
-                         {"map", access_map(situation, data_, excerpts_)}});
+                         {"map", access_map(on_system, data_, excerpts_)}});
   }
 
   Ref chip(std::string_view name, const Span& span) {
@@ -150,7 +150,7 @@ class PolicyData {
 
 /// The text of `show`, for the mode and the system that the page starts with.
 std::string plain_overview(const driver::Review& review) {
-  const driver::Situation& first = *review.modes[review.first_mode].on(review.first_system);
+  const driver::ModeOnSystem& first = *review.modes[review.first_mode].on(review.first_system);
   return "With JavaScript, this page also shows findings, sources, other modes and systems, and the targets' "
          "gaps.\n\n" +
          render_overview(first.effective, first.paths, {.full = false, .width = kWidestScreen}, Style());

@@ -18,14 +18,14 @@ std::vector<Api> claude_apis(const User& user) {
   return apis_with_keys(user, apis);
 }
 
-std::string claude_answers(const std::string& text, const Occasion& occasion) {
-  if (!occasion.is_at_terminal) return text;
+std::string claude_answers(const std::string& text, const AgentStart& start) {
+  if (!start.is_at_terminal) return text;
   JsonSettings answers;
   answers["hasCompletedOnboarding"] = true;
-  answers["projects"][occasion.user.path("$WORKSPACE")]["hasTrustDialogAccepted"] = true;
+  answers["projects"][start.user.path("$WORKSPACE")]["hasTrustDialogAccepted"] = true;
   // At a terminal it uses a key only if it finds the key's end on this list.
   constexpr std::size_t kEnd = 20;
-  if (const std::string key = occasion.placeholder("ANTHROPIC_API_KEY"); !key.empty())
+  if (const std::string key = start.placeholder("ANTHROPIC_API_KEY"); !key.empty())
     answers["customApiKeyResponses"]["approved"].push_back(
         key.substr(key.size() - std::min(key.size(), kEnd)));
   return patched(text, answers);

@@ -40,14 +40,13 @@ std::vector<Api> codex_apis(const User& user) {
                         {{"OPENAI_API_KEY", {openai_url(user)}}, {"CODEX_API_KEY", {openai_url(user)}}});
 }
 
-std::string codex_answers(const std::string& text, const Occasion& occasion) {
-  const User& user = occasion.user;
+std::string codex_answers(const std::string& text, const AgentStart& start) {
+  const User& user = start.user;
   // The built-in provider takes its key from the stored login, except that `codex exec` takes CODEX_API_KEY.
-  const std::string key = occasion.placeholder("CODEX_API_KEY").empty() ? "OPENAI_API_KEY" : "CODEX_API_KEY";
+  const std::string key = start.placeholder("CODEX_API_KEY").empty() ? "OPENAI_API_KEY" : "CODEX_API_KEY";
   const std::string provider = codex_setting(user, {"model_provider"});
-  const bool needs_provider = !occasion.placeholder(key).empty() &&
-                              (provider.empty() || provider == "openai") &&
-                              (occasion.is_at_terminal || key != "CODEX_API_KEY");
+  const bool needs_provider = !start.placeholder(key).empty() && (provider.empty() || provider == "openai") &&
+                              (start.is_at_terminal || key != "CODEX_API_KEY");
   // TOML's strings are written as JSON's.
   std::string answers;
   if (needs_provider) {
@@ -56,7 +55,7 @@ std::string codex_answers(const std::string& text, const Occasion& occasion) {
         "{}}}\n",
         json_string(openai_url(user)), json_string(key));
   }
-  if (occasion.is_at_terminal) {
+  if (start.is_at_terminal) {
     // Its background server would be shared with the sessions outside the sandbox.
     answers += "features.daemon_auto_start = false\n";
     const std::string workspace = user.path("$WORKSPACE");

@@ -6,7 +6,7 @@ namespace dshc::driver {
 namespace {
 
 /// It stops if it cannot record its first start.
-constexpr const char* kLaunched = R"({"firstLaunchAt": "1970-01-01T00:00:00.000Z"})";
+constexpr const char* kFirstLaunchRecord = R"({"firstLaunchAt": "1970-01-01T00:00:00.000Z"})";
 
 std::vector<Api> copilot_apis(const User& user) {
   if (const std::string url = user.variable("COPILOT_PROVIDER_BASE_URL"); !url.empty())
@@ -19,15 +19,16 @@ std::vector<Api> copilot_apis(const User& user) {
         "https://api.business.githubcopilot.com", "https://api.enterprise.githubcopilot.com"}}};
 }
 
-std::string copilot_answers(const std::string& text, const Occasion& occasion) {
-  JsonSettings answers =
-      parse_json_settings(text).contains("firstLaunchAt") ? JsonSettings() : parse_json_settings(kLaunched);
-  if (occasion.is_at_terminal) answers["trustedFolders"].push_back(occasion.user.path("$WORKSPACE"));
+std::string copilot_answers(const std::string& text, const AgentStart& start) {
+  JsonSettings answers = parse_json_settings(text).contains("firstLaunchAt")
+                             ? JsonSettings()
+                             : parse_json_settings(kFirstLaunchRecord);
+  if (start.is_at_terminal) answers["trustedFolders"].push_back(start.user.path("$WORKSPACE"));
   return patched(text, answers);
 }
 
 std::vector<AgentFile> copilot_files(const User& /*user*/) {
-  return {{"$COPILOT_HOME/config.json", copilot_answers, "copilotTokens", kLaunched, true},
+  return {{"$COPILOT_HOME/config.json", copilot_answers, "copilotTokens", kFirstLaunchRecord, true},
           {"$COPILOT_HOME"}};
 }
 

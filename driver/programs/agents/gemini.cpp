@@ -66,20 +66,20 @@ std::string with_administrators(const std::string& text, const User& user) {
   return patched(text, all);
 }
 
-std::string gemini_users_settings(const std::string& own, const Occasion& occasion) {
-  std::string text = with_administrators(own, occasion.user);
+std::string gemini_users_settings(const std::string& own, const AgentStart& start) {
+  std::string text = with_administrators(own, start.user);
   const std::string chosen = text_at(parse_json_settings(text), "/security/auth/selectedType");
-  if (occasion.placeholder("GEMINI_API_KEY").empty() || !(chosen.empty() || chosen == "oauth-personal"))
+  if (start.placeholder("GEMINI_API_KEY").empty() || !(chosen.empty() || chosen == "oauth-personal"))
     return text;
   JsonSettings answers;
   answers["security"]["auth"]["selectedType"] = "gemini-api-key";
   return patched(text, answers);
 }
 
-std::string gemini_trust(const std::string& text, const Occasion& occasion) {
-  const std::string workspace = occasion.user.path("$WORKSPACE");
+std::string gemini_trust(const std::string& text, const AgentStart& start) {
+  const std::string workspace = start.user.path("$WORKSPACE");
   const JsonSettings known = parse_json_settings(text);
-  if (!occasion.is_at_terminal || !known.is_object()) return text;
+  if (!start.is_at_terminal || !known.is_object()) return text;
   for (const auto& folder : known.items()) {
     if (is_within(workspace, folder.key())) return text;
   }

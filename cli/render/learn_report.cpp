@@ -1,4 +1,4 @@
-#include "cli/render/lessons.hpp"
+#include "cli/render/learn_report.hpp"
 
 #include "cli/render/diff_report.hpp"
 #include "grammar/support/quoting.hpp"
@@ -72,7 +72,7 @@ Json json_rule(const driver::LearnedRule& rule) {
 
 }  // namespace
 
-std::string lesson_diff(const driver::LearnResult& result, bool is_for_terminal, const Style& style) {
+std::string learned_patch(const driver::LearnResult& result, bool is_for_terminal, const Style& style) {
   if (!is_for_terminal) return result.unified_diff;
   std::string text;
   for (const std::string& line :
@@ -83,13 +83,13 @@ std::string lesson_diff(const driver::LearnResult& result, bool is_for_terminal,
   return text;
 }
 
-std::string lesson_gains(const driver::LearnResult& result, const Style& style) {
+std::string learned_gains(const driver::LearnResult& result, const Style& style) {
   if (result.rules.empty()) return "";
   return "\n" + diff_report(*result.before.policy, *result.after.policy, result.difference, "text", style) +
          "\n";
 }
 
-std::string lesson_remarks(const driver::LearnResult& result, const Style& style) {
+std::string learn_remarks(const driver::LearnResult& result, const Style& style) {
   std::string text;
   text += withheld_lines(style(Style::kYellow, "dshc: warning:") +
                              " the command tried these, which were refused and get no rule:",
@@ -104,7 +104,7 @@ std::string lesson_remarks(const driver::LearnResult& result, const Style& style
                 listed(result.unopened, "and", 5)));
   }
   if (!result.doubts.empty()) lines.push_back("another round may be needed: " + join(result.doubts, "; "));
-  if (const auto& modes = result.leftovers.roomier_modes; !modes.empty())
+  if (const auto& modes = result.leftovers.wider_modes; !modes.empty())
     lines.push_back(sformat("some of this is allowed already under `--mode` {}",
                             listed({modes.begin(), modes.end()}, "or")));
   if (std::ranges::any_of(result.rules, [](const driver::LearnedRule& rule) { return !rule.caveat.empty(); }))
@@ -116,7 +116,7 @@ std::string lesson_remarks(const driver::LearnResult& result, const Style& style
   return text;
 }
 
-Json json_lesson(const driver::LearnResult& result) {
+Json json_learn_report(const driver::LearnResult& result) {
   std::vector<Json> rules;
   std::ranges::transform(result.rules, std::back_inserter(rules), json_rule);
   return Json::object({{"format", "dshc.learn/1"},

@@ -8,11 +8,11 @@
 namespace dshc::cli {
 
 /// The unified diff. For a terminal it is made printable, and else it is exact, so that `patch` takes it.
-std::string lesson_diff(const driver::LearnResult& result, bool is_for_terminal, const Style& style);
+std::string learned_patch(const driver::LearnResult& result, bool is_for_terminal, const Style& style);
 /// What `diff` says of the edit, or "" if there is none.
-std::string lesson_gains(const driver::LearnResult& result, const Style& style);
+std::string learned_gains(const driver::LearnResult& result, const Style& style);
 /// The accesses that get no rule, and what has come of it all.
-std::string lesson_remarks(const driver::LearnResult& result, const Style& style);
-Json json_lesson(const driver::LearnResult& result);
+std::string learn_remarks(const driver::LearnResult& result, const Style& style);
+Json json_learn_report(const driver::LearnResult& result);
 
 }  // namespace dshc::cli
