@@ -14,7 +14,7 @@ namespace {
 int run_on_this_machine(const std::vector<std::string>& arguments) {
   if (const auto status = runtime::run_internal_command(arguments)) return *status;
   platform::reserve_standard_streams();
-  // A program that dshc starts would inherit the setting.
+  // Not for `run` and `learn`, whose command would inherit the ignored signals.
   if (!starts_a_program(arguments)) platform::survive_failed_writes();
 
   const auto host = platform::native_host();

@@ -31,7 +31,8 @@ using Action = std::function<int(const driver::Context&, const Options&)>;
 
 class Parser {
  public:
-  /// `run` may start thousands of short commands, so with `only_run` it saves declaring the others.
+  /// With `only_run`, the other commands are not declared. That shortens the start of `dshc run`, which a
+  /// harness may call thousands of times.
   explicit Parser(bool only_run) {
     app_.set_version_flag("--version", "dshc " DSHC_VERSION);
     app_.footer(kOverview);

@@ -13,10 +13,10 @@ int learn_command(const driver::Context& context, const Options& options) {
                               .writes = options.write});
   const Style style(context.host, Stream::kErr);
   if (format == "json") {
-    // Outside ASCII lie control characters too.
+    // The document is kept to ASCII, since a terminal obeys some other characters as controls.
     print(json_learn_report(result).document(true));
   } else {
-    // The gains may be long, and must not push the edit off the screen.
+    // The gains come first, since they may be long and would push the patch off the screen.
     if (!options.quiet) print(learned_gains(result, style), Stream::kErr);
     print(learned_patch(result, platform::is_terminal(Stream::kOut), Style(context.host, Stream::kOut)));
   }

@@ -1,3 +1,4 @@
+// Completion in the language server: the keywords and names that fit at the cursor.
 #pragma once
 
 #include "cli/lsp/symbols.hpp"

@@ -1,3 +1,4 @@
+// The framing of the language server protocol: each message has a header that gives its length.
 #pragma once
 
 #include <optional>

@@ -38,6 +38,7 @@ Json text_edit(const Span& span, const std::string& text) {
   return Json::object({{"range", range_of(span)}, {"newText", text}});
 }
 
+/// The protocol numbers severities from 1 for an error to 3 for a note, the reverse of Severity.
 Json lsp_diagnostic(const Diagnostic& finding) {
   return Json::object({{"range", range_of(finding.span)},
                        {"severity", 3 - static_cast<std::size_t>(finding.severity)},

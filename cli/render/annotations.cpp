@@ -13,8 +13,8 @@
 namespace dshc::cli {
 namespace {
 
-/// The span's file as code hosts name it, who compare it with the repository's own paths as text. A file that
-/// is not in the repository has an absolute path.
+/// The path of the span's file from the top of the repository, since a code host compares it as text with the
+/// repository's own paths. A file that is not in the repository has an absolute path.
 std::string file_of(const Host& host, const Span& span) {
   const Os os = host.os();
   const std::string& name = span.source->name();
@@ -89,7 +89,8 @@ void Sarif::add(const Policy& policy, const Diagnostic& diagnostic) {
                           .set("id", related.size() + 1)
                           .set("message", sarif_message(each.message)));
   }
-  // By this GitHub follows an alert while lines move. The number tells equal findings on equal lines apart.
+  // GitHub uses the fingerprint to recognise an alert after its line has moved. The number at its end tells
+  // equal findings on equal lines apart.
   const std::string identity =
       digest(sformat("{}\n{}\n{}", file_of(host_, shown.span), code->name,
                      redacted(policy, std::string(shown.span.source->line_at(shown.span.begin)))));

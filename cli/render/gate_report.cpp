@@ -9,7 +9,8 @@ namespace {
 
 using driver::GateResult, driver::Judgement, driver::Status;
 
-/// Whether the report of `diff` gives the verdict. It would mislead beside another.
+/// Whether to print the report of `diff`. That starts with the relation, which would mislead if the gate's
+/// verdict is another, such as "may be wider".
 bool has_diff(const Judgement& judgement) {
   return judgement.after && verdict_of(judgement) == name_of(judgement.comparison.difference.relation());
 }

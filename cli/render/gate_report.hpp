@@ -9,11 +9,11 @@ namespace dshc::cli {
 /// `format` is "text", "json" or "markdown".
 std::string gate_report(const driver::GateResult& result, std::string_view format, const Style& style);
 
-/// A relation of `diff`, or why none of those says it all.
+/// The relation that `diff` gives, or else "not compared", "new" or "may be wider".
 std::string_view verdict_of(const driver::Judgement& judgement);
 /// What a reviewer has to look at besides the gains.
 std::vector<std::string> reasons_of(const driver::Judgement& judgement);
-/// One sentence.
+/// The report's last sentence: how much was compared, and the outcome.
 std::string conclusion_of(const driver::GateResult& result);
 
 }  // namespace dshc::cli

@@ -11,7 +11,7 @@ namespace dshc::cli {
 std::string learned_patch(const driver::LearnResult& result, bool is_for_terminal, const Style& style);
 /// What `diff` says of the edit, or "" if there is none.
 std::string learned_gains(const driver::LearnResult& result, const Style& style);
-/// The accesses that get no rule, and what has come of it all.
+/// The accesses that get no rule, the reasons to learn again, and whether the policy was changed.
 std::string learn_remarks(const driver::LearnResult& result, const Style& style);
 Json json_learn_report(const driver::LearnResult& result);
 

@@ -236,8 +236,9 @@ std::set<std::string> doubted_settings(const Policy& policy) {
 
 /// What `wider` allows and `narrower` does not. `is_gain` says that `wider` is the later of the two.
 ///
-/// Where dshc can only bound a file, this is the most that it could be. But if both files have the same
-/// settings in doubt, those mean the same in both, so each bound is compared with its like.
+/// For another tool's file dshc may know only an upper and a lower bound. The upper bound of `wider` is then
+/// compared with the lower bound of `narrower`. But if both files have the same settings in doubt, those mean
+/// the same in both, so upper is compared with upper, and lower with lower.
 std::vector<Change> bounded_excess(const Policy& wider, const Policy& narrower, bool is_gain,
                                    const DiffOptions& options, bool& truncated) {
   const auto compare = [&](const Policy& more, const Policy& less) {
@@ -250,7 +251,8 @@ std::vector<Change> bounded_excess(const Policy& wider, const Policy& narrower, 
   return changes;
 }
 
-/// The same, with what another tool's file says that no one policy can.
+/// bounded_excess(), completed for other tools' files: writing is compared by Policy::for_axis() where a file
+/// needs a separate policy for that, and the changes to rules on tool calls are added.
 std::vector<Change> excess(const Policy& wider, const Policy& narrower, bool is_gain,
                            const DiffOptions& options, bool& truncated) {
   std::vector<Change> changes = bounded_excess(wider, narrower, is_gain, options, truncated);

@@ -46,8 +46,8 @@ struct DiffOptions {
   std::optional<std::string> mode{};
   /// The values for the earlier policy, if they are not `values`.
   std::optional<Values> old_values{};
-  /// In place of `mode`: one mode of the earlier policy and one of the later, as an artifact of each has. No
-  /// escalation is then compared.
+  /// In place of `mode`: the index of one mode of the earlier policy and of one of the later, for comparing
+  /// two artifacts, each of which holds one mode. No escalation is then compared.
   std::optional<std::pair<std::size_t, std::size_t>> modes{};
 };
 

@@ -73,7 +73,7 @@ class Outliner {
         const Terms& terms = allows ? effective_.allows(axis) : effective_.denies(axis);
         for (const Term& term : terms) {
           Row& row = add(term.head.pattern(), term.item, {});
-          // `allow exec any` opens only what other rows let be read.
+          // `allow exec any` adds a right only where another row allows reading, so it is no opener.
           if (allows && (axis != Axis::kExec || term.item->kind != Item::Kind::kAny))
             row.openers.push_back(&term);
           term.except.for_each_pattern([&](const Pattern& pattern, bool /*adds*/) {
@@ -111,7 +111,8 @@ class Outliner {
     return outside ? *outside : find_witness(matches).value_or(std::string(row.pattern().base_path()));
   }
 
-  /// The paths at which `opener` makes the glob of `row` matter to `axis`.
+  /// The paths in the glob of `row` that are allowed on `axis` because of `opener`, and not because of an
+  /// allow of a literal path.
   [[nodiscard]] Set opened_by(const Row& row, const Term& opener, Axis axis) const {
     const std::vector<Axis> axes = opener.rule->allows ? granting_axes(axis) : denying_axes(axis);
     if (std::ranges::count(axes, opener.rule->axis) == 0) return {};

@@ -81,6 +81,7 @@ std::vector<std::pair<Span, Set>> withheld_endpoints(const EffectivePolicy& effe
 /// The proxy refuses an allowed name that resolves to an address which a rule withholds.
 void compare_addresses(const EffectivePolicy& before, const EffectivePolicy& after, SideEffects& found) {
   if (!overlap(after.allowed(Axis::kConnect), every_name())) return;
+  // Names are spelled as paths beneath "/n". Only addresses matter here.
   std::vector<Set> harmless{Set::beneath("/n"), after.allowed(Axis::kConnect)};
   for (const auto& [span, endpoints] : withheld_endpoints(after)) harmless.push_back(endpoints);
   for (const auto& [span, endpoints] : withheld_endpoints(before)) {
@@ -128,8 +129,8 @@ std::vector<std::pair<Span, Set>> prohibitions(const EffectivePolicy& effective,
   return found;
 }
 
-/// What allows name before and no longer after, regardless of exceptions and denies: in the policy, or in its
-/// ceilings.
+/// The subjects that the patterns of allows cover in `before` and no longer in `after`, regardless of
+/// exceptions and denies. The policy's own allows and those of its ceilings are compared separately.
 Set no_longer_named(const EffectivePolicy& before, const EffectivePolicy& after, Axis axis) {
   const auto named = [&](const EffectivePolicy& effective, bool by_ceilings) {
     std::vector<Set> heads;
@@ -144,8 +145,10 @@ Set no_longer_named(const EffectivePolicy& before, const EffectivePolicy& after,
   return (named(before, false) - named(after, false)) | (named(before, true) - named(after, true));
 }
 
-/// A prohibition of what no allow covers still has an effect: where a link or a parameter's value leads
-/// there, and on what Seatbelt grants to every program. It may go only together with an allow around it.
+/// Reports the denies and `assert deny` statements that no longer rule out all that they did. Even where no
+/// allow covers its subjects, such a statement has an effect: if a link or a parameter's value leads there,
+/// and on what Seatbelt grants to every program. Removing it is harmless only if an allow around it is
+/// removed too.
 void compare_prohibitions(const EffectivePolicy& before, const EffectivePolicy& after, SideEffects& found) {
   for (const Axis axis : {Axis::kRead, Axis::kWrite, Axis::kSocket, Axis::kService}) {
     const bool has_baseline = axis == Axis::kRead || axis == Axis::kService;
@@ -177,7 +180,7 @@ bool has_allow(const EffectivePolicy& effective, Axis axis, const Set& head,
 
 std::vector<Span> new_inner_allows(const EffectivePolicy& before, const EffectivePolicy& after) {
   std::vector<Span> items;
-  // No allow follows a link in a writable tree, which rules an inner allow of `write` out.
+  // `write` is left out, since an inner allow of it lies in a writable tree, where no link is followed.
   for (const Axis axis : {Axis::kRead, Axis::kSocket}) {
     for (const Term& term : after.allows(axis)) {
       const Set& head = term.head;

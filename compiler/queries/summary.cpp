@@ -103,7 +103,7 @@ std::vector<std::string> mentions_of(const EffectivePolicy& effective, const std
 }
 
 AxisSummary summary_of(const EffectivePolicy& effective, Axis axis) {
-  // A short base makes a wide pattern, for endpoints as for paths.
+  // Patterns with fewer literal components cover more, for endpoints as for paths, so they come first.
   std::multimap<std::pair<Prominence, std::ptrdiff_t>, const Term*> granting;
   for (const Axis each : granting_axes(axis)) {
     for (const Term& term : effective.allows(each)) {

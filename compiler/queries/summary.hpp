@@ -19,8 +19,8 @@ struct Listed {
 
 /// The program may do what `allowed` covers and `denied` does not.
 struct AxisSummary {
-  /// Leaves out only what is wholly denied, or follows `any`. The widest come first, and the system's own
-  /// paths last.
+  /// The items of the allows, except those that are wholly denied and those that an `any` makes needless. The
+  /// widest come first, and the system's own paths last.
   std::vector<Listed> allowed{};
   /// Empty if nothing is allowed.
   std::vector<Listed> denied{};

@@ -1,4 +1,4 @@
-// Says a thing once, where one fault is found in many rules of another tool's file.
+// Merges repeated findings, for another tool's file in which many rules have the same fault.
 #pragma once
 
 #include "grammar/diagnostics/diagnostic.hpp"

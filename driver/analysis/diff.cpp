@@ -52,8 +52,8 @@ DiffResult diff(const Context& context, const DiffRequest& request) {
     throw Failure("standard input can hold only one policy", "name the other's file");
   DiffResult result;
   import::Surroundings surroundings{.values = request.choices.values};
-  // A pipe has no layers beside it, and two files of one directory may be layers of each other. Both sides
-  // are then read alone.
+  // A tool may merge a settings file with others beside it, its layers. But a pipe has none, and two files of
+  // one directory may be layers of each other. In those cases both sides are read without layers.
   const Host& host = context.host;
   const auto directory = [&](const std::string& path) { return path_beside(host.os(), path, "."); };
   if (!host.status(request.before, LastLink::kFollow).is_regular ||

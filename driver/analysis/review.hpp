@@ -59,7 +59,7 @@ struct Review {
   std::deque<ReviewedMode> modes{};
 };
 
-/// Nothing in the cases in which show() gives nothing.
+/// Returns nothing, after telling the observer why, if load_to_show() fails or a search runs out of budget.
 std::optional<Review> review(const Context& context, const ShowRequest& request);
 
 }  // namespace dshc::driver

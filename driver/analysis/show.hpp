@@ -15,12 +15,12 @@ struct ShowRequest {
   std::optional<std::string> from{};
 };
 
-/// A policy that can be shown truthfully.
+/// A policy that has resolved and stays within its ceilings, so that it really grants what its rules say.
 struct Shown {
   Loaded loaded;
   /// What a reader has to know about how far dshc can follow another tool's file.
   std::vector<std::string> caveats;
-  /// Those that were chosen, or the defaults.
+  /// The system and the mode that the user has chosen, or the defaults.
   Os os;
   std::size_t mode;
 };

@@ -19,7 +19,7 @@ class Draft {
 
   /// Starts a paragraph with a comment, and returns its number.
   std::size_t paragraph(const std::string& comment);
-  /// These add a line to a paragraph, unless the policy has the statement already.
+  /// These add a line to a paragraph, unless the policy has the statement or uses the module already.
   void add(std::size_t paragraph, const std::string& statement, const std::string& comment = "");
   void use(std::size_t paragraph, const std::string& module, const std::string& comment = "");
   /// Adds a line that is only a comment.

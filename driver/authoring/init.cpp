@@ -29,7 +29,8 @@ std::string starter_of(const std::string& preset) {
   throw Failure(sformat("unknown preset `{}`", abbreviated(preset)), suggestion(preset, preset_names()));
 }
 
-constexpr std::string_view kWhatRemains =
+/// The last statement of every new policy. It accepts the one gap that `run` has on Linux without `--live`.
+constexpr std::string_view kAcceptLatePath =
     "accept late-path on linux, landlock because \"a secret that appears after launch can be read without "
     "--live\"\n";
 
@@ -90,7 +91,7 @@ InitResult init(const Context& context, const InitRequest& request) {
   if (context.host.status(kDefaultPolicyName, LastLink::kKeep).exists()) throw exists_already();
   InitResult result{.agent_command = agent ? join(agent->command, " ") : ""};
   text = with_programs(context, text, agent, result);
-  text += sformat("{}\n{}", exposures_for(context, text), kWhatRemains);
+  text += sformat("{}\n{}", exposures_for(context, text), kAcceptLatePath);
   try {
     context.host.create(kDefaultPolicyName, text, 0666);
   } catch (const SystemError& error) {

@@ -11,7 +11,8 @@
 namespace dshc::driver {
 namespace {
 
-/// Whether a directory holds other things of the user's than one installation.
+/// Whether a directory may hold more of the user's files than one installation, and so must not be allowed as
+/// a whole.
 bool is_shared_directory(const User& user, const std::string& directory) {
   if (components_of(directory).size() < 2 || Places(user).is_shared(directory) ||
       directory == user.path("$WORKSPACE"))
@@ -19,7 +20,7 @@ bool is_shared_directory(const User& user, const std::string& directory) {
   return user.files.status(child_of(directory, ".git")).exists() && !name_of(directory).starts_with('.');
 }
 
-/// What a program's file needs beside it.
+/// The paths that the program at `file` needs to read: its installation's directories, or else only the file.
 std::vector<std::string> installation_of(const User& user, const std::string& file) {
   constexpr std::string_view kPackages = "/node_modules";
   if (const std::size_t at = file.find(sformat("{}/", kPackages)); at != std::string::npos)

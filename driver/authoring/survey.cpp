@@ -16,7 +16,7 @@
 namespace dshc::driver {
 namespace {
 
-/// Those that a policy can name, each once.
+/// The origins of `urls`, each once, without those that a policy cannot name.
 std::vector<std::string> origins_of(const std::vector<std::string>& urls) {
   std::vector<std::string> origins;
   for (const std::string& url : urls) {
@@ -115,7 +115,8 @@ class Survey {
     return path.empty() ? sformat("`{}` is not on PATH", program) : draft_.user().shown(path);
   }
 
-  /// Settings are often links into a repository of dotfiles, or moved by a variable.
+  /// Lets the agent find its settings, which are often links into a repository of dotfiles, or moved by a
+  /// variable.
   void allow_linked_settings(const Agent& agent) {
     for (const AgentFile& file : settings_files(draft_.user(), agent)) {
       const Environment inside = draft_.environment();
@@ -152,6 +153,7 @@ class Survey {
     found_.push_back(said);
   }
 
+  /// Runs a tool to have it print its registries. Returns none if it is not installed.
   std::vector<std::string> ask(const RegistryQuery& query) {
     const Host& host = draft_.context().host;
     std::vector<std::string> command = query.command;
@@ -203,8 +205,8 @@ class Survey {
 
   void add_registries(const Used& used) {
     const Toolchain& toolchain = used.toolchain;
-    // A tool that lacks a setting must reach no registry, or it could fetch a private package's public
-    // namesake.
+    // If a tool of this ecosystem cannot see a setting, no registry is opened. The tool could otherwise fetch
+    // a public package that has the name of a private one.
     const bool is_allowed = opens_hosts_ && std::ranges::none_of(used_, [&](const Used& other) {
                               return other.toolchain.ecosystem == toolchain.ecosystem && !other.lost.empty();
                             });

@@ -36,9 +36,9 @@ struct Work {
   PolicyCompiler compiler;
 };
 
-/// Has each compiler make and keep its artifacts, on every processor. Two policies share no set, so each can
-/// have a thread to itself. An output that reads files is left for later, since its walk reports to the
-/// observer.
+/// Compiles the outputs in parallel, so that each compiler has its artifacts cached when they are asked for.
+/// Two policies share no set, so each can have a thread to itself. An output that reads files is left for
+/// later, since its walk reports to the observer.
 void compile_ahead(std::vector<Work>& works) {
   std::atomic<std::size_t> next = 0;
   const auto compile_remaining = [&] {

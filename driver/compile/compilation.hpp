@@ -62,6 +62,7 @@ class PolicyCompiler {
 
  private:
   void compile_anew(const ArtifactRequest& request, Compiled& result);
+  /// The findings of the checks that do not look at the machine's files.
   const Diagnostics& findings_of_text(const Values& values, TargetId target);
 
   const Context& context_;

@@ -1,4 +1,4 @@
-// The rules that keep `compile` and `build` from overwriting what the user would lose.
+// The rules that keep a command's output from overwriting its inputs, or settings that the user would lose.
 #pragma once
 
 #include <set>
@@ -8,7 +8,8 @@
 
 namespace dshc::driver {
 
-/// A set of files, under whichever names. They need not exist yet.
+/// The files that must not be overwritten, by whichever name or link they are reached. They need not exist
+/// yet.
 class KeptFiles {
  public:
   KeptFiles(const Host& host, const std::vector<std::string>& paths);

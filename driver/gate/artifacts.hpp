@@ -18,9 +18,9 @@ struct OutputVersion {
   const Policy& policy;
 };
 
-/// Comparing policies says something about their artifacts only as far as those follow the rules. This
-/// objects if an accepted gap opens something new; and, if `check_bytes` is set, unless each file is what its
-/// policy compiles to. Throws Failure and OutOfBudget.
+/// An artifact can widen although its policy does not. This objects if an accepted gap opens something new;
+/// and, if `check_bytes` is set, unless each file is what its policy compiles to. Throws Failure and
+/// OutOfBudget.
 std::vector<std::string> objections_to_artifact(const Context& context, const OutputVersion& before,
                                                 const OutputVersion& after, bool check_bytes);
 

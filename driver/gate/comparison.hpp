@@ -14,8 +14,8 @@ struct Comparison {
   [[nodiscard]] bool fails() const { return !difference.gained.empty() || !objections.empty(); }
 };
 
-/// Beyond what `diff` does, this holds the ceilings to the same standard, moves the parameters that a machine
-/// can move, and objects to each side effect. Throws OutOfBudget.
+/// Does what `diff` does, and also objects to each side effect, and to a ceiling that is gone or allows more.
+/// It compares again with other values for the parameters that differ between machines. Throws OutOfBudget.
 Comparison compare_policies(const Policy& before, const Policy& after, const DiffOptions& options);
 
 /// The symbolic links of a work tree, which is taken to be the workspace.

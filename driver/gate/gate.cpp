@@ -155,7 +155,8 @@ class Gate {
   bool judge_policy(Judgement& judgement, bool is_named, const std::set<std::string>& modules) {
     const std::string& path = judgement.path;
     if (!is_named && !new_.has(path)) {
-      // Without a policy nothing runs, but without its settings an agent falls back on its defaults.
+      // Deleting a policy is harmless, since nothing runs without it. But an agent whose settings are deleted
+      // falls back on its defaults.
       if (!has_policy_extension(path) && old_.has(path) && request_.agents &&
           !settings_at(old_.host(), path).empty())
         judgement.comparison.objections = {
@@ -163,8 +164,8 @@ class Gate {
       return false;
     }
     const std::shared_ptr<const Loaded> after = new_.policy(path, request_.from);
-    // A module is judged as a part of the policies that use it. One that is whole can be run as well, once it
-    // exists.
+    // A module is judged as a part of the policies that use it. But one that is a whole policy could be run
+    // by itself, so it is compared as well, unless it is new.
     if (!is_named && modules.contains(after->policy->identity) && (!old_.has(path) || is_incomplete(*after)))
       return false;
     ++result_.policies;

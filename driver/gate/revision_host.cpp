@@ -63,7 +63,8 @@ void RevisionHost::add_entries(const std::shared_ptr<const Checkout>& checkout) 
 }
 
 void RevisionHost::read_submodule(const std::string& path, Entry& entry) const {
-  // No branch can hold a file named `.git`, so neither of these can be a repository that one has planted.
+  // The submodule's objects are looked for only under `.git`. No branch can hold a file of that name, so a
+  // branch cannot supply a forged repository there.
   std::vector<std::string> directories{path_from(os(), path, ".git")};
   const Checkout& outer = *entry.checkout;
   const auto name = submodule_name(outer.git, outer.revision, relative_path(os(), outer.top, path));

@@ -19,7 +19,7 @@ class Selector {
       add_named(path);
     add_projects_above(current_);
 
-    // A submodule's policies count where a dshc.yaml lists them, or as modules. Others are its own business.
+    // A submodule's policies are judged only if a dshc.yaml lists them, or as modules of other policies.
     const std::vector<std::string> own = listed({"--cached", "--others", "--exclude-standard"});
     add_policies(host_, own);
     add_policies(base_, base_.files(false));

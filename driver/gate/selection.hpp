@@ -7,7 +7,7 @@
 namespace dshc::driver {
 
 struct Selection {
-  /// These two are relative to the current directory. Each policy has whether the request names it.
+  /// These two are relative to the current directory. A policy maps to whether the request names it.
   std::set<std::string> projects;
   std::map<std::string, bool> policies;
   /// The real paths of the files that git tracks, also in submodules, or would add.

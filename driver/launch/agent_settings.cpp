@@ -38,10 +38,11 @@ bool assigns_secret(const EffectivePolicy& effective, const std::string& text) {
   return false;
 }
 
-/// Reading a file stops just past the limit on its size.
+/// Whether the file was too large to be read whole. Reading stops just past the limit on its size.
 bool is_cut_short(const std::string& contents) { return contents.size() > limits::kFileBytes; }
 
-/// An agent's state lies beside its settings, and may be large.
+/// Whether `file` is part of the state that the agent's module lets it write, such as its history. That lies
+/// beside the settings and may be large, so it is not searched for credentials.
 bool is_state(const User& user, const AgentFile& file) {
   const Term* allow = user.effective.granting(Axis::kWrite, file.path);
   return allow != nullptr && allow->rule->span.standard() && !is_within(file.path, user.path("$WORKSPACE")) &&

@@ -6,8 +6,9 @@
 
 namespace dshc::driver {
 
-/// Copies of the agents' settings, with the first questions answered and without keys. Makes on the host the
-/// files that an agent cannot start without, and a blank for each copy that has no file to stand in for.
+/// Returns copies of the agents' settings, with the questions of a first start answered and without keys. On
+/// the host, it makes the files that an agent cannot start without, and a blank file wherever a copy needs
+/// one to be mounted over.
 Substitutes prepare_agent_settings(const Context& context, const AgentStart& start);
 
 /// Warns of settings that are hidden, can be written or hold a credential. `start` has the policy as it is
@@ -19,7 +20,7 @@ void check_agent_settings(const AgentStart& start, const Environment& inside, co
 /// Says what to switch off, if `command` starts an agent whose own sandbox is on.
 std::optional<std::string> nested_sandbox(const User& user, const std::vector<std::string>& command);
 
-/// Leaves out the writes that an agent tries at every start, and does without.
+/// `denials` without the writes that an agent tries at every start and does not need.
 std::vector<runtime::Denial> without_routine_writes(const User& user, std::vector<runtime::Denial> denials);
 
 }  // namespace dshc::driver

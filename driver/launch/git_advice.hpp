@@ -1,5 +1,5 @@
 // Tells the user of `run` what in their repository or their git settings the policy hides from git. git
-// itself would go on without a word, or report a change that nobody made.
+// itself would silently ignore a hidden setting, and would report a hidden file as changed.
 #pragma once
 
 #include "compiler/files/view.hpp"

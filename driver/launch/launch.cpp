@@ -15,8 +15,8 @@
 namespace dshc::driver {
 namespace {
 
-/// Whether a finding ends the search for a back end. Either it condemns the policy itself, or it comes of the
-/// project's size, which must not decide how strong the sandbox is.
+/// Whether a finding ends the search for a back end. An error in the policy itself does. So does
+/// `target-limit`: it comes from the size of the project, which must not lead to a weaker sandbox.
 bool is_final_error(const Diagnostic& finding) {
   return finding.severity == Severity::kError &&
          (info_of(finding.code).family == Family::kCheck || finding.code == Code::kTargetLimit);
@@ -160,6 +160,8 @@ Launch::Attempt Launch::attempt(runtime::Backend& backend, const LaunchChecks* c
     return !backend.has_namespaces() || !view_->effective.allowed(Axis::kRead).contains(file.first);
   });
   options.substitutes = substitutes_;
+  // The checks run exactly once. If setting up starts no other program, the back end may run them while it
+  // waits; otherwise they come first.
   bool is_checked = checks == nullptr;
   options.meanwhile = [&] {
     if (!std::exchange(is_checked, true))

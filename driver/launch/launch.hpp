@@ -6,7 +6,7 @@
 
 namespace dshc::driver {
 
-/// The user's say in which sandbox is set up.
+/// The user's options for which sandbox is set up.
 struct SandboxChoice {
   /// By default, the strongest back end that works here and has no wider gap that the policy does not accept.
   std::optional<TargetId> target{};
@@ -82,7 +82,8 @@ class Launch {
   /// so.
   [[nodiscard]] const std::vector<std::string>& shortfalls() const { return shortfalls_; }
   [[nodiscard]] const runtime::OpenedNetwork& network() const { return network_; }
-  /// Those that the sandbox shows: none without namespaces, and none for a file that may not be read.
+  /// The substitutes that the sandbox shows: none without namespaces, and none for a file that may not be
+  /// read.
   [[nodiscard]] const std::map<std::string, std::string>& substitutes() const { return substitutes_; }
   /// The command's variables.
   [[nodiscard]] Environment& environment() { return environment_; }
@@ -90,7 +91,7 @@ class Launch {
   /// Starts the command with the variables that the policy lets through; see runtime::Sandbox::run.
   runtime::Ending run(std::vector<std::string> arguments, unsigned timeout = 0, bool is_probe = false);
 
-  /// For what the command has left behind.
+  /// The sandbox, which after run() can be asked for the command's output, denials and attempts.
   [[nodiscard]] const runtime::Sandbox& sandbox() const { return *sandbox_; }
   /// The paths that the policy denies writing, and that were missing at launch and exist now, outside the
   /// broker's trees. Those for which the policy accepts `creatable-path` are left out.
@@ -120,12 +121,12 @@ class Launch {
   LaunchSettings settings_;
   Environment environment_;
   std::map<std::string, std::string> wanted_substitutes_;
-  /// Those of the latest attempt.
+  /// The substitutes of the latest attempt.
   std::map<std::string, std::string> substitutes_;
   FileSystem files_;
   /// The views that back ends have needed: by their filter, and by whether they protect the default policy.
   std::map<std::pair<NameFilter::Kind, bool>, FileView> views_;
-  /// That of the latest attempt.
+  /// The view of the latest attempt.
   const FileView* view_ = nullptr;
   std::optional<TargetId> target_;
   std::vector<std::string> shortfalls_;

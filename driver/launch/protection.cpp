@@ -30,7 +30,8 @@ std::vector<Term> missing_directories(const EffectivePolicy& effective, const Fi
     for (const Term& term : effective.terms_of(rule)) {
       const std::string path = term.head.pattern().base_path();
       if (exists(path)) continue;
-      // A module makes what it lets be written, and a few directories that its program only has to find.
+      // A module creates the directories that it lets be written, and a few that its program only reads. One
+      // is skipped if the policy does not allow that use of it.
       const bool is_of_use = effective.allows(Axis::kWrite).all().contains(path)
                                  ? effective.allowed(Axis::kWrite).contains(path)
                                  : effective.allowed(Axis::kRead).contains(path);

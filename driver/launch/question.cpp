@@ -51,7 +51,8 @@ Question::Question(const Context& context, const EffectivePolicy& current, const
       directory(context.host.process().directory),
       added(diff_modes(current, wanted)),
       writable_program(program_if_writable(context, wanted, command.front())) {
-  // A variable such as LD_PRELOAD changes what the command is.
+  // A `setenv` of the wider mode counts as a gain, since a variable such as LD_PRELOAD changes what the
+  // command does.
   for (const Setenv& setenv : policy.setenvs) {
     if (wanted.in_scope(setenv.scope) && !current.in_scope(setenv.scope))
       added.gained.push_back(

@@ -24,7 +24,7 @@ struct Question {
 
   /// The command as a shell would take it, and printable.
   [[nodiscard]] std::string command_line() const;
-  /// What is added, less what goes without saying for an unconfined mode.
+  /// The gains to list. For an unconfined mode those are only the variables, since all else is allowed.
   [[nodiscard]] std::vector<Change> notable_gains() const;
 
   /// For the terminal.

@@ -43,8 +43,8 @@ class Run {
     std::size_t mode = preparation_.mode();
     const EffectivePolicy chosen = preparation_.in_mode(mode);
 
-    // Launch::prepare runs the checks. But no file is made, and nobody is asked, on the strength of a policy
-    // that has not been checked, so those steps need an earlier run of them.
+    // Launch::prepare runs the checks, but only later. No file may be made and nobody asked for a policy that
+    // has not been checked, so if either will happen, the checks run now as well.
     if (request_.escalation || request_.audit || !agents_of(policy_).empty() ||
         moves_toolchain_settings(policy_) || has_directories_to_create(chosen, context_.files())) {
       preparation_.require_passing_checks(request_.sandbox, nullptr, findings_);
@@ -233,7 +233,8 @@ class Run {
         denial.axis, denial.axis == Axis::kService ? name_subject(denial.path) : denial.path);
   }
 
-  /// Only a harness is told of the attempts that the broker has merely seen.
+  /// Fetches what the sandbox has refused, and writes it to the status stream. That stream alone also gets
+  /// the attempts that the broker has only seen and left to Landlock.
   void collect_denials() {
     refused_ = launch_->sandbox().denials();
     if (status_ == nullptr) return;
@@ -287,7 +288,7 @@ class Run {
     tell(stopped_programs(*view, refused_));
     const std::vector<runtime::FailedConnection> failed = launch_->sandbox().failed_connections();
     tell(stopped_connections(failed));
-    // A program that has succeeded has done without these.
+    // If the command has succeeded, it did not need the connections that broke.
     if (status != 0) tell(broken_connections(failed));
     // The marker of `--mark-denials` names the same files.
     if (!request_.mark_denials || status == 0)

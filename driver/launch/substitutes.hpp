@@ -7,7 +7,7 @@
 
 namespace dshc::driver {
 
-/// By real path.
+/// The text to show for each file, by the file's real path.
 using Substitutes = std::map<std::string, std::string>;
 
 /// Writes `blank` to `path` if that is missing, in a directory that exists or that the command could make.

@@ -34,7 +34,7 @@ class Bans {
   /// The secrets of `modules` count too, whether or not the policy uses those.
   Bans(const EffectivePolicy& textual, const FileSystem& files, const KnownModules& modules);
 
-  /// With those of the axes that `axis` implies.
+  /// The bans on `axis`. For a path axis they include the bans on reading.
   [[nodiscard]] const std::vector<Ban>& on(Axis axis) const {
     return bans_.at(static_cast<std::size_t>(axis));
   }

@@ -67,7 +67,7 @@ runtime::ConnectionRecorder Consents::recorder() {
 bool Consents::lets_pass(const runtime::Connection& connection, const runtime::Pause& pause,
                          bool reads_widely) {
   const std::string subject = endpoint_subject(connection.endpoint);
-  // Only the policy's own rules lead a client in.
+  // An incoming connection gets this far only if the policy's own `listen` rules allow it.
   const bool is_allowed = connection.incoming || effective_.allowed(Axis::kConnect).contains(subject);
   if (is_allowed && !reads_widely) return true;
   if (!is_allowed && bans_.all(Axis::kConnect).contains(subject)) return false;

@@ -32,8 +32,8 @@ class Consents {
   Consents(const Context& context, const EffectivePolicy& effective, const Bans& bans,
            const std::string& directory, bool assumes_yes);
 
-  /// With `reads_widely`, the command can read more than its policy allows, so even the policy's own hosts
-  /// need a yes.
+  /// The check for the proxy to call before it opens a connection. With `reads_widely`, the command can read
+  /// more than its policy allows, so even the policy's own hosts need the user's consent.
   [[nodiscard]] runtime::ConsentCheck check(bool reads_widely);
   [[nodiscard]] runtime::ConnectionRecorder recorder();
 

@@ -17,7 +17,7 @@ namespace {
 using runtime::Use;
 using NeedRange = std::span<const Need>;
 
-/// As many files as a person would list one by one, and as many programs.
+/// With more files or programs than this in one directory, the directory is granted instead.
 constexpr std::size_t kFewFiles = 3;
 constexpr std::size_t kFewPrograms = 8;
 constexpr std::size_t kMostExceptions = 5;
@@ -92,8 +92,9 @@ class Generaliser {
     return !host_.status(path, LastLink::kFollow).exists();
   }
 
-  /// A sandbox can make or remove an entry only in a directory that it may write. `create` makes up for that
-  /// if the entry is a directory whose name is known.
+  /// Whether the path itself needs a grant. That is also so if an entry is made or removed in it, which a
+  /// sandbox can do only in a directory that it may write. A new directory whose name is always the same does
+  /// not count, since `create` can make it before the launch.
   [[nodiscard]] bool is_needed_whole(const Node& node) const {
     if (!node.own.empty()) return true;
     const auto changes_entries = [&](const Need& need) {
@@ -105,7 +106,7 @@ class Generaliser {
   }
 
   [[nodiscard]] bool are_many(std::size_t grants, std::size_t needs, bool is_of_a_program) const {
-    // The other sockets in a directory are other services.
+    // A directory of sockets is never granted whole, since the others in it belong to other services.
     if (axis_ == Axis::kSocket) return false;
     if (axis_ == Axis::kExec) return grants > kFewPrograms;
     return grants > kFewFiles || (grants > 1 && needs > kFewFiles && is_of_a_program);
@@ -229,7 +230,7 @@ class Generaliser {
         grant.caveat = "on Linux it can be changed, but not replaced or removed";
       return;
     }
-    // A directory that is removed again may be a lock.
+    // A directory that the command removes again may be a lock, so `create` must not make it in advance.
     const bool is_directory = node.has_use(Use::kMakeDirectory) || !node.beneath.empty();
     // A short number may as well be a version, so the name that was seen is made too.
     if (is_directory && !node.has_use(Use::kRemove) && !generalised_name(name_of(node.path), NameAge::kOld))

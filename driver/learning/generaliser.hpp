@@ -8,7 +8,7 @@
 
 namespace dshc::driver {
 
-/// The makings of one `allow` of a path.
+/// The parts of one proposed `allow` of a path.
 struct Grant {
   Set subjects;
   /// As a policy spells them.
@@ -30,8 +30,9 @@ struct GrantContext {
   const std::set<std::string>& tried;
 };
 
-/// `needs` are on one axis, in tree order, and not banned. No grant covers a shared directory or anything
-/// banned. A need is left uncovered only if each grant for it would, or if there are `most` already.
+/// Returns grants that cover `needs`, which are on one axis, in tree order, and not banned. No grant covers a
+/// shared directory or anything banned. A need is left uncovered only if every grant for it would, or if
+/// there are `most` grants already.
 std::vector<Grant> generalise(std::span<const Need> needs, const GrantContext& context, std::size_t most);
 
 }  // namespace dshc::driver

@@ -6,8 +6,9 @@
 
 namespace dshc::driver {
 
-/// Those of `modules` that meet some of `needs`, the one that meets most first. A rule that names no program,
-/// as one for `/etc/*-release` does not, is no sign of its module.
+/// Those of `modules` that meet some of `needs`, the one that meets most first. A rule that starts with a
+/// wildcard, such as one for `/etc/*-release`, does not count, since it is not specific to the module's
+/// program.
 std::vector<const KnownModule*> fitting_modules(const KnownModules& modules, const std::vector<Need>& needs,
                                                 const Places& places);
 

@@ -19,7 +19,8 @@ void put_in_order(std::vector<Need>& needs) {
   needs.erase(std::unique(needs.begin(), needs.end()), needs.end());
 }
 
-/// Python compiles modules wherever it finds them, and the C library asks each name service that is there.
+/// Whether programs work without the access. Python tries to cache bytecode beside every module, and the C
+/// library tries each name service's socket; both go on if that fails.
 bool is_dispensable(const Need& need) {
   if (need.axis() == Axis::kWrite) return need.path.find("/__pycache__") != std::string_view::npos;
   return need.use == Use::kConnect &&
@@ -138,8 +139,8 @@ class Needs::Sorter {
     return is_new_in_tmp ? std::optional(tmpdir_) : std::nullopt;
   }
 
-  /// Asking the host about each file would take most of the time. Once many have been read in a row from one
-  /// directory, the others there change no rule.
+  /// Whether `need` follows many reads in a row from one directory. The host is then not asked whether the
+  /// file exists, which would take most of the time and change no rule.
   bool is_one_of_many_reads(const Need& need) {
     constexpr std::size_t kMany = 50;
     if (need.use != Use::kRead) return false;

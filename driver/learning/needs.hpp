@@ -49,7 +49,7 @@ class Needs {
   std::vector<Need> needs_;
   std::vector<Route> routes_;
   std::set<std::string_view> ports_;
-  /// The paths that are not in the log.
+  /// Owns the paths that the needs point to and that are not in the log.
   std::deque<std::string> paths_;
 };
 

@@ -19,7 +19,7 @@ class Objections {
   [[nodiscard]] std::string to(const Need& need) const;
 
  private:
-  /// Such as `~/.gitconfig.lock`.
+  /// Whether `path` is written only to be renamed to a banned file, as `~/.gitconfig.lock` is.
   [[nodiscard]] bool is_temporary_for_banned_file(std::string_view path) const;
 
   const Bans* bans_;

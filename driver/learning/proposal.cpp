@@ -58,8 +58,8 @@ class PathProposer {
     objections_ = Objections(revision_.view(), bans_, places_);
   }
 
-  /// A rule may show a link that leads on to further paths, or be refused and give way to narrower ones, so
-  /// this goes round.
+  /// Adds allows in several rounds: a new rule may reveal a link that leads to further paths, or be refused,
+  /// so that narrower ones have to be tried.
   void allow_paths() {
     constexpr int kMostRounds = 8;
     std::vector<Axis> open(kLearnedPathAxes.begin(), kLearnedPathAxes.end());
@@ -71,7 +71,8 @@ class PathProposer {
     }
   }
 
-  /// Without mounts, a program stops at a shared directory that is missing, before it has named its own.
+  /// Proposes a `create` for each missing shared directory, such as ~/.cache, that the command tried to make.
+  /// In a sandbox without mounts it fails there, before it has shown which directory of its own it needs.
   void create_shared_directories() {
     std::vector<LearnedRule> rules;
     for (const Need& need : wanted_on(Axis::kWrite)) {

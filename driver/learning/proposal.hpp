@@ -13,7 +13,7 @@ struct Withheld {
 };
 
 struct Leftovers {
-  /// The banned accesses, which say something about the program.
+  /// The banned accesses. The user is warned that the command has tried them.
   Sample<Withheld> forbidden{};
   /// Those for which there is no sensible rule.
   Sample<Withheld> left_out{};

@@ -10,7 +10,8 @@ namespace {
 /// How much more than its policy a sandbox lets the command do.
 enum class Leeway { kFilesAndHosts, kHosts, kNone };
 
-/// A refusal does not say how a file was to be written.
+/// The attempt that a denial stands for. A denial does not say how a file was to be written, so every write
+/// counts as creating it.
 runtime::Attempt attempt_behind(Axis axis, std::string_view path) {
   using runtime::Use;
   return {path, axis == Axis::kRead     ? Use::kRead
@@ -84,7 +85,8 @@ class Rehearser {
     if (leeway == Leeway::kFilesAndHosts) {
       widened_->open_files(bans_, settings.layer.emplace(plan_layer(view_)));
     } else {
-      // Otherwise a program would stop at making one of these, before it has named its own directory.
+      // The sandbox supplies these shared directories if they are missing. A program would otherwise fail at
+      // making one, before it has shown which directory of its own it needs.
       for (const char* shared : {"~/.cache", "~/.config", "~/.local/share", "~/.local/state"})
         settings.stand_ins.push_back(preparation_.user_of(view_).path(shared));
       std::erase_if(settings.stand_ins,

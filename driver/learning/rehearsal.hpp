@@ -19,7 +19,8 @@ struct Rehearsal {
   std::vector<SeenConnection> connections{};
   /// The Mach services that were refused.
   std::vector<std::string> services{};
-  /// Why other reads and writes were refused rather than let through; "" if they were not.
+  /// Why the reads and writes beyond the policy were refused rather than let through; "" if they were let
+  /// through.
   std::string why_files_stay_closed{};
   /// False if the attempts had to be guessed from the command's error messages.
   bool has_seen_files = false;

@@ -1,4 +1,5 @@
-// A policy that is growing by learned rules. It takes a rule only if the checks prove the result sound.
+// A policy to which learned rules are being added. It takes a rule only if the result passes the checks and
+// gains nothing that is banned.
 #pragma once
 
 #include "driver/launch/preparation.hpp"
@@ -35,7 +36,7 @@ struct LearnedRule {
   Sample<Access> accesses{};
   /// The item of a directory that a `create` has to make for it, or "".
   std::string created{};
-  /// Stands beside it as a comment.
+  /// A limit of the rule, to be written beside it as a comment; or "".
   std::string caveat{};
   /// Whether it stands in a block for this machine's system, since it would fail a check on another.
   bool is_for_one_system = false;

@@ -26,8 +26,9 @@ struct AgentStart {
 struct AgentFile {
   /// As User::path() takes it.
   std::string path;
-  /// The agent's first questions end with its saving the answer, which the sandbox refuses. This returns the
-  /// file's text with those answers in it. It is given "" for a missing file.
+  /// At its first start an agent asks questions, such as whether to trust the project, and saves the answers,
+  /// which the sandbox refuses. This returns the file's text with those answers in it. It is given "" for a
+  /// missing file.
   std::string (*with_answers)(const std::string& text, const AgentStart& start) = nullptr;
   /// The member of a JSON file in which the agent stores a login.
   std::string login{};
@@ -50,7 +51,7 @@ struct Agent {
   std::vector<AgentFile> (*files)(const User& user);
   /// If its own sandbox is on, the way to switch that off; else "".
   std::string (*inner_sandbox)(const User& user, const std::vector<std::string>& command) = nullptr;
-  /// The beginnings of the paths that it tries to write at every start, and does without.
+  /// The prefixes of the paths that it tries to write at every start, and does not need.
   std::vector<std::string> routine_writes{};
   /// Changes the command's variables, where it cannot work with them as they are.
   void (*adjust)(Environment& inside) = nullptr;

@@ -1,5 +1,5 @@
-// Reading and amending other programs' JSON settings. A file that is not a JSON object is their business:
-// here it has no settings, and is never amended.
+// Reading and amending other programs' JSON settings. A file that is not a JSON object is treated as having
+// no settings, and is never amended.
 #pragma once
 
 #include <nlohmann/json.hpp>

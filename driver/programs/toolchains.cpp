@@ -143,9 +143,9 @@ std::vector<Toolchain> compiled_tools() {
   const Syntax maven{{R"(<(?:mirror|repository|pluginRepository)>(?s:.*?)<url>\s*URL)"}};
   const Syntax gradle{{R"(^[^/*\n]*(?:\b[uU]rl|\bmaven)\b[^"'\n]*["']URL)"}};
   return {
-      // Cargo names its index only in its log of a fetch, which an unknown kind of proxy ends before it
-      // dials.
-      // The packages are on a host beside the index.
+      // Cargo prints the address of its index only in the debug log of a fetch. The query names an unknown
+      // kind of proxy, so that the fetch fails before it connects. The packages are on a host beside the
+      // index.
       {.programs = {"cargo", "rustc", "rustup", "cc"},
        .module = "rust",
        .markers = {"Cargo.toml"},

@@ -34,7 +34,7 @@ std::optional<Span> use_of(const Policy& policy, std::string_view module);
 /// Whether a command line seems to start `program`, perhaps through a wrapper such as `env` or `sh -c`.
 bool starts_program(const std::vector<std::string>& command, std::string_view program);
 
-/// A warning about `path` at `span`, unless the policy accepts it.
+/// Adds `warning`, which is about `path`, to `findings`, unless the policy accepts it.
 void warn_unless_accepted(const User& user, const std::string& path, Diagnostic warning,
                           Diagnostics& findings);
 

@@ -1,3 +1,4 @@
+// The rounds of `verify`: launches of the probe with the decoys in different states.
 #pragma once
 
 #include "runtime/launch/decoys.hpp"

@@ -62,7 +62,8 @@ class Trial {
   }
 
  private:
-  /// Whether port rules get a private network is known only once a back end has been chosen.
+  /// Removes the probes that make sense only on the host's network. They are planned anyway, since whether
+  /// the sandbox has a private network is known only once a back end has been chosen.
   static void drop_probes_of_host_network(probes::Plan& plan, probes::Report& control,
                                           probes::Report& confined) {
     for (auto index = std::ssize(plan.probes) - 1; index >= 0; --index) {
@@ -80,8 +81,8 @@ class Trial {
   using Arguments = std::vector<std::string>;
   using Start = std::function<ProbeRun(const Arguments&)>;
 
-  /// The planned probes whose outcome must not depend on when the file appears, in the sandbox of the first
-  /// round.
+  /// The planned probes that the sandbox of the first round decides by the file's name, so that it must not
+  /// matter when the file appears. Those that the policy exempts from that are added to `unprobed`.
   [[nodiscard]] std::vector<probes::Probe> held_by_name(std::vector<std::string>& unprobed) const {
     if (settings_.sandbox.live) return plan_.probes;
     if (!has_broker_) return {};

@@ -21,7 +21,7 @@ constexpr std::string_view kCardScript =
 
 std::string card_page(const driver::Question& question, const std::string& answer_path,
                       unsigned seconds_left) {
-  // No policy is given, since asterisks in the command would hide what is being approved.
+  // No policy is given, so that no credential is masked: the person must see exactly what is to be approved.
   PageData data({});
   const PageData::Ref gains = data.list(question.notable_gains(), [&](const Change& gain) {
     const bool has_rule = !gain.allowing.empty();

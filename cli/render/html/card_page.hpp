@@ -1,4 +1,4 @@
-// The card of `run --escalate --card`.
+// The page on which a person approves or denies an escalation, under `run --escalate --card`.
 #pragma once
 
 #include "driver/launch/question.hpp"

@@ -20,7 +20,8 @@ constexpr std::string_view kDiffScript =
 #include "embedded/cli/render/html/diff_page.js.inc"
     ;
 
-/// The options that have narrowed the comparison, since a page travels without its command line.
+/// The options that have narrowed the comparison. The page names them, since its reader has not seen the
+/// command line.
 std::string scope_of(const driver::Choices& choices) {
   std::vector<std::string> options;
   if (choices.mode) options.push_back("--mode " + *choices.mode);

@@ -52,9 +52,11 @@ std::string PageData::json(Ref root) const { return sformat("[{}{}]", elements_,
 
 std::string PageData::quoted(std::string_view text) const {
   std::string shown = without_credentials(std::string(text));
-  // A large page has a million texts, and most need nothing done.
+  // A large page has a million texts, most of them printable ASCII. This skips printable() for those, and
+  // unlike json_string() stays fast for the quotes that most lines of a policy have.
   const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '\\' && c != '<'; };
   if (std::ranges::all_of(shown, is_plain)) return '"' + replaced(shown, "\"", "\\\"") + '"';
+  // With `<` escaped, no text can end the `<script>` element.
   return replaced(json_string(printable(shown)), "<", "\\u003c");
 }
 

@@ -95,6 +95,7 @@ class PolicyData {
                          {"map", access_map(on_system, data_, excerpts_)}});
   }
 
+  /// A chip is a name on the page that opens its source when it is clicked; see answers.js.
   Ref chip(std::string_view name, const Span& span) {
     return data_.object({{"name", name}, {"source", excerpts_.of(span)}});
   }
@@ -109,7 +110,8 @@ class PolicyData {
     });
   }
 
-  /// Whatever the policy has had to give a reason for. The user's own statements come first.
+  /// The statements that need a `because`: an unconfined mode, and each `expose` and `accept`. The user's own
+  /// come first.
   Ref concessions(const EffectivePolicy& effective) {
     std::multimap<bool, Ref> by_standard;
     const auto add = [&](std::string_view kind, const std::string& what, std::string_view reason,

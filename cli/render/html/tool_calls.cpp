@@ -23,7 +23,7 @@ PageData::Ref tool_calls(const Policy& policy, PageData& data, Excerpts& excerpt
   const auto whole = [&](const CallRule& rule) {
     return data.object({{"name", rule.name}, {"source", excerpts.of(rule.span)}});
   };
-  // A page travels further than the file, so values that may be passwords stay out of it.
+  // A page may be shared more widely than the file, so values, which may be passwords, stay out of it.
   const auto key_only = [&](const CallRule& rule) {
     return data.object({{"name", rule.name.substr(0, rule.name.find(' '))},
                         {"source", data.object({{"place", rule.span.place()}})}});

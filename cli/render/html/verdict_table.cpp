@@ -19,7 +19,7 @@ class VerdictColumn {
         gaps_(gaps_by_rule(enforcement.lowered)),
         data_(data) {}
 
-  /// What holds for the whole policy.
+  /// The target, and its gaps and refusal for the policy as a whole.
   [[nodiscard]] Ref heading() const {
     const std::vector<Gap>& gaps = enforcement_.lowered.merged;
     const bool must_loosen = std::ranges::any_of(
@@ -58,6 +58,7 @@ class VerdictColumn {
     return data_.object({{"verdict", name_of(worst)}, {"gaps", list}});
   }
 
+  /// `others` is the number of further gaps of the same code that `gap` stands for.
   [[nodiscard]] Ref described(const Gap& gap, std::size_t others) const {
     const CodeInfo& info = info_of(gap.code);
     const Ref kind = data_.object({{"code", info.name},
@@ -74,7 +75,7 @@ class VerdictColumn {
   const Target& target_;
   std::size_t mode_;
   std::map<Span, std::vector<const Gap*>> gaps_;
-  /// Most rules have the same gaps as many others.
+  /// The cells that have been stored, by their gaps, since most rules have the same gaps as many others.
   std::map<std::vector<const Gap*>, Ref> cells_;
   PageData& data_;
 };

@@ -23,7 +23,7 @@ std::string claude_answers(const std::string& text, const AgentStart& start) {
   JsonSettings answers;
   answers["hasCompletedOnboarding"] = true;
   answers["projects"][start.user.path("$WORKSPACE")]["hasTrustDialogAccepted"] = true;
-  // At a terminal it uses a key only if it finds the key's end on this list.
+  // At a terminal, Claude Code uses a key only if the key's last characters are on its list of approved ones.
   constexpr std::size_t kEnd = 20;
   if (const std::string key = start.placeholder("ANTHROPIC_API_KEY"); !key.empty())
     answers["customApiKeyResponses"]["approved"].push_back(

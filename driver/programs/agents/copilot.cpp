@@ -5,7 +5,8 @@
 namespace dshc::driver {
 namespace {
 
-/// It stops if it cannot record its first start.
+/// Copilot CLI exits if it cannot record its first start, so the settings have to say that it has started
+/// before.
 constexpr const char* kFirstLaunchRecord = R"({"firstLaunchAt": "1970-01-01T00:00:00.000Z"})";
 
 std::vector<Api> copilot_apis(const User& user) {
