@@ -2,7 +2,6 @@
 
 #include "compiler/items/endpoint.hpp"
 #include "compiler/items/glob.hpp"
-#include "grammar/diagnostics/diagnostic.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
 #include "runtime/proxy/http.hpp"

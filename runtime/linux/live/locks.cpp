@@ -3,7 +3,7 @@
 #include <sys/file.h>
 
 #include "runtime/linux/live/nodes.hpp"
-#include "runtime/platform/directory/directory.hpp"
+#include "runtime/platform/linux/open_file.hpp"
 
 namespace dshc::runtime::live {
 

@@ -4,7 +4,6 @@
 #include <sys/inotify.h>
 
 #include "compiler/sets/path.hpp"
-#include "runtime/platform/directory/directory.hpp"
 #include "runtime/platform/linux/open_file.hpp"
 
 namespace dshc::runtime::live {

@@ -9,7 +9,6 @@
 #include <cstring>
 
 #include "compiler/sets/solver.hpp"
-#include "grammar/diagnostics/diagnostic.hpp"
 #include "grammar/support/text.hpp"
 #include "runtime/linux/live/operations.hpp"
 #include "runtime/linux/mount_tree.hpp"

@@ -6,10 +6,11 @@
 #include <sys/inotify.h>
 #include <sys/ioctl.h>
 #include <sys/statfs.h>
+
 #include <algorithm>
 
 #include "runtime/linux/live/nodes.hpp"
-#include "runtime/platform/directory/directory.hpp"
+#include "runtime/platform/linux/open_file.hpp"
 
 namespace dshc::runtime::live {
 namespace {

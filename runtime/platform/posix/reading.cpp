@@ -1,9 +1,9 @@
 // Reading a whole file, pipe or standard input, without waiting for ever and without passing the size limit.
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <poll.h>
 #include <array>
 #include <filesystem>
 

@@ -15,7 +15,6 @@
 #include <filesystem>
 #include <memory>
 
-#include "grammar/diagnostics/diagnostic.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
 
