@@ -41,7 +41,7 @@ int execute(const Job& job) {
 /// In the new process, `confine` is called with its end of the channel, unless it is empty.
 WaitingCommand fork_command(const std::function<void(int channel)>& confine) {
   auto [outer, inner] = make_socket_pair();
-  const auto process = static_cast<pid_t>(must(fork(), "start the command"));
+  const pid_t process = must(fork(), "start the command");
   if (process != 0) return {process, std::move(outer)};
   const auto give_up = [channel = inner.get()](int status, const std::string& message) {
     send(channel, {Message::kNotExecuted});

@@ -124,8 +124,7 @@ bool ends_soon(pid_t child) {
 }  // namespace
 
 OwnProgram::OwnProgram()
-    : file_(static_cast<int>(
-          must(open("/proc/self/exe", O_PATH | O_CLOEXEC), "find dshc's own file in /proc"))) {
+    : file_(must(open("/proc/self/exe", O_PATH | O_CLOEXEC), "find dshc's own file in /proc")) {
   path_ = std::filesystem::read_symlink("/proc/self/exe").string();
 }
 
@@ -159,8 +158,7 @@ InitProcess::InitProcess(const std::optional<Enclosure>& enclosure, const OwnPro
   // The first process of a PID namespace is proof against Ctrl-C even before it has blocked signals.
   if (!directly) signals_.emplace();
   try {
-    child_ = directly ? fork_into_namespaces(enclosure->options)
-                      : static_cast<pid_t>(must(fork(), "start a process"));
+    child_ = directly ? fork_into_namespaces(enclosure->options) : must(fork(), "start a process");
   } catch (const Failure& failure) {
     if (!directly) throw;
     write_fully(setup_errors_.get(), failure.message());

@@ -58,7 +58,7 @@ void LandlockLayer::add_path_rule(const landlock::PathRule& rule) {
   const Descriptor file = open_file(AT_FDCWD, rule.path, O_PATH, RESOLVE_NO_SYMLINKS);
   if (!file && (errno == ENOENT || errno == ELOOP || errno == ENOTDIR || errno == EACCES)) return;
   struct stat status {};
-  if (!file || fstat(file.get(), &status) != 0) must(-1, sformat("open `{}`", rule.path));
+  if (!file || fstat(file.get(), &status) != 0) fail_to(sformat("open `{}`", rule.path));
   if (S_ISDIR(status.st_mode) == rule.directory) grant(file.get(), rule.access);
 }
 

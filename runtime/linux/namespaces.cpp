@@ -38,7 +38,7 @@ void map_identity(const Identity& identity) {
                                    {"/proc/self/uid_map", sformat("{0} {0} 1", identity.user)},
                                    {"/proc/self/gid_map", sformat("{0} {0} 1", identity.group)}}) {
     const Descriptor map(open(file, O_WRONLY | O_CLOEXEC));
-    must(map && write_fully(map.get(), text) ? 0 : -1, "set up a user namespace");
+    if (!map || !write_fully(map.get(), text)) fail_to("set up a user namespace");
   }
 }
 

@@ -47,7 +47,7 @@ void end_descendants() {
 /// leaves the group, waits for the init, and then kills whatever remains.
 void fork_from_reaper(int channel, int supply) {
   must(prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt orphans");
-  const auto init = static_cast<pid_t>(must(fork(), "start the sandbox's init process"));
+  const pid_t init = must(fork(), "start the sandbox's init process");
   if (init == 0) return;
   setpgid(0, 0);
   close(channel);

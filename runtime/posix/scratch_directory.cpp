@@ -72,12 +72,12 @@ ScratchDirectory::ScratchDirectory(const std::string& parent) {
     path_ = (fs::canonical(place, error) / random_name()).string();
     if (!error && make()) return;
   }
-  must(-1, "make a temporary directory");
+  fail_to("make a temporary directory");
 }
 
 bool ScratchDirectory::make() {
   auto [reader, writer] = make_pipe();
-  remover_ = static_cast<pid_t>(must(fork(), "start a process"));
+  remover_ = must(fork(), "start a process");
   if (remover_ == 0) remove_when_closed(reader.get(), path_);
   if (mkdir(path_.c_str(), S_IRWXU) == 0) {
     pipe_ = std::move(writer);

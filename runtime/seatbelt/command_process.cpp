@@ -30,7 +30,7 @@ CommandProcess::CommandProcess(std::vector<std::string> launcher, Streams stream
   std::ranges::move(stage_arguments({ready.get(), command.get(), errors.get()}),
                     std::back_inserter(launcher));
 
-  child_ = static_cast<pid_t>(must(fork(), "start a process"));
+  child_ = must(fork(), "start a process");
   if (child_ != 0) return;
   if (input) dup2(input.get(), STDIN_FILENO);
   if (output_) dup2(output_.get(), STDOUT_FILENO);

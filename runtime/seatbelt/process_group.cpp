@@ -27,7 +27,7 @@ namespace {
 
 ProcessGroup::ProcessGroup() {
   auto [reader, writer] = make_pipe();
-  leader_ = static_cast<pid_t>(must(fork(), "start a process"));
+  leader_ = must(fork(), "start a process");
   if (leader_ == 0) lead_until_closed(reader.get());
   lifeline_ = std::move(writer);
   // The leader does the same, but the group has to exist when this returns.

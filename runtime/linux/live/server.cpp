@@ -52,7 +52,7 @@ class Service {
     pthread_t second{};
     errno = pthread_create(
         &second, nullptr, [](void* self) -> void* { static_cast<Service*>(self)->bind_and_notify(); }, this);
-    must(errno == 0 ? 0 : -1, "start a thread");
+    if (errno != 0) fail_to("start a thread");
     if (drop_capabilities(kept_) != 0) _exit(kLaunchFailed);
     serve();
   }
@@ -88,7 +88,7 @@ class Service {
   }
 
   static void mount_tree(const std::string& top, Tree& tree) {
-    const long device = must(open("/dev/fuse", O_RDWR | O_NONBLOCK | O_CLOEXEC), "open /dev/fuse");
+    const int device = must(open("/dev/fuse", O_RDWR | O_NONBLOCK | O_CLOEXEC), "open /dev/fuse");
     const std::string options =
         sformat("fd={},rootmode=40000,user_id={},group_id={}", device, getuid(), getgid());
     must(mount("dshc", top.c_str(), "fuse", MS_NOSUID | MS_NODEV, options.c_str()),
@@ -187,7 +187,7 @@ class Service {
 Server::Server(const FileView& view, Kept kept) : denials_(memory_file()) {
   auto [reader, writer] = make_pipe();
   const pid_t parent = getpid();
-  process_ = static_cast<pid_t>(must(fork(), "start the live view"));
+  process_ = must(fork(), "start the live view");
   if (process_ == 0) run_server(view, kept, denials_.get(), writer.get(), parent);
   writer = Descriptor();
   std::array<char, PIPE_BUF + 1> said{};

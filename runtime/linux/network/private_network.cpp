@@ -59,7 +59,7 @@ void serve_until_closed(proxy::Server& server, Descriptor orders) {
 PrivateNetwork::PrivateNetwork(const EffectivePolicy& effective, Plan plan) : failures_(memory_file()) {
   auto [orders_reader, orders_writer] = make_socket_pair();
   auto [report_reader, report_writer] = make_pipe();
-  process_ = static_cast<pid_t>(must(fork(), "start the proxy"));
+  process_ = must(fork(), "start the proxy");
   if (process_ != 0) {
     orders_ = std::move(orders_writer);
     report_ = std::move(report_reader);

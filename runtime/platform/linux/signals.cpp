@@ -14,8 +14,7 @@ Signals::Signals() {
   // would be lost.
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
   sigprocmask(SIG_BLOCK, &all, &original_);
-  descriptor_ =
-      Descriptor(static_cast<int>(must(signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK), "watch for signals")));
+  descriptor_ = Descriptor(must(signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK), "watch for signals"));
 }
 
 Signals::~Signals() { sigprocmask(SIG_SETMASK, &original_, nullptr); }

@@ -16,7 +16,7 @@ ProgramResult run_to_end(const std::vector<std::string>& command, const std::str
   // A second pipe could fill up while the first is being read.
   const Descriptor errors = memory_file();
   const std::vector<char*> arguments = pointers_to(command);
-  const auto child = static_cast<pid_t>(must(fork(), sformat("start `{}`", command.front())));
+  const pid_t child = must(fork(), sformat("start `{}`", command.front()));
   if (child == 0) {
     dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
     dup2(writer.get(), STDOUT_FILENO);

@@ -39,10 +39,7 @@ long close_from(int first) {
 
 }  // namespace
 
-long must(long result, std::string_view what) {
-  if (result < 0) throw Failure(sformat("cannot {}: {}", what, std::strerror(errno)));
-  return result;
-}
+void fail_to(std::string_view what) { throw Failure(sformat("cannot {}: {}", what, std::strerror(errno))); }
 
 std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
   std::vector<char*> pointers;
@@ -63,11 +60,10 @@ void close_others(const std::vector<int>& keep) {
 
 Descriptor memory_file() {
 #ifdef __linux__
-  return Descriptor(static_cast<int>(must(memfd_create("dshc", MFD_CLOEXEC), "make a temporary file")));
+  return Descriptor(must(memfd_create("dshc", MFD_CLOEXEC), "make a temporary file"));
 #else
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::tmpfile(), std::fclose);
-  return Descriptor(static_cast<int>(
-      must(file ? fcntl(fileno(file.get()), F_DUPFD_CLOEXEC, 0) : -1, "make a temporary file")));
+  return Descriptor(must(file ? fcntl(fileno(file.get()), F_DUPFD_CLOEXEC, 0) : -1, "make a temporary file"));
 #endif
 }
 
@@ -87,7 +83,7 @@ std::string contents_of(const Descriptor& file, std::size_t most) {
 
 void write_private_file(const std::string& path, std::string_view bytes) {
   const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600));
-  must(file && write_fully(file.get(), bytes) ? 0 : -1, sformat("write `{}`", path));
+  if (!file || !write_fully(file.get(), bytes)) fail_to(sformat("write `{}`", path));
 }
 
 std::string drained(const Descriptor& pipe) {

@@ -12,9 +12,15 @@ namespace dshc::runtime {
 /// The exit status which means that dshc itself failed, and that the command has not run.
 inline constexpr int kLaunchFailed = 125;
 
-/// Returns the result of a system call. If that is negative, throws the Failure "cannot WHAT: " with the text
-/// of errno.
-long must(long result, std::string_view what);
+/// Throws the Failure "cannot WHAT: " with the text of errno.
+[[noreturn]] void fail_to(std::string_view what);
+
+/// Returns the result of a system call. If that is negative, calls fail_to().
+template <typename Number>
+Number must(Number result, std::string_view what) {
+  if (result < 0) fail_to(what);
+  return result;
+}
 
 /// The null-terminated array that exec takes. The strings must outlive the result.
 std::vector<char*> pointers_to(const std::vector<std::string>& strings);
