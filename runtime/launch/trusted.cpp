@@ -16,8 +16,9 @@ std::optional<std::string> out_of_reach(const FileSystem& files, const Set& writ
 std::optional<std::string> find_trusted(const FileSystem& files, const Set& writable, const std::string& name,
                                         const std::string& search_path) {
   for (const std::string& directory : split(search_path, ':')) {
-    auto path = directory.empty() ? std::nullopt : out_of_reach(files, writable, child_of(directory, name));
-    if (directory.starts_with('/') && path && files.status(*path).kind == FileKind::kFile &&
+    if (!directory.starts_with('/')) continue;
+    auto path = out_of_reach(files, writable, child_of(directory, name));
+    if (path && files.status(*path).kind == FileKind::kFile &&
         files.host().permits(*path, Permission::kExecute))
       return path;
   }

@@ -17,12 +17,6 @@ namespace {
 
 Descriptor new_proc() { return new_file_system("proc", kPlainMount | MOUNT_ATTR_NOEXEC); }
 
-struct stat status_of(const Descriptor& file) {
-  struct stat status {};
-  checked(fstat(file.get(), &status));
-  return status;
-}
-
 /// Methods throw SystemError.
 class MountTree {
  public:
@@ -74,7 +68,7 @@ class MountTree {
   Descriptor new_tmpfs() {
     Descriptor mount =
         new_file_system("tmpfs", kPlainMount, {{"mode", std::exchange(next_mode_, "0755").c_str()}});
-    own_devices_.insert(status_of(mount).st_dev);
+    own_devices_.insert(stat_of(mount.get()).st_dev);
     return mount;
   }
 
@@ -85,7 +79,7 @@ class MountTree {
   /// The directory in which to make `path`. Empty unless it is on one of the sandbox's own file systems.
   Descriptor own_parent(std::string_view path) {
     Descriptor parent = place(parent_of(path), true);
-    return parent && own_devices_.contains(status_of(parent).st_dev) ? std::move(parent) : Descriptor();
+    return parent && own_devices_.contains(stat_of(parent.get()).st_dev) ? std::move(parent) : Descriptor();
   }
 
   /// Opens `path` in the new tree, and first makes it if need be. Empty if it would have to be made on the
@@ -109,7 +103,7 @@ class MountTree {
 
   void bind(const std::string& source, const std::string& path, std::uint64_t attributes) {
     if (const Descriptor file = find_place(AT_FDCWD, source))
-      attach(copy_of_tree(file, attributes), path, S_ISDIR(status_of(file).st_mode));
+      attach(copy_of_tree(file, attributes), path, S_ISDIR(stat_of(file.get()).st_mode));
   }
 
   void make_link(const std::string& text, const std::string& path) {

@@ -16,8 +16,7 @@ Descriptor new_overlay(const Descriptor& lower, const Descriptor& store, const s
   const std::string upper = proc_fd_path(store.get()) + "/" + name;
   const std::string work = upper + "-work";
   // The overlay's top takes its mode from the upper directory.
-  struct stat status {};
-  checked(fstat(lower.get(), &status));
+  const struct stat status = stat_of(lower.get());
   checked(mkdir(upper.c_str(), 0700));
   checked(chmod(upper.c_str(), status.st_mode & 07777U));
   checked(mkdir(work.c_str(), 0700));

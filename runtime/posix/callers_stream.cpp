@@ -8,7 +8,7 @@
 #include <climits>
 
 #include "grammar/support/text.hpp"
-#include "runtime/platform/posix/descriptor.hpp"
+#include "runtime/platform/posix/system_calls.hpp"
 #include "runtime/posix/ignored_signal.hpp"
 
 namespace dshc::runtime {
@@ -33,11 +33,7 @@ class InheritedStream final : public CallersStream {
     struct stat own {};
     if (fstat(descriptor, &own) != 0) throw Failure("it is not open");
     if ((fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY) throw Failure("it is open only for reading");
-    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-      struct stat other {};
-      if (fstat(stream, &other) == 0 && other.st_dev == own.st_dev && other.st_ino == own.st_ino)
-        throw Failure("the command would inherit it as a standard stream");
-    }
+    if (is_standard_stream(own)) throw Failure("the command would inherit it as a standard stream");
     const std::string path = path_of_descriptor(descriptor);
     if (!S_ISREG(own.st_mode)) {
       if (path.starts_with('/')) throw Failure(sformat("the command might open `{}` too", path));

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "runtime/platform/posix/descriptor.hpp"
+#include "runtime/platform/posix/system_calls.hpp"
 #include "runtime/posix/ignored_signal.hpp"
 
 namespace dshc::runtime {
@@ -16,21 +16,15 @@ class AppendOnlyFile final : public LogFile {
   explicit AppendOnlyFile(Descriptor file) : file_(std::move(file)) {}
 
   [[nodiscard]] Facts facts() const override {
-    const struct stat own = status();
-    const auto is_this_file = [&](int stream) {
-      struct stat other {};
-      return fstat(stream, &other) == 0 && other.st_dev == own.st_dev && other.st_ino == own.st_ino;
-    };
+    const struct stat own = stat_of(file_.get());
     std::string first(1, '\0');
     first.resize(
         S_ISREG(own.st_mode) ? static_cast<std::size_t>(checked(pread(file_.get(), first.data(), 1, 0))) : 0);
-    return {S_ISREG(own.st_mode), own.st_uid == geteuid(), own.st_nlink,
-            std::ranges::none_of(std::array{STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}, is_this_file),
-            first};
+    return {S_ISREG(own.st_mode), own.st_uid == geteuid(), own.st_nlink, !is_standard_stream(own), first};
   }
 
   void make_private() override {
-    if ((status().st_mode & 077U) != 0) checked(fchmod(file_.get(), 0600));
+    if ((stat_of(file_.get()).st_mode & 077U) != 0) checked(fchmod(file_.get(), 0600));
   }
 
   void append(const std::string& line, bool durable) override {
@@ -57,12 +51,6 @@ class AppendOnlyFile final : public LogFile {
   }
 
  private:
-  [[nodiscard]] struct stat status() const {
-    struct stat found {};
-    checked(fstat(file_.get(), &found));
-    return found;
-  }
-
   Descriptor file_;
 };
 

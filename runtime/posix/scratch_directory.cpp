@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include <csignal>
 #include <filesystem>
 #include <random>
 
@@ -44,12 +43,8 @@ void remove_tree(const char* path) noexcept {
 /// dshc's session and blocks every signal, so that what kills dshc does not kill it too.
 [[noreturn]] void remove_when_closed(int pipe, const std::string& path) noexcept {
   setsid();
-  sigset_t all;
-  sigfillset(&all);
-  sigprocmask(SIG_BLOCK, &all, nullptr);
-  close_others({pipe});
-  for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) close(standard);
-  for (char byte = 0; read(pipe, &byte, 1) != 0;) continue;
+  block_all_signals();
+  wait_until_closed(pipe);
   remove_tree(path.c_str());
   _exit(0);
 }
@@ -85,8 +80,7 @@ bool ScratchDirectory::make() {
   }
   // Whatever has that name is somebody else's.
   const int error = errno;
-  kill(remover_, SIGKILL);
-  waitpid(remover_, nullptr, 0);
+  end_child(remover_);
   errno = error;
   return false;
 }

@@ -45,7 +45,7 @@ class Session : public std::enable_shared_from_this<Session> {
   enum class Back { kBytes, kFromSandbox, kResponse };
 
   static Task<> pump_back(std::shared_ptr<Session> self, Back what) {
-    if (what == Back::kResponse) co_await self->forward_response_head(false);
+    if (what == Back::kResponse) co_await self->forward_response_head();
     co_await pump(self->server_, self->client_, self->shared_.buffers, self->progress_);
     if (what == Back::kFromSandbox) self->sending_.reset();
   }
@@ -57,7 +57,7 @@ class Session : public std::enable_shared_from_this<Session> {
   /// Resets both sockets once no bytes have moved for a while. A client that has finished sending may be gone
   /// altogether, and a silent server would then hold the session for ever.
   void close_when_idle() {
-    idle_.expires_after(std::chrono::seconds(6 * shared_.settings.timeout));
+    idle_.expires_after(std::chrono::seconds(shared_.settings.idle_timeout()));
     idle_.async_wait([weak = weak_from_this(), seen = progress_](std::error_code error) {
       const auto self = error ? nullptr : weak.lock();
       if (!self) return;
@@ -139,8 +139,8 @@ class Session : public std::enable_shared_from_this<Session> {
 
   /// Passes on the head of the response, changed to say that the connection will close, and any informational
   /// responses before it. Bytes that are not HTTP are passed on unchanged. Returns whether the server has
-  /// switched protocols, if `may_switch`.
-  Task<bool> forward_response_head(bool may_switch) {
+  /// switched protocols.
+  Task<bool> forward_response_head() {
     std::string bytes;
     unsigned status = 100;
     try {
@@ -160,7 +160,7 @@ class Session : public std::enable_shared_from_this<Session> {
       if (error.code() != asio::error::eof) reset(client_);
     }
     co_await write_all(client_, bytes);
-    co_return may_switch&& status == 101;
+    co_return status == 101;
   }
 
   Task<> speak_socks() {
@@ -212,8 +212,8 @@ class Session : public std::enable_shared_from_this<Session> {
     if (is_upgrade) {
       // Become a tunnel only if the server agrees to the upgrade. Otherwise the next bytes from the client
       // would be a second HTTP request, which the policy has not been asked about.
-      deadline_.emplace(server_, 6 * shared_.settings.timeout);
-      const bool switched = co_await forward_response_head(true);
+      deadline_.emplace(server_, shared_.settings.idle_timeout());
+      const bool switched = co_await forward_response_head();
       deadline_.reset();
       if (switched) co_return co_await tunnel();
       start_back(Back::kBytes);
@@ -238,7 +238,7 @@ class Session : public std::enable_shared_from_this<Session> {
         co_await asio::async_write(server_, asio::buffer(part),
                                    asio::redirect_error(asio::use_awaitable, error));
         if (error || request.is_complete()) co_return;
-        const Deadline deadline(client_, 6 * shared_.settings.timeout);
+        const Deadline deadline(client_, shared_.settings.idle_timeout());
         co_await read_more(client_, input_);
       }
     } catch (...) {

@@ -23,8 +23,11 @@ struct Settings {
   /// Set under mere port rules. The private network then behaves like the host's as far as it can, and the
   /// proxy has no port of its own.
   bool mimics_host_network = false;
-  /// Seconds for the head of a request, for a look-up and for dialling; a body may pause six times as long.
+  /// Seconds for the head of a request, for a look-up and for dialling.
   unsigned timeout = kDefaultTimeout;
+
+  /// Seconds for which a request's body, the answer to an upgrade or a half-closed connection may be silent.
+  [[nodiscard]] unsigned idle_timeout() const { return 6 * timeout; }
 };
 
 }  // namespace dshc::proxy

@@ -12,13 +12,9 @@ namespace {
 
 [[noreturn]] void lead_until_closed(int lifeline) noexcept {
   // The group gets the terminal's signals, and its leader has to outlast them.
-  sigset_t all;
-  sigfillset(&all);
-  sigprocmask(SIG_BLOCK, &all, nullptr);
+  block_all_signals();
   if (setpgid(0, 0) != 0) _exit(kLaunchFailed);
-  close_others({lifeline});
-  for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) close(standard);
-  for (char byte = 0; read(lifeline, &byte, 1) != 0;) continue;
+  wait_until_closed(lifeline);
   kill(-getpid(), SIGKILL);
   _exit(0);
 }

@@ -38,8 +38,7 @@ std::optional<std::string> loader_of(const Descriptor& file) {
 std::optional<std::string> interpreter_of(const Proc& proc, const File& program) {
   constexpr std::size_t kFirstLine = 256;  // As much as the kernel reads.
   if (!S_ISREG(program.status.st_mode)) return std::nullopt;
-  const Descriptor file =
-      open_file(proc.own_files(), Proc::link_to(program.descriptor), O_RDONLY | O_NONBLOCK);
+  const Descriptor file = proc.reopen(program.descriptor, O_RDONLY | O_NONBLOCK);
   const std::string head = text_at(file, 0, kFirstLine);
   if (!head.starts_with("#!")) return loader_of(file);
   const std::size_t start = head.find_first_not_of(" \t", 2);

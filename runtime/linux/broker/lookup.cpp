@@ -35,7 +35,6 @@ Descriptor follow_in_proc(const Caller& caller, const Descriptor& directory, con
 /// Follows a path one component at a time. That is needed for one through /proc/self, such as /dev/stdout,
 /// which the kernel would take to mean the broker.
 Descriptor walk(const Caller& caller, Descriptor at, std::string_view text, bool follows_last) {
-  constexpr int kMostLinks = 40;  // The kernel's limit.
   // The components still to be followed, as a stack with the next one at the back.
   std::vector<std::string> pending;
   const auto push = [&](std::string_view path) {

@@ -10,6 +10,9 @@
 
 namespace dshc::runtime::broker {
 
+/// The kernel's limit on the symbolic links that are followed for one path.
+inline constexpr int kMostLinks = 40;
+
 /// A path as a system call takes it.
 struct PathArgument {
   /// The caller's descriptor of the directory at which a relative `text` starts, or AT_FDCWD.

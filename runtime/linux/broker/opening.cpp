@@ -18,7 +18,6 @@ class Opening {
         mode_(mode) {}
 
   void run(PathArgument path) const {
-    constexpr int kMostLinks = 40;  // The kernel's limit.
     const bool must_be_new = has(O_CREAT | O_EXCL);
     // The loop goes round for a link whose target is missing, and if the host makes the file just now.
     for (int round = 0; round < kMostLinks && !has(O_PATH); ++round) {

@@ -11,6 +11,10 @@ Proc::Proc(Descriptor root)
   must(own_files_.get(), "find the broker in /proc");
 }
 
+Descriptor Proc::reopen(const Descriptor& file, int flags) const {
+  return open_file(own_files_.get(), link_to(file), flags);
+}
+
 std::optional<std::string> Proc::path_of(const Descriptor& file) const {
   return link_text(own_files_.get(), link_to(file));
 }

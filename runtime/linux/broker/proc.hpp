@@ -21,6 +21,9 @@ class Proc {
   [[nodiscard]] int own_files() const { return own_files_.get(); }
   static std::string link_to(const Descriptor& file) { return std::to_string(file.get()); }
 
+  /// Opens the same file again with other `flags`, as open_file() does.
+  [[nodiscard]] Descriptor reopen(const Descriptor& file, int flags) const;
+
   /// The real path of an open file, or a text such as `pipe:[7]`. Nothing if it is too long; errno then says
   /// so.
   [[nodiscard]] std::optional<std::string> path_of(const Descriptor& file) const;

@@ -15,10 +15,6 @@ namespace {
 constexpr std::size_t kSparesOnOneFileSystem = 512;
 constexpr landlock::Mask kRunning = landlock::kReadFile | landlock::kExecute;
 
-Descriptor opened_for_reading(const Proc& proc, const File& file) {
-  return open_file(proc.own_files(), Proc::link_to(file.descriptor), O_RDONLY);
-}
-
 bool copy_into(const Descriptor& spare, const Descriptor& source, const struct stat& status) {
   constexpr std::size_t kMostAtOnce = 1U << 30U;
   ssize_t copied = 1;
@@ -53,8 +49,6 @@ Spares::Spares(const std::vector<std::string>& directories, LandlockLayer& layer
 void Spares::prepare_to_run(const Request& request) {
   const auto& [plan, rules, caller, call, umask] = request;
   if (plan.runs.is_nothing()) return;
-  constexpr int kMostInterpreters = 5;  // The kernel's limit.
-  if (plan.runs.is_nothing()) return;
   auto text = caller.text(call.arguments[1]);
   if (!text) return;
   PathArgument path{call.number(0), std::move(*text)};
@@ -87,7 +81,7 @@ bool Spares::replace(const Request& request, const File& program) {
   const Caller& caller = request.caller;
   std::vector<Descriptor>& spares = unused_[program.status.st_dev];
   const auto entry = find_entry(caller, {AT_FDCWD, program.path});
-  const Descriptor source = opened_for_reading(caller.proc(), program);
+  const Descriptor source = caller.proc().reopen(program.descriptor, O_RDONLY);
   if (spares.empty() || !program.has_name() || !entry || entry->path != program.path || !source ||
       !request.rules.allows(Axis::kWrite, program.path))
     return false;

@@ -53,7 +53,6 @@ class Watcher {
 
   /// The kernel opens a program's interpreter by itself, with no call to be seen.
   void on_running() {
-    constexpr int kMostInterpreters = 5;  // The kernel's limit.
     auto path = path_argument(0);
     for (int depth = 0; path && depth <= kMostInterpreters; ++depth) {
       note(Use::kRun, *path, LastLink::kFollow);

@@ -5,6 +5,7 @@
 
 #include "compiler/sets/path.hpp"
 #include "runtime/platform/linux/open_file.hpp"
+#include "runtime/platform/posix/system_calls.hpp"
 
 namespace dshc::runtime::live {
 namespace {
@@ -24,8 +25,7 @@ Nodes::Nodes(std::string top, InvalidationQueue& invalidations)
     : top_(std::move(top)), changes_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)), invalidations_(invalidations) {
   root_ = open_file(AT_FDCWD, top_, O_PATH | O_DIRECTORY, RESOLVE_NO_SYMLINKS);
   checked(root_.get());
-  struct stat status {};
-  checked(fstat(root_.get(), &status));
+  const struct stat status = stat_of(root_.get());
   watch(nodes_[FUSE_ROOT_ID] = {FUSE_ROOT_ID, nullptr, "", status.st_dev, status.st_ino, S_IFDIR});
 }
 
@@ -53,8 +53,7 @@ Descriptor Nodes::open(const Node& node, int flags, struct stat* status) const {
                                     : open_file(root_.get(), relative, flags | O_NOFOLLOW,
                                                 RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS);
   if (!file) throw SystemError{errno == ENOENT || errno == ELOOP || errno == ENOTDIR ? ESTALE : errno};
-  struct stat found {};
-  checked(fstat(file.get(), &found));
+  const struct stat found = stat_of(file.get());
   if (!node.is(found)) throw SystemError{ESTALE};
   if (status != nullptr) *status = found;
   return file;

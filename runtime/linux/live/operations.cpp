@@ -8,6 +8,7 @@
 #include "compiler/sets/solver.hpp"
 #include "runtime/platform/directory/directory.hpp"
 #include "runtime/platform/linux/open_file.hpp"
+#include "runtime/platform/posix/system_calls.hpp"
 
 namespace dshc::runtime::live {
 namespace {
@@ -282,8 +283,7 @@ void create_unnamed(Tree& tree, fuse_req_t request, const Node& directory, mode_
   Descriptor opened(
       checked(openat(tree.nodes.open(directory, O_PATH).get(), ".",
                      host_flags(file->flags) | (file->flags & O_EXCL) | O_TMPFILE | O_CLOEXEC, mode)));
-  struct stat status {};
-  checked(fstat(opened.get(), &status));
+  const struct stat status = stat_of(opened.get());
   const fuse_entry_param entry = tree.nodes.enter_unnamed(with_caller_as_owner(status));
   keep_open(tree, tree.nodes.at(entry.ino), std::move(opened), status, file);
   fuse_reply_create(request, &entry, file);
@@ -299,8 +299,7 @@ void on_create(Tree& tree, fuse_req_t request, fuse_ino_t parent, const char* na
   // If the host created the file after the kernel's lookup, ESTALE makes the kernel retry as
   // an ordinary open.
   if (!opened) throw SystemError{errno == EEXIST && (file->flags & O_EXCL) == 0 ? ESTALE : errno};
-  struct stat status {};
-  checked(fstat(opened.get(), &status));
+  const struct stat status = stat_of(opened.get());
   const fuse_entry_param entry = tree.nodes.enter(place.parent, place.name, with_caller_as_owner(status));
   keep_open(tree, tree.nodes.at(entry.ino), std::move(opened), status, file);
   fuse_reply_create(request, &entry, file);

@@ -162,9 +162,7 @@ class Service {
 };
 
 [[noreturn]] void run_server(const FileView& view, Kept kept, int denials, int ready, pid_t parent) {
-  sigset_t all;
-  sigfillset(&all);
-  sigprocmask(SIG_BLOCK, &all, nullptr);
+  block_all_signals();
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(0);
   prctl(PR_SET_NAME, "dshc-live");

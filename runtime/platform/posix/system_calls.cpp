@@ -41,6 +41,19 @@ long close_from(int first) {
 
 void fail_to(std::string_view what) { throw Failure(sformat("cannot {}: {}", what, std::strerror(errno))); }
 
+struct stat stat_of(int descriptor) {
+  struct stat status {};
+  checked(fstat(descriptor, &status));
+  return status;
+}
+
+bool is_standard_stream(const struct stat& file) {
+  return std::ranges::any_of(std::array{STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}, [&](int stream) {
+    struct stat other {};
+    return fstat(stream, &other) == 0 && other.st_dev == file.st_dev && other.st_ino == file.st_ino;
+  });
+}
+
 std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
   std::vector<char*> pointers;
   pointers.reserve(strings.size() + 1);
@@ -99,6 +112,18 @@ std::pair<Descriptor, Descriptor> make_pipe() {
   must(pipe(ends.data()), "make a pipe");
   for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
   return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+void block_all_signals() {
+  sigset_t all;
+  sigfillset(&all);
+  sigprocmask(SIG_BLOCK, &all, nullptr);
+}
+
+void wait_until_closed(int pipe) {
+  close_others({pipe});
+  for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) close(standard);
+  for (char byte = 0; read(pipe, &byte, 1) != 0;) continue;
 }
 
 void end_child(pid_t child) {

@@ -1,6 +1,8 @@
 // Helpers around the system calls for processes, pipes and anonymous files.
 #pragma once
 
+#include <sys/stat.h>
+
 #include <functional>
 #include <string>
 #include <vector>
@@ -21,6 +23,11 @@ Number must(Number result, std::string_view what) {
   if (result < 0) fail_to(what);
   return result;
 }
+
+/// The result of fstat(). Throws SystemError.
+struct stat stat_of(int descriptor);
+/// Whether standard input, output or error is open on the file that has this status.
+bool is_standard_stream(const struct stat& file);
 
 /// The null-terminated array that exec takes. The strings must outlive the result.
 std::vector<char*> pointers_to(const std::vector<std::string>& strings);
@@ -43,6 +50,11 @@ std::string drained(const Descriptor& pipe);
 
 /// A pipe's ends: for reading, then for writing.
 std::pair<Descriptor, Descriptor> make_pipe();
+
+void block_all_signals();
+/// For a forked process that cleans up after dshc. Closes every descriptor but the reading end `pipe`, and
+/// returns once the other end has been closed, which also happens if dshc is killed.
+void wait_until_closed(int pipe);
 
 /// Kills a child process, and waits until it is gone.
 void end_child(pid_t child);
