@@ -59,11 +59,11 @@ def interrupted_open():
     os.open("pipe", os.O_WRONLY)
 
 
-def open_without_room():
+def open_without_room(path, flags):
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (0, limits[1]))
     try:
-        os.open("file", os.O_WRONLY)
+        os.open(path, flags)
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, limits)
 
@@ -157,7 +157,10 @@ checked(libc.syscall(437, -100, b"padded", struct.pack("QQQQ", NEW, 0o600, 0, 0)
 libc.syscall(446, os.open(".", os.O_RDONLY), 1 << 20), os.mkdir("not-restricted")
 shell("trap '' XFSZ; ulimit -f 1; /usr/bin/python3 -c 'import os; os.truncate(\\"file\\", 9999)' 2>&1 | tail -n 1")
 shell("echo kept >full; (ulimit -n 3; true >full; true >never) 2>/dev/null; cat full; ls never")
-open_without_room()
+open_without_room("file", os.O_WRONLY)
+open_without_room("full", os.O_WRONLY | os.O_TRUNC | os.O_APPEND)
+os.stat("full").st_size
+flags_of(os.open("full", os.O_WRONLY | os.O_TRUNC | os.O_APPEND | os.O_NONBLOCK)), os.stat("full").st_size
 """
 
 os.umask(0o022)

@@ -66,16 +66,19 @@ class Opening {
     const int flags = flags_ & ~O_NOFOLLOW;
     if (type == S_IFIFO) return open_pipe_in_background(caller_, std::move(file.descriptor), flags);
     if (has(O_TMPFILE)) umask_.adopt(caller_);
-    // An open that fails, as for want of a free descriptor, must not have emptied the file.
-    const bool truncates_later =
-        has(O_TRUNC) && file.status.st_size > 0 && (has(O_WRONLY) != has(O_RDWR)) && !has(O_APPEND);
+    // An open that fails, as for want of a free descriptor, must not have emptied the file. So the file is
+    // truncated only once the caller has the descriptor. O_APPEND is set after opening too, so that an
+    // append-only file is refused at once, as O_TRUNC would have it.
+    const bool truncates_later = has(O_TRUNC) && file.status.st_size > 0 && (has(O_WRONLY) != has(O_RDWR));
     const long result = caller_.perform([&] {
       return openat(caller_.proc().own_files(), Proc::link_to(file.descriptor).c_str(),
-                    (truncates_later ? flags & ~O_TRUNC : flags) | O_CLOEXEC, mode_);
+                    (truncates_later ? flags & ~(O_TRUNC | O_APPEND) : flags) | O_CLOEXEC, mode_);
     });
     if (result < 0) return caller_.answer(result);
     const Descriptor opened(static_cast<int>(result));
     if (!truncates_later) return caller_.answer_with_file(opened, has(O_CLOEXEC));
+    if (has(O_APPEND))
+      checked(fcntl(opened.get(), F_SETFL, checked(fcntl(opened.get(), F_GETFL)) | O_APPEND));
     const long number = caller_.give(opened, has(O_CLOEXEC), false);
     caller_.answer(number >= 0 && ftruncate(opened.get(), 0) != 0 ? -errno : number);
   }
