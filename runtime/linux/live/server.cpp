@@ -82,7 +82,9 @@ class Service {
         return rights.has(axis) ? is_subset(Set::beneath(path), allowed)
                                 : !overlap(Set::beneath(path), allowed);
       };
-      if (std::ranges::all_of(kPathAxes, is_even))
+      // A link through which a protected name leads is writable by the rules, and only FileRules guards it.
+      const auto is_inside = [&](const auto& link) { return is_within(link.first, path); };
+      if (std::ranges::all_of(kPathAxes, is_even) && std::ranges::none_of(view_.relaying_links, is_inside))
         plain_.emplace_back(path, open(path.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
     }
   }
