@@ -29,7 +29,7 @@ bool remove_placeholders(const FileView& view) {
 }
 
 /// What the back ends of one launch have found out about the machine.
-struct Findings {
+struct MachineFacts {
   Availability broker = listening_availability(Listening::kToAct);
   bool can_watch = broker.works || listening_availability(Listening::kToWatch).works;
   /// Why bwrap does not work, once it has been tried.
@@ -38,8 +38,8 @@ struct Findings {
 
 class LinuxBackend final : public Backend {
  public:
-  LinuxBackend(const layers::Backend& layers, bool through_bwrap, std::shared_ptr<Findings> findings)
-      : layers_(layers), through_bwrap_(through_bwrap), findings_(std::move(findings)) {}
+  LinuxBackend(const layers::Backend& layers, bool through_bwrap, std::shared_ptr<MachineFacts> machine)
+      : layers_(layers), through_bwrap_(through_bwrap), machine_(std::move(machine)) {}
 
   [[nodiscard]] TargetId id() const override { return layers_.id; }
   [[nodiscard]] bool has_namespaces() const override { return layers_.mounts; }
@@ -48,7 +48,7 @@ class LinuxBackend final : public Backend {
     if (layers_.least_abi == 0) return {};
     if (through_bwrap_ && !shows_proc(effective))
       return {false, "under bwrap it needs the policy to allow /proc"};
-    return findings_->broker;
+    return machine_->broker;
   }
 
   [[nodiscard]] bool has_throwaway_layer() const override {
@@ -66,7 +66,7 @@ class LinuxBackend final : public Backend {
     }
     if (!through_bwrap_) return std::nullopt;
     if (!options.find_program("bwrap")) return "no bwrap on PATH is out of the policy's reach";
-    return findings_->bwrap_problem;
+    return machine_->bwrap_problem;
   }
 
   [[nodiscard]] bool is_inert(const LaunchOptions& options) const override {
@@ -75,7 +75,7 @@ class LinuxBackend final : public Backend {
 
   void begin(const EffectivePolicy& effective, const LaunchOptions& options) override {
     bwrap_ = through_bwrap_ ? options.find_program("bwrap").value() : "";
-    const bool can_watch = findings_->can_watch && (!through_bwrap_ || shows_proc(effective));
+    const bool can_watch = machine_->can_watch && (!through_bwrap_ || shows_proc(effective));
     begun_ = std::make_unique<LinuxSandbox>(layers_, bwrap_, effective, options,
                                             Kernel{usable_abi(options), can_watch});
   }
@@ -92,10 +92,11 @@ class LinuxBackend final : public Backend {
     const std::string remedy = enclosure_remedy(started.details);
     // An error that names a path is no proof that the machine lacks something, whatever words are in the
     // path.
-    const bool is_lack = !remedy.empty() && started.details.find(" /") == std::string::npos &&
-                         started.details.find("`/") == std::string::npos;
-    if (layers_.mounts && !is_lack && try_enclosure(bwrap_).works) return {nullptr, started.details, true};
-    if (through_bwrap_) findings_->bwrap_problem = started.details + remedy;
+    const bool is_fault_of_machine = !remedy.empty() && started.details.find(" /") == std::string::npos &&
+                                     started.details.find("`/") == std::string::npos;
+    if (layers_.mounts && !is_fault_of_machine && try_enclosure(bwrap_).works)
+      return {nullptr, started.details, true};
+    if (through_bwrap_) machine_->bwrap_problem = started.details + remedy;
     return {nullptr, started.details + remedy};
   }
 
@@ -104,7 +105,7 @@ class LinuxBackend final : public Backend {
 
   layers::Backend layers_;
   bool through_bwrap_;
-  std::shared_ptr<Findings> findings_;
+  std::shared_ptr<MachineFacts> machine_;
   /// The path of bwrap, or "" if the back end does not use it.
   std::string bwrap_;
   std::unique_ptr<LinuxSandbox> begun_;
@@ -113,12 +114,11 @@ class LinuxBackend final : public Backend {
 }  // namespace
 
 Backends linux_backends() {
-  const auto findings = std::make_shared<Findings>();
+  const auto machine = std::make_shared<MachineFacts>();
   Backends backends;
   for (const layers::Backend& each : layers::kBackends) {
-    if (each.id != TargetId::kBwrap)
-      backends.push_back(std::make_unique<LinuxBackend>(each, false, findings));
-    if (each.mounts) backends.push_back(std::make_unique<LinuxBackend>(each, true, findings));
+    if (each.id != TargetId::kBwrap) backends.push_back(std::make_unique<LinuxBackend>(each, false, machine));
+    if (each.mounts) backends.push_back(std::make_unique<LinuxBackend>(each, true, machine));
   }
   return backends;
 }

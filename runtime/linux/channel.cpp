@@ -31,7 +31,7 @@ struct DescriptorMessage {
 
 /// Ends a channel that has failed, since its other end would wait for ever for what has been lost. Returns
 /// false.
-bool give_up(int channel) {
+bool shut_down(int channel) {
   const int error = errno;
   shutdown(channel, SHUT_RDWR);
   errno = error;
@@ -41,7 +41,7 @@ bool give_up(int channel) {
 bool send_bytes(int channel, const void* bytes, std::size_t size) {
   const ssize_t sent = ::send(channel, bytes, size, MSG_NOSIGNAL);
   // After EPIPE the other end has gone, and its last words may still be read.
-  return sent == static_cast<ssize_t>(size) || (!(sent < 0 && errno == EPIPE) && give_up(channel));
+  return sent == static_cast<ssize_t>(size) || (!(sent < 0 && errno == EPIPE) && shut_down(channel));
 }
 
 }  // namespace
@@ -67,7 +67,7 @@ bool receive(int channel, void* into, std::size_t size) {
   for (auto* at = static_cast<char*>(into); size > 0;) {
     const ssize_t got = recv(channel, at, size, 0);
     if (got == 0) return false;
-    if (got < 0 && errno != EINTR) return give_up(channel);
+    if (got < 0 && errno != EINTR) return shut_down(channel);
     at += std::max<ssize_t>(got, 0);
     size -= static_cast<std::size_t>(std::max<ssize_t>(got, 0));
   }
@@ -85,7 +85,7 @@ void send_descriptor(int socket, int descriptor) {
   message.error = descriptor >= 0 ? 0 : errno;
   if (descriptor >= 0) message.attach(descriptor);
   if (descriptor < 0) message.header.msg_controllen = 0;
-  if (sendmsg(socket, &message.header, MSG_NOSIGNAL) < 0) give_up(socket);
+  if (sendmsg(socket, &message.header, MSG_NOSIGNAL) < 0) shut_down(socket);
 }
 
 Descriptor receive_descriptor(int socket) {

@@ -18,8 +18,8 @@ namespace {
 bool holds_throughout(const Pattern& pattern, const Pattern& part, std::string_view link,
                       std::string_view top) {
   if (part.is_literal() || !part.tail().front().is_deep() || part.base() != link) return false;
-  return std::ranges::any_of(pattern.moved(top, top), [&](const Pattern& usual) {
-    return usual.base() == top && usual.tail() == part.tail();
+  return std::ranges::any_of(pattern.moved(top, top), [&](const Pattern& general) {
+    return general.base() == top && general.tail() == part.tail();
   });
 }
 
@@ -75,7 +75,7 @@ void FileRules::require_link(const std::string& path) const {
   for (const std::string& each : permissions_.tops) {
     if (each.size() > top.size() && is_within(path, each)) top = each;
   }
-  std::vector<Set> usual;
+  std::vector<Set> general;
   std::vector<Set> particular;
   for (const Pattern* pattern : restrictions_) {
     if (!is_within(path, pattern->base()) && !is_within(pattern->base(), path)) continue;
@@ -83,9 +83,9 @@ void FileRules::require_link(const std::string& path) const {
     // up.
     if (pattern->matches(path)) continue;
     for (Pattern& part : pattern->moved(path, path))
-      (holds_throughout(*pattern, part, path, top) ? usual : particular).emplace_back(std::move(part));
+      (holds_throughout(*pattern, part, path, top) ? general : particular).emplace_back(std::move(part));
   }
-  if (const auto guarded = find_witness(Set::of(particular) - Set::of(usual) - permissions_.writable))
+  if (const auto guarded = find_witness(Set::of(particular) - Set::of(general) - permissions_.writable))
     require(Axis::kWrite, *guarded);
 }
 

@@ -176,7 +176,7 @@ InitProcess::InitProcess(const std::optional<Enclosure>& enclosure, const OwnPro
         channel_ = Descriptor();
         set_up_namespaces(enclosure->options, identity);
         const auto mounts = deserialised<Mounts>(receive_payload(init.channel).value_or(""));
-        lay_over(mounts.layer);
+        mount_throwaway_layer(mounts.layer);
         init.proc = enter_mounts(mounts.options).release();
       }
     } catch (const std::exception& error) {

@@ -22,7 +22,7 @@ struct Confinement {
   std::optional<landlock::Ruleset> ruleset{};
   /// The seccomp program; see compile_filter.
   std::string filter{};
-  Kept kept = Kept::kNothing;
+  KeptCapabilities kept = KeptCapabilities::kNothing;
   /// With a broker there is a ruleset too.
   std::optional<layers::Broker> broker{};
   /// Whether there is a ConnectWatch.

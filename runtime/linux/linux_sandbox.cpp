@@ -32,7 +32,7 @@ LinuxSandbox::LinuxSandbox(const Streams& streams) : init_(std::in_place, std::n
 LinuxSandbox::LinuxSandbox(const layers::Backend& backend, std::string bwrap_path,
                            const EffectivePolicy& effective, const LaunchOptions& options, Kernel kernel)
     : backend_(backend),
-      kept_(needs_file_access(effective) ? Kept::kFileAccess : Kept::kNothing),
+      kept_(needs_file_access(effective) ? KeptCapabilities::kFileAccess : KeptCapabilities::kNothing),
       kernel_(kernel) {
   if (!backend.mounts) return;
   const bool needs_consent = static_cast<bool>(options.proxy.consent);
@@ -40,7 +40,7 @@ LinuxSandbox::LinuxSandbox(const layers::Backend& backend, std::string bwrap_pat
       needs_consent || layers::is_proxied(backend, effective, kernel.landlock_abi, kernel.can_watch);
   if (needs_consent || needs_proxy(effective)) upstreams_.emplace(options.caller.environment);
   enclosure_ = {layers::plan_namespaces(effective, is_proxied_), std::move(bwrap_path)};
-  if (kept_ == Kept::kFileAccess) {
+  if (kept_ == KeptCapabilities::kFileAccess) {
     // In a user namespace, capabilities count only for the files of the one user that it maps.
     std::erase(enclosure_.options, bwrap::Option{"--unshare-user"});
     enclosure_.options.insert(enclosure_.options.end(),

@@ -56,7 +56,7 @@ class LinuxSandbox final : public Sandbox {
   void start_proxy(const ProxyOptions& options);
 
   layers::Backend backend_{};
-  Kept kept_ = Kept::kNothing;
+  KeptCapabilities kept_ = KeptCapabilities::kNothing;
   Enclosure enclosure_{};
   /// Null if the sandbox is meant to confine nothing.
   const FileView* view_ = nullptr;

@@ -54,7 +54,7 @@ void mount_overlays(const std::vector<std::string>& trees) {
 
 }  // namespace
 
-void lay_over(const ThrowawayLayer& layer) {
+void mount_throwaway_layer(const ThrowawayLayer& layer) {
   if (layer.trees.empty()) return;
   try {
     std::map<std::string, Descriptor, TreeOrder> of_host;

@@ -7,6 +7,6 @@ namespace dshc::runtime {
 
 /// Changes the calling process's mount namespace, which must be its own. A tree that can have no overlay
 /// becomes read-only. Throws Failure if none can, or if a tree might stay writable.
-void lay_over(const ThrowawayLayer& layer);
+void mount_throwaway_layer(const ThrowawayLayer& layer);
 
 }  // namespace dshc::runtime

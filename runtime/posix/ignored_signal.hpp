@@ -8,18 +8,18 @@ namespace dshc::runtime {
 /// command.
 class IgnoredSignal {
  public:
-  explicit IgnoredSignal(int number) : number_(number), usual_(std::signal(number, SIG_IGN)) {}
+  explicit IgnoredSignal(int number) : number_(number), original_(std::signal(number, SIG_IGN)) {}
   IgnoredSignal(const IgnoredSignal&) = delete;
   IgnoredSignal& operator=(const IgnoredSignal&) = delete;
   ~IgnoredSignal() {
     // A blocked signal becomes pending even though it is ignored. Setting SIG_IGN again discards it.
     static_cast<void>(std::signal(number_, SIG_IGN));
-    static_cast<void>(std::signal(number_, usual_));
+    static_cast<void>(std::signal(number_, original_));
   }
 
  private:
   int number_;
-  void (*usual_)(int);
+  void (*original_)(int);
 };
 
 }  // namespace dshc::runtime

@@ -11,16 +11,16 @@ InterruptibleWait::InterruptibleWait() {
   sigemptyset(&caught);
   for (const int number : kSignals) sigaddset(&caught, number);
   // They are blocked except within pselect, or one that came just before it would go unnoticed.
-  sigprocmask(SIG_BLOCK, &caught, &usual_mask_);
+  sigprocmask(SIG_BLOCK, &caught, &original_mask_);
   struct sigaction nothing {};
   nothing.sa_handler = [](int /*number*/) {};
   for (std::size_t i = 0; i < kSignals.size(); ++i)
-    sigaction(kSignals.at(i), &nothing, &usual_actions_.at(i));
+    sigaction(kSignals.at(i), &nothing, &original_actions_.at(i));
 }
 
 InterruptibleWait::~InterruptibleWait() {
-  sigprocmask(SIG_SETMASK, &usual_mask_, nullptr);
-  for (std::size_t i = 0; i < kSignals.size(); ++i) sigaction(kSignals[i], &usual_actions_[i], nullptr);
+  sigprocmask(SIG_SETMASK, &original_mask_, nullptr);
+  for (std::size_t i = 0; i < kSignals.size(); ++i) sigaction(kSignals[i], &original_actions_[i], nullptr);
 }
 
 int InterruptibleWait::for_input(int descriptor, std::chrono::steady_clock::time_point deadline) const {
@@ -32,7 +32,7 @@ int InterruptibleWait::for_input(int descriptor, std::chrono::steady_clock::time
   FD_ZERO(&readable);
   FD_SET(descriptor, &readable);
   // The proxy, which may ask too, usually has them blocked.
-  sigset_t mask = usual_mask_;
+  sigset_t mask = original_mask_;
   for (const int number : kSignals) sigdelset(&mask, number);
   // macOS cannot poll /dev/tty.
   return pselect(descriptor + 1, &readable, nullptr, nullptr, &limit, &mask);

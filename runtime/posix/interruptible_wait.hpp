@@ -24,8 +24,8 @@ class InterruptibleWait {
  private:
   static constexpr std::array kSignals{SIGINT, SIGQUIT, SIGTSTP, SIGHUP, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
 
-  sigset_t usual_mask_{};
-  std::array<struct sigaction, kSignals.size()> usual_actions_{};
+  sigset_t original_mask_{};
+  std::array<struct sigaction, kSignals.size()> original_actions_{};
 };
 
 }  // namespace dshc::runtime

@@ -65,7 +65,7 @@ Task<std::vector<std::string>> look_up_name(std::string name, unsigned timeout) 
   const auto executor = co_await asio::this_coro::executor;
   asio::steady_timer waiter(executor, std::chrono::seconds(timeout));
   const auto mailbox = std::make_shared<Mailbox>(waiter);
-  const std::unique_ptr<Mailbox, AbandonMailbox> at_the_end(mailbox.get());
+  const std::unique_ptr<Mailbox, AbandonMailbox> abandon_on_exit(mailbox.get());
   std::thread([mailbox, name] { mailbox->deliver(resolve_blocking(name)); }).detach();
   std::error_code ignored;
   co_await waiter.async_wait(asio::redirect_error(asio::use_awaitable, ignored));

@@ -51,9 +51,9 @@ void Supervisor::pass_on(Descriptor pipe, std::function<bool(std::string_view)> 
 void Supervisor::kill_after(unsigned seconds) {
   timer_.expires_after(std::chrono::seconds(seconds));
   has_time_limit_ = true;
-  ++awaited_;
+  ++pending_handlers_;
   timer_.async_wait([this](std::error_code cancelled) {
-    --awaited_;
+    --pending_handlers_;
     if (cancelled || ending_) return;
     is_out_of_time_ = true;
     kill(-current_group(), SIGKILL);
@@ -77,7 +77,7 @@ Ending Supervisor::wait() {
   signals_.cancel();
   timer_.cancel();
   if (errors_.is_open()) errors_.cancel();
-  while (awaited_ != 0) context_.run_one();
+  while (pending_handlers_ != 0) context_.run_one();
   return *ending_;
 }
 
@@ -88,9 +88,9 @@ void Supervisor::pass_on_rest() {
 }
 
 void Supervisor::await_signal() {
-  ++awaited_;
+  ++pending_handlers_;
   signals_.async_wait([this](std::error_code cancelled, int signal) {
-    --awaited_;
+    --pending_handlers_;
     if (cancelled || ending_) return;
     await_signal();
     if (signal == SIGCHLD) {
@@ -102,9 +102,9 @@ void Supervisor::await_signal() {
 }
 
 void Supervisor::await_errors() {
-  ++awaited_;
+  ++pending_handlers_;
   errors_.async_wait(asio::posix::stream_descriptor::wait_read, [this](std::error_code cancelled) {
-    --awaited_;
+    --pending_handlers_;
     if (cancelled || ending_) return;
     pass_on_some();
     if (errors_.is_open()) await_errors();

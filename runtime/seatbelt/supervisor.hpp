@@ -50,7 +50,7 @@ class Supervisor {
   /// Whether the command should be in the foreground whenever dshc would be.
   bool wants_terminal_ = false;
   /// How many handlers that refer to this object the context holds.
-  int awaited_ = 0;
+  int pending_handlers_ = 0;
   bool has_time_limit_ = false;
   bool is_out_of_time_ = false;
   std::optional<Ending> ending_;

@@ -21,12 +21,12 @@ enum class Operation {
   kOpenHow,        // entry, open_how, size
   kMakeDirectory,  // entry, mode
   kMakeNode,       // entry, mode
-  kMakeLink,       // entry, text
+  kMakeSymlink,    // entry, text
   kBind,           // socket, address, size
   kConnect,        // socket, address, size; only to be watched
   kRemove,         // entry, flags
   kRename,         // entry, entry, flags
-  kAddName,        // entry, entry, flags
+  kMakeHardLink,   // entry, entry, flags
   kExecute,        // file
   kRestrictSelf,   // ruleset, flags
   // Landlock does not control the following, or not at every ABI, so the broker never leaves them to the

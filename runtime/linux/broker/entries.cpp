@@ -60,7 +60,7 @@ void make_entry(const Request& request) {
   }));
 }
 
-void make_link(const Request& request) {
+void make_symlink(const Request& request) {
   const Caller& caller = request.caller;
   const auto entry = entry_at(request, 0);
   const auto text = caller.text(request.call.arguments[2]);
@@ -130,7 +130,7 @@ void rename_entry(const Request& request) {
   }));
 }
 
-void add_name(const Request& request) {
+void make_hard_link(const Request& request) {
   const auto& [plan, rules, caller, call, umask] = request;
   if ((call.number(4) & ~(AT_SYMLINK_FOLLOW | AT_EMPTY_PATH)) != 0) return caller.answer(-EINVAL);
   const int flags = (call.number(4) & AT_EMPTY_PATH) |
@@ -142,10 +142,11 @@ void add_name(const Request& request) {
     return caller.leave_to_kernel();
   if (exists(*entry)) return caller.answer(-EEXIST);
   // As between two mounts, after which programs copy.
-  const auto is_out_of_reach = [&](const std::string& path) {
+  const auto is_outside_writable_trees = [&](const std::string& path) {
     return !request.plan.writes.contains(path) && !request.rules.allows(Axis::kWrite, path);
   };
-  if (is_out_of_reach(file->path) || is_out_of_reach(entry->path)) return caller.answer(-EXDEV);
+  if (is_outside_writable_trees(file->path) || is_outside_writable_trees(entry->path))
+    return caller.answer(-EXDEV);
   for (const std::string& path : possible_paths(file->path))
     rules.require_alias(path, entry->path, file->status.st_mode & S_IFMT);
   caller.answer(caller.perform([&] {

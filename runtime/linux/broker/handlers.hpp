@@ -30,11 +30,11 @@ void open_for_caller(const Request& request);
 /// The path of a socket file in the address of a call of bind() or connect(), or "" if it has none.
 std::string socket_path(const Caller& caller, const Call& call);
 void make_entry(const Request& request);
-void make_link(const Request& request);
+void make_symlink(const Request& request);
 void bind_socket(const Request& request);
 void remove_entry(const Request& request);
 void rename_entry(const Request& request);
-void add_name(const Request& request);
+void make_hard_link(const Request& request);
 
 // metadata.cpp: Operation::kTruncate, and all after it.
 void change_file(const Request& request);

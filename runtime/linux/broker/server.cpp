@@ -51,8 +51,8 @@ void Server::dispatch(const Caller& caller, const Call& call) {
     case Operation::kMakeDirectory:
     case Operation::kMakeNode:
       return make_entry(request);
-    case Operation::kMakeLink:
-      return make_link(request);
+    case Operation::kMakeSymlink:
+      return make_symlink(request);
     case Operation::kBind:
       return bind_socket(request);
     case Operation::kConnect:
@@ -61,8 +61,8 @@ void Server::dispatch(const Caller& caller, const Call& call) {
       return remove_entry(request);
     case Operation::kRename:
       return rename_entry(request);
-    case Operation::kAddName:
-      return add_name(request);
+    case Operation::kMakeHardLink:
+      return make_hard_link(request);
     case Operation::kExecute:
       // Even without spares, a program has to wait its turn. The broker may not have closed its own
       // descriptor of the file yet, and a file that is open for writing cannot be run.

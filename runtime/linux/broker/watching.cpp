@@ -151,9 +151,9 @@ void record_attempt(const Caller& caller, const Call& call, const layers::Watch&
     case Operation::kMakeDirectory:
       return watcher.on_new_name(Use::kMakeDirectory, 0);
     case Operation::kMakeNode:
-    case Operation::kMakeLink:
+    case Operation::kMakeSymlink:
       return watcher.on_new_name(Use::kCreate, 0);
-    case Operation::kAddName:
+    case Operation::kMakeHardLink:
       return watcher.on_new_name(Use::kCreate, 2);
     case Operation::kRename:
       return watcher.on_renaming();

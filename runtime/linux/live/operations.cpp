@@ -134,7 +134,7 @@ Descriptor open_to_change(Tree& tree, const Node& node, const fuse_file_info* fi
   const std::string link = proc_fd_path(node.handles.front());
   const auto path = link_text(AT_FDCWD, link);
   if (!path) throw SystemError{ESTALE};
-  for (const std::string& reading : possible_paths(*path)) require_writable(reading);
+  for (const std::string& candidate : possible_paths(*path)) require_writable(candidate);
   return Descriptor(checked(open(link.c_str(), O_PATH | O_CLOEXEC)));
 }
 

@@ -28,17 +28,17 @@ constexpr int kLockRetryMs = 10;
 /// takes longer than answering one.
 constexpr int kTriesBeforeSleep = 50;
 
-void enter_namespaces(Kept kept) {
+void enter_namespaces(KeptCapabilities kept) {
   const Identity identity = own_identity();
-  must(unshare(CLONE_NEWNS | (kept == Kept::kNothing ? CLONE_NEWUSER : 0)), "make namespaces");
-  if (kept == Kept::kNothing) map_identity(identity);
+  must(unshare(CLONE_NEWNS | (kept == KeptCapabilities::kNothing ? CLONE_NEWUSER : 0)), "make namespaces");
+  if (kept == KeptCapabilities::kNothing) map_identity(identity);
   keep_mounts_private();
 }
 
 class Service {
  public:
   /// A NUL byte is written to the pipe `ready` once every tree is mounted.
-  Service(const FileView& view, Kept kept, int denials, int ready)
+  Service(const FileView& view, KeptCapabilities kept, int denials, int ready)
       : view_(view), kept_(kept), ready_(ready), log_(denials), rules_(layers::permissions_of(view), log_) {}
 
   [[noreturn]] void run() {
@@ -77,14 +77,14 @@ class Service {
     for (const DirectoryEntry& entry : *listing) {
       if (entry.kind != FileKind::kDirectory || plain_.size() == kMostPlainBinds) continue;
       const std::string path = child_of(top, entry.name);
-      const auto is_even = [&](Axis axis) {
+      const auto is_uniform = [&](Axis axis) {
         const Set& allowed = view_.effective.allowed(axis);
         return rights.has(axis) ? is_subset(Set::beneath(path), allowed)
                                 : !overlap(Set::beneath(path), allowed);
       };
       // A link through which a protected name leads is writable by the rules, and only FileRules guards it.
       const auto is_inside = [&](const auto& link) { return is_within(link.first, path); };
-      if (std::ranges::all_of(kPathAxes, is_even) && std::ranges::none_of(view_.relaying_links, is_inside))
+      if (std::ranges::all_of(kPathAxes, is_uniform) && std::ranges::none_of(view_.relaying_links, is_inside))
         plain_.emplace_back(path, open(path.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
     }
   }
@@ -154,7 +154,7 @@ class Service {
   }
 
   const FileView& view_;
-  Kept kept_;
+  KeptCapabilities kept_;
   int ready_;
   DenialLog log_;
   FileRules rules_;
@@ -163,7 +163,8 @@ class Service {
   std::vector<std::pair<std::string, Descriptor>> plain_;
 };
 
-[[noreturn]] void run_server(const FileView& view, Kept kept, int denials, int ready, pid_t parent) {
+[[noreturn]] void run_server(const FileView& view, KeptCapabilities kept, int denials, int ready,
+                             pid_t parent) {
   block_all_signals();
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(0);
@@ -184,7 +185,7 @@ class Service {
 
 }  // namespace
 
-Server::Server(const FileView& view, Kept kept) : denials_(memory_file()) {
+Server::Server(const FileView& view, KeptCapabilities kept) : denials_(memory_file()) {
   auto [reader, writer] = make_pipe();
   const pid_t parent = getpid();
   process_ = must(fork(), "start the live view");
@@ -192,7 +193,8 @@ Server::Server(const FileView& view, Kept kept) : denials_(memory_file()) {
   writer = Descriptor();
   std::array<char, PIPE_BUF + 1> said{};
   if (read(reader.get(), said.data(), PIPE_BUF) == 1 && said[0] == '\0') {
-    for (const char* name : kept == Kept::kNothing ? std::vector{"user", "mnt"} : std::vector{"mnt"})
+    for (const char* name :
+         kept == KeptCapabilities::kNothing ? std::vector{"user", "mnt"} : std::vector{"mnt"})
       namespaces_.emplace_back(open(sformat("/proc/{}/ns/{}", process_, name).c_str(), O_RDONLY | O_CLOEXEC));
     if (std::ranges::all_of(namespaces_, [](const Descriptor& each) { return each.get() >= 0; })) return;
   }

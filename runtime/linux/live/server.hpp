@@ -14,7 +14,7 @@ class Server {
  public:
   /// Forks the server, and waits until it has mounted the trees of `view.served`. Throws Failure if it
   /// cannot. A server that keeps capabilities has no user namespace, in which they would not count.
-  Server(const FileView& view, Kept kept);
+  Server(const FileView& view, KeptCapabilities kept);
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
   ~Server();

@@ -70,11 +70,11 @@ bool takes_plain_key(const std::vector<HeldKey>& keys, unsigned port) {
 
 /// The listeners for announced connections. Each is closed once those have arrived, so that it is not in the
 /// way of a server of the command's own.
-class OnDemand : public std::enable_shared_from_this<OnDemand> {
+class OnDemandListeners : public std::enable_shared_from_this<OnDemandListeners> {
  public:
   /// Connections to the `served` addresses need no further listener, and those to the loopback ports in
   /// `inward` are for the command's own servers.
-  OnDemand(proxy::Server& server, std::set<SocketAddress> served, std::set<unsigned> inward)
+  OnDemandListeners(proxy::Server& server, std::set<SocketAddress> served, std::set<unsigned> inward)
       : server_(server), shared_(server.shared()), served_(std::move(served)), inward_(std::move(inward)) {}
 
   /// Returns the errno with which the connection is to fail, or 0.
@@ -134,7 +134,7 @@ class OnDemand : public std::enable_shared_from_this<OnDemand> {
     return {};
   }
 
-  static proxy::Task<> accept_expected(std::shared_ptr<OnDemand> self, SocketAddress address) {
+  static proxy::Task<> accept_expected(std::shared_ptr<OnDemandListeners> self, SocketAddress address) {
     Waiting& waiting = self->waiting_.at(address);
     for (bool is_open = true; is_open && waiting.clients != 0; --waiting.clients)
       is_open = co_await proxy::accept_client(self->shared_, waiting.listener, Entrance::kToHost);
@@ -148,7 +148,7 @@ class OnDemand : public std::enable_shared_from_this<OnDemand> {
   std::map<SocketAddress, Waiting> waiting_;
 };
 
-proxy::Task<> answer_announcements(std::shared_ptr<OnDemand> listeners,
+proxy::Task<> answer_announcements(std::shared_ptr<OnDemandListeners> listeners,
                                    asio::local::stream_protocol::socket watch) {
   for (;;) {
     Announcement announcement{};
@@ -210,9 +210,10 @@ std::vector<unsigned> open_listeners(const EffectivePolicy& effective, proxy::Se
   if (announcements) {
     asio::local::stream_protocol::socket watch(server.context(), asio::local::stream_protocol(),
                                                announcements.release());
-    asio::co_spawn(server.context(),
-                   answer_announcements(std::make_shared<OnDemand>(server, served, inward), std::move(watch)),
-                   asio::detached);
+    asio::co_spawn(
+        server.context(),
+        answer_announcements(std::make_shared<OnDemandListeners>(server, served, inward), std::move(watch)),
+        asio::detached);
   }
   return unavailable;
 }

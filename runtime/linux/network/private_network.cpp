@@ -45,9 +45,9 @@ OpenedNetwork open_all(const EffectivePolicy& effective, proxy::Server& server, 
   return opened;
 }
 
-/// Serves until `orders` is closed at its other end, and then passes on what the command has sent.
-void serve_until_closed(proxy::Server& server, Descriptor orders) {
-  asio::posix::stream_descriptor stop(server.context(), orders.release());
+/// Serves until `control` is closed at its other end, and then passes on what the command has sent.
+void serve_until_closed(proxy::Server& server, Descriptor control) {
+  asio::posix::stream_descriptor stop(server.context(), control.release());
   stop.async_wait(asio::posix::stream_descriptor::wait_read,
                   [&](std::error_code /*error*/) { server.stop(); });
   server.serve();
@@ -57,15 +57,15 @@ void serve_until_closed(proxy::Server& server, Descriptor orders) {
 }  // namespace
 
 PrivateNetwork::PrivateNetwork(const EffectivePolicy& effective, Plan plan) : failures_(memory_file()) {
-  auto [orders_reader, orders_writer] = make_socket_pair();
+  auto [control_reader, control_writer] = make_socket_pair();
   auto [report_reader, report_writer] = make_pipe();
   process_ = must(fork(), "start the proxy");
   if (process_ != 0) {
-    orders_ = std::move(orders_writer);
+    control_ = std::move(control_writer);
     report_ = std::move(report_reader);
     return;
   }
-  orders_writer = Descriptor();
+  control_writer = Descriptor();
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   prctl(PR_SET_NAME, "dshc-proxy");
   // A core file would put the keys on the disk.
@@ -77,10 +77,10 @@ PrivateNetwork::PrivateNetwork(const EffectivePolicy& effective, Plan plan) : fa
       if (failures.size() < kMostFailures) add_once(failures, failure);
     };
     proxy::Server server(effective, plan.settings);
-    if (char order = 0; read(orders_reader.get(), &order, 1) != 1) _exit(0);
+    if (char byte = 0; read(control_reader.get(), &byte, 1) != 1) _exit(0);
     write_fully(report_writer.get(), kOpened + serialised(open_all(effective, server, plan)));
     report_writer = Descriptor();
-    serve_until_closed(server, std::move(orders_reader));
+    serve_until_closed(server, std::move(control_reader));
     write_fully(failures_.get(), serialised(failures));
   } catch (const std::exception& error) {
     if (!report_writer)
@@ -93,7 +93,7 @@ PrivateNetwork::PrivateNetwork(const EffectivePolicy& effective, Plan plan) : fa
 
 OpenedNetwork PrivateNetwork::open() {
   // If the proxy has ended already, its report says why.
-  if (::send(orders_.get(), "!", 1, MSG_NOSIGNAL) != 1) orders_ = Descriptor();
+  if (::send(control_.get(), "!", 1, MSG_NOSIGNAL) != 1) control_ = Descriptor();
   const std::string said = drained(report_);
   report_ = Descriptor();
   if (!said.starts_with(kOpened)) throw Failure(said.empty() ? "the proxy did not start" : said.substr(1));
@@ -104,7 +104,7 @@ void PrivateNetwork::stop() {
   if (process_ == 0) return;
   // A proxy that has not reported yet may be waiting for sockets from an init that will never answer.
   if (report_) kill(process_, SIGKILL);
-  orders_ = Descriptor();
+  control_ = Descriptor();
   waitpid(std::exchange(process_, 0), nullptr, 0);
 }
 

@@ -38,7 +38,7 @@ class PrivateNetwork {
   /// The pipe on which the proxy reports what it has opened, or why it has not. Closed by open().
   Descriptor report_;
   /// A byte on this socket tells the proxy to open, and closing it that the command has ended.
-  Descriptor orders_;
+  Descriptor control_;
   /// An anonymous file, in which the proxy leaves the failed connections as it ends.
   Descriptor failures_;
   pid_t process_ = 0;

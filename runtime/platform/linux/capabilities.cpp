@@ -22,8 +22,8 @@ bool has_file_access() {
          (held[0].effective & kFileAccessBits) == kFileAccessBits;
 }
 
-long drop_capabilities(Kept kept) {
-  const std::uint32_t bits = kept == Kept::kFileAccess ? kFileAccessBits : 0;
+long drop_capabilities(KeptCapabilities kept) {
+  const std::uint32_t bits = kept == KeptCapabilities::kFileAccess ? kFileAccessBits : 0;
   // The loop ends at the first failure: past the last capability, or at once for a process without
   // privileges, which has none to drop.
   for (unsigned capability = 0;; ++capability) {

@@ -3,16 +3,16 @@
 
 namespace dshc::runtime {
 
-enum class Kept {
+enum class KeptCapabilities {
   kNothing,
   /// CAP_DAC_OVERRIDE and CAP_FOWNER, with which root can work on another user's files.
   kFileAccess,
 };
 
-/// Whether the calling thread has the capabilities of Kept::kFileAccess.
+/// Whether the calling thread has the capabilities of KeptCapabilities::kFileAccess.
 bool has_file_access();
 
 /// Drops the calling thread's other capabilities for good. The result is negative if that fails.
-long drop_capabilities(Kept kept);
+long drop_capabilities(KeptCapabilities kept);
 
 }  // namespace dshc::runtime

@@ -64,13 +64,13 @@ ProgramResult run_to_end(const std::vector<std::string>& command, const std::str
     auto output = output_pipe();
     auto errors = output_pipe();
     const Handle process = start(command, directory, std::move(output.second), std::move(errors.second));
-    std::future<std::string> complaints = std::async(std::launch::async, drained, errors.first.get());
+    std::future<std::string> error_text = std::async(std::launch::async, drained, errors.first.get());
     std::string text = drained(output.first.get());
     DWORD status = 1;
     if (WaitForSingleObject(process.get(), INFINITE) != WAIT_OBJECT_0 ||
         !GetExitCodeProcess(process.get(), &status))
       throw last_error();
-    return {static_cast<int>(status), std::move(text), complaints.get()};
+    return {static_cast<int>(status), std::move(text), error_text.get()};
   } catch (const SystemError& error) {
     throw Failure(sformat("cannot run `{}`: {}", command.front(), error.message()),
                   "check that it is installed");

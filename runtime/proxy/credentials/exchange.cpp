@@ -10,7 +10,7 @@ namespace dshc::proxy {
 namespace {
 
 /// Like Stream::read_more, where the stream must not end yet.
-Task<> read_on(Stream& stream, std::string& input) {
+Task<> read_more_or_throw(Stream& stream, std::string& input) {
   const bool is_open = co_await stream.read_more(input);
   if (!is_open) throw_error_code(asio::error::eof);
 }
@@ -97,7 +97,7 @@ Task<> Exchange::pass_request(std::function<void()> start_replies) {
   HttpMessage request(HttpMessage::kRequest);
   {
     const Deadline deadline(client_socket_, settings_.timeout);
-    while (!request.take_head(from_client_)) co_await read_on(client_, from_client_);
+    while (!request.take_head(from_client_)) co_await read_more_or_throw(client_, from_client_);
   }
   const HttpHead head = with_keys(request.head(), origin_, keys_, scrubber_);
   if (!std::exchange(has_sent_, true)) {
@@ -109,7 +109,7 @@ Task<> Exchange::pass_request(std::function<void()> start_replies) {
   if (!request.is_complete()) bytes += request.framed(request.take_body(from_client_));
   co_await send_to_server(std::move(bytes));
   while (!request.is_complete()) {
-    co_await read_on(client_, from_client_);
+    co_await read_more_or_throw(client_, from_client_);
     co_await send_to_server(request.framed(request.take_body(from_client_)));
   }
 }
@@ -147,7 +147,7 @@ Task<> Exchange::read_replies() {
 Task<bool> Exchange::pass_reply() {
   const Awaited request = awaited_.front();
   HttpMessage reply(request.is_head ? HttpMessage::kResponseToHead : HttpMessage::kResponse);
-  while (!reply.take_head(from_server_)) co_await read_on(server_, from_server_);
+  while (!reply.take_head(from_server_)) co_await read_more_or_throw(server_, from_server_);
   const unsigned status = reply.head().status;
   require_readable(reply.head(), !reply.is_complete(), request.is_upgrade);
   is_websocket_ = status == 101;
