@@ -8,6 +8,7 @@
 
 namespace dshc::runtime {
 
+/// What a command has tried to do with a path.
 enum class Use : std::uint8_t {
   kRead,
   kRun,
@@ -30,13 +31,14 @@ Axis axis_of(Use use);
 struct Attempt {
   std::string_view path;
   Use use;
-  /// Whether the sandbox showed the file, or for a new name its directory.
+  /// Whether the file was visible in the sandbox. For a name that is being made, whether its directory was.
   bool was_in_reach = false;
-  /// Whether `path` is as the command wrote it, with links or `..`. Otherwise it is real, as far as the
-  /// sandbox showed it.
+  /// Whether `path` is as the command wrote it, with links or `..`. Otherwise its links are resolved, as far
+  /// as the path exists in the sandbox.
   bool is_as_written = false;
 
-  /// False for a probe of a file that is missing on `host` too, which no policy would have let succeed.
+  /// Whether the file, or for a new name its directory, exists on `host`. If not, the attempt would have
+  /// failed under any policy.
   [[nodiscard]] bool has_its_files_on(const Host& host) const;
 };
 
@@ -45,7 +47,7 @@ struct Attempt {
 class AttemptLog {
  public:
   static std::string entry_for(const Attempt& attempt);
-  /// The entry that stands for all attempts past a limit.
+  /// The entry which says that the log is full, and that later attempts were not recorded.
   static std::string overflow_entry();
 
   explicit AttemptLog(std::string bytes = "") : bytes_(std::move(bytes)) {}

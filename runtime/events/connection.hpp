@@ -1,3 +1,5 @@
+// What the proxy reports about connections, and the callbacks through which it records them and asks for
+// consent.
 #pragma once
 
 #include <functional>
@@ -35,8 +37,8 @@ using ConnectionRecorder = std::function<bool(const Connection&)>;
 
 /// Stops the command's processes if it is given true, and lets them go on if it is given false.
 using Pause = std::function<void(bool)>;
-/// Has a say in each connection that the policy could allow, before its name is looked up, and returns false
-/// to refuse it. It is called where a ConnectionRecorder is, and the proxy waits for it.
+/// Is asked about each connection that the policy could allow, before its name is looked up, and returns
+/// false to refuse it. It runs in the same process as a ConnectionRecorder, and the proxy waits for it.
 using ConsentCheck = std::function<bool(const Connection&, const Pause&)>;
 
 }  // namespace dshc::runtime

@@ -7,13 +7,13 @@
 
 namespace dshc::runtime {
 
-/// A layer over some of the host's directories. It takes what is written there, and ends with the sandbox.
+/// Overlays on some of the host's directories. What the command writes there is discarded with the sandbox.
 /// All paths are real.
 struct ThrowawayLayer {
-  /// In tree order. No mount lies in one.
+  /// The directories to cover, in tree order. None has a mount point beneath it.
   std::vector<std::string> trees{};
-  /// The paths in those trees at which the host's own files show: for writing, and only for reading and
-  /// connecting.
+  /// The paths in those trees that bypass the overlays and lead to the host's own files: for writing, and
+  /// only for reading and connecting.
   std::vector<std::string> written_through{};
   std::vector<std::string> read_through{};
 };
@@ -38,14 +38,15 @@ struct LaunchOptions {
   bool has_private_tmpdir = false;
   /// Whether to record the files that the kernel refuses too, which slows every `open` down.
   bool watches_files = false;
-  /// If this is set as well, the watch is thorough, and records what this view does not allow.
+  /// If this is set as well, every access that this view does not allow is recorded, including sockets and
+  /// ports.
   const FileView* baseline = nullptr;
   /// Only for a back end that has_throwaway_layer().
   std::optional<ThrowawayLayer> layer{};
-  /// See bwrap::Launch.
+  /// Real paths at which to show an empty directory, if the mounts hide what is there.
   std::vector<std::string> stand_ins{};
-  /// The text to show, read-only, in place of each of these existing files. Only a back end with namespaces
-  /// can.
+  /// The text to show, read-only, in place of each of these existing files. Only for a back end with
+  /// namespaces.
   std::map<std::string, std::string> substitutes{};
 };
 
@@ -71,8 +72,8 @@ class Backend {
   [[nodiscard]] virtual TargetId id() const = 0;
   [[nodiscard]] virtual bool has_namespaces() const = 0;
   [[nodiscard]] virtual bool has_throwaway_layer() const { return false; }
-  /// Whether prepare() can take a view with a broker. If the back end has one elsewhere, the details say why
-  /// not.
+  /// Whether prepare() can take a view with a broker. If the back end supports a broker but cannot have one
+  /// here, the details say why.
   [[nodiscard]] virtual Availability broker(const EffectivePolicy& /*effective*/) const { return {}; }
 
   /// A reason why prepare() is bound to fail, such as a missing program, if one is known without trying.
@@ -82,8 +83,8 @@ class Backend {
   /// then be checked in the meantime, rather than before.
   [[nodiscard]] virtual bool is_inert(const LaunchOptions& /*options*/) const { return false; }
 
-  /// May start on the part of the next prepare() that needs no view, to go on while the caller makes one. To
-  /// be called only if there is no known_problem(), and while the process has one thread.
+  /// May start the part of the next prepare() that needs no view, so that it runs while the caller builds the
+  /// view. To be called only if there is no known_problem(), and while the process has one thread.
   virtual void begin(const EffectivePolicy& /*effective*/, const LaunchOptions& /*options*/) {}
 
   /// To be called only after begin(). Sets up a sandbox that enforces the view as closely as

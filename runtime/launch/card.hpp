@@ -6,9 +6,9 @@
 
 namespace dshc::runtime {
 
-/// The page that asks must POST to three paths. It keeps the response to ANSWER_PATH/watch open, which shows
-/// that the page still is, and whose body is the outcome: `approved`, or the refusal. ANSWER_PATH/approve and
-/// ANSWER_PATH/deny answer.
+/// The page must POST to three paths. ANSWER_PATH/approve and ANSWER_PATH/deny give the answer. The request
+/// to ANSWER_PATH/watch stays open, which tells dshc that the page has not been closed; its body is the
+/// outcome: `approved`, or the reason for the refusal.
 struct Card {
   /// Gives the page's HTML.
   std::function<std::string(const std::string& answer_path, unsigned seconds_left)> page;
@@ -20,7 +20,7 @@ struct Card {
 
 struct CardReply {
   bool approved = false;
-  /// Why it was not.
+  /// Why it was not approved.
   std::string refusal = "there was no answer";
 };
 

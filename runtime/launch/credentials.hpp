@@ -18,7 +18,7 @@ struct HeldKey {
   std::vector<WebOrigin> origins;
 };
 
-/// Whether the proxy has to open TLS for one of the keys.
+/// Whether one of the keys is for an HTTPS origin, so that the proxy has to intercept TLS.
 inline bool needs_tls(const std::vector<HeldKey>& keys) {
   return std::ranges::any_of(
       keys, [](const HeldKey& held) { return std::ranges::any_of(held.origins, &WebOrigin::has_tls); });

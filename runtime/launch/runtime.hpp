@@ -72,9 +72,10 @@ class Runtime {
 
   /// Opens or creates an audit log at a real path, following no link. Throws SystemError.
   [[nodiscard]] virtual std::unique_ptr<LogFile> open_log(const std::string& path) = 0;
-  /// Refuses a descriptor that a command could write to by any means but its path.
+  /// Takes over `descriptor`. Throws if the command could write to it other than by the path of its file,
+  /// which the driver can protect.
   [[nodiscard]] virtual std::unique_ptr<CallersStream> callers_stream(int descriptor) = 0;
-  /// Of the trees at `roots`, following no link.
+  /// Records the state of the trees at `roots`, following no link.
   [[nodiscard]] virtual std::unique_ptr<Snapshot> snapshot(std::vector<std::string> roots,
                                                            ProgressObserver& observer) = 0;
 

@@ -70,7 +70,7 @@ struct OpenedNetwork {
   bool is_private = false;
   /// If not empty, why only clients that use the proxy variables reach other machines.
   std::string problem{};
-  /// The variables that make programs trust the proxy where it opens TLS.
+  /// The variables that make programs trust the proxy where it intercepts TLS.
   Environment trust_variables{};
 };
 
@@ -93,7 +93,7 @@ class Sandbox {
   [[nodiscard]] virtual std::vector<Denial> denials() const = 0;
   /// After run(): nothing unless the files were watched; see LaunchOptions::watches_files.
   [[nodiscard]] virtual std::optional<AttemptLog> attempts() const { return std::nullopt; }
-  /// After run(): the first few, each once.
+  /// After run(): the first connections that failed without their client being told why, each listed once.
   [[nodiscard]] virtual std::vector<FailedConnection> failed_connections() const { return {}; }
 };
 

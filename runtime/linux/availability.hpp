@@ -15,10 +15,12 @@ Availability bwrap_availability();
 
 /// Whether dshc can make the namespaces of the back end `linux`, or else bwrap can.
 Availability linux_availability();
-/// Whether a broker can be had, which needs Landlock as well, or for Listening::kToWatch a ConnectWatch.
+/// Whether this process can install a seccomp listener of that kind, and read the arguments of its calls. The
+/// broker needs Listening::kToAct, and Landlock as well; a ConnectWatch needs Listening::kToWatch.
 Availability listening_availability(Listening kind);
 
-/// Tries the least enclosure that shows whether `bwrap`, or if that is empty dshc itself, can make any.
+/// Starts a minimal sandbox, to find out whether namespaces and mounts can be made at all: by the program
+/// `bwrap`, or by dshc itself if that is empty.
 Availability try_enclosure(const std::string& bwrap);
 
 /// Advice to append to an error from making an enclosure, starting with "; ", or "" if it is not a known one.

@@ -90,8 +90,8 @@ class LinuxBackend final : public Backend {
     if (started.works) return {std::move(sandbox)};
     sandbox.reset();
     const std::string remedy = enclosure_remedy(started.details);
-    // An error that names a path is no proof that the machine lacks something, whatever words are in the
-    // path.
+    // enclosure_remedy() goes by words in the message, which a path may contain too. So an error that names a
+    // path does not show that the machine is at fault.
     const bool is_fault_of_machine = !remedy.empty() && started.details.find(" /") == std::string::npos &&
                                      started.details.find("`/") == std::string::npos;
     if (layers_.mounts && !is_fault_of_machine && try_enclosure(bwrap_).works)

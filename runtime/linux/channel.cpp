@@ -29,8 +29,8 @@ struct DescriptorMessage {
   }
 };
 
-/// Ends a channel that has failed, since its other end would wait for ever for what has been lost. Returns
-/// false.
+/// Shuts down a channel on which a transfer has failed, since the other end would wait for ever for the lost
+/// bytes. Keeps errno, and returns false.
 bool shut_down(int channel) {
   const int error = errno;
   shutdown(channel, SHUT_RDWR);
@@ -40,7 +40,8 @@ bool shut_down(int channel) {
 
 bool send_bytes(int channel, const void* bytes, std::size_t size) {
   const ssize_t sent = ::send(channel, bytes, size, MSG_NOSIGNAL);
-  // After EPIPE the other end has gone, and its last words may still be read.
+  // After EPIPE the other end has gone. The channel is left open, so that what it sent last can still be
+  // read.
   return sent == static_cast<ssize_t>(size) || (!(sent < 0 && errno == EPIPE) && shut_down(channel));
 }
 

@@ -29,7 +29,7 @@ struct Message {
     kStopped,
     /// From the init: the command has ended, and `value` is its status as waitpid gives it.
     kEnded,
-    /// The same if the program could not be executed, which the command's process tells the init by this too.
+    /// Like kEnded, if the program could not be executed. The command's process also sends this to the init.
     kNotExecuted,
   };
   Kind kind;

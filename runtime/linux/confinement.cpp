@@ -29,7 +29,8 @@ int execute(const Job& job) {
   std::vector<char*> environment = pointers_to(job.environment);
   sigprocmask(SIG_SETMASK, &job.signal_mask, nullptr);
   if (job.is_probe) {
-    // The probe is not executed, so it would stay as unreadable to the broker as the init is to the command.
+    // The probe runs without an exec, so it is still undumpable like the init, and the broker could not read
+    // its memory.
     prctl(PR_SET_DUMPABLE, 1);
     environ = environment.data();
     _exit(run_probe(job.arguments));
@@ -38,7 +39,8 @@ int execute(const Job& job) {
   return errno;
 }
 
-/// In the new process, `confine` is called with its end of the channel, unless it is empty.
+/// Forks the command's process, which waits for its Job. Unless `confine` is empty, the new process first
+/// calls it with its own end of the channel.
 WaitingCommand fork_command(const std::function<void(int channel)>& confine) {
   auto [outer, inner] = make_socket_pair();
   const pid_t process = must(fork(), "start the command");

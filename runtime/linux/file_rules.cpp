@@ -13,8 +13,8 @@
 namespace dshc::runtime {
 namespace {
 
-/// Whether `part`, which is what `pattern` matches beneath `link`, is no more than it matches beneath every
-/// directory in `top`.
+/// Whether `pattern` restricts every directory in `top` just as it restricts `link`, as `**/.env` does.
+/// `part` is what the pattern matches beneath `link`.
 bool holds_throughout(const Pattern& pattern, const Pattern& part, std::string_view link,
                       std::string_view top) {
   if (part.is_literal() || !part.tail().front().is_deep() || part.base() != link) return false;
@@ -79,8 +79,8 @@ void FileRules::require_link(const std::string& path) const {
   std::vector<Set> particular;
   for (const Pattern* pattern : restrictions_) {
     if (!is_within(path, pattern->base()) && !is_within(pattern->base(), path)) continue;
-    // The link itself is writable, so a pattern that covers it is an exception for which another allow makes
-    // up.
+    // The link itself is writable. So a pattern that matches it is an exception to one allow, and another
+    // allow grants the path anyway.
     if (pattern->matches(path)) continue;
     for (Pattern& part : pattern->moved(path, path))
       (holds_throughout(*pattern, part, path, top) ? general : particular).emplace_back(std::move(part));
@@ -112,7 +112,8 @@ void FileRules::require_move(int directory, const std::string& from, const std::
 
 void FileRules::require_removal(int directory, const std::string& path) const {
   const unsigned type = type_in(directory, path);
-  // Programs try to remove each directory above a deleted file. For a full one, no deny is what stops them.
+  // Programs try to remove each directory above a deleted file. If the directory is not empty, that fails
+  // whatever the policy says, so give the usual error and record no denial.
   const bool may_be_refused = !allows(Axis::kWrite, path) || name_of(path) == ".git";
   if (type == S_IFDIR && may_be_refused && allows(Axis::kRead, path) &&
       Directory(open_directory(directory, path)).next_child() != nullptr)

@@ -155,7 +155,8 @@ InitProcess::InitProcess(const std::optional<Enclosure>& enclosure, const OwnPro
 
   const bool directly = enclosure && !is_by_bwrap_ && enclosure->namespaces.empty();
   const Identity identity = own_identity();
-  // The first process of a PID namespace is proof against Ctrl-C even before it has blocked signals.
+  // Block signals before the fork, so that Ctrl-C cannot kill the child. Process 1 of a PID namespace does
+  // not need that, since the kernel drops the signals for which it has no handler.
   if (!directly) signals_.emplace();
   try {
     child_ = directly ? fork_into_namespaces(enclosure->options) : must(fork(), "start a process");
@@ -200,8 +201,8 @@ InitProcess::~InitProcess() {
   shutdown(channel_.get(), SHUT_RDWR);
   channel_ = Descriptor();
   if (child_ < 0) return;
-  // If it never reported that it was ready, it may be hanging. But a bwrap that is killed while it starts can
-  // leave its child waiting for ever, so that gets a moment first.
+  // An init that never reported that it was ready may be hanging, so it is killed. But a bwrap that is killed
+  // while it starts can leave its child waiting for ever, so bwrap first gets a second to end by itself.
   if (!ready_ && !(is_by_bwrap_ && ends_soon(child_))) kill(child_, SIGKILL);
   // Once the command has ended, so have its processes. All that is left is for the kernel to take the mounts
   // down, which for a layer can take seconds.
@@ -211,7 +212,7 @@ InitProcess::~InitProcess() {
   if (has_run_) signals_->discard();
 }
 
-// If sending fails, the init has ended, and await_ready() says why.
+// mount() and confine() ignore a failure to send: the init has then ended, and await_ready() says why.
 
 void InitProcess::mount(Mounts mounts) {
   has_layer_ = !mounts.layer.trees.empty();
@@ -282,7 +283,8 @@ Ending InitProcess::run(Job job, unsigned timeout) {
     // If the channel closes without a status, the init was killed, and the command with it.
     if (!receive(channel_.get(), &message, sizeof message)) {
       message = {Message::kEnded, W_EXITCODE(0, SIGKILL)};
-      // The command's processes may outlive such an init for a moment, but not its parent.
+      // The command's processes may outlive a killed init for a moment. They are gone once dshc's child has
+      // ended, so wait for that.
       siginfo_t ended{};
       waitid(P_PID, static_cast<id_t>(child_), &ended, WEXITED | WNOWAIT);
     }

@@ -65,7 +65,7 @@ class InitProcess {
   [[nodiscard]] std::string output() const;
   /// What the broker has refused.
   [[nodiscard]] std::vector<Denial> denials() const;
-  /// What it has recorded, if it watches.
+  /// The attempts that the broker has recorded, if its plan has a Watch.
   [[nodiscard]] AttemptLog attempts() const;
 
   /// Stops every process of a sandbox with namespaces, or lets them go on. A fork of dshc may call this too.
@@ -91,7 +91,7 @@ class InitProcess {
   Descriptor denials_;
   /// The reading end of the command's standard error, if Streams::errors is set.
   Descriptor errors_;
-  /// Sockets to the init: for messages, for the sockets of its network, and see take_announcements().
+  /// Sockets to the init: for messages, for requesting sockets of its network, and for its ConnectWatch.
   Descriptor channel_;
   Descriptor supply_;
   Descriptor announcements_;

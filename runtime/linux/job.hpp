@@ -16,8 +16,7 @@ struct Mounts {
 };
 
 struct Confinement {
-  /// Whether the command is meant to run without one. A confinement with neither this nor a filter is
-  /// refused.
+  /// Whether the command is meant to run unconfined. A Confinement with neither this nor a filter is refused.
   bool is_none = false;
   std::optional<landlock::Ruleset> ruleset{};
   /// The seccomp program; see compile_filter.
@@ -47,8 +46,9 @@ struct Job {
 /// Each variable as `NAME=VALUE`, for Job::environment.
 std::vector<std::string> assignments(const std::map<std::string, std::string>& environment);
 
-/// What dshc exchanges with the init and the proxy as bytes, and back. The format may change freely, since
-/// those are always the same program file as dshc. deserialised() throws Failure if the bytes are cut short.
+/// These convert the values that dshc exchanges with the init and the proxy to bytes and back. The format may
+/// change freely, since those processes always run the same program file as dshc. deserialised() throws
+/// Failure if the bytes are cut short.
 template <typename Value>
 std::string serialised(Value value);
 template <typename Value>

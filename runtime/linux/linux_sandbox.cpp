@@ -68,7 +68,8 @@ void LinuxSandbox::enforce(const FileView& view, const LaunchOptions& options, G
 
   layers::Inner inner =
       layers::plan_inner(backend_, view, {kernel_.landlock_abi, is_proxied_, options.watches_files}, gaps);
-  // A policy may accept this gap for the files that it shows, but a layer comes with far more of them.
+  // A policy may accept that the sockets among its own visible files are open to the command. But a run with
+  // a throwaway layer shows far more files than that policy does.
   if (options.layer && !inner.guards_socket_files)
     throw Failure("this kernel would open every Unix socket that the command can see");
   if (is_proxied_ && needs_tls(options.proxy.keys)) layers::allow_reading(inner, own_files_->path());
@@ -113,7 +114,7 @@ void LinuxSandbox::provide_network_files(const LaunchOptions& options, bwrap::La
 
 ThrowawayLayer LinuxSandbox::layer_for(const LaunchOptions& options) const {
   ThrowawayLayer layer = options.layer.value_or(ThrowawayLayer());
-  // The proxy writes there after the mounts have been made.
+  // The proxy writes into dshc's own directory after the mounts have been made, so no overlay may cover it.
   if (own_files_) layer.read_through.push_back(own_files_->path());
   return layer;
 }

@@ -14,7 +14,7 @@ bool shows_proc(const EffectivePolicy& effective);
 /// What a sandbox may use of this machine's kernel.
 struct Kernel {
   unsigned landlock_abi = 0;
-  /// Whether a ConnectWatch can be had.
+  /// Whether the seccomp listener that a ConnectWatch needs can be installed.
   bool can_watch = false;
 };
 
@@ -64,8 +64,8 @@ class LinuxSandbox final : public Sandbox {
   Kernel kernel_;
   /// Whether the sandbox has a private network, whose only way out is the proxy.
   bool is_proxied_ = false;
-  /// Set if the proxy is also one in the usual sense, with a port that variables name. Under mere port rules
-  /// it is not, and connects directly as the command would.
+  /// Set if the proxy also listens on a port that `http_proxy` and similar variables name. If the rules name
+  /// only ports and no hosts, it has no such port, and connects directly as the command would.
   std::optional<proxy::Upstreams> upstreams_;
   bool watches_files_ = false;
   /// Holds the files that the sandbox shows in place of the host's.

@@ -1,6 +1,6 @@
-// The new root is mounted on top of the old one. Absolute paths go on starting at the old root, where the
-// sources are, while the places are looked up from a descriptor of the new one. No look-up follows a link,
-// since the plan has real paths, and a link would be one that has been planted since.
+// The new root is mounted on top of the old one. Absolute paths still start at the old root, where the
+// sources of binds are, while mount points are looked up from a descriptor of the new root. No look-up
+// follows a link: the plan has real paths, so any link must have been planted since.
 #include "runtime/linux/mount_tree.hpp"
 
 #include <sys/stat.h>
@@ -62,7 +62,8 @@ class MountTree {
   }
 
  private:
-  /// A bind of the old root would otherwise bring a copy of the new one along.
+  /// Makes `mount` unbindable. A recursive bind of the old root would otherwise include a copy of the new
+  /// one.
   static void keep_out_of_binds(const Descriptor& mount) { change_mount(mount, {0, 0, MS_UNBINDABLE, 0}); }
 
   Descriptor new_tmpfs() {

@@ -10,9 +10,9 @@ namespace dshc::runtime {
 /// Keeps the mounts that this process makes from appearing in the namespace that its own was copied from.
 void keep_mounts_private();
 
-/// Makes the mounts, and makes them the root and the current directory. A mount is left out if its source or
-/// its place has vanished from the host. Options that are not about files are ignored. If the mounts have no
-/// /proc, this returns one for the calling process's PID namespace, which is mounted nowhere.
+/// Builds the tree, and makes it the root and the current directory. A mount is left out if its source or its
+/// mount point has vanished from the host. Options that are not about files are ignored. If the tree has no
+/// /proc, this returns a detached one for the calling process's PID namespace.
 Descriptor enter_mounts(const bwrap::Options& options);
 
 }  // namespace dshc::runtime

@@ -1,7 +1,7 @@
-// Carries out bwrap's options without bwrap: new namespaces, and in them a new root of mounts.
+// Makes the namespaces that bwrap's options ask for, without bwrap. mount_tree.hpp makes the mounts in them.
 //
 // bwrap reads the whole mount table again for each bind, and makes a missing mount point even among the
-// user's files. This takes linear time, and changes nothing on the host. It needs Linux 5.12.
+// user's files. dshc's own way takes linear time, and changes nothing on the host. It needs Linux 5.12.
 #pragma once
 
 #include <sys/types.h>

@@ -33,7 +33,8 @@ void mount_overlays(const std::vector<std::string>& trees) {
   std::vector<Descriptor> lowers;
   lowers.reserve(trees.size());
   for (const std::string& tree : trees) lowers.push_back(find_place(AT_FDCWD, tree));
-  // Before Linux 6.15 the store has to be mounted somewhere. The first tree's own mount will cover it.
+  // `store` holds the upper directories. Before Linux 6.15 it has to be mounted somewhere, so it is put on
+  // the first tree, whose own overlay will then cover it.
   const Descriptor store = new_file_system("tmpfs", kPlainMount);
   std::vector<Descriptor> read_only;
   read_only.reserve(trees.size());

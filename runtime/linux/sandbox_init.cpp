@@ -125,7 +125,8 @@ class SandboxInit {
     if (getpid() == 1) kill(-1, is_paused ? SIGSTOP : SIGCONT);
   }
 
-  /// For when the command has ended. Executing its program has closed its channel, with nothing sent.
+  /// Whether the command's program was executed; to be called once its process has ended. A successful exec
+  /// closes the channel with nothing sent, and a failed one sends kNotExecuted.
   [[nodiscard]] bool was_executed() const {
     Message message{};
     return recv(command_channel_.get(), &message, sizeof message, MSG_DONTWAIT) <= 0;

@@ -148,8 +148,8 @@ int listener_error(Listening kind) {
   syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, listener_flags(kind), nullptr);
   if (errno != EFAULT) return errno;
   if (prctl(PR_GET_SECCOMP) == 0) return 0;
-  // Whether one of the present filters has a listener shows only on installing another. That cannot be
-  // undone, but it ends with the thread.
+  // The only way to find out whether an existing filter has a listener is to install another. A filter cannot
+  // be removed, so this is done in a thread that then ends.
   std::string allowing_all = FilterBuilder().program();
   int error = 0;
   std::thread([&] {

@@ -17,10 +17,11 @@ void install_filter(std::string program);
 /// The program that sends calls to the `broker`, if there is one, and to a ConnectWatch.
 std::string compile_listening_filter(const std::optional<layers::Broker>& broker, bool watches_connections);
 
-/// A listener that makes calls for the command needs a later kernel than one that only looks at them.
+/// What a seccomp listener does with the calls that it is sent: only look at them, which needs Linux 5.7, or
+/// make them for the command, which needs 5.19.
 enum class Listening { kToWatch, kToAct };
 
-/// Installs such a program, and returns its listener.
+/// Installs a program from compile_listening_filter, and returns its listener.
 Descriptor install_listening_filter(std::string program, Listening kind);
 /// The errno with which install_listening_filter would fail in this process, or 0. EBUSY means that another
 /// program listens already.

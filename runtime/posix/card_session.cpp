@@ -44,7 +44,8 @@ bool matches_secret(std::string_view given, std::string_view secret) {
   return digest(given) == digest(secret);
 }
 
-/// Any other name may be an attacker's that has been pointed at this machine. The port is free, for tunnels.
+/// Whether the Host header names loopback. Any other name may be an attacker's, which DNS rebinding has
+/// pointed at this machine. Any port is accepted, since the browser may come through a tunnel.
 bool is_for_loopback(const proxy::HttpHead& request) {
   const std::string host = request.value("host");
   const std::string name = host.substr(0, host.find(':'));

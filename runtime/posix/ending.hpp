@@ -1,3 +1,4 @@
+// Turns a command's wait status into an Ending.
 #pragma once
 
 #include <sys/wait.h>

@@ -1,11 +1,12 @@
+// Ignoring a signal, such as SIGPIPE, for the length of one write.
 #pragma once
 
 #include <csignal>
 
 namespace dshc::runtime {
 
-/// While this lives, a write that would raise the signal only fails. dshc would pass the signal to its
-/// command.
+/// While this lives, a write that would raise the signal only fails. The signal would otherwise kill dshc, or
+/// be forwarded to its command.
 class IgnoredSignal {
  public:
   explicit IgnoredSignal(int number) : number_(number), original_(std::signal(number, SIG_IGN)) {}

@@ -31,10 +31,11 @@ int InterruptibleWait::for_input(int descriptor, std::chrono::steady_clock::time
   fd_set readable;
   FD_ZERO(&readable);
   FD_SET(descriptor, &readable);
-  // The proxy, which may ask too, usually has them blocked.
+  // Unblock the signals during the wait even if they were blocked before, as they are when the proxy's
+  // process asks.
   sigset_t mask = original_mask_;
   for (const int number : kSignals) sigdelset(&mask, number);
-  // macOS cannot poll /dev/tty.
+  // pselect is used because poll does not work on /dev/tty on macOS.
   return pselect(descriptor + 1, &readable, nullptr, nullptr, &limit, &mask);
 }
 

@@ -18,7 +18,8 @@ class InterruptibleWait {
 
   /// Positive once `descriptor` can be read, 0 at the deadline, and negative after a signal.
   [[nodiscard]] int for_input(int descriptor, std::chrono::steady_clock::time_point deadline) const;
-  /// For a caller that waits in another way, while such an object lives.
+  /// Whether one of the signals is pending. This is for a caller that waits by other means while an
+  /// InterruptibleWait lives.
   [[nodiscard]] static bool has_been_interrupted();
 
  private:

@@ -49,7 +49,7 @@ void remove_tree(const char* path) noexcept {
   _exit(0);
 }
 
-/// As short as mkdtemp's, since the path of a socket has room for only about a hundred bytes.
+/// A name as short as mkdtemp's, since the path of a socket has room for only about a hundred bytes.
 std::string random_name() {
   constexpr std::string_view kCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
   constexpr int kLength = 6;
@@ -78,7 +78,7 @@ bool ScratchDirectory::make() {
     pipe_ = std::move(writer);
     return true;
   }
-  // Whatever has that name is somebody else's.
+  // Kill the remover before its pipe closes, or it would remove someone else's directory of that name.
   const int error = errno;
   end_child(remover_);
   errno = error;

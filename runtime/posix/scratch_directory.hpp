@@ -1,3 +1,4 @@
+// Private temporary directories, for the command's TMPDIR and for dshc's own files.
 #pragma once
 
 #include <sys/types.h>

@@ -1,4 +1,4 @@
-// The files by which programs in the sandbox come to trust the run's authority.
+// The certificate files that make programs in the sandbox trust the proxy's certificate authority.
 #pragma once
 
 #include "compiler/semantics/environment.hpp"
@@ -6,11 +6,11 @@
 
 namespace dshc::runtime {
 
-/// The sandbox is let read `directory` although no rule allows it, but a rule that forbids it wins. Throws
-/// Failure if there is one.
+/// Throws Failure if a rule forbids reading `directory`, which holds the files. The sandbox may read it
+/// without an allow, but not against a deny.
 void require_trust_files_visible(const EffectivePolicy& effective, const std::string& directory);
 
-/// The one of the files below that can stand in for the system's own.
+/// The file in which write_trust_files() puts every root. It can take the place of the system's own bundle.
 inline std::string all_roots_file(const std::string& directory) { return directory + "/all-roots.pem"; }
 
 /// Writes the certificate `authority` into `directory`, along with the `roots`, and returns the variables

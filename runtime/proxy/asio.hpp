@@ -29,7 +29,7 @@ using NativeSocket = asio::detail::socket_type;
 template <typename Result = void>
 using Task = asio::awaitable<Result>;
 
-/// Fails as an operation of Asio's does.
+/// Throws std::system_error, as a failed operation of Asio's does.
 [[noreturn]] inline void throw_error_code(const std::error_code& error) {
   asio::detail::throw_exception(std::system_error(error));
   std::abort();

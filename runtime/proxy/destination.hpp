@@ -1,3 +1,4 @@
+// Where a client of the proxy asks to go, and the exception for a request that is not served.
 #pragma once
 
 #include <string>

@@ -204,8 +204,8 @@ Task<Route> Dialler::relay_in(SocketAddress local, SocketAddress peer) {
   const bool allowed =
       filter_.admits_incoming(subject_of(local)) && has_consent({spelled(local), false, true});
   Addresses addresses = either_loopback(local);
-  // A server may trust its clients on loopback, so one from elsewhere has to keep its address. Every address
-  // is a local one inside.
+  // A server may trust clients on loopback, so a client from another machine must keep its own source
+  // address. That can be bound inside, where every address is local.
   const bool is_remote = !peer.address().is_loopback();
   if (is_remote) addresses.pop_back();
   if (!local.address().is_loopback() && settings_.mimics_host_network) addresses.assign(1, local);

@@ -47,7 +47,7 @@ class Dialler {
   [[nodiscard]] bool could_admit_host(const std::string& host) const;
   /// Whether the ConsentCheck of the proxy's options, if there is one, lets a connection pass.
   [[nodiscard]] bool has_consent(const Connection& connection) const;
-  /// Records and reports a refusal that was made on the strength of one of those three.
+  /// Records and reports a refusal that the caller has made because one of those three returned false.
   void record_refusal(const std::string& endpoint) const;
 
  private:

@@ -1,4 +1,4 @@
-// The proxy that holds a policy's host rules: it dials only the endpoints that the policy allows. It looks
+// The proxy that enforces a policy's host rules: it dials only the endpoints that the policy allows. It looks
 // inside TLS only to add a credential.
 #pragma once
 
@@ -11,7 +11,8 @@ class Server {
   /// `effective` must outlive the server. Throws Failure.
   Server(const EffectivePolicy& effective, Settings settings);
 
-  /// The certificate that clients have to trust where TLS is opened, in PEM form; "" if it is nowhere.
+  /// The certificate that clients have to trust where TLS is intercepted, in PEM form; "" if no credential
+  /// needs that.
   [[nodiscard]] std::string authority() const;
 
   /// Listens on `port` at each of the numeric `addresses`, and returns the port, which for 0 is any free one.

@@ -85,8 +85,8 @@ class Session : public std::enable_shared_from_this<Session> {
     return nullptr;
   }
 
-  /// Connects `server_` so that it carries bytes straight to `destination`. A key goes only where the
-  /// policy's own words lead, so for a credential's origin those are what is dialled.
+  /// Connects `server_` so that it carries bytes straight to `destination`. For a credential's origin, the
+  /// host is dialled as the policy spells it and not as the client does, so that the key can go nowhere else.
   Task<> dial_through(Destination destination) {
     origin_ = origin_at(destination);
     if (origin_ != nullptr) destination = {origin_->host, origin_->port};

@@ -20,8 +20,8 @@ struct Settings {
   std::function<int(int family, int type)> inner_socket{};
   /// For the ConsentCheck of `options`.
   runtime::Pause pause = [](bool /*is_paused*/) {};
-  /// Set under mere port rules. The private network then behaves like the host's as far as it can, and the
-  /// proxy has no port of its own.
+  /// Set if the rules name only ports and no hosts. The private network then behaves like the host's as far
+  /// as it can, and the proxy has no port of its own.
   bool mimics_host_network = false;
   /// Seconds for the head of a request, for a look-up and for dialling.
   unsigned timeout = kDefaultTimeout;

@@ -12,14 +12,14 @@
 
 namespace dshc::proxy {
 
-/// They come from 198.18.0.0/15, which is routed nowhere (RFC 2544). Some clients refuse loopback and private
-/// addresses.
+/// Stand-ins come from 198.18.0.0/15, which is routed nowhere (RFC 2544). Loopback or private addresses would
+/// not do, since some clients refuse them.
 class StandIns {
  public:
   [[nodiscard]] bool has(const std::string& name) const { return indexes_.contains(name); }
-  /// The same for the whole run. Nothing if the addresses have run out.
+  /// The stand-in for `name`, which stays the same for the whole run. Nothing if the addresses have run out.
   std::optional<asio::ip::address_v4> address_for(const std::string& name);
-  /// What a program means that connects to `address`: a name, or else that address itself.
+  /// The name that `address` stands in for, or else that address itself, with its port.
   [[nodiscard]] Destination destination_at(const SocketAddress& address) const;
 
  private:

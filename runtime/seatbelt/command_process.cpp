@@ -61,7 +61,8 @@ Availability CommandProcess::await_ready() {
 
 Ending CommandProcess::run(const Command& command, asio::io_context& context) {
   Supervisor supervisor(context, child_, group_->id());
-  // In a pipeline, the programs beside dshc may need the terminal too, so there the command has to ask.
+  // Give the command the terminal at once, except in a pipeline, whose other programs may need it too. There
+  // the command gets it when it first uses it.
   if (!streams_.input && !streams_.capture_output && isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0)
     supervisor.lend_terminal();
   if (errors_) supervisor.pass_on(std::move(errors_), streams_.errors);

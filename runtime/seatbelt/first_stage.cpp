@@ -67,7 +67,7 @@ std::optional<int> run_as_first_stage(const std::vector<std::string>& arguments)
     return kLaunchFailed;
   const auto variables = fields.end() - std::stol(fields[1]);
   const Strings command(fields.begin() + kFixedFields, variables);
-  // If the policy keeps the caller's directory from the command, it stays in that which dshc has.
+  // If the policy does not let the command enter the caller's directory, it starts in dshc's current one.
   [[maybe_unused]] const int changed = chdir(fields[2].c_str());
   for (std::size_t i = 1; i < arguments.size(); ++i) fcntl(std::stoi(arguments[i]), F_SETFD, FD_CLOEXEC);
 

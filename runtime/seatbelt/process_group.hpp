@@ -35,7 +35,7 @@ class TerminalLoan {
   TerminalLoan& operator=(const TerminalLoan&) = delete;
   ~TerminalLoan() { take_back(); }
 
-  /// Says whether it could, which is if dshc's own group is in the foreground.
+  /// Returns false if it cannot, as when dshc's own group is not in the foreground.
   bool lend_to(pid_t group);
   /// Says whether the terminal was lent.
   bool take_back();

@@ -168,7 +168,8 @@ class SeatbeltRuntime final : public PosixRuntime {
     return sandbox;
   }
 
-  /// Only a directory inside the system's own can be made the answer of `confstr`; see kTmpdirNameVariable.
+  /// Prefers the user's temporary directory to `parent`. Apple's programs find theirs with `confstr`, which
+  /// can be pointed only at a directory in that one; see seatbelt::kTmpdirNameVariable.
   std::unique_ptr<TemporaryDirectory> temporary_directory(const std::string& parent) override {
     const std::string of_user = system_.user_temporary_directory();
     return PosixRuntime::temporary_directory(of_user.empty() ? parent : of_user);

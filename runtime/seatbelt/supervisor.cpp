@@ -141,7 +141,7 @@ void Supervisor::follow_stop(int signal) {
   // its own group, uses that signal to suspend itself.
   if (signal == SIGSTOP && (getpgid(command_) != command_ || getsid(command_) == command_)) return;
   if (!needs_terminal || !terminal_.lend_to(current_group())) {
-    // If dshc stopped, so would the clock.
+    // With a time limit dshc must keep running, or it could not kill the command in time.
     if (has_time_limit_) return;
     // Stop too, so that the caller sees a stopped job. If the command had the terminal, then dshc's own group
     // has missed the signal.

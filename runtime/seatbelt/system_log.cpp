@@ -6,7 +6,8 @@
 namespace dshc::runtime {
 namespace {
 
-/// What the system's libraries try in every program, and do without.
+/// Whether this is an access that the system's libraries try in every program, and that may fail without
+/// harm.
 bool is_routine(const Denial& denial) {
   constexpr std::array kServices{"diagnosticd", "analyticsd", "cfprefsd"};
   constexpr std::array kFiles{"/.CFUserTextEncoding", "/.GlobalPreferences", "/dev/dtracehelper"};

@@ -17,7 +17,8 @@ namespace dshc::runtime::broker {
 
 namespace {
 
-/// The caller would wait for ever for an answer that is lost. Any other error means that it has been killed.
+/// Retries after EINTR and ENOMEM, since the caller would wait for ever for a lost answer. Any other error
+/// means that the caller has been killed.
 void respond(int listener, seccomp_notif_resp response) {
   while (ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response) != 0 && (errno == EINTR || errno == ENOMEM))
     continue;
@@ -84,7 +85,7 @@ long Caller::perform(const std::function<long()>& call) const {
     result = enter_layers(rulesets_) ? call() : -1;
     if (result < 0) result = -errno;
   };
-  // A thread cannot leave a layer again.
+  // A thread cannot leave a Landlock layer, so a new thread enters them.
   rulesets_.empty() ? make() : std::thread(make).join();
   return result;
 }

@@ -13,7 +13,8 @@ namespace dshc::runtime::broker {
 /// Where a result is empty or false, errno says why.
 class Caller {
  public:
-  /// `id` is that of the notification on `listener`. `rulesets` are the layers that the caller has added.
+  /// `id` is that of the notification on `listener`. `rulesets` are the Landlock layers that the caller has
+  /// added; see NestedLayers.
   Caller(const Proc& proc, int listener, std::uint64_t id, pid_t thread, Rulesets rulesets)
       : proc_(&proc), listener_(listener), id_(id), thread_(thread), rulesets_(std::move(rulesets)) {}
 
@@ -22,16 +23,16 @@ class Caller {
   [[nodiscard]] const Rulesets& rulesets() const { return rulesets_; }
 
   [[nodiscard]] bool read(std::uint64_t address, void* into, std::size_t size) const;
-  /// A string that is shorter than PATH_MAX.
+  /// Reads the NUL-terminated string at `address`, which must be shorter than PATH_MAX.
   [[nodiscard]] std::optional<std::string> text(std::uint64_t address) const;
   /// An O_PATH descriptor of the file that the caller has open as `descriptor`, which may be AT_FDCWD.
   [[nodiscard]] Descriptor file(int descriptor) const;
   /// The caller's open file itself, as dup() would give it. Some containers forbid this.
   [[nodiscard]] Descriptor duplicate(int descriptor) const;
-  /// A socket whose type cannot be found out counts as one.
+  /// Also true if the type of the socket cannot be found out.
   [[nodiscard]] bool is_stream_socket(int descriptor) const;
 
-  /// Whether the caller still waits for the answer. If not, its number may be another thread's by now.
+  /// Whether the caller still waits for the answer. If not, its thread ID may have been reused.
   [[nodiscard]] bool is_waiting() const;
   /// Makes a system call for the caller, under the caller's own layers. Returns its result, or minus errno.
   long perform(const std::function<long()>& call) const;

@@ -20,6 +20,7 @@ constexpr Source kZero{};
 constexpr Source kCwd{-1, AT_FDCWD};
 constexpr Source kNoFollow{-1, AT_SYMLINK_NOFOLLOW};
 
+/// How the arguments of one system call map to those of its Operation.
 struct CallLayout {
   const char* name;
   Operation operation;
@@ -103,13 +104,14 @@ void add_calls(FilterBuilder& filter, const layers::Broker& plan) {
     for (const auto flag : std::initializer_list<scmp_datum_t>{O_WRONLY, O_RDWR, O_CREAT, O_TRUNC})
       filter.notify(layout.name, {masked(static_cast<unsigned>(flags), flag, flag)});
   }
-  // Programs fall back from these to the calls above.
+  // The broker does not handle these recent calls. ENOSYS makes programs fall back to the ones above.
   for (const char* call : {"setxattrat", "removexattrat", "file_setattr"}) filter.refuse(call, ENOSYS);
-  // If the broker ended, a listener of the command's own could let the calls through that only it refuses.
+  // Some calls are refused only by the broker, and not by Landlock. If the broker ended, a listener of the
+  // command's own could let those through.
   filter.refuse("seccomp", EBUSY,
                 {equals(0, SECCOMP_SET_MODE_FILTER),
                  masked(1, SECCOMP_FILTER_FLAG_NEW_LISTENER, SECCOMP_FILTER_FLAG_NEW_LISTENER)});
-  // See NestedLayers.
+  // NestedLayers marks processes by this limit, so they must not change it.
   filter.refuse("setrlimit", EPERM, {equals(0, RLIMIT_LOCKS)});
   filter.refuse("prlimit64", EPERM, {equals(1, RLIMIT_LOCKS), above(2, 0)});
 }

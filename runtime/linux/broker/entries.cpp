@@ -25,7 +25,7 @@ std::optional<Entry> entry_at(const Request& request, std::size_t first) {
   return find_entry(request.caller, request.call.number(first), request.call.arguments.at(first + 1));
 }
 
-/// See layers::Watch::lasting.
+/// Whether the rename would move a real file into a throwaway layer, with which it would be discarded.
 bool would_lose_file(const Request& request, const Entry& from, const Entry& to) {
   const auto& watch = request.plan.watch;
   return watch && watch->lasting.contains(from.path) && !watch->usual.contains(to.path) &&
@@ -81,8 +81,9 @@ void bind_socket(const Request& request) {
   const Descriptor socket = caller.duplicate(request.call.number(0));
   checked(socket.get());
 
-  // bind() takes no directory, and getsockname() gives back the path that it was given. So the caller's own
-  // path is used if it has no link, which could lie outside the broker's trees and be changed by now.
+  // bind() takes no directory descriptor, and getsockname() returns the path as it was given. So the caller's
+  // own path is used, unless it goes through a link: that could lie outside the broker's trees, and have been
+  // changed since the check. Then only the name is given, from its directory.
   const Descriptor current = caller.file(AT_FDCWD);
   const std::string current_path = caller.proc().path_of(current).value_or("");
   const bool is_direct =
@@ -118,8 +119,8 @@ void rename_entry(const Request& request) {
     return caller.leave_to_kernel();
   if (flags != 0 && flags != RENAME_NOREPLACE && flags != RENAME_EXCHANGE) return caller.answer(-EINVAL);
   if (!exists(*from)) return caller.answer(-ENOENT);
-  // Outside the broker's trees the command could change a directory between the check and the move. `mv`
-  // copies.
+  // Outside the broker's trees the command could change a directory between the check and the move. So fail
+  // as between file systems, after which `mv` copies.
   if (!is_brokered(request, from) || !is_brokered(request, to)) return caller.answer(-EXDEV);
   if (flags == RENAME_NOREPLACE && exists(*to)) return caller.answer(-EEXIST);
   request.rules.require_move(from->parent.get(), from->path, to->path);
@@ -141,7 +142,7 @@ void make_hard_link(const Request& request) {
       (!plan.writes.contains(file->path) && !is_brokered(request, entry)))
     return caller.leave_to_kernel();
   if (exists(*entry)) return caller.answer(-EEXIST);
-  // As between two mounts, after which programs copy.
+  // Fail as between two file systems, after which programs copy the file.
   const auto is_outside_writable_trees = [&](const std::string& path) {
     return !request.plan.writes.contains(path) && !request.rules.allows(Axis::kWrite, path);
   };

@@ -23,7 +23,8 @@ Descriptor follow_in_proc(const Caller& caller, const Descriptor& directory, con
   const Proc& proc = caller.proc();
   if (name == "self" || name == "thread-self")
     return open_file(proc.root(), std::to_string(caller.thread()), O_PATH);
-  // The broker can follow its own links, and the caller must not.
+  // Refuse the /proc directories of the broker's own threads. The broker could follow their links, but the
+  // caller must not reach its files.
   const auto is_brokers = [&](std::string_view component) {
     return faccessat(proc.root(), child_of("self/task", component).c_str(), F_OK, AT_EACCESS) == 0;
   };
@@ -69,8 +70,9 @@ Descriptor open_path(const Caller& caller, const PathArgument& path, bool follow
       open_file(from_root ? AT_FDCWD : start.get(), path.text, O_PATH | (follows_last ? 0 : O_NOFOLLOW),
                 path.resolve | RESOLVE_NO_MAGICLINKS);
   if (found || path.resolve != 0) return found;
-  // A link of /proc/self/fd gives ELOOP or, if the broker has no descriptor of that number, ENOENT. The usual
-  // ENOENT is that of a plain missing file, which shows when no link at all is followed.
+  // A path through /proc/self/fd has to be walked. It gives ELOOP or, if the broker has no descriptor of that
+  // number, ENOENT. To tell that from a file that is really missing, try again with links forbidden, which
+  // gives ELOOP if there is a link on the way.
   if (errno == ENOENT) open_file(from_root ? AT_FDCWD : start.get(), path.text, O_PATH, RESOLVE_NO_SYMLINKS);
   return errno == ELOOP ? walk(caller, std::move(start), path.text, follows_last) : Descriptor();
 }

@@ -44,7 +44,7 @@ struct File {
 
 // If there is no result, errno says why.
 
-/// There is none for a path that ends in `.` or `..`, or is the root.
+/// Gives nothing for a path that ends in `.` or `..`, or is the root.
 std::optional<Entry> find_entry(const Caller& caller, const PathArgument& path);
 /// `flags` may have AT_SYMLINK_NOFOLLOW and AT_EMPTY_PATH.
 std::optional<File> find_file(const Caller& caller, const PathArgument& path, int flags);

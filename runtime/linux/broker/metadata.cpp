@@ -1,6 +1,6 @@
 // Changes a file's size, mode, owner, times or extended attributes for a caller. Landlock would allow most of
-// that on any file, and a change of mode can switch a hook on. So the broker makes or refuses each such call
-// itself, wherever the file is.
+// that on any file, and a change of mode can make a git hook executable. So the broker makes or refuses each
+// such call itself, wherever the file is.
 #include <linux/limits.h>
 #include <sys/time.h>
 #include <sys/xattr.h>

@@ -44,8 +44,9 @@ class Ticker {
   timer_t timer_{};
 };
 
-/// Once the broker has a call, only a fatal signal ends the caller's wait. So this throws the SystemError
-/// with which the kernel's own open() would give way to any other signal.
+/// Throws the SystemError with which the kernel's own open() would be interrupted, if the caller has a signal
+/// pending. Once the broker has taken a call, the kernel itself ends the caller's wait only for a fatal
+/// signal.
 void give_way_to_signals(const Caller& caller) {
   // The kernel's ERESTARTSYS, which it turns into EINTR or a new attempt as the signal's handler asks. It
   // does so only in the thread that handles the signal.

@@ -1,4 +1,5 @@
-// Opening a named pipe waits for its other end, which the broker may have to open too.
+// Opens named pipes in threads of their own. Such an open blocks until the other end is opened, which the
+// broker may have to do too.
 #pragma once
 
 #include "runtime/linux/broker/caller.hpp"

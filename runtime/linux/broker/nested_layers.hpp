@@ -14,8 +14,8 @@
 
 namespace dshc::runtime::broker {
 
-/// Descriptors of Landlock rulesets, the outermost first. A negative one could not be had, and allows
-/// nothing.
+/// Descriptors of Landlock rulesets, the outermost first. A negative one could not be copied from its
+/// process, and makes enter_layers() fail.
 using Rulesets = std::vector<int>;
 
 /// Restricts the calling thread. Returns false, with errno set, if it cannot.

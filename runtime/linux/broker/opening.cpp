@@ -19,7 +19,8 @@ class Opening {
 
   void run(PathArgument path) const {
     const bool must_be_new = has(O_CREAT | O_EXCL);
-    // The loop goes round for a link whose target is missing, and if the host makes the file just now.
+    // The loop repeats for a link whose target is missing, and if the host has made the file since the
+    // look-up.
     for (int round = 0; round < kMostLinks && !has(O_PATH); ++round) {
       if (!must_be_new) {
         if (auto file = find_file(caller_, path, has(O_NOFOLLOW) ? AT_SYMLINK_NOFOLLOW : 0))
@@ -67,8 +68,8 @@ class Opening {
     if (type == S_IFIFO) return open_pipe_in_background(caller_, std::move(file.descriptor), flags);
     if (has(O_TMPFILE)) umask_.adopt(caller_);
     // An open that fails, as for want of a free descriptor, must not have emptied the file. So the file is
-    // truncated only once the caller has the descriptor. O_APPEND is set after opening too, so that an
-    // append-only file is refused at once, as O_TRUNC would have it.
+    // truncated only once the caller has the descriptor. O_APPEND is set after opening too: the open then
+    // fails with EPERM on an append-only file, as it would with O_TRUNC.
     const bool truncates_later = has(O_TRUNC) && file.status.st_size > 0 && (has(O_WRONLY) != has(O_RDWR));
     const long result = caller_.perform([&] {
       return openat(caller_.proc().own_files(), Proc::link_to(file.descriptor).c_str(),

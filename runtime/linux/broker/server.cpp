@@ -64,8 +64,8 @@ void Server::dispatch(const Caller& caller, const Call& call) {
     case Operation::kMakeHardLink:
       return make_hard_link(request);
     case Operation::kExecute:
-      // Even without spares, a program has to wait its turn. The broker may not have closed its own
-      // descriptor of the file yet, and a file that is open for writing cannot be run.
+      // An exec goes through the broker even if there are no spares. That makes it wait until the broker has
+      // closed its own descriptor of a new file, since a file that is open for writing cannot be run.
       spares_.prepare_to_run(request);
       return caller.leave_to_kernel();
     case Operation::kRestrictSelf:

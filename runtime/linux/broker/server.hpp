@@ -18,7 +18,7 @@ class Server {
 
   /// Records a call if the plan has a Watch, and leaves it unanswered.
   void watch(int listener, const seccomp_notif& notification);
-  /// A CallHandler.
+  /// Answers a call, and throws nothing.
   void handle(int listener, const seccomp_notif& notification);
 
  private:

@@ -59,7 +59,8 @@ void Spares::prepare_to_run(const Request& request) {
         program && S_ISREG(program->status.st_mode) && (program->status.st_mode & 0111U) != 0;
     if (!is_program || !program->path.starts_with('/') || !rules.allows(Axis::kExec, program->path)) return;
     if (plan.runs.contains(program->path) && !has_rule(*program)) {
-      // A descriptor goes on leading to the old file.
+      // Look the path up again. If it goes through a descriptor, it still leads to the old file, which has no
+      // rule.
       const auto replaced = replace(request, *program) ? find_file(caller, path, flags) : std::nullopt;
       if (!replaced || !has_rule(*replaced)) return log_.record(Axis::kExec, program->path);
     }

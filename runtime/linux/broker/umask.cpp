@@ -5,7 +5,7 @@
 namespace dshc::runtime::broker {
 
 void Umask::adopt(const Caller& caller) {
-  // The open file of a thread that has ended is empty, even if another has its number by now.
+  // If the thread has ended, its open `status` reads as empty, even if its ID has been reused.
   std::string status = caller.thread() == thread_ ? read_status(status_) : "";
   if (status.empty()) {
     thread_ = caller.thread();

@@ -5,15 +5,16 @@
 
 namespace dshc::runtime::broker {
 
-/// The umask is read anew each time. Sending umask() to the broker instead would let a signal make it fail,
-/// which no program expects.
+/// The umask is read from /proc for each call. Tracking it by intercepting umask() would let a signal make
+/// that call fail with EINTR, which no program expects.
 class Umask {
  public:
   /// Throws SystemError.
   void adopt(const Caller& caller);
 
  private:
-  /// The latest caller, and its `status` in /proc, which takes as long to open as to read.
+  /// The latest caller, and its `status` in /proc. That is kept open, since opening it takes as long as
+  /// reading it.
   pid_t thread_ = 0;
   Descriptor status_;
 };

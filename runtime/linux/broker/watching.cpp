@@ -111,6 +111,7 @@ class Watcher {
     if (start && components_of(written) != components_of(found->path)) record({written, use, true, true});
   }
 
+  /// Where `path` leads, even if its last components are missing or hidden by the mounts.
   std::optional<Destination> destination(const PathArgument& path, LastLink last) {
     if (const auto file = find_file(caller_, path, last == LastLink::kKeep ? AT_SYMLINK_NOFOLLOW : 0))
       return file->has_name() ? std::optional(Destination{file->path}) : std::nullopt;

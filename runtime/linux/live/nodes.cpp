@@ -91,7 +91,7 @@ fuse_entry_param Nodes::enter_unnamed(const struct stat& status) {
   const fuse_ino_t id = ++last_id_;
   nodes_[id] = {id, nullptr, "", status.st_dev, status.st_ino, S_IFREG, -1, true, 1};
   fuse_entry_param entry{id, 0, status, 0, 0};
-  // The kernel takes one link away from such a file itself.
+  // The kernel decrements the link count of an O_TMPFILE file itself.
   entry.attr.st_nlink = 1;
   return entry;
 }

@@ -16,8 +16,8 @@ struct Tree {
   fuse_session* session = nullptr;
 };
 
-/// Turns a request for a file without a name, which libfuse knows only from version 3.17, into one that the
-/// handlers get. It has to be called on each request before libfuse sees it.
+/// Rewrites a FUSE_TMPFILE request as a FUSE_CREATE, since libfuse knows the former only from version 3.17.
+/// It has to be called on each request before libfuse sees it.
 void accept_tmpfile(const fuse_buf& request);
 
 /// The table of handlers for a FUSE session. The session's user data must point to a Tree.

@@ -25,9 +25,9 @@ class Retries {
   /// The other methods are about the thread of the latest request.
   void start_request(pid_t thread) { thread_ = thread; }
 
-  /// The request has been answered with ESTALE.
+  /// Notes that the request has been answered with ESTALE, so that the kernel will try again.
   void expect() {
-    // A thread may be killed before it tries again.
+    // Bound the table, since a thread may be killed before it tries again.
     constexpr std::size_t kMostThreads = 256;
     if (held_.size() == kMostThreads) held_.erase(held_.begin());
     held_[thread_] = {};

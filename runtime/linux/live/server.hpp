@@ -13,7 +13,8 @@ namespace dshc::runtime::live {
 class Server {
  public:
   /// Forks the server, and waits until it has mounted the trees of `view.served`. Throws Failure if it
-  /// cannot. A server that keeps capabilities has no user namespace, in which they would not count.
+  /// cannot. A server that keeps capabilities makes no user namespace, since in one they would not apply to
+  /// other users' files.
   Server(const FileView& view, KeptCapabilities kept);
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;

@@ -44,8 +44,8 @@ std::vector<std::string> relayed_addresses(const EffectivePolicy& effective, Axi
   return addresses;
 }
 
-/// The loopback ports to relay for `axis` from the start. Of a long run of ports, those are taken that are
-/// among `of_long_runs`.
+/// The loopback ports to relay for `axis` from the start. A long range would need too many listeners, so of
+/// such a range only the ports in `of_long_runs` are taken.
 std::set<unsigned> relayed_ports(const EffectivePolicy& effective, Axis axis,
                                  const std::set<unsigned>& of_long_runs = {}) {
   std::set<unsigned> ports;
@@ -85,8 +85,8 @@ class OnDemandListeners : public std::enable_shared_from_this<OnDemandListeners>
         served_.contains(address))
       return 0;
     const bool could_admit = shared_.dialler.could_admit(destination);
-    // The private loopback is the command's own, except where the host has a server that it may reach. With a
-    // ConsentCheck, the attempts on the host's other servers are of interest too.
+    // A connection to loopback stays inside the sandbox, unless the host has a server on that port which the
+    // command may reach. With a ConsentCheck, attempts on the host's other servers are recorded too.
     const bool is_loopback = address.address().is_loopback();
     if (is_loopback &&
         (inward_.contains(address.port()) || (!could_admit && !shared_.settings.options.consent) ||
@@ -172,7 +172,8 @@ std::vector<unsigned> open_listeners(const EffectivePolicy& effective, proxy::Se
   std::vector<unsigned> unavailable;
   std::map<unsigned, std::vector<std::string>> outward;
   const proxy::Settings& settings = server.shared().settings;
-  // Like the host's own network, port rules leave a loopback port closed while the host has no server on it.
+  // Relay loopback ports from the start, unless they can be opened on demand and the network has to mimic the
+  // host's, where a port is closed while no server has it.
   if (!announcements || !settings.mimics_host_network) {
     for (const unsigned port :
          relayed_ports(effective, Axis::kConnect, announcements ? std::set<unsigned>() : ports_in_use()))

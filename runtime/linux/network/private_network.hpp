@@ -37,7 +37,8 @@ class PrivateNetwork {
  private:
   /// The pipe on which the proxy reports what it has opened, or why it has not. Closed by open().
   Descriptor report_;
-  /// A byte on this socket tells the proxy to open, and closing it that the command has ended.
+  /// A byte on this socket tells the proxy to open its listeners. Closing the socket tells it that the
+  /// command has ended.
   Descriptor control_;
   /// An anonymous file, in which the proxy leaves the failed connections as it ends.
   Descriptor failures_;

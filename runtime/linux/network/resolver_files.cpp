@@ -20,8 +20,9 @@ std::string own_host_name() {
   return name.data();
 }
 
-/// Keeps the names for loopback, which inside is the command's own. The proxy reads the rest from the real
-/// file. It also has to be asked for a credential's host, since an address would not tell it the name.
+/// The sandbox's /etc/hosts. It keeps only the names of loopback addresses, so that programs ask dshc's name
+/// server about the others. A credential's host is left out even then, since the proxy has to learn the name
+/// that a program wants.
 std::string hosts_inside(const std::string& of_host, const EffectivePolicy& effective) {
   std::set<std::string> left_to_proxy;
   for (const CredentialUse& use : credential_uses(effective)) left_to_proxy.insert(use.origin.host);

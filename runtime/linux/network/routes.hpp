@@ -6,8 +6,8 @@
 
 namespace dshc::runtime {
 
-/// The sandbox's own addresses beside loopback. Without one of a family, the C library looks up no name for
-/// it.
+/// The sandbox's own addresses beside loopback. getaddrinfo() with AI_ADDRCONFIG gives no addresses of a
+/// family unless the machine has one.
 inline constexpr const char* kOwnIpv4Address = "198.18.0.1";
 inline constexpr const char* kOwnIpv6Address = "fd64:7368:6300::1";
 

@@ -12,7 +12,8 @@ enum class KeptCapabilities {
 /// Whether the calling thread has the capabilities of KeptCapabilities::kFileAccess.
 bool has_file_access();
 
-/// Drops the calling thread's other capabilities for good. The result is negative if that fails.
+/// Drops all of the calling thread's capabilities but the `kept` ones, for good. The result is negative if
+/// that fails.
 long drop_capabilities(KeptCapabilities kept);
 
 }  // namespace dshc::runtime

@@ -1,3 +1,4 @@
+// Receiving signals through a descriptor, so that a process can wait for them and for input at once.
 #pragma once
 
 #include <array>

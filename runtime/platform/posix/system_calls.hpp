@@ -1,4 +1,4 @@
-// Helpers around the system calls for processes, pipes and anonymous files.
+// Helpers around the system calls for processes, signals, pipes and files.
 #pragma once
 
 #include <sys/stat.h>

@@ -1,4 +1,5 @@
-// The certificate authority of one run, by which the command comes to trust the proxy where it opens TLS.
+// The certificate authority of one run. It signs the certificates that the proxy shows to the command where
+// it intercepts TLS.
 #pragma once
 
 #include <map>
@@ -20,7 +21,7 @@ class Authority {
  private:
   Owned<EVP_PKEY> key_;
   Owned<X509> certificate_;
-  /// The key of every host, and their certificates. Each is made when it is first needed.
+  /// The one key that all hosts share, and their certificates. Each is made when it is first needed.
   Owned<EVP_PKEY> hosts_key_;
   std::map<std::string, Owned<X509>> issued_;
 };

@@ -137,7 +137,8 @@ Task<> Exchange::pass_replies() {
 Task<> Exchange::read_replies() {
   for (bool is_open = true; is_open;) {
     if (from_server_.empty()) is_open = co_await server_.read_more(from_server_);
-    // A server may say why it closes an idle connection. No request waits for that.
+    // Drop a reply that no request waits for, such as one in which a server says why it closes an idle
+    // connection.
     if (!is_open || awaited_.empty()) break;
     is_open = co_await pass_reply();
   }

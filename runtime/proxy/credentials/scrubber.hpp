@@ -31,9 +31,9 @@ class Scrubber {
   static std::string with_all(const std::vector<Replacement>& replacements, std::string text);
 
   std::vector<Replacement> replacements_;
-  /// Nothing is kept back for these.
+  /// The keys' long runs of letters and digits. pass() holds no bytes back for the start of one.
   std::vector<Replacement> runs_;
-  /// How many at the front come from add_exact().
+  /// How many entries at the front of `replacements_` come from add_exact().
   std::size_t exact_ = 0;
   std::string kept_;
 };

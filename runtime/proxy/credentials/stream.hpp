@@ -19,11 +19,13 @@ class Stream {
 
   /// Appends what arrives next to `input`. Returns false at the end of the stream.
   Task<bool> read_more(std::string& input);
-  /// After that end: whether TLS was not closed first, so that someone on the way may have cut the stream.
+  /// After the end of the stream: whether it came without a TLS close_notify, so that someone on the way may
+  /// have cut it short.
   [[nodiscard]] bool was_cut() const { return was_cut_; }
 
   Task<> write(std::string bytes);
-  /// Ends the sending, and closes TLS first unless the peer is to see a cut. Never throws.
+  /// Shuts down sending. It first sends a TLS close_notify, unless `is_cut`, which lets the peer see that the
+  /// stream is incomplete. Never throws.
   void finish(bool is_cut = false);
 
  private:

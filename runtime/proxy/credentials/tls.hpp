@@ -1,4 +1,5 @@
-// The two sides of the TLS that the proxy opens: a server to the command, and a client to the real server.
+// The two sides of an intercepted TLS connection: the proxy is a server to the command, and a client to the
+// real server.
 #pragma once
 
 #include "runtime/launch/credentials.hpp"
