@@ -67,7 +67,7 @@ FileNode build_tree(const WalkResult& found, const FileSystem& files, const Effe
   for (const std::string& path : found.unreadable) insert(root, path, files).unreadable = true;
   for (const std::string& path : found.missing) {
     std::string directory(parent_of(path));
-    while (files.status(directory).kind != FileKind::kDirectory)
+    while (directory != "/" && files.status(directory).kind != FileKind::kDirectory)
       directory = std::string(parent_of(directory));
     insert(root, directory, files).missing.push_back(path);
   }

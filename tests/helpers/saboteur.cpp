@@ -116,11 +116,27 @@ class Saboteur {
 
   static bool can_fail(const std::string& name) {
     // These cannot fail, or only if their arguments are wrong.
-    static const std::set<std::string> infallible{
-        "brk",    "exit",         "exit_group",     "futex",        "getegid",         "geteuid",
-        "getgid", "getpgrp",      "getpid",         "getppid",      "gettid",          "getuid",
-        "kill",   "rt_sigaction", "rt_sigprocmask", "rt_sigreturn", "set_tid_address", "umask",
-        "wait4",  "waitid"};
+    static const std::set<std::string> infallible{"brk",
+                                                  "exit",
+                                                  "exit_group",
+                                                  "futex",
+                                                  "getegid",
+                                                  "geteuid",
+                                                  "getgid",
+                                                  "getpgrp",
+                                                  "getpid",
+                                                  "getppid",
+                                                  "gettid",
+                                                  "getuid",
+                                                  "kill",
+                                                  "rt_sigaction",
+                                                  "rt_sigprocmask",
+                                                  "rt_sigreturn",
+                                                  "set_tid_address",
+                                                  "umask",
+                                                  "wait4",
+                                                  "waitid",
+                                                  "rseq"};
     return !infallible.contains(name);
   }
 
