@@ -91,9 +91,10 @@ void Sarif::add(const Policy& policy, const Diagnostic& diagnostic) {
   }
   // GitHub uses the fingerprint to recognise an alert after its line has moved. The number at its end tells
   // equal findings on equal lines apart.
-  const std::string identity =
-      digest(sformat("{}\n{}\n{}", file_of(host_, shown.span), code->name,
-                     redacted(policy, std::string(shown.span.source->line_at(shown.span.begin)))));
+  constexpr std::size_t kMostBytesOfLine = 1024;
+  const std::string identity = digest(
+      sformat("{}\n{}\n{}", file_of(host_, shown.span), code->name,
+              redacted_part(policy, shown.span.source->line_at(shown.span.begin), 0, kMostBytesOfLine)));
   const std::string fingerprint = sformat("{}:{}", identity.substr(0, 16), ++occurrences_[identity]);
   Json result =
       Json::object({{"ruleId", code->name},

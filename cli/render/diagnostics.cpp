@@ -13,23 +13,22 @@ namespace {
 std::string excerpt(const Policy& policy, const Span& span, const Style& style, Style::Colour colour) {
   constexpr std::size_t kBefore = 80;
   constexpr std::size_t kWindow = 160;
-  const std::string_view original = span.source->line_at(span.begin);
-  const std::string line = redacted(policy, std::string(original));
+  const std::string_view line = span.source->line_at(span.begin);
   // The first offset from `at` on that is not in the middle of a UTF-8 character.
   const auto boundary = [&](std::size_t at) {
     while (at < line.size() && (static_cast<unsigned char>(line[at]) & 0xC0U) == 0x80) ++at;
     return std::min(at, line.size());
   };
-  const std::size_t begin =
-      span.begin - static_cast<std::size_t>(original.data() - span.source->text().data());
+  const auto part = [&](std::size_t from, std::size_t to) {
+    return from < to ? for_screen(redacted_part(policy, line, from, to - from)) : "";
+  };
+  const std::size_t begin = span.begin - static_cast<std::size_t>(line.data() - span.source->text().data());
   const std::size_t from = boundary(begin - std::min(begin, kBefore));
   const std::size_t to = boundary(from + kWindow);
   const std::size_t end = std::clamp(begin + span.end - span.begin, begin, std::max(begin, to));
-  const std::string before =
-      (from > 0 ? "..." : "") + for_screen(line.substr(from, begin - std::min(from, begin)));
-  const std::string marked = for_screen(line.substr(begin, end - begin));
-  const std::string after =
-      for_screen(line.substr(end, to - std::min(to, end))) + (to < line.size() ? "..." : "");
+  const std::string before = (from > 0 ? "..." : "") + part(from, begin);
+  const std::string marked = part(begin, end);
+  const std::string after = part(end, to) + (to < line.size() ? "..." : "");
   const std::string number = std::to_string(span.position().line);
   return sformat("  {} | {}{}{}\n  {} | {}{}\n", number, before, marked, after,
                  std::string(number.size(), ' '), std::string(display_width(before), ' '),
@@ -52,7 +51,7 @@ std::string full_message(const Diagnostic& diagnostic) {
   if (diagnostic.witness && diagnostic.message.find(*diagnostic.witness) == std::string::npos)
     text += "\nwitness: " + printable(*diagnostic.witness);
   for (const Related& related : diagnostic.related)
-    text += sformat("\n{}: {}", locate(related.span), related.message);
+    text += sformat("\n{}: {}", locate(related.span), printable(related.message));
   return text + "\nhelp: " + printable(diagnostic.help);
 }
 
@@ -67,7 +66,7 @@ std::string render_text(const Policy& policy, const Diagnostic& diagnostic, cons
   if (shown.span.end != 0 && shown.code != Code::kInvalidText)
     text += excerpt(policy, shown.span, style, colour);
   for (const Related& related : shown.related)
-    text += sformat("  {}: {}\n", locate(related.span), related.message);
+    text += sformat("  {}: {}\n", locate(related.span), printable(related.message));
   if (shown.witness && shown.message.find(*shown.witness) == std::string::npos &&
       info_of(shown.code).family != Family::kGap) {
     text += sformat("  witness: {}\n", printable(*shown.witness));

@@ -1,7 +1,6 @@
 #include "compiler/policy/credentials.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 #include "grammar/support/limits.hpp"
 
@@ -40,13 +39,9 @@ std::string scrubbed(const Policy& policy, std::string_view text, const std::vec
 
 Diagnostics credential_findings(const Policy& policy) {
   Diagnostics findings;
-  for (const Span& value : policy.literal_credentials) {
+  for (const Span& value : policy.literal_credentials.spans()) {
     // A credential in another tool's file is hidden, but is an error only if the translation holds it too.
     if (policy.imported && value.source != &policy.source()) continue;
-    // Several patterns can match overlapping parts of one value. Report the value only once.
-    if (!findings.empty() && value.source == findings.back().span.source &&
-        value.begin < findings.back().span.end)
-      continue;
     if (findings.size() == limits::kErrors) break;
     findings.push_back({Code::kLiteralCredential,
                         value,
@@ -61,19 +56,17 @@ Diagnostics credential_findings(const Policy& policy) {
 }
 
 std::string redacted(const Policy& policy, std::string text) {
-  const auto same_letter = [](unsigned char a, unsigned char b) {
-    return std::tolower(a) == std::tolower(b);
-  };
-  for (const Policy* each : policy.with_ceilings()) {
-    for (const Span& credential : each->literal_credentials) {
-      if (credential.text().size() > text.size()) continue;
-      for (auto at = text.begin(); at != text.end();) {
-        at = std::search(at, text.end(), credential.text().begin(), credential.text().end(), same_letter);
-        if (at != text.end()) at = std::fill_n(at, credential.text().size(), '*');
-      }
-    }
-  }
+  for (const Policy* each : policy.with_ceilings())
+    text = each->literal_credentials.hidden_in(std::move(text));
   return text;
+}
+
+std::string redacted_part(const Policy& policy, std::string_view text, std::size_t begin, std::size_t size) {
+  // A credential that reaches into the part can be recognised only with the text around that.
+  constexpr std::size_t kMargin = LiteralCredentials::kPieceBytes;
+  const std::size_t before = std::min(begin, kMargin);
+  return redacted(policy, std::string(text.substr(begin - before, before + size + kMargin)))
+      .substr(before, size);
 }
 
 }  // namespace dshc

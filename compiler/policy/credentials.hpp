@@ -27,5 +27,8 @@ Diagnostics credential_findings(const Policy& policy);
 /// ceilings. The comparison ignores ASCII case, and the text keeps its length. Unlike scrubbed(), this looks
 /// only for the values in Policy::literal_credentials, and does not run the patterns.
 std::string redacted(const Policy& policy, std::string text);
+/// Returns up to `size` bytes of redacted(policy, text), from `begin` on, in a time that does not depend on
+/// the length of `text`. A file of settings is often one long line.
+std::string redacted_part(const Policy& policy, std::string_view text, std::size_t begin, std::size_t size);
 
 }  // namespace dshc

@@ -16,6 +16,7 @@
 #include "compiler/items/web_origin.hpp"
 #include "compiler/policy/credential_pattern.hpp"
 #include "compiler/policy/imported.hpp"
+#include "compiler/policy/literal_credentials.hpp"
 #include "compiler/policy/target_id.hpp"
 #include "compiler/sets/set.hpp"
 #include "grammar/diagnostics/diagnostic.hpp"
@@ -233,7 +234,7 @@ struct Policy {
   /// The named sets that nothing refers to, each with the span of its declaration.
   std::map<std::string, Span> unused_sets;
   /// The places in the policy's files where a `secret value` pattern matches.
-  std::vector<Span> literal_credentials;
+  LiteralCredentials literal_credentials;
   std::optional<Imported> imported;
 
   [[nodiscard]] const Source& source() const { return *files.front(); }

@@ -10,12 +10,8 @@ namespace {
 
 /// Whether `span` overlaps or adjoins a credential in the text of the policy or of one of its ceilings.
 bool touches_credential(const Policy& policy, const Span& span) {
-  const auto overlaps = [&](const Span& value) {
-    return value.source == span.source && value.begin <= span.end && span.begin <= value.end;
-  };
-  return std::ranges::any_of(policy.with_ceilings(), [&](const Policy* each) {
-    return std::ranges::any_of(each->literal_credentials, overlaps);
-  });
+  return std::ranges::any_of(policy.with_ceilings(),
+                             [&](const Policy* each) { return each->literal_credentials.touch(span); });
 }
 
 }  // namespace
@@ -59,7 +55,9 @@ std::string quote(std::initializer_list<const Policy*> policies, const Span& spa
   const Span shown = span.is_tools_default() ? span : span.as_written();
   std::string_view text = shown.source->line_at(shown.begin);
   text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  std::string line(text);
+  // abbreviated() keeps far less than this, so a credential that is cut here does not show.
+  constexpr std::size_t kEnough = 1024;
+  std::string line(text.substr(0, kEnough));
   for (const Policy* policy : policies) line = redacted(*policy, std::move(line));
   return for_screen(abbreviated(line));
 }

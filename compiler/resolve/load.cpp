@@ -53,7 +53,6 @@ void locate_credentials(const Units& units, Policy& policy, Diagnostics& errors)
     });
   }
   for (const auto& file : policy.files) texts.push_back({file.get(), 0, file->text().size()});
-  std::set<Span> found;
   for (const Span& text : texts) {
     if (text.standard()) continue;
     for (const std::string_view value : find_credentials(policy, text.text())) {
@@ -62,10 +61,9 @@ void locate_credentials(const Units& units, Policy& policy, Diagnostics& errors)
       const auto next = patterns.upper_bound({text.source, begin, text.end});
       const bool in_pattern =
           next != patterns.begin() && std::prev(next)->source == text.source && begin < std::prev(next)->end;
-      if (!in_pattern) found.insert({text.source, begin, begin + value.size()});
+      if (!in_pattern) policy.literal_credentials.add({text.source, begin, begin + value.size()});
     }
   }
-  policy.literal_credentials.assign(found.begin(), found.end());
 }
 
 /// Loads a policy and, recursively, its ceilings. They all share one list of errors and one limit on size.

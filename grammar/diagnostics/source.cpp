@@ -54,6 +54,16 @@ Source::Source(std::string name, std::string_view bytes, bool standard)
   }
   text_.resize(size);
   for (std::size_t at = 0; (at = text_.find('\n', at)) != std::string::npos;) line_starts_.push_back(++at);
+
+  constexpr std::size_t kColumnsBetweenMilestones = 256;
+  for (std::size_t line = 1; line <= line_starts_.size(); ++line) {
+    const std::size_t end = line_end(line);
+    for (std::size_t at = line_starts_[line - 1], column = 1; at + kColumnsBetweenMilestones < end;
+         ++column) {
+      if (column % kColumnsBetweenMilestones == 0) milestones_.push_back({at, {line, column}});
+      decode(text_, at);
+    }
+  }
 }
 
 Source::Source(std::string_view text, std::shared_ptr<const Source> original, std::vector<Origin> origins)
@@ -67,9 +77,13 @@ const Origin& Source::origin_of(std::size_t offset) const {
 }
 
 std::size_t Source::offset(Position position) const {
-  std::size_t at = position.line - 1 < line_starts_.size() ? line_starts_[position.line - 1] : text_.size();
-  for (std::size_t column = 1; column < position.column && at < text_.size(); ++column) decode(text_, at);
-  return at;
+  if (position.line - 1 >= line_starts_.size()) return text_.size();
+  Milestone known{line_starts_[position.line - 1], {position.line, 1}};
+  const auto after = std::ranges::upper_bound(milestones_, position, {}, &Milestone::position);
+  if (after != milestones_.begin() && std::prev(after)->offset > known.offset) known = *std::prev(after);
+  for (; known.position.column < position.column && known.offset < text_.size(); ++known.position.column)
+    decode(text_, known.offset);
+  return known.offset;
 }
 
 Span Span::as_written() const {
@@ -80,9 +94,12 @@ Span Span::as_written() const {
 
 Position Source::position(std::size_t offset) const {
   if (original_) return Span{this, offset, offset}.as_written().position();
-  Position position{line_number(offset), 1};
-  for (std::size_t at = line_starts_[position.line - 1]; at < offset; ++position.column) decode(text_, at);
-  return position;
+  const std::size_t line = line_number(offset);
+  Milestone known{line_starts_[line - 1], {line, 1}};
+  const auto after = std::ranges::upper_bound(milestones_, offset, {}, &Milestone::offset);
+  if (after != milestones_.begin() && std::prev(after)->offset > known.offset) known = *std::prev(after);
+  for (; known.offset < offset; ++known.position.column) decode(text_, known.offset);
+  return known.position;
 }
 
 std::size_t Source::line_number(std::size_t offset) const {
@@ -90,8 +107,12 @@ std::size_t Source::line_number(std::size_t offset) const {
 }
 
 std::string_view Source::line_at(std::size_t offset) const {
-  const std::string_view rest = std::string_view(text_).substr(line_starts_[line_number(offset) - 1]);
-  return rest.substr(0, rest.find('\n'));
+  const std::size_t line = line_number(offset);
+  return std::string_view(text_).substr(0, line_end(line)).substr(line_starts_[line - 1]);
+}
+
+std::size_t Source::line_end(std::size_t line) const {
+  return line < line_starts_.size() ? line_starts_[line] - 1 : text_.size();
 }
 
 std::string Span::place() const {

@@ -13,6 +13,8 @@ namespace dshc {
 struct Position {
   std::size_t line = 1;
   std::size_t column = 1;
+
+  auto operator<=>(const Position&) const = default;
 };
 
 class Source;
@@ -56,10 +58,22 @@ class Source {
   [[nodiscard]] std::string_view line_at(std::size_t offset) const;
 
  private:
+  /// An offset whose position is known.
+  struct Milestone {
+    std::size_t offset;
+    Position position;
+  };
+
+  /// The offset of the newline that ends `line`, or else the size of the text.
+  [[nodiscard]] std::size_t line_end(std::size_t line) const;
+
   std::string name_;
   std::string text_;
   bool standard_;
   std::vector<std::size_t> line_starts_;
+  /// Milestones at short intervals along each long line, so that finding a column does not take counting from
+  /// the line's start. A file of settings is often a single line.
+  std::vector<Milestone> milestones_;
   std::shared_ptr<const Source> original_;
   std::vector<Origin> origins_;
 };

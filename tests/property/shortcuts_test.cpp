@@ -6,6 +6,7 @@
 
 #include "compiler/files/walk.hpp"
 #include "compiler/import/paths.hpp"
+#include "compiler/policy/credentials.hpp"
 #include "compiler/policy/literal_prefixes.hpp"
 #include "compiler/sets/solver.hpp"
 #include "grammar/support/unicode.hpp"
@@ -59,6 +60,58 @@ TEST_CASE("folding a text is folding each of its characters") {
     std::string expected;
     for (const char32_t c : decode(text)) append(expected, fold_case(c));
     REQUIRE_MESSAGE(fold_case(std::string_view(text)) == expected, "seed ", seed, ": ", text);
+  }
+}
+
+TEST_CASE("a column on a long line is the number of characters before it") {
+  for (unsigned seed = 0; seed < rounds(20); ++seed) {
+    twin::Dice dice(seed);
+    const Words characters{"a", "é", "\U00010400", "\x80", "\xC2"};
+    const Source source("file", "a" + strung(dice, characters, 900) + "\n\n" + strung(dice, characters, 900));
+    Position expected;
+    for (std::size_t at = 0; at < source.text().size();) {
+      INFO("seed ", seed, ", offset ", at);
+      REQUIRE((source.position(at) == expected));
+      REQUIRE(source.offset(expected) == at);
+      expected = decode(source.text(), at) == '\n' ? Position{expected.line + 1, 1}
+                                                   : Position{expected.line, expected.column + 1};
+    }
+  }
+}
+
+TEST_CASE("redacting hides each occurrence of each credential, and a part is redacted as in the whole") {
+  for (unsigned seed = 0; seed < rounds(300); ++seed) {
+    twin::Dice dice(seed);
+    INFO("seed ", seed);
+    const Source source("file", "ab" + strung(dice, {"a", "b", "B", "c"}, 300));
+    const std::string& text = source.text();
+    Policy policy;
+    std::vector<Span> values;
+    std::string expected = text;
+    bool has_long_value = false;
+    for (std::size_t count = 1 + dice.below(5); count > 0; --count) {
+      const std::size_t begin = dice.below(text.size());
+      const std::size_t size = 1 + dice.below(dice.one_in(10) ? 200 : 8);
+      const Span value = values.emplace_back(Span{&source, begin, std::min(begin + size, text.size())});
+      policy.literal_credentials.add(value);
+      has_long_value |= value.text().size() > LiteralCredentials::kPieceBytes;
+      for (std::size_t at = 0; (at = fold_case(text).find(fold_case(value.text()), at)) != std::string::npos;
+           ++at)
+        expected.replace(at, value.text().size(), value.text().size(), '*');
+    }
+    const std::string hidden = redacted(policy, text);
+    // A piece of a long credential is hidden on its own too.
+    if (!has_long_value) REQUIRE(hidden == expected);
+    for (std::size_t at = 0; at < text.size(); ++at) {
+      if (expected[at] == '*') REQUIRE(hidden[at] == '*');
+    }
+
+    const std::size_t begin = dice.below(text.size());
+    const std::size_t size = dice.below(20);
+    REQUIRE(redacted_part(policy, text, begin, size) == hidden.substr(begin, size));
+    const auto touches = [&](const Span& value) { return value.begin <= begin + size && begin <= value.end; };
+    REQUIRE(policy.literal_credentials.touch({&source, begin, begin + size}) ==
+            std::ranges::any_of(values, touches));
   }
 }
 
