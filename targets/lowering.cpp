@@ -11,6 +11,9 @@ namespace dshc {
 Lowered lower(const Target& target, const Request& request, Diagnostics& findings) {
   const EffectivePolicy& effective = request.effective;
   return lower(target.id, effective, findings, [&](Gaps& gaps) {
+    // With a view, the work depends on how many files there are, which is not for dshc to limit.
+    std::optional<WorkBudget> budget;
+    if (request.view == nullptr) budget.emplace();
     require_system(effective, target);
     if (effective.mode().unconfined) {
       const bool by_default = effective.mode_index() == effective.policy().default_mode;

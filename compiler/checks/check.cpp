@@ -33,6 +33,7 @@ std::vector<EffectivePolicy> effective_policies_of(const Policy& policy, Systems
 }
 
 void check_policy(const Policy& policy, const CheckOptions& options, Diagnostics& findings) {
+  const WorkBudget budget;
   if (policy.imported) {
     check_imported(policy, options, findings);
     return;
@@ -49,6 +50,7 @@ void check_policy(const Policy& policy, const CheckOptions& options, Diagnostics
 }
 
 void check_with_values(const Policy& policy, const CheckOptions& options, Diagnostics& findings) {
+  const WorkBudget budget;
   run(effective_policies_of(policy, policy.systems & options.systems, options.values), options,
       {check_secret_readable, check_assertion_failed, check_escalation_not_wider, check_ceiling_exceeded},
       {check_personal_readable, check_host_code_writable}, findings);
@@ -77,16 +79,14 @@ std::optional<FileView> checked_view(const EffectivePolicy& effective, const Fil
 
 void check_ceilings(const Policy& policy, const CheckOptions& options, Diagnostics& findings) {
   if (policy.ceilings.empty()) return;
+  const WorkBudget budget;
   run(effective_policies_of(policy, policy.systems, options.values), options, {check_ceiling_exceeded}, {},
       findings);
 }
 
 Diagnostic analysis_limit(const Policy& policy, const OutOfBudget& exhausted) {
-  return {
-      Code::kAnalysisLimit, exhausted.culprit().source != nullptr ? exhausted.culprit() : policy.start(),
-      sformat("a question about this pattern needs more than the budget of {} states, so nothing is proved",
-              kStatesPerSearch),
-      "simplify it: a run of `?` or brackets after a `*` is the usual cause"};
+  return {Code::kAnalysisLimit, exhausted.culprit().source != nullptr ? exhausted.culprit() : policy.start(),
+          exhausted.message(), exhausted.help()};
 }
 
 }  // namespace dshc

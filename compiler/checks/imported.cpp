@@ -205,12 +205,7 @@ void run_checks(const Policy& policy, const Imported& imported, const CheckOptio
   }
   if (!imported.permissions || imported.permissions->calls.empty()) return;
   const auto sandboxes = effective_policies_of(policy, policy.systems, with_home(options.values, imported));
-  try {
-    permissions::check_permissions(*imported.permissions, sandboxes[policy.default_mode], found);
-  } catch (const OutOfBudget&) {
-    found.push_back({Code::kAnalysisLimit, policy.start(), "comparing the rules on calls runs out of budget",
-                     "start fewer of them with a wildcard"});
-  }
+  permissions::check_permissions(*imported.permissions, sandboxes[policy.default_mode], found);
 }
 
 }  // namespace

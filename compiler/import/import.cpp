@@ -30,11 +30,6 @@ void translate(Draft& draft, const ToolInfo& tool) {
   } catch (const sbpl::Invalid& invalid) {
     throw BadDocument{invalid.span, invalid.message(),
                       "mend it, or remove it from a copy of the profile and review it by hand"};
-  } catch (const OutOfBudget&) {
-    throw BadDocument{{&source},
-                      "comparing this file's patterns runs out of budget",
-                      "simplify them",
-                      Code::kAnalysisLimit};
   }
 }
 
@@ -55,12 +50,23 @@ std::vector<std::string_view> named_credentials(std::string_view text) {
 class Importer {
  public:
   Importer(SettingsFiles& files, const ToolInfo& tool, Diagnostics& errors)
-      : files_(files), tool_(tool), errors_(errors) {}
+      : files_(files), tool_(tool), errors_(errors), errors_before_(errors.size()) {}
 
   Policy run() {
-    Policy policy = load_bounds(false);
-    if (needs_writing_) policy.imported.value().writing = std::make_shared<const Policy>(load_bounds(true));
-    return policy;
+    try {
+      // The checks follow, with a budget of their own.
+      const WorkBudget budget(limits::kSteps / 2);
+      Policy policy = load_bounds(false);
+      if (needs_writing_) policy.imported.value().writing = std::make_shared<const Policy>(load_bounds(true));
+      return policy;
+    } catch (const OutOfBudget& exhausted) {
+      // Any errors so far point into translations that are gone.
+      errors_.erase(errors_.begin() + static_cast<std::ptrdiff_t>(errors_before_), errors_.end());
+      return refused(BadDocument{{},
+                                 "comparing this file's rules takes more than the budget of work",
+                                 exhausted.help(),
+                                 Code::kAnalysisLimit});
+    }
   }
 
  private:
@@ -91,20 +97,36 @@ class Importer {
   }
 
   Policy load_bound(Draft draft) {
-    const std::size_t before = errors_.size();
     std::shared_ptr<const Source> translation;
     try {
       translate(draft, tool_);
       translation = draft.finish();
     } catch (const BadDocument& bad) {
-      errors_.push_back(bad.diagnostic());
-      if (errors_.back().span.source == nullptr) errors_.back().span = {&files_.named()};
-      translation = std::make_shared<const Source>("", files_.all().front(), std::vector<Origin>{{0, 0, 0}});
+      return refused(bad);
     }
-    Policy policy = load_policy({files_.named().name(), "", "", translation}, nullptr, errors_);
+    const std::size_t before = errors_.size();
+    Policy policy = load_translation(translation);
     const bool is_read = errors_.size() == before;
     needs_writing_ |= is_read && draft.needs_writing();
-    Imported& imported = policy.imported.emplace(is_read ? draft.result() : Imported{});
+    return with_origin(std::move(policy), is_read ? draft.result() : Imported{});
+  }
+
+  /// Reports `bad`, and returns a policy without rules, which owns the files that the error points into.
+  Policy refused(const BadDocument& bad) {
+    errors_.push_back(bad.diagnostic());
+    if (errors_.back().span.source == nullptr) errors_.back().span = {&files_.named()};
+    const auto nothing =
+        std::make_shared<const Source>("", files_.all().front(), std::vector<Origin>{{0, 0, 0}});
+    return with_origin(load_translation(nothing), {});
+  }
+
+  Policy load_translation(const std::shared_ptr<const Source>& translation) {
+    return load_policy({files_.named().name(), "", "", translation}, nullptr, errors_);
+  }
+
+  /// Adds to a translated policy what is known of the files that it came from.
+  [[nodiscard]] Policy with_origin(Policy policy, Imported known) const {
+    Imported& imported = policy.imported.emplace(std::move(known));
     imported.tool = tool_.name;
     imported.files = files_.all();
     imported.remedies = tool_.remedies;
@@ -114,7 +136,7 @@ class Importer {
       std::ranges::copy(find_credentials(policy, file->text()), std::back_inserter(values));
       for (const std::string_view value : values) {
         const auto begin = static_cast<std::size_t>(value.data() - file->text().data());
-        policy.literal_credentials.push_back({file.get(), begin, begin + value.size()});
+        policy.literal_credentials.add({file.get(), begin, begin + value.size()});
       }
     }
     return policy;
@@ -123,6 +145,7 @@ class Importer {
   SettingsFiles& files_;
   const ToolInfo& tool_;
   Diagnostics& errors_;
+  std::size_t errors_before_;
   bool needs_writing_ = false;
 };
 

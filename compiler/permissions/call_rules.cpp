@@ -19,7 +19,7 @@ CallRules::CallRules(std::vector<CallRule> rules) : rules_(std::move(rules)) {
   }
 }
 
-const CallRule* CallRules::deciding(std::string_view call, Comparer& comparer) const {
+const CallRule* CallRules::deciding(std::string_view call) const {
   const bool is_pattern = literal_start(call).size() != call.size();
   std::size_t first = rules_.size();
   for (const std::size_t length : start_lengths_) {
@@ -29,7 +29,7 @@ const CallRule* CallRules::deciding(std::string_view call, Comparer& comparer) c
     for (const auto& [index, pattern] : candidates->second) {
       if (index >= first) break;
       const CallRule& rule = rules_[index];
-      if (comparer.covers(rule.patterns[pattern], call) && (!rule.test || (!is_pattern && rule.test(call))))
+      if (covers(rule.patterns[pattern], call) && (!rule.test || (!is_pattern && rule.test(call))))
         first = index;
     }
   }

@@ -47,9 +47,9 @@ class CallRules {
   [[nodiscard]] const std::vector<CallRule>& rules() const { return rules_; }
   /// The rule that decides about `call`, or null. If `call` is a pattern, this is the first rule that is
   /// known to match all of it.
-  [[nodiscard]] const CallRule* deciding(std::string_view call, Comparer& comparer) const;
-  [[nodiscard]] Ruling ruling(std::string_view call, Comparer& comparer) const {
-    const CallRule* rule = deciding(call, comparer);
+  [[nodiscard]] const CallRule* deciding(std::string_view call) const;
+  [[nodiscard]] Ruling ruling(std::string_view call) const {
+    const CallRule* rule = deciding(call);
     return rule != nullptr ? rule->ruling : Ruling::kUnlisted;
   }
 

@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "compiler/permissions/call_rules.hpp"
+#include "compiler/sets/budget.hpp"
 
 namespace dshc::permissions {
 namespace {
@@ -58,7 +59,7 @@ class LooseningSearch {
 
   /// Whether `rule` is not outranked on all of `pattern`.
   bool may_decide(const CallRules& rules, const CallRule& rule, const std::string& pattern) {
-    const CallRule* first = rules.deciding(pattern, comparer_);
+    const CallRule* first = rules.deciding(pattern);
     return first == nullptr || (&rule != &unlisted_ && first >= &rule);
   }
 
@@ -70,7 +71,7 @@ class LooseningSearch {
     if (blamed_.contains(cause)) return;
     for (const std::string& old_pattern : old.patterns) {
       for (const std::string& new_pattern : now.patterns) {
-        for (const std::string& both : comparer_.intersection(old_pattern, new_pattern)) {
+        for (const std::string& both : intersection(old_pattern, new_pattern)) {
           if (std::ranges::count(both, kArgument) != 1 || !may_decide(before_, old, both) ||
               !may_decide(after_, now, both))
             continue;
@@ -85,7 +86,7 @@ class LooseningSearch {
 
   std::string witness(std::string pattern) {
     std::string natural = example_of(pattern);
-    if (after_.ruling(natural, comparer_) < before_.ruling(natural, comparer_)) return natural;
+    if (after_.ruling(natural) < before_.ruling(natural)) return natural;
     std::ranges::replace_if(pattern, is_wildcard, '@');
     return pattern;
   }
@@ -93,7 +94,6 @@ class LooseningSearch {
   const CallRules& before_;
   const CallRules& after_;
   const CallRule unlisted_{{}, "", Ruling::kUnlisted, 0, {{kAnyText, kArgument, kAnyText}}};
-  Comparer comparer_;
   std::set<const CallRule*> blamed_;
   std::vector<Loosening> found_;
 };
@@ -101,6 +101,7 @@ class LooseningSearch {
 }  // namespace
 
 std::vector<Loosening> loosenings(const CallRules& before, const CallRules& after, std::size_t most) {
+  const WorkBudget budget;
   return LooseningSearch(before, after).run(most);
 }
 

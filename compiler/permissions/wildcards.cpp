@@ -5,12 +5,10 @@
 #include <tuple>
 #include <utility>
 
-#include "compiler/sets/search.hpp"
+#include "compiler/sets/budget.hpp"
 
 namespace dshc::permissions {
 namespace {
-
-constexpr std::size_t kMostSteps = 300'000'000;
 
 bool repeats(char c) { return c == kAnyText || c == kAnyName; }
 
@@ -66,26 +64,22 @@ std::string example_of(std::string_view pattern) {
   return text;
 }
 
-void Comparer::spend(std::size_t steps) {
-  if ((steps_ += steps) > kMostSteps) throw OutOfBudget({});
-}
-
-bool Comparer::covers(std::string_view pattern, std::string_view text) {
+bool covers(std::string_view pattern, std::string_view text) {
   const std::size_t start = shared_start(pattern, text);
   pattern.remove_prefix(start);
   text.remove_prefix(start);
-  spend(1);
+  spend(20 + start);
   if (pattern.empty() || !is_wildcard(pattern.front())) return pattern.empty() && text.empty();
   if (pattern.size() == 1 && pattern.front() == kAnyText) return true;
 
   // Most patterns fail on their first literal text.
   const std::string_view word =
       literal_start({std::ranges::find_if_not(pattern, is_wildcard), pattern.end()});
-  spend(text.size() / 16);
+  spend(text.size());
   if (text.find(word) == std::string_view::npos) return false;
 
   // reached[i] says whether the first i characters of the pattern match the text so far.
-  spend((pattern.size() + 1) * (text.size() + 1));
+  spend(3 * (pattern.size() + 1) * (text.size() + 1));
   std::vector<char> reached(pattern.size() + 1);
   reached[0] = 1;
   for (std::size_t i = 0; i < pattern.size() && repeats(pattern[i]); ++i) reached[i + 1] = 1;
@@ -100,8 +94,9 @@ bool Comparer::covers(std::string_view pattern, std::string_view text) {
   return reached.back() != 0;
 }
 
-std::vector<std::string> Comparer::intersection(std::string_view a, std::string_view b) {
+std::vector<std::string> intersection(std::string_view a, std::string_view b) {
   const std::size_t start = shared_start(a, b);
+  spend(10 + start);
   if (start < a.size() && start < b.size() && !is_wildcard(a[start]) && !is_wildcard(b[start])) return {};
 
   // Walk both patterns at once. A state is the place in each, and the pattern of what has been passed.
@@ -112,8 +107,7 @@ std::vector<std::string> Comparer::intersection(std::string_view a, std::string_
   while (!pending.empty()) {
     auto [i, j, passed] = std::move(pending.back());
     pending.pop_back();
-    constexpr std::size_t kCostOfState = 200;
-    spend(kCostOfState + passed.size());
+    spend(4 * (sizeof(State) + 64 + passed.size()));
     if (!seen.emplace(i, j, passed).second) continue;
     const char x = i < a.size() ? a[i] : '\0';
     const char y = j < b.size() ? b[j] : '\0';

@@ -26,19 +26,11 @@ std::string star_pattern(std::string_view text);
 /// A short, natural text that `pattern` matches.
 std::string example_of(std::string_view pattern);
 
-/// Compares patterns within one budget. Its methods throw OutOfBudget.
-class Comparer {
- public:
-  /// Whether `pattern` matches `text`. If `text` is a pattern too, true means that `pattern` matches all that
-  /// it does. The converse holds if they have no wildcard but kAnyText.
-  bool covers(std::string_view pattern, std::string_view text);
-  /// Patterns that together match what both `a` and `b` do.
-  std::vector<std::string> intersection(std::string_view a, std::string_view b);
-
- private:
-  void spend(std::size_t steps);
-
-  std::size_t steps_ = 0;
-};
+/// Whether `pattern` matches `text`. If `text` is a pattern too, true means that `pattern` matches all that
+/// it does. The converse holds if they have no wildcard but kAnyText.
+bool covers(std::string_view pattern, std::string_view text);
+/// Patterns that together match what both `a` and `b` do. There can be exponentially many, so call this under
+/// a WorkBudget.
+std::vector<std::string> intersection(std::string_view a, std::string_view b);
 
 }  // namespace dshc::permissions

@@ -282,6 +282,7 @@ Relation Difference::relation() const {
 }
 
 Difference diff(const Policy& before, const Policy& after, const DiffOptions& options) {
+  const WorkBudget budget;
   Difference difference;
   difference.gained = excess(after, before, true, options, difference.truncated);
   difference.lost = excess(before, after, false, options, difference.truncated);
@@ -295,12 +296,14 @@ Difference diff(const Policy& before, const Policy& after, const DiffOptions& op
 }
 
 std::vector<Change> gains(const Policy& before, const Policy& after, const DiffOptions& options) {
+  const WorkBudget budget;
   bool truncated = false;
   return excess(after, before, true, options, truncated);
 }
 
 void for_each_counterpart(const Policy& before, const Policy& after, const DiffOptions& options,
                           const std::function<void(const EffectivePolicy&, const EffectivePolicy&)>& visit) {
+  const WorkBudget budget;
   bool truncated = false;
   for (const Os os : kSystems) {
     if ((options.systems & before.systems & after.systems & only(os)).none()) continue;

@@ -189,6 +189,7 @@ class Outliner {
 }  // namespace
 
 std::vector<OutlineNode> outline(const EffectivePolicy& effective, OutlineDetail detail) {
+  const WorkBudget budget;
   return Outliner(effective, detail).run();
 }
 

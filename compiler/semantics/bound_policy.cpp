@@ -213,11 +213,12 @@ void BoundPolicy::add_patterns(const PathPattern& path, Span origin, std::vector
 }
 
 const std::vector<Set>& BoundPolicy::bind(const Item& item) const {
-  const auto [entry, inserted] = patterns_.try_emplace(item.paths.get());
-  if (!inserted) return entry->second;
-  entry->second.reserve(item.paths->size());
-  for (const PathPattern& path : *item.paths) add_patterns(path, item.span, entry->second);
-  return entry->second;
+  if (const auto known = patterns_.find(item.paths.get()); known != patterns_.end()) return known->second;
+  // The cache gets only a whole list, since running out of budget can interrupt this.
+  std::vector<Set> patterns;
+  patterns.reserve(item.paths->size());
+  for (const PathPattern& path : *item.paths) add_patterns(path, item.span, patterns);
+  return patterns_[item.paths.get()] = std::move(patterns);
 }
 
 Set BoundPolicy::everything(Domain domain, Span origin) const {

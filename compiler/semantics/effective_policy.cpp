@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/policy/secret_rules.hpp"
+#include "compiler/sets/budget.hpp"
 
 namespace dshc {
 namespace {
@@ -128,12 +129,14 @@ std::vector<Term> EffectivePolicy::terms_of(const Rule& rule, const Set& also_ex
         terms.emplace_back(rule, item, std::move(pattern), except);
     }
   }
+  spend(4 * sizeof(Term) * terms.size());
   return terms;
 }
 
 const Terms& EffectivePolicy::rules(Axis axis, bool allows) const {
   std::optional<Terms>& cached = rules_[slot(axis, allows)];
   if (cached) return *cached;
+  spend(10 * policy().rules.size());
   std::vector<Term> terms;
   for (const Rule& rule : policy().rules) {
     if (rule.axis == axis && rule.allows == allows) append_terms(terms, terms_of(rule));

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <numeric>
 
+#include "compiler/sets/budget.hpp"
 #include "compiler/sets/path.hpp"
 
 namespace dshc {
 
 PathIndex::PathIndex(const std::vector<std::string_view>& paths) {
+  spend(60 * paths.size());
   entries_.reserve(paths.size());
   for (const std::string_view path : paths) entries_.push_back({path, entries_.size()});
 }
@@ -41,6 +43,7 @@ std::vector<std::size_t> PathIndex::collect(std::string_view path, bool beneath)
   std::vector<std::size_t> numbers;
   // Everything lies beneath the root, where a pattern such as `/**/name` starts.
   if (beneath && path.empty()) {
+    spend(kStepsPerEntry * entries_.size());
     numbers.resize(entries_.size());
     std::iota(numbers.begin(), numbers.end(), std::size_t{0});
     return numbers;
@@ -52,6 +55,7 @@ std::vector<std::size_t> PathIndex::collect(std::string_view path, bool beneath)
       if (longer ? beneath && is_within(entry.path, path) : is_within(path, entry.path))
         numbers.push_back(entry.number);
     }
+    spend(kStepsPerEntry * entries_.size() / 2);
     return numbers;
   }
   if (queries_ == kScans) sort();
@@ -64,6 +68,7 @@ std::vector<std::size_t> PathIndex::collect(std::string_view path, bool beneath)
        entry != entries_.end() && is_within(entry->path, path); ++entry) {
     numbers.push_back(entry->number);
   }
+  spend(100 + kStepsPerEntry * numbers.size());
   // Entries with the same path are in order already, and a merge sort gains from such runs.
   if (!std::ranges::is_sorted(numbers)) std::ranges::stable_sort(numbers);
   return numbers;

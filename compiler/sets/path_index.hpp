@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "compiler/sets/budget.hpp"
+
 namespace dshc {
 
 /// Finds, in a list of literal paths, the paths that lie above or beneath a given path. A query returns
@@ -28,6 +30,7 @@ class PathIndex {
   [[nodiscard]] bool any_above(std::string_view path, const Test& test) const {
     if (!is_sorted()) return std::ranges::any_of(above(path), test);
     for (std::size_t at = nearest_above(path); at != kNone; at = entries_[at].parent) {
+      spend(kStepsPerEntry / 2);
       if (test(entries_[at].number)) return true;
     }
     return false;
@@ -37,6 +40,8 @@ class PathIndex {
   /// The first queries scan every entry, and the entries are sorted only after this many. Sorting costs about
   /// as much as this many scans, and most indexes are queried only a few times.
   static constexpr std::size_t kScans = 48;
+  /// For finding an entry, and for the caller to look at it.
+  static constexpr std::size_t kStepsPerEntry = 8;
   static constexpr std::size_t kNone = ~std::size_t{0};
   struct Entry {
     std::string_view path;

@@ -2,10 +2,14 @@
 
 #include <set>
 
+#include "compiler/sets/budget.hpp"
 #include "compiler/sets/path.hpp"
 
 namespace dshc {
 namespace {
+
+/// For a pattern and the set that usually holds it, with their memory.
+constexpr std::size_t kStepsToMake = 600;
 
 /// Removes the first component from `path` and returns it: given "/a/b", returns "a" and leaves "/b".
 std::string_view take_component(std::string_view& path) {
@@ -37,6 +41,7 @@ Pattern::Pattern(std::string_view base, const Segments& segments, Reach reach, F
     : reach_(reach), folding_(folding), origin_(origin) {
   std::size_t size = base.size();
   for (const Segment& segment : segments) size += 1 + segment.text().size();
+  spend(kStepsToMake + 4 * size + kStepsToMake * segments.size() / 4);
   base_.reserve(size);
   base_ += base == "/" ? "" : base;
   for (const Segment& segment : segments) {
@@ -57,6 +62,7 @@ Pattern::Pattern(std::string_view base, const Segments& segments, Reach reach, F
 }
 
 bool Pattern::matches(std::string_view path) const {
+  spend(10 + path.size() / 16);
   if (path == "/") path = "";
   if (!is_within(path, folded_base())) return false;
   path.remove_prefix(folded_base().size());
@@ -70,6 +76,7 @@ bool Pattern::matches(std::string_view path) const {
   std::size_t after_deep = 0;
   std::string_view deep_end;
   while (at < tail.size() || (!path.empty() && reach_ == Reach::kExact)) {
+    spend(15);
     if (at < tail.size() && tail[at].is_deep()) {
       after_deep = ++at;
       deep_end = path;

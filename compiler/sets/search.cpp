@@ -18,6 +18,7 @@
 #include <unordered_set>
 
 #include "compiler/sets/path.hpp"
+#include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
 
 namespace dshc {
@@ -256,7 +257,7 @@ class Search {
     if (!component) return;
     State next{{*component}, {}, index, c};
     for (const char32_t at : states_[index].out) successors(at, c, next.out);
-    spend(1 + next.out.size() / 8);
+    charge(1 + next.out.size() / 8);
     const auto takes_all = [&](char32_t at) {
       return program_[at].step == Step::kInside && program_[at + 1].step == Step::kEnd;
     };
@@ -274,7 +275,7 @@ class Search {
     Positions options;
     successors(states_[next.parent].in[pattern], next.via, options);
     for (const char32_t at : options) {
-      spend(options.size() > 1 ? 1 : 0);
+      charge(options.size() > 1 ? 1 : 0);
       next.in += at;
       choose(next);
       next.in.pop_back();
@@ -300,9 +301,10 @@ class Search {
     states_.push_back(state);
   }
 
-  void spend(std::size_t work) {
+  void charge(std::size_t work) {
     if (work > budget_) throw out_of_budget(in_, out_);
     budget_ -= work;
+    spend(kStepsPerUnit * work);
   }
 
   /// Reconstructs the path that leads to state `index`.
@@ -355,7 +357,10 @@ OutOfBudget out_of_budget(const Patterns& in, const Patterns& out) {
       culprit = pattern->origin();
     }
   }
-  return OutOfBudget(culprit);
+  return {
+      sformat("a question about this pattern needs more than the budget of {} states, so nothing is proved",
+              kStatesPerSearch),
+      "simplify it: a run of `?` or brackets after a `*` is the usual cause", culprit};
 }
 
 }  // namespace dshc

@@ -7,27 +7,16 @@
 #include <string>
 #include <vector>
 
+#include "compiler/sets/budget.hpp"
 #include "compiler/sets/pattern.hpp"
-#include "grammar/support/error.hpp"
 
 namespace dshc {
 
-/// Thrown when a search or the solver reaches its work limit, so that the answer is unknown. This is an
-/// exception rather than a return value so that no caller can mistake it for a proof that a set is empty.
-class OutOfBudget : public Error {
- public:
-  /// `culprit` is the origin of the most complex pattern involved. Its `source` is null if none of the
-  /// patterns comes from a file.
-  explicit OutOfBudget(Span culprit) : Error("an analysis ran out of budget"), culprit_(culprit) {}
-  [[nodiscard]] const Span& culprit() const { return culprit_; }
-
- private:
-  Span culprit_;
-};
-
-/// The most automaton states that one search may create. Budgets count work rather than time, so that the
-/// result is the same on every machine.
+/// The most automaton states that one search may create.
 inline constexpr std::size_t kStatesPerSearch = 100'000;
+
+/// A search and the solver count their work in units, each of which is this many steps of a WorkBudget.
+inline constexpr std::size_t kStepsPerUnit = 100;
 
 using Patterns = std::vector<const Pattern*>;
 

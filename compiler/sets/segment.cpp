@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/sets/budget.hpp"
 #include "compiler/sets/path.hpp"
 #include "grammar/support/unicode.hpp"
 
@@ -130,6 +131,7 @@ bool Segment::matches(std::string_view name) const {
     } else if (piece < glob.size() && glob[piece].accepts(decode(name, at))) {
       ++piece;
     } else if (after_star != 0) {
+      spend(4 * (piece - after_star + 1));
       decode(name, star_end);
       at = star_end;
       piece = after_star;

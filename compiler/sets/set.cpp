@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "compiler/sets/budget.hpp"
 #include "compiler/sets/path.hpp"
 
 namespace dshc {
@@ -40,6 +41,7 @@ struct Set::UnionNode : Node {
 Set::Set(Pattern&& pattern) : node_(std::make_shared<PatternNode>(std::move(pattern))) {}
 
 Set::Set(Kind kind, std::vector<Set> operands, std::string_view base) {
+  spend(150 + 40 * operands.size());
   const Folding folding = operands.front().folding();
   Node node{kind, folding, base, std::move(operands)};
   if (kind != Kind::kUnion) node.needed = node.operands.front().node_->needed;
@@ -185,6 +187,7 @@ bool Set::has_member(const Set& set) const {
 
 void Set::for_each_pattern(const std::function<void(const Pattern&, bool)>& visit, bool adds) const {
   if (is_nothing()) return;
+  spend(10);
   if (kind() == Kind::kPattern) visit(pattern(), adds);
   for (const Set& operand : operands()) {
     const bool subtracted = kind() == Kind::kDifference && &operand == &operands()[1];
@@ -222,6 +225,7 @@ Set Set::combined(Kind kind, const std::vector<Set>& operands) {
 
 bool Set::operator==(const Set& other) const {
   if (node_ == other.node_) return true;
+  spend(10);
   if (kind() != other.kind() || base() != other.base()) return false;
   return kind() == Kind::kPattern ? pattern() == other.pattern() : operands() == other.operands();
 }

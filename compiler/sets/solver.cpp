@@ -68,6 +68,7 @@ struct Branch {
   /// Whether the branch already requires the subject to be outside `member`. This only compares expressions,
   /// so it can miss an exclusion that follows from what the patterns mean.
   [[nodiscard]] bool excludes(const Set& member) const {
+    spend(4 * (out.size() + goals.size()));
     if (member.kind() == Set::Kind::kPattern &&
         std::ranges::any_of(out, [&](const Pattern* pattern) { return *pattern == member.pattern(); })) {
       return true;
@@ -108,7 +109,7 @@ class Question {
     constexpr std::size_t kDeepest = 2000;
     if (depth > kDeepest) throw out_of_budget(branch.in, branch.out);
     for (;;) {
-      spend(branch, 1 + (branch.out.size() + branch.goals.size()) / 8);
+      charge(branch, 1 + (branch.out.size() + branch.goals.size()) / 8);
       if (!branch.candidate && !search(branch)) return std::nullopt;
       const Set* refuter = find_refuting_member(branch);
       if (refuter == nullptr) return split(std::move(branch), depth);
@@ -143,7 +144,7 @@ class Question {
     for (const Goal& goal : branch.goals) {
       if (goal.in || goal.set->kind() != Set::Kind::kUnion) continue;
       const auto members = goal.set->members_above(branch.candidate.value());
-      spend(branch, members.size() / 32);
+      charge(branch, members.size() / 32);
       for (const Set* member : members) {
         if (!member->contains_folded(branch.candidate.value())) continue;
         if (member->kind() == Set::Kind::kPattern) return member;
@@ -180,7 +181,7 @@ class Question {
       if (!branch.in.empty() && goal->set->contains_folded(branch.candidate.value()) == goal->in) continue;
       if (branch.single_subject) return std::nullopt;
       std::vector<Goal> these = options(branch, *goal);
-      spend(branch, these.size() / 8);
+      charge(branch, these.size() / 8);
       if (chosen != branch.goals.end() && these.size() >= ways.size()) continue;
       chosen = goal;
       ways = std::move(these);
@@ -189,6 +190,7 @@ class Question {
     branch.goals.erase(chosen);
     if (branch.in.empty()) branch.candidate.reset();
     for (const Goal& way : ways) {
+      spend(50 + branch.in.size() + branch.out.size() + branch.goals.size());
       Branch next = branch;
       if (!next.assume(*way.set, way.in)) continue;
       if (auto witness = solve(std::move(next), depth + 1)) return witness;
@@ -196,12 +198,13 @@ class Question {
     return std::nullopt;
   }
 
-  void spend(const Branch& branch, std::size_t work) {
+  void charge(const Branch& branch, std::size_t work) {
     if (work > budget_) throw out_of_budget(branch.in, branch.out);
     budget_ -= work;
+    spend(kStepsPerUnit * work);
   }
 
-  std::size_t budget_ = kStepsPerQuestion;
+  std::size_t budget_ = kUnitsPerQuestion;
 };
 
 }  // namespace

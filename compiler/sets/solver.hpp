@@ -11,7 +11,7 @@
 namespace dshc {
 
 /// The budget of one call of find_witness(), which all of the call's searches share.
-inline constexpr std::size_t kStepsPerQuestion = 5'000'000;
+inline constexpr std::size_t kUnitsPerQuestion = 5'000'000;
 
 /// Returns a subject in `set`, or nullopt if the set is proved empty. The subject is the shortest for the
 /// combination of patterns in which it was found, but not always the shortest in the whole set. It is checked

@@ -19,6 +19,8 @@ inline constexpr std::size_t kPatternBytes = 4096;
 /// The most alternatives that a pattern's braces may expand to, and the most names in one list.
 inline constexpr std::size_t kAlternatives = 1024;
 inline constexpr std::size_t kModes = 256;
+/// The budget of one task on a file, such as checking it. compiler/sets/budget.hpp says what a step is.
+inline constexpr std::size_t kSteps = 2'500'000'000;
 /// After this many errors dshc stops reading a policy, which it would reject in any case.
 inline constexpr std::size_t kErrors = 50;
 /// The endpoints of all the `credential` statements of a policy.

@@ -10,6 +10,7 @@ from pathlib import Path
 import hooks
 import launch
 import learning
+import limits
 import live
 import network
 import other_tools
@@ -101,7 +102,7 @@ def run_live(bench: Bench) -> None:
 def main() -> int:
     parts = {"commands": run, "start": launch.start, "work": launch.work, "walk": ratios.walk, "scale": ratios.scale,
              "proxy": run_proxy, "network": transparent.run, "live": run_live, "hooks": hooks.run, "build": outputs.run,
-             "learn": learning.run, "settings": settings.run, "pages": pages.run}
+             "learn": learning.run, "settings": settings.run, "pages": pages.run, "limits": limits.run}
     if unknown := set(sys.argv[2:]) - set(parts):
         sys.exit(f"no part is called {unknown.pop()}; choose among {', '.join(parts)}")
     print("| Work | Measured | Budget |\n|---|---|---|")

@@ -50,15 +50,14 @@ TEST_CASE("patterns on calls match, cover and intersect as the obvious matcher s
     const std::string a = random_pattern(dice, pieces);
     const std::string b = random_pattern(dice, pieces);
     INFO("seed ", seed);
-    calls::Comparer comparer;
-    const Words common = comparer.intersection(a, b);
+    const Words common = calls::intersection(a, b);
     for (const std::string& text : texts) {
       const bool in_a = matches_slowly(a, text);
       const bool in_b = matches_slowly(b, text);
       const bool in_common =
           std::ranges::any_of(common, [&](const auto& each) { return matches_slowly(each, text); });
-      REQUIRE_MESSAGE(comparer.covers(a, text) == in_a, text);
-      REQUIRE_MESSAGE((!comparer.covers(a, b) || in_a || !in_b), text);
+      REQUIRE_MESSAGE(calls::covers(a, text) == in_a, text);
+      REQUIRE_MESSAGE((!calls::covers(a, b) || in_a || !in_b), text);
       // One character of a name is widened to any character.
       REQUIRE_MESSAGE((in_common == (in_a && in_b) ||
                        (in_common && (a + b).find(calls::kAnyCharacter) != std::string::npos)),
@@ -97,11 +96,10 @@ TEST_CASE("a loosening of rules on calls is found exactly if some call shows one
     const auto is_looser = [&](const std::string& call) {
       return ruling_slowly(after, call) < ruling_slowly(before, call);
     };
-    calls::Comparer comparer;
     bool has_looser_call = false;
     for (const std::string& text : texts) {
       const std::string call = calls::call_of("t", text);
-      if (text.size() <= 3) REQUIRE(new_rules.ruling(call, comparer) == ruling_slowly(after, call));
+      if (text.size() <= 3) REQUIRE(new_rules.ruling(call) == ruling_slowly(after, call));
       has_looser_call |= is_looser(call);
     }
     const auto found = calls::loosenings(old_rules, new_rules, 100);

@@ -122,7 +122,7 @@ TEST_CASE("the search finds a shortest path") {
         return leaf.holds(path) == (&leaf < leaves.data() + inside);
       });
     };
-    std::size_t budget = kStepsPerQuestion;
+    std::size_t budget = kUnitsPerQuestion;
     const auto found = shortest_path(in, out, budget);
     const auto shortest = std::ranges::find_if(short_paths(), wanted);
     INFO("seed ", seed);

@@ -10,8 +10,7 @@ const CallRule* AgentAnalysis::first_deny(std::string_view tool) const {
       continue;
     const bool is_earlier =
         first == nullptr || (rule.span.source == first->span.source && rule.span < first->span);
-    if (is_earlier && calls.ruling(example_of(rule.patterns.front()), comparer) == Ruling::kDeny)
-      first = &rule;
+    if (is_earlier && calls.ruling(example_of(rule.patterns.front())) == Ruling::kDeny) first = &rule;
   }
   return first;
 }
@@ -38,10 +37,9 @@ std::string denied_path(const Dialect& dialect, const CallRule& deny) {
 }
 
 void check_permissions(const Permissions& settings, const EffectivePolicy& sandbox, Diagnostics& findings) {
-  Comparer comparer;
   Diagnostics all;
   for (const auto& each : settings.calls) {
-    const AgentAnalysis analysis{settings, *settings.dialect, each.second, comparer, all};
+    const AgentAnalysis analysis{settings, *settings.dialect, each.second, all};
     check_runs_any_program(analysis);
     check_leaves_sandbox(analysis);
     check_respelt_deny(analysis);

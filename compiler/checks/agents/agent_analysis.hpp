@@ -12,14 +12,13 @@ struct AgentAnalysis {
   const Permissions& settings;
   const Dialect& dialect;
   const CallRules& calls;
-  Comparer& comparer;
   Diagnostics& findings;
 
   [[nodiscard]] const CallRule* deciding(std::string_view line) const {
-    return calls.deciding(call_of(dialect.shell_tool, line), comparer);
+    return calls.deciding(call_of(dialect.shell_tool, line));
   }
   [[nodiscard]] Ruling ruling(std::string_view line) const {
-    return calls.ruling(call_of(dialect.shell_tool, line), comparer);
+    return calls.ruling(call_of(dialect.shell_tool, line));
   }
   /// The first deny in the file that is about `tool` alone, or null.
   [[nodiscard]] const CallRule* first_deny(std::string_view tool) const;

@@ -65,8 +65,7 @@ bool is_writable(const AgentAnalysis& analysis, const EffectivePolicy& sandbox, 
     const auto is_guarded = [&](const char* folder) { return is_within(script, folder); };
     return is_in_project &&
            std::ranges::none_of(std::array{"./.claude", "./.git", "./.vscode", "./.husky"}, is_guarded) &&
-           analysis.calls.ruling(call_of(analysis.dialect.edit_tool, script), analysis.comparer) <
-               Ruling::kAsk;
+           analysis.calls.ruling(call_of(analysis.dialect.edit_tool, script)) < Ruling::kAsk;
   }
   std::string path =
       script.starts_with('/') ? "" : sandbox.bound().directory(is_in_project ? "WORKSPACE" : "HOME").value();

@@ -30,7 +30,7 @@ bool check_operators(const AgentAnalysis& analysis, const CallRule& rule) {
 void check_rank(const AgentAnalysis& analysis, const CallRule& rule) {
   const CallRule* winner = nullptr;
   for (const std::string& pattern : rule.patterns) {
-    winner = analysis.calls.deciding(pattern, analysis.comparer);
+    winner = analysis.calls.deciding(pattern);
     if (winner == nullptr || winner >= &rule || winner->ruling == rule.ruling || winner->scope != rule.scope)
       return;
   }

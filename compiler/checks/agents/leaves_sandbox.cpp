@@ -26,7 +26,7 @@ std::optional<std::string> open_line(const AgentAnalysis& analysis, const CallRu
                                      const CallRule& excluded) {
   for (const std::string& allowed : allow.patterns) {
     for (const std::string& exempt : excluded.patterns) {
-      for (const std::string& both : analysis.comparer.intersection(allowed, exempt)) {
+      for (const std::string& both : intersection(allowed, exempt)) {
         std::string line = example_of(argument_of(analysis.dialect.shell_tool, both));
         if (literal_start(both) != both && !line.empty() && analysis.ruling(line) == Ruling::kAllow)
           return line;

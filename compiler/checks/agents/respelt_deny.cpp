@@ -68,7 +68,7 @@ bool runs_unasked(const AgentAnalysis& analysis, const Respelling& other) {
   if (other.printed.empty() || !dialect.runs_readers_unasked) return ruling == Ruling::kAllow;
   // An agent that runs programs such as `cat` without an allow applies its rules on reading to them.
   return ruling < Ruling::kAsk &&
-         analysis.calls.ruling(call_of(dialect.read_tool, other.printed), analysis.comparer) < Ruling::kAsk;
+         analysis.calls.ruling(call_of(dialect.read_tool, other.printed)) < Ruling::kAsk;
 }
 
 }  // namespace
@@ -77,9 +77,7 @@ void check_respelt_deny(const AgentAnalysis& analysis) {
   for (const CallRule& rule : analysis.calls.rules()) {
     if (rule.ruling != Ruling::kDeny || rule.test || rule.span.source == nullptr) continue;
     const Words words = plain_words(argument_of(analysis.dialect.shell_tool, rule.patterns.front()));
-    if (words.empty() ||
-        analysis.calls.ruling(example_of(rule.patterns.front()), analysis.comparer) != Ruling::kDeny)
-      continue;
+    if (words.empty() || analysis.calls.ruling(example_of(rule.patterns.front())) != Ruling::kDeny) continue;
     for (const Respelling& other : respellings(words)) {
       if (!runs_unasked(analysis, other)) continue;
       Diagnostic& finding =

@@ -107,8 +107,7 @@ std::optional<std::string> RunnerSearch::find(const CallRule& rule) const {
 
 std::optional<std::string> RunnerSearch::find(const CallRule& rule, std::string_view pattern) const {
   const std::string_view tool = analysis_.dialect.shell_tool;
-  if (literal_start(pattern) == pattern ||
-      !analysis_.comparer.covers(pattern.substr(0, pattern.find(kArgument)), tool))
+  if (literal_start(pattern) == pattern || !covers(pattern.substr(0, pattern.find(kArgument)), tool))
     return std::nullopt;
   // The pattern may name the program by a path, or Python by another of its names.
   const std::string_view written = program_of(literal_start(argument_of(tool, pattern)));
@@ -123,8 +122,7 @@ std::optional<std::string> RunnerSearch::find(const CallRule& rule, std::string_
     const std::string line = is_named ? std::string(written) + runner.substr(program.size()) : runner;
     std::vector<std::string> calls{call_of(tool, line)};
     // Further arguments do no harm, and a pattern such as `* --help` needs some.
-    if (!analysis_.comparer.covers(pattern, calls.front()))
-      calls = analysis_.comparer.intersection(pattern, calls.front() + ' ' + kAnyText);
+    if (!covers(pattern, calls.front())) calls = intersection(pattern, calls.front() + ' ' + kAnyText);
     for (const std::string& call : calls) {
       std::string example = example_of(argument_of(tool, call));
       if ((!rule.test || rule.test(call)) && analysis_.ruling(example) == Ruling::kAllow) return example;

@@ -15,7 +15,7 @@ void check_runs_any_program(const AgentAnalysis& analysis) {
     if (rule.ruling != Ruling::kAllow) continue;
     const bool is_default = rule.span.source == nullptr;
     const auto matches_all = [&](const std::string& pattern) {
-      return analysis.comparer.covers(pattern, call_of(dialect.shell_tool, std::string{kAnyText}));
+      return covers(pattern, call_of(dialect.shell_tool, std::string{kAnyText}));
     };
     const bool is_blanket = !rule.test && std::ranges::any_of(rule.patterns, matches_all);
     // Whoever keeps the agent's default, and denies nothing, is not mistaken about anything.

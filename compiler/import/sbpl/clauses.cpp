@@ -30,10 +30,12 @@ bool depends_on_layout(const Atom& a, const Atom& b) {
 // These two spare the solver most pairs of a long list, which differ before any wildcard.
 
 bool is_inside(const Atom& part, const Atom& whole) {
+  spend(20);
   return is_within(part.set.base(), whole.set.base()) && is_subset(part.set, whole.set);
 }
 
 bool meet(const Atom& a, const Atom& b) {
+  spend(100);
   return (is_within(a.set.base(), b.set.base()) || is_within(b.set.base(), a.set.base())) &&
          overlap(a.set, b.set);
 }
@@ -72,6 +74,7 @@ std::vector<Atom> common(const Atom& a, const Atom& b) {
 void add(Clauses& into, Clause clause, const std::vector<Atom>& excepts, std::size_t most) {
   const Atom& head = clause.head;
   for (const Atom& except : excepts) {
+    spend(40 + 5 * clause.excepts.size());
     if (is_inside(head, except)) return;
     const auto same = [&](const Atom& other) { return other.entry.text == except.entry.text; };
     if (std::ranges::none_of(clause.excepts, same) && may_overlap(head, except))
@@ -107,6 +110,7 @@ bool may_overlap(const Clause& a, const Clause& b) {
 Set set_of(const Clauses& clauses) {
   std::vector<Set> all;
   for (const Clause& clause : clauses) {
+    spend(50);
     std::vector<Set> excepts;
     excepts.reserve(clause.excepts.size());
     for (const Atom& except : clause.excepts) excepts.push_back(except.set);

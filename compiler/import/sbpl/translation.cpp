@@ -53,7 +53,10 @@ std::string parameter_for(const std::string& name) {
 
 /// Whether `text` is a part of an argument of one of the filters.
 bool is_used_by(const std::vector<Filter>& filters, const std::string& text) {
-  const auto holds_it = [&](const std::string& argument) { return argument.find(text) != std::string::npos; };
+  const auto holds_it = [&](const std::string& argument) {
+    spend(20 + argument.size());
+    return argument.find(text) != std::string::npos;
+  };
   return std::ranges::any_of(filters, [&](const Filter& filter) {
     return std::ranges::any_of(filter.arguments, holds_it) || is_used_by(filter.filters, text);
   });
@@ -124,7 +127,8 @@ class Translator {
     const auto value_of = [&](const std::string& name, const Span& span) { return parameter(name, span); };
     Profile profile = read_hand_written(draft_.original(), {value_of, open});
     for (const std::string& name : is_own_ ? std::set<std::string>{} : parameters_) {
-      const auto uses_it = [&](const Rule& rule) { return is_used_by(rule.filters, symbolic_value(name)); };
+      const std::string value = symbolic_value(name);
+      const auto uses_it = [&](const Rule& rule) { return is_used_by(rule.filters, value); };
       if (!is_built_in(name) && std::ranges::none_of(profile.rules, uses_it)) switches_.insert(name);
     }
     if (!switches_.empty()) profile = read_hand_written(draft_.original(), {value_of, open});

@@ -148,7 +148,6 @@ class PermissionReader {
 
   /// Warns of each path on a tool such as `Write`, unless a rule that is consulted says as much.
   void warn_of_unconsulted(const permissions::CallRules& calls) {
-    permissions::Comparer comparer;
     for (const auto& [rule, ruling] : unconsulted_) {
       const WrittenCall call = written_call(rule->text).value();
       const std::string tool = stand_in_for(call.tool);
@@ -156,7 +155,7 @@ class PermissionReader {
       CallRule meant = strictest_wins(*rule, ruling, {});
       add_path_patterns(meant, tool, glob_of(*rule, path, ruling));
       const std::string missed = permissions::example_of(meant.patterns.front());
-      const Ruling actual = calls.ruling(missed, comparer);
+      const Ruling actual = calls.ruling(missed);
       // Reading the project needs no allow.
       if (ruling == Ruling::kAllow ? actual != Ruling::kUnlisted || tool == "Read" : actual >= ruling)
         continue;

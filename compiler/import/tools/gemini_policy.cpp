@@ -3,6 +3,7 @@
 
 #include "compiler/import/tools/gemini.hpp"
 #include "compiler/import/tools/tools.hpp"
+#include "compiler/sets/budget.hpp"
 #include "grammar/documents/json.hpp"
 #include "grammar/support/limits.hpp"
 
@@ -118,12 +119,16 @@ class PolicyRuleReader {
     rule.span = regex.span;
     rule.name = sformat("{} = {}", regex.key, regex.string());
     const auto compiled = std::make_shared<const RE2>(sformat("{}(?:{})", lead, regex.text), RE2::Quiet);
+    // RE2 keeps a cache of states for each expression, which is far larger than its program.
+    const auto instructions = static_cast<std::size_t>(std::max(compiled->ProgramSize(), 0));
+    spend(100'000 + 1000 * instructions);
     if (!compiled->ok())
       draft_.warn(Code::kPartlyRead, regex.span,
                   "dshc cannot match this regular expression, so the rule is not judged",
                   "review it by hand, or write it without look-around and back-references");
     // No witness may rest on an expression that cannot be matched.
-    rule.test = [compiled, otherwise = rule.ruling != Ruling::kAllow](std::string_view call) {
+    rule.test = [compiled, instructions, otherwise = rule.ruling != Ruling::kAllow](std::string_view call) {
+      spend(1000 + instructions * call.size());
       const std::string command = Json(std::string(permissions::argument_of(kGeminiShell, call))).line();
       return compiled->ok()
                  ? RE2::PartialMatch(sformat("{{{}\"command\":{}{}}}", '\0', command, '\0'), *compiled)
@@ -155,6 +160,7 @@ void read_gemini_policy(Draft& draft) {
                        "split the file");
   permissions::Permissions result{&kGeminiCli};
   for (const std::string& scope : scopes) {
+    spend(4 * sizeof(CallRule) * rules.size());
     CallRuleList own;
     std::ranges::copy_if(rules, std::back_inserter(own),
                          [&](const CallRule& rule) { return rule.scope.empty() || rule.scope == scope; });
