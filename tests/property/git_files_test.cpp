@@ -56,19 +56,29 @@ TEST_CASE("dshc reads a configuration file as git does") {
   CHECK(compared > rounds(100));
 }
 
-/// The paths that dshc protects besides `.git`, for a repository in /home/u/ws with these settings. The only
-/// user in /etc/passwd is `team`.
-std::set<std::string> protected_for_git(const std::string& settings) {
+/// The paths that dshc protects for the repository that has `path` as its `.git` or `config`.
+std::set<std::string> protected_on(const MemoryHost& host, const std::string& path = "/home/u/ws/.git") {
+  const dshc::FileSystem files(host);
+  const auto global = [&] {
+    dshc::git::Configuration configuration(files, host.context.environment.at("HOME"));
+    configuration.add_global();
+    return configuration;
+  };
+  std::set<std::string> paths;
+  for (const auto& each : dshc::git::redirections(files, {path}, global)) paths.insert(each.actual);
+  return paths;
+}
+
+/// The paths that dshc protects besides `.git`, for a repository in /home/u/ws with these settings, and a
+/// caller with these further variables. The only user in /etc/passwd is `team`.
+std::set<std::string> protected_for_git(const std::string& settings,
+                                        const dshc::Environment& variables = {}) {
   MemoryHost host;
   host.write("/etc/passwd", "team:x:1001:1001::/srv/team:/bin/sh\n");
   host.write(".git/HEAD", "ref: refs/heads/main\n");
   host.write(".git/config", settings);
-  const dshc::FileSystem files(host);
-  const auto no_global_settings = [&] { return dshc::git::Configuration(files, "/home/u"); };
-  std::set<std::string> paths;
-  for (const auto& each : dshc::git::redirections(files, {"/home/u/ws/.git"}, no_global_settings))
-    paths.insert(each.actual);
-  return paths;
+  for (const auto& [name, value] : variables) host.context.environment[name] = value;
+  return protected_on(host);
 }
 
 TEST_CASE("dshc expands a path in git's settings as git does") {
@@ -100,6 +110,64 @@ TEST_CASE("a path in git's settings is protected where it leads, or refused if t
   }
   // A condition names no file to protect.
   CHECK(protected_for_git("[includeIf \"gitdir:~stranger/\"]\npath = /opt/x").contains("/opt/x"));
+}
+
+TEST_CASE("the caller's own name needs no entry in /etc/passwd, unless HOME has been pointed elsewhere") {
+  const std::string settings = "[include]\npath = ~u/x";
+  CHECK(protected_for_git(settings, {{"USER", "u"}}) == std::set<std::string>{"/home/u/x"});
+  CHECK_THROWS_AS(protected_for_git(settings, {{"USER", "other"}}), dshc::Failure);
+  CHECK_THROWS_AS(protected_for_git(settings, {{"USER", "u"}, {"HOME", "/tmp/fresh"}}), dshc::Failure);
+}
+
+TEST_CASE(
+    "the program in core.fsmonitor is protected before it exists, and by the name that keeps its links") {
+  const std::string setting = "[core]\nfsmonitor = ";
+  CHECK(protected_for_git(setting + "tools/later 2") == std::set<std::string>{"/home/u/ws/tools/later"});
+  CHECK(protected_for_git(setting + "'./a b' 2") == std::set<std::string>{"/home/u/ws/a b"});
+  CHECK(protected_for_git(setting + "$HOME/monitor") == std::set<std::string>{"/home/u/monitor"});
+  CHECK_THROWS_AS(protected_for_git(setting + "$TOOLS/monitor"), dshc::Failure);
+  for (const char* value : {"true", "./", "/dev/null"}) CHECK(protected_for_git(setting + value).empty());
+
+  MemoryHost host;
+  host.write(".git/HEAD", "ref: refs/heads/main\n");
+  host.write(".git/config", setting + "tools/monitor");
+  host.write("scripts/monitor", "");
+  host.link("tools", "scripts");
+  CHECK(protected_on(host) == std::set<std::string>{"/home/u/ws/tools/monitor"});
+}
+
+TEST_CASE("the includes of a bare repository are protected") {
+  MemoryHost host;
+  host.write("/srv/bare/HEAD", "ref: refs/heads/main\n");
+  host.write("/srv/bare/config", "[include]\npath = ../team.inc");
+  host.write("/srv/bare/config.worktree", "[include]\npath = own.inc");
+  CHECK(protected_on(host, "/srv/bare/config") ==
+        std::set<std::string>{"/srv/bare/own.inc", "/srv/team.inc"});
+}
+
+TEST_CASE("the hooks of git-p4 are protected where the work tree is the directory of hooks") {
+  const std::set<std::string> paths = protected_for_git("[core]\nhooksPath = .");
+  for (const std::string hook : {"changelist", "prepare-changelist", "post-changelist", "pre-submit"})
+    CHECK(paths.contains("/home/u/ws/p4-" + hook));
+}
+
+TEST_CASE("the system's settings for git are read under each usual prefix") {
+  for (const std::string prefix : {"", "/usr/local", "/opt/homebrew", "/home/linuxbrew/.linuxbrew"}) {
+    MemoryHost host;
+    host.write(".git/HEAD", "ref: refs/heads/main\n");
+    host.write(prefix + "/etc/gitconfig", "[core]\nhooksPath = /opt/hooks");
+    CHECK(protected_on(host) == std::set<std::string>{"/opt/hooks"});
+  }
+}
+
+TEST_CASE("git's settings in the caller's variables are followed") {
+  const std::set<std::string> paths =
+      protected_for_git("", {{"GIT_CONFIG_KEY_0", "includeIf.gitdir:~/a.b/.Path"},
+                             {"GIT_CONFIG_VALUE_0", "/opt/counted"},
+                             {"GIT_CONFIG_PARAMETERS",
+                              R"('a.b'= 'core.hooksPath'='/opt/it'\''s new'  ' include.path =/opt/old=1' )"
+                              R"('a.c' 'includeIf.onbranch:a=b.path'='/opt/if' 'core.a.hooksPath'='/no')"}});
+  CHECK(paths == std::set<std::string>{"/opt/counted", "/opt/if", "/opt/it's new", "/opt/old=1"});
 }
 
 TEST_CASE("an optional path in git's settings is also protected as an older git reads it") {

@@ -118,16 +118,86 @@ Set directories_matching(const std::string& pattern, Folding folding) {
   return Set(Pattern("", segments, pattern.ends_with('/') ? Reach::kBeneath : Reach::kExact, folding));
 }
 
-/// The home directory that /etc/passwd gives `user`. git asks the system, which may know more users, as with
-/// LDAP and on macOS.
-std::optional<std::string> home_of(const FileSystem& files, std::string_view user) {
+/// Removes from `text` the word of a shell that ends at an unquoted one of `ends`, and returns it without its
+/// quotes. Nothing is expanded.
+std::string take_word(std::string_view& text, std::string_view ends) {
+  std::string word;
+  for (char quote = 0; !text.empty() && (quote != 0 || ends.find(text.front()) == std::string_view::npos);
+       text.remove_prefix(1)) {
+    const char c = text.front();
+    if (quote == 0 ? c == '\'' || c == '"' : c == quote) {
+      quote = quote == 0 ? c : '\0';
+      continue;
+    }
+    if (c == '\\' && quote == 0 && text.size() > 1) text.remove_prefix(1);
+    word += text.front();
+  }
+  return word;
+}
+
+/// `text` without the blanks at its ends.
+std::string_view without_blanks(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t\n"), text.size()));
+  return text.substr(0, text.find_last_not_of(" \t\n") + 1);
+}
+
+/// A setting whose `key` is written as on git's command line: `section.name` or `section.subsection.name`.
+Setting setting_from(std::string_view key, std::string value) {
+  const std::size_t first = key.find('.');
+  const std::size_t last = key.rfind('.');
+  if (first == last) return {fold_case(key), "", std::move(value)};
+  return {fold_case(key.substr(0, first)) + fold_case(key.substr(last)),
+          std::string(key.substr(first + 1, last - first - 1)), std::move(value)};
+}
+
+/// The settings in GIT_CONFIG_KEY_n, and those in GIT_CONFIG_PARAMETERS, by which `git -c` reaches the
+/// programs that git starts. There each is `'key'='value'` or, from an older git, `'key=value'`.
+std::vector<Setting> settings_in(const Environment& variables) {
+  std::vector<Setting> settings;
+  for (std::size_t index = 0; variables.contains(sformat("GIT_CONFIG_KEY_{}", index)); ++index) {
+    const auto value = variables.find(sformat("GIT_CONFIG_VALUE_{}", index));
+    if (value != variables.end())
+      settings.push_back(setting_from(variables.at(sformat("GIT_CONFIG_KEY_{}", index)), value->second));
+  }
+  const auto parameters = variables.find("GIT_CONFIG_PARAMETERS");
+  if (parameters == variables.end()) return settings;
+  for (std::string_view rest = without_blanks(parameters->second); !rest.empty();
+       rest = without_blanks(rest)) {
+    const std::string word = take_word(rest, " \t\n=");
+    if (rest.starts_with('=')) {
+      rest.remove_prefix(1);
+      settings.push_back(setting_from(word, take_word(rest, " \t\n")));
+    } else if (const std::size_t equals = word.find('='); equals != std::string::npos) {
+      settings.push_back(
+          setting_from(without_blanks(std::string_view(word).substr(0, equals)), word.substr(equals + 1)));
+    }
+  }
+  return settings;
+}
+
+/// The home directory of `user`. git asks the system, which may know more users than /etc/passwd, as with
+/// LDAP and on macOS. Of those, only the caller's home is known, as `own_home`.
+std::optional<std::string> home_of(const FileSystem& files, std::string_view user,
+                                   const std::string& own_home) {
   constexpr std::size_t kHomeField = 5;
   for (const std::string& line : split(files.contents("/etc/passwd"), '\n')) {
     const std::vector<std::string> fields = split(line, ':');
     if (fields.size() > kHomeField && fields[0] == user && fields[kHomeField].starts_with('/'))
       return fields[kHomeField];
   }
-  return std::nullopt;
+  const Environment& variables = files.host().process().environment;
+  const auto names_user = [&](const char* name) {
+    return variables.contains(name) && variables.at(name) == user;
+  };
+  // HOME may have been pointed elsewhere, which `~user` does not follow. So it has to end in the user's name.
+  const bool is_caller = (names_user("USER") || names_user("LOGNAME")) && name_of(own_home) == user;
+  return is_caller ? std::optional(own_home) : std::nullopt;
+}
+
+Failure unknown_destination(std::string_view value) {
+  return Failure(sformat("dshc cannot tell where `{}` in git's settings leads, and so cannot protect it",
+                         abbreviated(value)),
+                 "write the full path there, or start it with `~/`");
 }
 
 }  // namespace
@@ -142,8 +212,20 @@ std::string own_value(const FileSystem& files, const std::string& path, std::str
   return value;
 }
 
+std::string program_of(std::string_view command) {
+  std::string_view rest = without_blanks(command);
+  std::string program = take_word(rest, " \t\n;&|<>");
+  for (const std::string_view home : {"$HOME/", "${HOME}/"}) {
+    if (program.starts_with(home)) program.replace(0, home.size(), "~/");
+  }
+  if (program.find_first_of("$`") == std::string::npos) return program;
+  throw unknown_destination(command);
+}
+
 void Configuration::add_global() {
-  add("/etc/gitconfig");
+  // The system's file lies under the prefix that git was built for: the system's own, or Homebrew's.
+  for (const std::string prefix : {"", "/usr/local", "/opt/homebrew", "/home/linuxbrew/.linuxbrew"})
+    add(prefix + "/etc/gitconfig");
   add(home_ + "/.config/git/config");
   add(home_ + "/.gitconfig");
   // The caller's variables name files on this machine, so they do not apply under `--root`.
@@ -154,12 +236,7 @@ void Configuration::add_global() {
     const auto variable = variables.find(name);
     if (variable != variables.end() && variable->second.starts_with('/')) add(variable->second + suffix);
   }
-  for (std::size_t index = 0; variables.contains(sformat("GIT_CONFIG_KEY_{}", index)); ++index) {
-    const auto value = variables.find(sformat("GIT_CONFIG_VALUE_{}", index));
-    if (value != variables.end())
-      add_setting({fold_case(variables.at(sformat("GIT_CONFIG_KEY_{}", index))), "", value->second}, "/", "",
-                  0);
-  }
+  for (Setting& setting : settings_in(variables)) add_setting(std::move(setting), "/", "", 0);
 }
 
 void Configuration::add(const std::string& path, const std::string& condition, int depth) {
@@ -218,7 +295,8 @@ std::optional<std::string> Configuration::expanded(std::string_view directory, s
   if (!value.starts_with('~'))
     return value.starts_with('/') ? std::string(value) : child_of(directory, value);
   const std::size_t end = std::min(value.find('/'), value.size());
-  const std::optional<std::string> home = end == 1 ? home_ : home_of(*files_, value.substr(1, end - 1));
+  const std::optional<std::string> home =
+      end == 1 ? home_ : home_of(*files_, value.substr(1, end - 1), home_);
   if (!home) return std::nullopt;
   return *home + std::string(value.substr(end));
 }
@@ -227,11 +305,7 @@ std::vector<std::string> Configuration::paths_from(std::string_view directory, s
   constexpr std::string_view kOptional = ":(optional)";
   const bool is_optional = value.starts_with(kOptional);
   const auto path = expanded(directory, value.substr(is_optional ? kOptional.size() : 0));
-  if (!path) {
-    throw Failure(sformat("dshc cannot tell where `{}` in git's settings leads, and so cannot protect it",
-                          abbreviated(value)),
-                  "write the full path there, or start it with `~/`");
-  }
+  if (!path) throw unknown_destination(value);
   // A git that does not know `:(optional)`, such as 2.39, takes it for the start of a relative path.
   if (is_optional) return {*path, child_of(directory, value)};
   return {*path};

@@ -21,6 +21,10 @@ std::vector<Setting> parse_config(std::string_view text);
 /// The last value of `key` in the configuration file at `path`, without its includes; "" if there is none.
 std::string own_value(const FileSystem& files, const std::string& path, std::string_view key);
 
+/// The program that a shell would start for `command`: its first word without quotes, and with `~/` for a
+/// leading `$HOME/`. Throws Failure if the word has any other expansion.
+std::string program_of(std::string_view command);
+
 /// A file that `include.path` or `includeIf.CONDITION.path` names. It need not exist.
 struct Include {
   std::string path;
@@ -56,8 +60,8 @@ class Configuration {
   void add_setting(Setting setting, const std::string& path, const std::string& condition, int depth);
   /// Records the include and adds its file, unless it is known already.
   void add_include(Include include, int depth);
-  /// `value` as an absolute path, with `~`, `~user` and `%(prefix)` expanded. Nothing for a user who is not
-  /// in /etc/passwd, or for a path in git's own installation.
+  /// `value` as an absolute path, with `~`, `~user` and `%(prefix)` expanded. Nothing for a user whose home
+  /// is not known, or for a path in git's own installation.
   [[nodiscard]] std::optional<std::string> expanded(std::string_view directory, std::string_view value) const;
 
   const FileSystem* files_;

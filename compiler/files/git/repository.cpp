@@ -109,6 +109,31 @@ void add_configured_hooks(const FileSystem& files, const Configuration& configur
   }
 }
 
+/// Adds the programs that `core.fsmonitor` names for the work tree `top`, whether or not they exist yet.
+/// `usual` is as in Redirection.
+void add_monitors(const FileSystem& files, const Configuration& configuration, const std::string& top,
+                  const std::string& usual, std::vector<Redirection>& found) {
+  for (const std::string& command : configuration.values("core.fsmonitor")) {
+    const std::string program = program_of(command);
+    // Without a slash, the value is a boolean or a program on PATH.
+    if (program.find('/') == std::string::npos) continue;
+    for (const std::string& named : configuration.paths_from(top, program)) {
+      const auto real = files.resolve(named);
+      // A directory that holds the work tree is no program, and must stay writable.
+      if (real && !belongs_to_kernel(real->path) && !is_within(top, real->path))
+        found.push_back({usual, real->first_spelling()});
+    }
+  }
+}
+
+/// Adds the files that the settings include. `usual` is as in Redirection.
+void add_includes(const Configuration& configuration, const std::string& usual,
+                  std::vector<Redirection>& found) {
+  for (const Include& include : configuration.includes()) {
+    if (!belongs_to_kernel(include.path)) found.push_back({usual, include.path});
+  }
+}
+
 /// Adds the redirections of the repository in `git_directory`. `usual` is where a policy expects that
 /// directory, which differs if a `.git` file there points to it. `shared` is the user's configuration.
 void add_redirections(const FileSystem& files, const std::string& git_directory, const std::string& usual,
@@ -117,8 +142,11 @@ void add_redirections(const FileSystem& files, const std::string& git_directory,
   const std::string hooks = child_of(usual, "hooks");
   add_linked_hooks(files, hooks, child_of(git_directory, "hooks"), found);
   shared.add(child_of(git_directory, "config"));
-  // The hooks of a push run in the git directory.
-  add_configured_hooks(files, shared, git_directory, hooks, found);
+  // git also works in the git directory itself: in a bare repository, and for the hooks of a push.
+  Configuration own = shared;
+  own.add(child_of(git_directory, "config.worktree"));
+  add_includes(own, config, found);
+  add_configured_hooks(files, own, git_directory, hooks, found);
 
   std::vector<WorkTree> trees = work_trees_of(files, git_directory);
   if (usual != git_directory) {
@@ -131,19 +159,9 @@ void add_redirections(const FileSystem& files, const std::string& git_directory,
     if (is_file(files, child_of(top, ".git"))) found.push_back({config, child_of(top, ".git")});
     Configuration configuration = shared;
     configuration.add(child_of(own_directory, "config.worktree"));
-    for (const Include& include : configuration.includes()) {
-      if (!belongs_to_kernel(include.path)) found.push_back({config, include.path});
-    }
+    add_includes(configuration, config, found);
     add_configured_hooks(files, configuration, top, hooks, found);
-    for (const std::string& command : configuration.values("core.fsmonitor")) {
-      const std::string program = command.substr(0, command.find(' '));
-      // Without a slash, the value is a boolean or a program on PATH.
-      if (program.find('/') == std::string::npos) continue;
-      for (const std::string& named : configuration.paths_from(top, program)) {
-        const std::string path = files.real_path("/", named);
-        if (is_file(files, path)) found.push_back({hooks, path});
-      }
-    }
+    add_monitors(files, configuration, top, hooks, found);
   }
 }
 
