@@ -26,6 +26,15 @@ Text with_values(const Text& text, const BoundPolicy& bound) {
   return result;
 }
 
+bool may_carry_credential(const EffectivePolicy& effective, const Setenv& setenv) {
+  const Set exposed = effective.exposed(Domain::kVariable);
+  const auto is_exposed_parameter = [&](const TextPart& part) {
+    return part.is_parameter && exposed.contains(name_subject(part.text));
+  };
+  return exposed.contains(name_subject(setenv.variable)) ||
+         std::ranges::any_of(setenv.value, is_exposed_parameter);
+}
+
 Environment filtered_environment(const EffectivePolicy& effective, const Environment& caller) {
   const Policy& policy = effective.policy();
   const Set exposed = effective.exposed(Domain::kVariable);
@@ -44,11 +53,7 @@ Environment filtered_environment(const EffectivePolicy& effective, const Environ
       if (part.is_parameter) throw_missing_parameter(part.text, setenv.span.place());
       value += part.text;
     }
-    // A `setenv` may pass on a credential if its value uses a parameter whose name is exposed as a variable.
-    const auto is_exposed_parameter = [&](const TextPart& part) {
-      return part.is_parameter && exposed.contains(name_subject(part.text));
-    };
-    if (withheld(setenv.variable, value) && std::ranges::none_of(setenv.value, is_exposed_parameter)) {
+    if (!may_carry_credential(effective, setenv) && !find_credentials(policy, value).empty()) {
       throw Failure(
           sformat("{} would set `{}` to what looks like a credential", setenv.span.place(), setenv.variable),
           sformat("if the program needs it: expose env \"{}\" because \"...\"", setenv.variable));

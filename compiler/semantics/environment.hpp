@@ -10,6 +10,10 @@ namespace dshc {
 /// neither stays in the result as a parameter, and in Layout::kAtLaunch so does one with only a default.
 Text with_values(const Text& text, const BoundPolicy& bound);
 
+/// Whether `setenv` may set a credential: its variable is exposed, or its value uses a parameter whose name
+/// is exposed as a variable.
+bool may_carry_credential(const EffectivePolicy& effective, const Setenv& setenv);
+
 /// Returns the confined program's environment. It keeps the variables of `caller` that the `env` rules allow,
 /// except those whose value looks like a credential and whose name is not exposed. It then applies the
 /// policy's `setenv` statements.

@@ -5,6 +5,7 @@
 #include "grammar/support/quoting.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
+#include "targets/common/extended_regex.hpp"
 #include "targets/common/gaps.hpp"
 #include "targets/common/proxied.hpp"
 
@@ -55,100 +56,28 @@ std::string membership(const Set& set, const std::string& indent) {
                           : tests.front();
 }
 
-/// Translates a regular expression from RE2 syntax to that of `grep -E`. Where an exact translation is not
-/// possible, the result is meant to match more, so that the script errs towards withholding a variable.
-class ExtendedRegex {
- public:
-  explicit ExtendedRegex(std::string_view text) : text_(text) {}
-
-  /// Returns the translation, or nothing if the expression uses syntax that cannot be translated.
-  std::optional<std::string> run() {
-    while (at_ < text_.size()) {
-      const char c = text_[at_++];
-      if (c == '\\' ? !escape() : c == '[' ? !bracket() : !plain(c)) return std::nullopt;
-    }
-    return result_;
-  }
-
- private:
-  static std::string_view class_of(char c) {
-    return c == 'w' ? "A-Za-z0-9_" : c == 'd' ? "0-9" : c == 's' ? "[:space:]" : "";
-  }
-  static bool is_punctuation(char c) { return std::ispunct(static_cast<unsigned char>(c)) != 0; }
-
-  /// Translates a character outside brackets, turning `(?:` into `(` and lazy repeats into greedy ones. Like
-  /// escape() and bracket(), it returns false if there is no translation.
-  bool plain(char c) {
-    // In RE2 a dot matches one character, but grep runs in the C locale, where it matches one byte. Let it
-    // also match a run of non-printable bytes, which covers a multi-byte character.
-    result_ += c == '.' ? "([^[:print:]]+|.)" : std::string(1, c);
-    const bool question = text_.substr(at_).starts_with('?');
-    if (c == '(' && question && !text_.substr(at_).starts_with("?:")) return false;
-    if (c == '(' && question) at_ += 2;
-    if (std::string_view("*+?}").find(c) != std::string_view::npos && question) ++at_;
-    return static_cast<unsigned char>(c) < 0x80;
-  }
-
-  /// Translates what follows a backslash. POSIX has no `\b`, so it is spelled out at the start of an
-  /// alternative and dropped elsewhere.
-  bool escape() {
-    const char c = text_[at_++];
-    if (c == 'b') {
-      const bool opens_word = (result_.empty() || result_.ends_with('|')) && at_ < text_.size();
-      result_ += opens_word ? "(^|[^A-Za-z0-9_])" : "";
-    } else if (is_punctuation(c)) {
-      result_ += c == '^' || c == '\\' ? std::string{'\\', c} : std::string{'[', c, ']'};
-    } else {
-      const std::string_view members = class_of(static_cast<char>(std::tolower(c)));
-      result_ += sformat("[{}{}]", std::isupper(c) != 0 ? "^" : "", members);
-      return !members.empty();
-    }
-    return true;
-  }
-
-  /// Translates a bracket expression. A backslash is not special in POSIX brackets, so escapes are expanded
-  /// and a literal dash is moved to the end.
-  bool bracket() {
-    result_ += '[';
-    const bool negated = text_[at_] == '^';
-    bool dash = false;
-    for (; at_ < text_.size() && text_[at_] != ']'; ++at_) {
-      const bool escaped = text_[at_] == '\\';
-      const char c = text_[escaped ? ++at_ : at_];
-      if (c == '-' && (escaped || text_[at_ + 1] == ']')) {
-        dash = true;
-      } else if (escaped && !class_of(c).empty()) {
-        result_ += class_of(c);
-      } else if (!(escaped && c == 'n' && negated)) {
-        if (c == '[' || static_cast<unsigned char>(c) >= 0x80 ||
-            (escaped && (!is_punctuation(c) || c == ']' || c == '^')))
-          return false;
-        result_ += c;
-      }
-    }
-    ++at_;
-    const bool empty = !dash && (result_.ends_with('[') || result_.ends_with("[^"));
-    result_ += dash ? "-]" : "]";
-    return !empty;
-  }
-
-  std::string_view text_;
-  std::size_t at_ = 0;
-  std::string result_;
-};
-
-/// The policy's `secret value` patterns as `-e` options for grep.
-std::string credential_patterns(const Policy& policy) {
-  std::string text;
+/// Shell code that searches "$1" for the policy's `secret value` patterns, and ends with grep's status in
+/// `dshc_status`.
+std::string credential_search(const Policy& policy) {
+  std::string options;
+  bool spans_lines = false;
   for (const SecretValue& value : policy.secret_values) {
-    const auto regex = ExtendedRegex(value.pattern.text()).run();
+    const auto regex = extended_regex(value.pattern.text());
     if (!regex) {
       throw Refusal({Code::kTargetLimit, value.span, "a shell script cannot match this regular expression",
                      "keep to ASCII, groups, brackets, repeats, `\\w`, `\\d`, `\\s` and `\\b`"});
     }
-    text += " \\\n    -e " + shell_word(*regex);
+    options += " \\\n    -e " + shell_word(regex->text);
+    spans_lines |= regex->spans_lines;
   }
-  return text;
+  constexpr std::string_view kJoiningLines =
+      R"(dshc_joined=$(printf %s "$1" | /usr/bin/env -i LC_ALL=C PATH=/usr/bin:/bin tr '\n' '\r') ||
+    fail 'cannot search variables for credentials with tr'
+  set -- "$dshc_joined"
+  )";
+  return sformat(R"({}dshc_status=0
+  printf '%s\n' "$1" | /usr/bin/env -i LC_ALL=C PATH=/usr/bin:/bin grep -E{} >/dev/null || dshc_status=$?)",
+                 spans_lines ? kJoiningLines : "", options);
 }
 
 }  // namespace
@@ -215,14 +144,8 @@ std::string environment_filter(const Request& request,
       settings += part.is_parameter ? unbound(part.text) : part.text.empty() ? "" : shell_word(part.text);
     settings += "\n";
     // As under `run`, a parameter must not bring a credential in, unless it or the variable is exposed.
-    const auto is_exposed = [&](const std::string& name) {
-      return effective.exposed(Domain::kVariable).contains(name_subject(name));
-    };
     const bool is_open = std::ranges::any_of(value, &TextPart::is_parameter);
-    const bool may_hold_credential =
-        is_exposed(setenv.variable) || std::ranges::any_of(setenv.value, [&](const TextPart& p) {
-          return p.is_parameter && is_exposed(p.text);
-        });
+    const bool may_hold_credential = may_carry_credential(effective, setenv);
     if (is_open && !may_hold_credential) {
       settings += sformat(
           "if holds_credential \"${}\"; then fail '{} would be set to what looks like a credential'; fi\n",
@@ -248,8 +171,7 @@ exposed() {{
   {}
 }}
 holds_credential() {{
-  dshc_status=0
-  printf '%s\n' "$1" | /usr/bin/env -i LC_ALL=C PATH=/usr/bin:/bin grep -E{} >/dev/null || dshc_status=$?
+  {}
   [ "$dshc_status" -le 1 ] || fail 'cannot search variables for credentials with grep'
   [ "$dshc_status" = 0 ]
 }}
@@ -261,7 +183,7 @@ set -- $dshc_withheld{} "$@"
 )",
                  membership(effective.allowed(Axis::kEnv), "    "),
                  membership(effective.exposed(Domain::kVariable), "    "),
-                 credential_patterns(effective.policy()), without_first_line(kChoosingVariables), settings,
+                 credential_search(effective.policy()), without_first_line(kChoosingVariables), settings,
                  assignments);
 }
 

@@ -76,15 +76,9 @@ std::vector<Json> assignments(const Request& request, TextWriter& writer) {
   };
   for (const auto& [name, value] : request.proxy_port ? proxy_variables(*request.proxy_port) : Environment{})
     add(name, {{value}}, true);
-  const Set exposed = request.effective.exposed(Domain::kVariable);
-  const auto is_exposed_parameter = [&](const TextPart& part) {
-    return part.is_parameter && exposed.contains(name_subject(part.text));
-  };
   for (const Setenv& setenv : request.effective.policy().setenvs) {
     if (!request.effective.in_scope(setenv.scope)) continue;
-    add(setenv.variable, setenv.value,
-        exposed.contains(name_subject(setenv.variable)) ||
-            std::ranges::any_of(setenv.value, is_exposed_parameter));
+    add(setenv.variable, setenv.value, may_carry_credential(request.effective, setenv));
   }
   return written;
 }

@@ -61,6 +61,15 @@ TEST_CASE("the sh format passes the same variables as run, and is clean under sh
   });
 }
 
+TEST_CASE("the sh format withholds a credential that spans lines") {
+  on({"bwrap"}, [](const std::string& target, const Scratch& scratch, User user) {
+    const std::string policy = std::string(kBase) + "allow env \"APP_*\"\nsecret value \"acme\\s+[0-9]{4}$\"";
+    Launch launch = Confined(scratch, target, policy, user, {"--format", "sh"}).launch();
+    launch.environment.insert({{"APP_A", "acme\n\n1234"}, {"APP_B", "acme\n123"}});
+    CHECK(run({"sh", "../artifact.json", "sh", "-c", "echo ${APP_A+a} ${APP_B+b}"}, launch).out == "b\n");
+  });
+}
+
 TEST_CASE("the Landlock exports hold the files that the policy names") {
   on({"landlock"}, [](const std::string& target, const Scratch& scratch, User user) {
     scratch.plant("ws/$a/x\nws/b/x\nws/b/hidden");
