@@ -9,8 +9,11 @@
 namespace dshc::git {
 
 /// The files that git tracks in the work tree `top` or its submodules, and whose last component is `wanted`,
-/// as paths from `top`. The list is empty if there is no index, and ends where the index is damaged or after
-/// 10,000 names in one index.
+/// as paths from `top`.
+///
+/// The list may be incomplete, so it is fit only for advice, and nothing that protects may rest on it. It
+/// ends where an index is damaged, after 16 MiB or 10,000 names of one, and lacks the shared part of a split
+/// index.
 std::vector<std::string> tracked_files(const FileSystem& files, const std::string& top,
                                        const std::function<bool(std::string_view)>& wanted);
 
