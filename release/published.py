@@ -8,6 +8,7 @@ import os
 import urllib.request
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from release.project import ROOT, VERSION, Failure
 
@@ -16,6 +17,17 @@ SUMS = "SHA256SUMS"
 
 def sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
+
+
+class HttpsRedirects(urllib.request.HTTPRedirectHandler):
+    """Follows a redirect only to https, since anything else could be changed on its way."""
+
+    def redirect_request(self, req: urllib.request.Request, fp: IO[bytes], code: int, msg: str,
+                         headers: http.client.HTTPMessage, newurl: str) -> urllib.request.Request | None:
+        if not newurl.lower().startswith("https://"):
+            raise Failure(f"{req.full_url} redirects to {newurl}, which could be changed on its way here; "
+                          f"use https throughout, or give the hash of {SUMS} in DSHC_RELEASE_SHA256")
+        return super().redirect_request(req, fp, code, msg, headers, newurl)
 
 
 @dataclass(frozen=True)
@@ -47,8 +59,9 @@ class Release:
         return data
 
     def _download(self, name: str) -> bytes:
+        opener = urllib.request.build_opener(urllib.request.HTTPRedirectHandler if self.pin else HttpsRedirects)
         try:
-            with urllib.request.urlopen(self.url_of(name), timeout=60) as response:
+            with opener.open(self.url_of(name), timeout=60) as response:
                 return bytes(response.read())
         except (OSError, http.client.HTTPException) as error:
             raise Failure(f"cannot fetch {self.url_of(name)}: {error}; check the release's address") from error

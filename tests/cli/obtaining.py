@@ -2,6 +2,7 @@
 import functools
 import http.server
 import os
+import ssl
 import subprocess
 import sys
 import tarfile
@@ -120,6 +121,41 @@ class Obtaining(unittest.TestCase):
             address = f"http://127.0.0.1:{server.server_port}"
             self.assertIn("use https", self.refusal(DSHC_RELEASE=address))
             self.assertEqual(self.obtained(DSHC_RELEASE=address, DSHC_RELEASE_SHA256=self.pin), stand_in("released"))
+
+    def test_a_redirect_from_https_to_http_needs_a_pin(self):
+        subprocess.run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -keyout site.key "
+                       "-out site.pem -subj /CN=site -addext subjectAltName=IP:127.0.0.1",
+                       shell=True, cwd=self.top, check=True, capture_output=True)
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(self.top / "site.pem", self.top / "site.key")
+
+        class Redirecting(http.server.SimpleHTTPRequestHandler):
+            """Answers /SCHEME/NAME with a redirect to /NAME on the server for that scheme."""
+
+            def do_GET(self):
+                scheme, _, name = self.path[1:].partition("/")
+                if not name:
+                    super().do_GET()
+                    return
+                self.send_response(302)
+                self.send_header("Location", f"{addresses[scheme]}/{name}")
+                self.send_header("Content-Length", "0")
+                self.end_headers()
+
+        addresses = {}
+        for scheme in ("http", "https"):
+            server = http.server.HTTPServer(("127.0.0.1", 0), functools.partial(Redirecting, directory=self.release))
+            if scheme == "https":
+                server.socket = context.wrap_socket(server.socket, server_side=True)
+            threading.Thread(target=server.serve_forever, daemon=True).start()
+            self.addCleanup(server.server_close)
+            self.addCleanup(server.shutdown)
+            addresses[scheme] = f"{scheme}://127.0.0.1:{server.server_port}"
+        secure = {"DSHC_RELEASE": addresses["https"] + "/https", "SSL_CERT_FILE": self.top / "site.pem"}
+        downgraded = {**secure, "DSHC_RELEASE": addresses["https"] + "/http"}
+        self.assertEqual(self.obtained(**secure), stand_in("released"))
+        self.assertIn("redirects to http://", self.refusal(**downgraded))
+        self.assertEqual(self.obtained(**downgraded, DSHC_RELEASE_SHA256=self.pin), stand_in("released"))
 
     def test_the_action_checks_a_release_and_trusts_neither_its_cache_nor_the_repository(self):
         cached = self.program("dshc/dshc", stand_in("cached"))
