@@ -167,6 +167,26 @@ TEST_CASE("no rename or link reaches a denied name") {
   });
 }
 
+TEST_CASE("a link through which a denied name leads is kept, even in a directory that holds no deny") {
+  on({"run:live"}, [](const std::string& target, const Scratch& scratch, User user) {
+    scratch.plant("ws/guarded -> sub/link\nws/sub/link -> ../kept/file\nws/sub/other\nws/kept/file");
+    require_checks(Confined(scratch, target, plain("allow write \".\"\ndeny write \"guarded\""), user),
+                   {"! rm -f sub/link", "! mv -T sub/other sub/link", "! echo x >>guarded", "rm sub/other"});
+    CHECK(read_file(scratch / "ws/guarded") == "ws/kept/file\n");
+  });
+}
+
+TEST_CASE("no name is served in a directory until it is known not to ignore case") {
+  on({"run:live"}, [](const std::string& target, const Scratch& scratch, User user) {
+    // Root can read the flags of any directory.
+    if (!user && geteuid() == 0) return;
+    scratch.plant("ws/.env");
+    require_checks(
+        Confined(scratch, target, live_policy(), user),
+        {"mkdir -m 300 dark", "test -d dark", "! touch dark/file", "chmod 700 dark", "touch dark/file"});
+  });
+}
+
 TEST_CASE("a spinning reader sees none of 200 secrets") {
   on({"run:live"}, [](const std::string& target, const Scratch& scratch, User user) {
     scratch.plant("ws/a/\nspare/");

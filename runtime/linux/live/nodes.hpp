@@ -39,6 +39,8 @@ struct Node {
   std::set<std::string> missing{};
   /// The host descriptors that are open for this node, one for each FUSE file handle.
   std::vector<int> handles{};
+  /// Whether this is a directory that is known to tell names apart by case.
+  bool is_case_sensitive = false;
 
   /// One of `handles` that is open for writing, or -1 if there is none.
   [[nodiscard]] int writable_handle() const;
@@ -65,6 +67,10 @@ class Nodes {
   /// Opens the node's file by name, without following symbolic links or leaving the tree, and checks that it
   /// is still the same file. If `status` is not null, it receives the file's attributes.
   [[nodiscard]] Descriptor open(const Node& node, int flags, struct stat* status = nullptr) const;
+
+  /// Throws unless `directory`, which is open as `opened`, is known to tell names apart by case. Otherwise a
+  /// name in it could get past the rules in another spelling.
+  static void require_case_sensitive(Node& directory, const Descriptor& opened);
 
   /// Finds or creates the node for the entry `name`, whose attributes are `status`, and increments its lookup
   /// count. Returns the reply for the kernel.

@@ -52,6 +52,7 @@ struct Place {
         path(child_of(tree.nodes.path_of(parent), name)),
         directory(tree.nodes.open(parent, O_PATH)) {
     if (name == "." || name == "..") throw SystemError{ESTALE};
+    Nodes::require_case_sensitive(parent, directory);
   }
   [[nodiscard]] int at() const { return directory.get(); }
 };

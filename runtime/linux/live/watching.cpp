@@ -16,8 +16,8 @@ namespace dshc::runtime::live {
 namespace {
 
 /// Whether inotify reports every change to the directory, which is true on the known local file systems and
-/// false on NFS. Throws EOPNOTSUPP on any other file system, and for a case-insensitive directory. There, two
-/// spellings might name the same file, and a rule would match only one of them.
+/// false on NFS. Throws EOPNOTSUPP on any other file system. There, two spellings might name the same
+/// file, and a rule would match only one of them.
 bool is_watchable(int directory) {
   constexpr long kZfs = 0x2fc12fc1;
   constexpr long kBcachefs = 0xca451a4e;
@@ -32,18 +32,33 @@ bool is_watchable(int directory) {
   struct statfs system {};
   checked(fstatfs(directory, &system));
   const bool local = std::ranges::count(kLocal, system.f_type) != 0;
-  const Descriptor readable(openat(directory, ".", O_RDONLY | O_CLOEXEC));
-  int flags = 0;
-  ioctl(readable.get(), FS_IOC_GETFLAGS, &flags);
-  if ((!local && system.f_type != NFS_SUPER_MAGIC) || (flags & FS_CASEFOLD_FL) != 0)
-    throw SystemError{EOPNOTSUPP};
+  if (!local && system.f_type != NFS_SUPER_MAGIC) throw SystemError{EOPNOTSUPP};
   return local;
+}
+
+/// Whether the directory is known to tell names apart by case. If not, errno says why its flags cannot be
+/// read. Throws EOPNOTSUPP if it is known to ignore case.
+bool is_known_case_sensitive(int directory) {
+  const Descriptor readable(openat(directory, ".", O_RDONLY | O_CLOEXEC));
+  if (!readable) return false;
+  int flags = 0;
+  // These two errors mean that the file system has no such flags.
+  if (ioctl(readable.get(), FS_IOC_GETFLAGS, &flags) != 0) return errno == ENOTTY || errno == EOPNOTSUPP;
+  if ((flags & FS_CASEFOLD_FL) != 0) throw SystemError{EOPNOTSUPP};
+  return true;
 }
 
 }  // namespace
 
+void Nodes::require_case_sensitive(Node& directory, const Descriptor& opened) {
+  if (!directory.is_case_sensitive && !is_known_case_sensitive(opened.get())) throw SystemError{errno};
+  directory.is_case_sensitive = true;
+}
+
 void Nodes::watch(Node& directory) {
   const Descriptor opened = open(directory, O_PATH);
+  // A directory that cannot be read still gets a node, so that `stat`, `chmod` and `rmdir` work on it.
+  directory.is_case_sensitive = is_known_case_sensitive(opened.get());
   if (!is_watchable(opened.get())) return;
   directory.watch =
       inotify_add_watch(changes_.get(), proc_fd_path(opened.get()).c_str(),
