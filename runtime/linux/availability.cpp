@@ -48,10 +48,11 @@ Availability try_enclosure(const std::string& bwrap) {
   const OwnProgram program;
   Enclosure least{bwrap::isolation(true), bwrap,
                   bwrap.empty() ? "" : sformat("/proc/self/fd/{}", program.descriptor())};
-  least.options.insert(least.options.end(),
-                       {{"--as-pid-1"}, {"--ro-bind", "/", "/"}, {"--dev", "/dev"}, {"--proc", "/proc"}});
+  const bwrap::Options mounts{{"--ro-bind", "/", "/"}, {"--dev", "/dev"}, {"--proc", "/proc"}};
+  least.options.push_back({"--as-pid-1"});
+  least.options.insert(least.options.end(), mounts.begin(), mounts.end());
   InitProcess init(least, program, {});
-  if (bwrap.empty()) init.mount({{}, least.options});
+  if (bwrap.empty()) init.mount({{}, mounts});
   init.confine({.is_none = true});
   return init.await_ready();
 }

@@ -30,16 +30,21 @@ class MountTree {
   void apply(const bwrap::Option& option) {
     const std::string& name = option.front();
     const std::string& path = option.back();
-    if (name == "--bind") bind(option.at(1), path, kPlainMount);
-    if (name == "--ro-bind") bind(option.at(1), path, kPlainMount | MOUNT_ATTR_RDONLY);
-    if (name == "--dev-bind") bind(option.at(1), path, MOUNT_ATTR_NOSUID);
-    if (name == "--perms") next_mode_ = option.at(1);
-    if (name == "--tmpfs") attach(new_tmpfs(), path, true);
-    if (name == "--proc") attach(new_proc(), path, true);
-    if (name == "--dev") mount_devices(path);
-    if (name == "--dir") place(path, true);
-    if (name == "--symlink") make_link(option.at(1), path);
-    if (name == "--remount-ro") make_read_only(path);
+    if (name == "--bind") return bind(option.at(1), path, kPlainMount);
+    if (name == "--ro-bind") return bind(option.at(1), path, kPlainMount | MOUNT_ATTR_RDONLY);
+    if (name == "--dev-bind") return bind(option.at(1), path, MOUNT_ATTR_NOSUID);
+    if (name == "--tmpfs") return attach(new_tmpfs(), path, true);
+    if (name == "--proc") return attach(new_proc(), path, true);
+    if (name == "--dev") return mount_devices(path);
+    if (name == "--symlink") return make_link(option.at(1), path);
+    if (name == "--remount-ro") return make_read_only(path);
+    if (name == "--perms") {
+      next_mode_ = option.at(1);
+    } else if (name == "--dir") {
+      place(path, true);
+    } else {
+      throw Failure(sformat("cannot mount `{}`: dshc's own mounts have no `{}`", path, name));
+    }
   }
 
   /// Covers the parts of a writable /proc that a process could change just by being user 0, as bwrap does.

@@ -11,7 +11,7 @@ namespace dshc::runtime {
 void keep_mounts_private();
 
 /// Builds the tree, and makes it the root and the current directory. A mount is left out if its source or its
-/// mount point has vanished from the host. Options that are not about files are ignored. If the tree has no
+/// mount point has vanished from the host. An option that this does not know is a failure. If the tree has no
 /// /proc, this returns a detached one for the calling process's PID namespace.
 Descriptor enter_mounts(const bwrap::Options& options);
 

@@ -1,16 +1,38 @@
 // The namespaces and mounts of `dshc run` on the real kernel, on machines and file systems that are out of
 // the ordinary.
 #include <doctest/doctest.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <filesystem>
 
+#include "runtime/linux/mount_tree.hpp"
+#include "runtime/linux/namespaces.hpp"
 #include "tests/kernel/confined.hpp"
 
 namespace test {
 namespace {
 
 namespace fs = std::filesystem;
+
+TEST_CASE("dshc's own mounts refuse an option that they do not know") {
+  if (!works_here("run:linux")) return;
+  const dshc::bwrap::Options namespaces{{"--unshare-user"}};
+  const dshc::runtime::Identity identity = dshc::runtime::own_identity();
+  const pid_t child = dshc::runtime::fork_into_namespaces(namespaces);
+  if (child == 0) {
+    try {
+      dshc::runtime::set_up_namespaces(namespaces, identity);
+      dshc::runtime::enter_mounts({{"--ro-bind-try", "/dev/null", "/decoy"}});
+    } catch (const std::exception& error) {
+      if (has(error.what(), "have no `--ro-bind-try`")) _exit(0);
+    }
+    _exit(1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  CHECK(status == 0);
+}
 
 TEST_CASE("dshc's own mounts are those that bwrap makes from the same plan") {
   if (!works_here("run:linux")) return;
