@@ -1,6 +1,7 @@
 // What a proxy is told besides its policy.
 #pragma once
 
+#include "grammar/support/lists.hpp"
 #include "runtime/launch/sandbox.hpp"
 #include "runtime/proxy/upstream.hpp"
 
@@ -28,6 +29,14 @@ struct Settings {
 
   /// Seconds for which a request's body, the answer to an upgrade or a half-closed connection may be silent.
   [[nodiscard]] unsigned idle_timeout() const { return 6 * timeout; }
+
+  /// Has `report` list the first failures in `failures`, each once. That list must outlive the proxy.
+  void report_to(std::vector<runtime::FailedConnection>& failures) {
+    constexpr std::size_t kMostFailures = 100;
+    report = [&failures](const runtime::FailedConnection& failure) {
+      if (failures.size() < kMostFailures) add_once(failures, failure);
+    };
+  }
 };
 
 }  // namespace dshc::proxy

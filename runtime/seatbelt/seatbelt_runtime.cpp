@@ -48,7 +48,8 @@ class SeatbeltSandbox final : public Sandbox {
     log_.emplace(runtime, system.log, tag);
     seatbelt::LaunchFacts facts{real_path_of_dshc(system), tag};
     if (has_proxied_hosts(view.effective) || !options.proxy.keys.empty()) {
-      const proxy::Settings settings{proxy::Upstreams(options.caller.environment), options.proxy};
+      proxy::Settings settings{proxy::Upstreams(options.caller.environment), options.proxy};
+      settings.report_to(failures_);
       facts.has_upstream = settings.upstreams.any();
       facts.proxy_port = network_.proxy = open_proxy(view.effective, settings);
     }
@@ -82,6 +83,7 @@ class SeatbeltSandbox final : public Sandbox {
   [[nodiscard]] std::vector<Denial> denials() const override {
     return log_ ? log_->denials() : std::vector<Denial>{};
   }
+  [[nodiscard]] std::vector<FailedConnection> failed_connections() const override { return failures_; }
 
  private:
   unsigned open_proxy(const EffectivePolicy& effective, const proxy::Settings& settings) {
@@ -106,6 +108,7 @@ class SeatbeltSandbox final : public Sandbox {
   }
 
   std::optional<SystemLog> log_;
+  std::vector<FailedConnection> failures_;
   std::optional<proxy::Server> proxy_;
   std::optional<ScratchDirectory> trust_files_;
   OpenedNetwork network_;

@@ -215,6 +215,10 @@ class Hosts(OnMac):
         self.assertEqual((page, served[0][2]["x-api-key"]), ("the page\n", "decoy-Key0123456789"))
         self.assertEqual([profile_allows(*each) for each in (("read", roots), ("write", roots), ("read", keys))],
                          [True, False, False])
+        distrusting = self.inside(rules + '"https://site.test"',
+                                  f"curl --cacert {ROOT}/authority.pem https://site.test/",
+                                  SSL_CERT_FILE=str(ROOT / "authority.pem"))
+        self.assertIn("has to trust $SSL_CERT_FILE", distrusting.stderr)
         self.assert_not_run(self.inside(rules + '"http://localhost"', "echo ran"), "reached without the proxy")
 
     def test_the_proxy_also_stands_alone(self):

@@ -6,7 +6,6 @@
 
 #include <csignal>
 
-#include "grammar/support/lists.hpp"
 #include "grammar/support/text.hpp"
 #include "runtime/linux/channel.hpp"
 #include "runtime/linux/job.hpp"
@@ -71,11 +70,8 @@ PrivateNetwork::PrivateNetwork(const EffectivePolicy& effective, Plan plan) : fa
   // A core file would put the keys on the disk.
   if (!plan.settings.options.keys.empty()) prctl(PR_SET_DUMPABLE, 0);
   try {
-    constexpr std::size_t kMostFailures = 100;
     std::vector<FailedConnection> failures;
-    plan.settings.report = [&](const FailedConnection& failure) {
-      if (failures.size() < kMostFailures) add_once(failures, failure);
-    };
+    plan.settings.report_to(failures);
     proxy::Server server(effective, plan.settings);
     if (char byte = 0; read(control_reader.get(), &byte, 1) != 1) _exit(0);
     write_fully(report_writer.get(), kOpened + serialised(open_all(effective, server, plan)));
