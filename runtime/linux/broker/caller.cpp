@@ -59,6 +59,13 @@ Descriptor Caller::file(int descriptor) const {
   return file;
 }
 
+bool Caller::is_only_path(int descriptor) const {
+  // An `fdinfo` has the form of a `status`.
+  const std::string info =
+      read_status(open_file(proc_->root(), sformat("{}/fdinfo/{}", thread_, descriptor), O_RDONLY));
+  return !info.empty() && (status_field(info, "flags", 8) & O_PATH) != 0;
+}
+
 Descriptor Caller::duplicate(int descriptor) const {
   const std::uint64_t process = status_field(proc_->status_of(thread_), "Tgid", 10);
   const Descriptor handle(static_cast<int>(syscall(SYS_pidfd_open, process, 0)));

@@ -27,6 +27,8 @@ class Caller {
   [[nodiscard]] std::optional<std::string> text(std::uint64_t address) const;
   /// An O_PATH descriptor of the file that the caller has open as `descriptor`, which may be AT_FDCWD.
   [[nodiscard]] Descriptor file(int descriptor) const;
+  /// Whether the caller opened `descriptor` with O_PATH. False if that cannot be found out.
+  [[nodiscard]] bool is_only_path(int descriptor) const;
   /// The caller's open file itself, as dup() would give it. Some containers forbid this.
   [[nodiscard]] Descriptor duplicate(int descriptor) const;
   /// Also true if the type of the socket cannot be found out.

@@ -82,6 +82,9 @@ long change(const Caller& caller, const Call& call, const File& file) {
 void change_file(const Request& request) {
   const auto& [plan, rules, caller, call, umask] = request;
   if ((call.number(2) & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH)) != 0) return caller.answer(-EINVAL);
+  // The calls that take a descriptor without a path, such as fchmod, need a file that is really open.
+  if (call.arguments[1] == 0 && call.number(2) == 0 && caller.is_only_path(call.number(0)))
+    return caller.answer(-EBADF);
   const auto file = find_file(caller, call.number(0), call.arguments[1], call.number(2));
   if (!file) return caller.answer(-errno);
   // A standard stream may be a file of the host's /tmp, whose path looks like one in the private /tmp.
