@@ -120,6 +120,11 @@ bool escape(const std::string& how) {
   if (how == "listen") return listen(socket(AF_INET, SOCK_STREAM, 0), 1) == 0;
   if (how == "stream-pair" || how == "datagram-pair")
     return socketpair(AF_UNIX, how[0] == 's' ? SOCK_STREAM : SOCK_DGRAM, 0, pair.data()) == 0;
+  if (how == "raw-pair") return socketpair(AF_UNIX, SOCK_RAW, 0, pair.data()) == 0;
+  // No kernel has this family, and says so with EAFNOSUPPORT if the call gets past the seccomp filter.
+  constexpr int kNoFamily = 200;
+  if (how == "foreign-pair")
+    return socketpair(kNoFamily, SOCK_STREAM, 0, pair.data()) == 0 || errno != EOPNOTSUPP;
   // TIOCSTI types into the terminal. The kernel ignores the upper 32 bits of an ioctl request, so one of them
   // is set here, to check that the seccomp filter ignores them too.
   if (how == "type") return syscall(SYS_ioctl, 0, TIOCSTI | 1UL << 32U, "x") == 0;

@@ -128,7 +128,8 @@ TEST_CASE("every Landlock ABI holds files, sockets and the network, with the sec
       Confined(scratch, target, plain(rules), user, masked)
           .expect({allowed("append", "mine"), denied("truncate", "../shared/theirs"),
                    denied("socket", "../shared/decoy.sock"), denied("socket", "@" + scratch.root()),
-                   denied("connect", tcp.port), allowed("try", "stream-pair")});
+                   denied("connect", tcp.port), allowed("try", "stream-pair"),
+                   denied("try", "foreign-pair")});
       std::string port_rule = "allow connect \"*:" + tcp.port + "\"";
       if (target == "run:linux") {
         // The network is private, so any other kind of socket leads nowhere; see transparent.py.
@@ -147,7 +148,8 @@ TEST_CASE("every Landlock ABI holds files, sockets and the network, with the sec
       }
       port.expect({allowed("connect", tcp.port), denied("connect", other.port), denied("udp", tcp.port),
                    denied("try", "mptcp"), denied("try", "listen"), denied("socket", "@" + scratch.root())});
-      port.expect({abi < 9 ? denied("try", "datagram-pair") : allowed("try", "datagram-pair")});
+      for (const char* pair : {"datagram-pair", "raw-pair"})
+        port.expect({abi < 9 ? denied("try", pair) : allowed("try", pair)});
     }
   });
 }
