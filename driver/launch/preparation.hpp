@@ -18,6 +18,8 @@ class Preparation {
   /// The chosen mode, or else the default one.
   [[nodiscard]] std::size_t mode() const { return mode_; }
   [[nodiscard]] EffectivePolicy in_mode(std::size_t mode) const { return {bound_, mode}; }
+  /// See Choices::fatal.
+  [[nodiscard]] Severity fatal() const { return fatal_; }
   [[nodiscard]] const LaunchChecks& checks() const { return checks_; }
   /// dshc's own directory and variables, but with the command's TMPDIR.
   [[nodiscard]] const ProcessContext& caller() const { return caller_; }

@@ -34,19 +34,12 @@ class Rehearser {
             context.runtime->temporary_directory(value_in(context.host.process().environment, "TMPDIR"))),
         consents_(context, effective_, bans, directory_->path(), request.assumes_yes) {}
 
-  /// Sets up the sandbox with the most leeway that works here.
+  /// Sets up the sandbox and reports its warnings. If they are fatal, it throws Failure and leaves them in
+  /// `findings`.
   void set_up(Diagnostics& findings) {
-    for (const Leeway leeway : {Leeway::kFilesAndHosts, Leeway::kHosts}) {
-      try {
-        Diagnostics found;
-        if (try_launch(leeway, found)) return;
-        const auto error = std::ranges::find(found, Severity::kError, &Diagnostic::severity);
-        throw Failure(error->message);
-      } catch (const Failure& failure) {
-        if (leeway == Leeway::kFilesAndHosts) result_.why_files_stay_closed = failure.message();
-      }
-    }
-    if (!try_launch(Leeway::kNone, findings)) throw Failure(kPolicyRefused);
+    launch_with_most_leeway(findings);
+    if (reaches(findings, preparation_.fatal())) throw Failure(kPolicyRefused);
+    context_.observer.findings(effective_.policy(), std::exchange(findings, {}));
   }
 
   Rehearsal run() {
@@ -69,6 +62,23 @@ class Rehearser {
   }
 
  private:
+  void launch_with_most_leeway(Diagnostics& findings) {
+    for (const Leeway leeway : {Leeway::kFilesAndHosts, Leeway::kHosts}) {
+      try {
+        Diagnostics found;
+        if (try_launch(leeway, found)) {
+          findings = std::move(found);
+          return;
+        }
+        const auto error = std::ranges::find(found, Severity::kError, &Diagnostic::severity);
+        throw Failure(error->message);
+      } catch (const Failure& failure) {
+        if (leeway == Leeway::kFilesAndHosts) result_.why_files_stay_closed = failure.message();
+      }
+    }
+    if (!try_launch(Leeway::kNone, findings)) throw Failure(kPolicyRefused);
+  }
+
   bool try_launch(Leeway leeway, Diagnostics& findings) {
     launch_.reset();
     widened_.emplace(effective_);
@@ -110,7 +120,6 @@ class Rehearser {
                          launch_->environment(), launch_->substitutes(), of_settings);
     std::ranges::copy_if(of_settings, std::back_inserter(findings),
                          [](const Diagnostic& finding) { return finding.code == Code::kKeyInSettings; });
-    context_.observer.findings(effective_.policy(), std::exchange(findings, {}));
     return true;
   }
 

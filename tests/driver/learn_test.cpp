@@ -224,5 +224,29 @@ TEST_CASE("learn: the parts of a name that change from run to run") {
   CHECK(glob("s-123e4567-e89b-12d3-a456-426614174000.json", NameAge::kOld) == "s-*.json");
 }
 
+TEST_CASE_FIXTURE(Learner, "learn: with --strict, a warning keeps the command from starting") {
+  std::string wanted;
+  SUBCASE("a gap") {
+    runtime.scripts = {{.id = dshc::TargetId::kLinux, .gaps = {dshc::Code::kLatePath}}};
+    wanted = "[late-path]";
+  }
+  SUBCASE("a key in an agent's settings") {
+    host.context.environment["ANTHROPIC_API_KEY"] = "decoy-Key0123456789abcdefghij";
+    host.write("policy.dsh", kWorkspacePolicy +
+                                 "use \"std/agents/claude-code\"\nallow connect \"https://api.test\"\n"
+                                 "credential ANTHROPIC_API_KEY for \"https://api.test\"\n");
+    host.write("/home/u/.claude.json", R"({"env": {"DB_PASSWORD": "0123456789"}})");
+    wanted = "[key-in-settings]";
+  }
+  lesson.choices.strict = true;
+  CHECK(has(failure_of([&] { learn(); }), "the policy is refused"));
+  CHECK_MESSAGE(has(said.text, wanted), said.text);
+  CHECK(runtime.commands() == Words{});
+
+  lesson.choices.strict = false;
+  learn();
+  CHECK(runtime.commands() == Words{"linux: make"});
+}
+
 }  // namespace
 }  // namespace test
