@@ -191,6 +191,7 @@ class Build {
         throw Failure(
             sformat("{}: `{}` is also an input or another output", locate(artifact.span), artifact.path),
             "choose another path");
+      blaming(artifact.span, [&] { require_policies_kept(host_, artifact.path); });
       taken.add(artifact.path);
     }
   }

@@ -41,7 +41,7 @@ class Compilation {
   void write_failed_report(const std::string& cause) const {
     try {
       if (!files_.report || report_clashes_with_output() ||
-          KeptFiles(host_, known_inputs()).would_be_replaced_by(*files_.report))
+          would_overwrite_policy(host_, *files_.report, known_inputs()))
         return;
       host_.stage(*files_.report, report(false).set("error", cause).document())->commit();
     } catch (const Failure& failure) {
@@ -55,11 +55,10 @@ class Compilation {
            KeptFiles(host_, {*files_.report}).would_be_replaced_by(*files_.output);
   }
 
-  /// Throws Failure if the artifact or the report would replace one of `inputs`, or each other.
+  /// Throws Failure if the artifact or the report would replace a policy, one of `inputs`, or each other.
   void require_inputs_kept(const std::vector<std::string>& inputs) const {
     for (const auto& output : {files_.output, files_.report}) {
-      if (output && KeptFiles(host_, inputs).would_be_replaced_by(*output))
-        throw Failure(sformat("writing `{}` would overwrite the policy", *output), "choose another file");
+      if (output) require_policies_kept(host_, *output, inputs);
     }
     if (report_clashes_with_output())
       throw Failure("`-o` and `--report` name the same file", "choose two files");

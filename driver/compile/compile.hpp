@@ -14,8 +14,8 @@ struct CompileFiles {
 };
 
 /// The artifact is written only if the result is kYes. The report is written whatever the result, so that one
-/// from an earlier run cannot pass for this run's, unless its path is that of the artifact or of one of the
-/// policy's files. A Failure is not thrown, but given to the observer.
+/// from an earlier run cannot pass for this run's, unless its path is that of the artifact, a policy or
+/// a dshc.yaml. A Failure is not thrown, but given to the observer.
 Status compile(const Context& context, const CompileFiles& files, const ArtifactRequest& request);
 
 /// For a caller that could not even make a request, as when `target` names no target: tells the observer of

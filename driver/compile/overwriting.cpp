@@ -1,6 +1,8 @@
 #include "driver/compile/overwriting.hpp"
 
 #include "compiler/host/host_paths.hpp"
+#include "compiler/sets/path.hpp"
+#include "driver/policies/discovery.hpp"
 #include "grammar/support/text.hpp"
 
 namespace dshc::driver {
@@ -22,6 +24,22 @@ bool KeptFiles::would_be_replaced_by(const std::string& output) const {
   const FileStatus status = host_.status(output, LastLink::kFollow);
   if (status.exists()) return status.is_regular && existing_.contains(status.inode);
   return output != "-" && missing_.contains(comparable_path(host_, output));
+}
+
+bool would_overwrite_policy(const Host& host, const std::string& output,
+                            const std::vector<std::string>& inputs) {
+  const auto is_policy = [](const std::string& path) {
+    return has_policy_extension(path) || name_of(path) == kProjectFile;
+  };
+  // Writing to a link replaces its target, so that name counts too.
+  return is_policy(output) || is_policy(comparable_path(host, output)) ||
+         KeptFiles(host, inputs).would_be_replaced_by(output);
+}
+
+void require_policies_kept(const Host& host, const std::string& output,
+                           const std::vector<std::string>& inputs) {
+  if (would_overwrite_policy(host, output, inputs))
+    throw Failure(sformat("writing `{}` would overwrite a policy", output), "choose another file");
 }
 
 void require_replaceable(const Host& host, const Target& target, const std::string& output) {

@@ -26,6 +26,13 @@ class KeptFiles {
   std::set<std::string> missing_;
 };
 
+/// Whether writing `output` would replace one of `inputs`, or make or replace any policy or dshc.yaml.
+bool would_overwrite_policy(const Host& host, const std::string& output,
+                            const std::vector<std::string>& inputs = {});
+/// Throws Failure if it would.
+void require_policies_kept(const Host& host, const std::string& output,
+                           const std::vector<std::string>& inputs = {});
+
 /// Throws Failure if `output` is the settings file of the target's tool, and holds settings that dshc does
 /// not write.
 void require_replaceable(const Host& host, const Target& target, const std::string& output);

@@ -1,6 +1,7 @@
 #include "driver/launch/protection.hpp"
 
 #include "compiler/host/host_paths.hpp"
+#include "driver/compile/overwriting.hpp"
 #include "driver/policies/default_policy.hpp"
 #include "driver/policies/project.hpp"
 #include "grammar/support/text.hpp"
@@ -132,6 +133,8 @@ runtime::Audit open_audit(const Context& context, const EffectivePolicy& effecti
                                   std::make_error_code(std::errc::too_many_symbolic_link_levels).message());
   if (replaceable_link(*real, possibly_writable(effective, files)) != nullptr)
     throw runtime::unwritable_log(absolute, "it is reached through a link that the sandbox can replace");
+  if (would_overwrite_policy(context.host, absolute))
+    throw runtime::unwritable_log(absolute, "that name is for a policy or a project file");
 
   std::unique_ptr<runtime::LogFile> file;
   try {

@@ -243,5 +243,24 @@ TEST_CASE_FIXTURE(Building, "build refuses a project file that it would have to 
   CHECK_FALSE(host.exists("out"));
 }
 
+TEST_CASE_FIXTURE(Building, "no artifact, report or log replaces an unrelated policy or a dshc.yaml") {
+  const std::string text = "# by hand\n";
+  host.write("other/a.dsh", text);
+  host.write("other/dshc.yaml", text);
+  host.link("/opt/alias", "/home/u/ws/other/a.dsh");
+  for (const std::string path : {"other/a.dsh", "other/dshc.yaml", "/opt/alias"}) {
+    INFO(path);
+    CHECK(driver::compile(context, {"policy.dsh", path}, {TargetId::kSeatbelt}) == Status::kCannotAnswer);
+    CHECK(driver::compile(context, {"policy.dsh", "-", path}, {TargetId::kSeatbelt}) ==
+          Status::kCannotAnswer);
+    describe("", path);
+    CHECK(has(failure_of([&] { build(); }), "would overwrite a policy"));
+    request.audit = path;
+    CHECK(has(run(), "not run: cannot write the audit log"));
+  }
+  CHECK(host.text("other/a.dsh") == text);
+  CHECK(host.text("other/dshc.yaml") == text);
+}
+
 }  // namespace
 }  // namespace test
