@@ -237,6 +237,7 @@ class Run {
   /// the attempts that the broker has only seen and left to Landlock.
   void collect_denials() {
     refused_ = launch_->sandbox().denials();
+    has_all_denials_ = true;
     if (status_ == nullptr) return;
     std::set<std::pair<Axis, std::string>> told;
     const auto tell_harness = [&](const runtime::Denial& denial) {
@@ -270,6 +271,7 @@ class Run {
     for (const runtime::FileChange& change : snapshot_->changes()) {
       if (change.path != audit_->path()) audit_->write(change);
     }
+    if (!has_all_denials_) throw Failure("the audit log may lack denials, so it is left without `exit`");
     audit_->exit(status);
   }
 
@@ -325,6 +327,7 @@ class Run {
   std::unique_ptr<runtime::Snapshot> snapshot_;
   runtime::DenialFinder denials_;
   std::vector<runtime::Denial> refused_;
+  bool has_all_denials_ = false;
   bool has_watched_files_ = false;
   bool has_pointed_to_learn_ = false;
   std::optional<EffectivePolicy> effective_;

@@ -22,7 +22,10 @@ class FakeSandbox final : public runtime::Sandbox {
   }
 
   [[nodiscard]] std::string output() const override { return ending_.output; }
-  [[nodiscard]] std::vector<runtime::Denial> denials() const override { return owner_.denials; }
+  [[nodiscard]] std::vector<runtime::Denial> denials() const override {
+    if (!owner_.can_collect_denials) throw Failure("the denials are lost");
+    return owner_.denials;
+  }
   [[nodiscard]] std::optional<runtime::AttemptLog> attempts() const override { return owner_.attempts; }
 
  private:

@@ -60,6 +60,7 @@ class FakeRuntime final : public dshc::runtime::Runtime, public dshc::runtime::N
   std::optional<int> stream_on_directory;
   dshc::runtime::OpenedNetwork ports;
   std::vector<dshc::runtime::Denial> denials;
+  bool can_collect_denials = true;
   std::optional<dshc::runtime::AttemptLog> attempts;
   dshc::runtime::LogFile::Facts log_facts{
       .is_regular = true, .is_own = true, .names = 1, .is_apart_from_streams = true};

@@ -453,5 +453,15 @@ TEST_CASE_FIXTURE(Machine,
   CHECK(has(said.text, "refused [removed].example.com:443"));
 }
 
+TEST_CASE_FIXTURE(Machine, "an audit log that may lack denials has the writes, but no exit") {
+  request.audit = "/home/u/audit.jsonl";
+  runtime.can_collect_denials = false;
+  runtime.changes = [] { return std::vector<runtime::FileChange>{{"/home/u/ws/a.o", "created"}}; };
+  REQUIRE(run() == "status 0");
+  REQUIRE(runtime.log.size() == 2);
+  CHECK(has(runtime.log[1], R"("event":"write")"));
+  CHECK(has(said.text, "the audit log may lack denials"));
+}
+
 }  // namespace
 }  // namespace test
