@@ -1,7 +1,5 @@
 #include "driver/launch/approval.hpp"
 
-#include <sstream>
-
 #include "compiler/host/host_paths.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
@@ -31,7 +29,8 @@ class ApproverCommand {
     // Leave out each variable that names a writable place: PYTHONPATH, BASH_ENV and their like would make the
     // approver load what the sandbox wrote. The loader's variables can do that with a relative path too.
     for (const auto& [name, value] : host_.process().environment) {
-      if (!name.starts_with("LD_") && !writable_path_in(value)) environment.emplace(name, value);
+      const bool is_for_loader = name.starts_with("LD_") || name.starts_with("DYLD_");
+      if (!is_for_loader && !writable_path_in(value)) environment.emplace(name, value);
     }
     // It starts in the root, since interpreters load modules from the current directory.
     return {{path}, environment, "/", search_path, timeout};
@@ -68,14 +67,23 @@ class ApproverCommand {
     return *path;
   }
 
-  /// The first absolute path in `text` that the sandbox could have changed. Spaces and colons separate paths,
-  /// and a path may be attached to an option, as in `--require=/a/b` or `-I/a/b`.
-  [[nodiscard]] std::optional<std::string> writable_path_in(std::string text) const {
-    std::ranges::replace(text, ':', ' ');
-    std::istringstream words(text);
-    for (std::string word; words >> word;) {
-      if (word.starts_with('-')) word.erase(0, word.find('/'));
-      if (word.starts_with('/') && !runtime::out_of_reach(files_, writable_, word)) return word;
+  /// The first absolute path in `text` that the sandbox could have changed. A path starts after a separator,
+  /// or is attached to an option, as in `-I/a/b`. A separator may also be a part of a name, so each is tried
+  /// as the path's end.
+  [[nodiscard]] std::optional<std::string> writable_path_in(std::string_view written) const {
+    constexpr std::string_view kSeparators = " \t\r\n\v\f:;,=\"'";
+    constexpr std::size_t kLongestPath = 4096;
+    const std::string text = replaced(written, "\\ ", " ") + " ";
+    for (std::size_t word = 0; word < text.size(); word = text.find_first_of(kSeparators, word) + 1) {
+      const std::size_t first_end = text.find_first_of(kSeparators, word);
+      const std::size_t start = text[word] == '-' ? text.find('/', word) : word;
+      if (start >= first_end || text[start] != '/') continue;
+      for (std::size_t end = first_end; end != std::string::npos;
+           end = text.find_first_of(kSeparators, end + 1)) {
+        std::string path = text.substr(start, end - start);
+        if (!runtime::out_of_reach(files_, writable_, path)) return path;
+        if (path.size() > kLongestPath) break;
+      }
     }
     return std::nullopt;
   }

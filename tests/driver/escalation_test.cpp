@@ -226,5 +226,26 @@ TEST_CASE_FIXTURE(Escalating, "an approver that cannot be trusted is logged as a
   CHECK(has(runtime.log.at(0), R"("approved":false,"refusal":"the sandbox can write the approver)"));
 }
 
+TEST_CASE_FIXTURE(Escalating,
+                  "a writable path is kept from an approver even if it has a space or is quoted") {
+  host.write("policy.dsh", kLadderPolicy + "when mode workspace-write { allow write \"/opt/my work\" }\n");
+  host.directory("/opt/my work");
+  host.write("/usr/bin/approver", "", 0755);
+  host.context.environment = {{"HOME", "/home/u"},
+                              {"PATH", "/usr/bin"},
+                              {"BASH_ENV", "/opt/my work/rc"},
+                              {"PYTHONPATH", "/usr/lib:/opt/my work:/lib"},
+                              {"NODE_OPTIONS", "--require \"/opt/my work/hook.js\""},
+                              {"RUBYOPT", "-I/opt/my\\ work -w"},
+                              {"LUA_PATH", "/usr/lib/?.lua;/home/u/ws/?.lua"},
+                              {"DYLD_INSERT_LIBRARIES", "hook.dylib"},
+                              {"NOTES", "/opt/my notes"}};
+  use_approver("approver");
+  REQUIRE(run() == "status 0");
+  Words names;
+  for (const auto& variable : runtime.started.front().command.environment) names.push_back(variable.first);
+  CHECK(names == Words{"HOME", "NOTES", "PATH"});
+}
+
 }  // namespace
 }  // namespace test
