@@ -21,8 +21,10 @@ std::string ensure_file(const Context& context, const EffectivePolicy& effective
       make_directories(context.host, std::string(parent_of(real->path)), made);
     context.host.create(real->path, blank, 0600);
     return real->path;
-  } catch (const SystemError& error) {
-    return error.is(std::errc::file_exists) ? real->path : "";
+  } catch (const SystemError&) {
+    // Another process may have taken the name meanwhile, and not necessarily for a regular file. `files` has
+    // cached that it is missing, so the host is asked.
+    return context.host.status(real->path, LastLink::kKeep).is_regular ? real->path : "";
   }
 }
 

@@ -162,6 +162,7 @@ std::unique_ptr<StagedFile> MemoryHost::stage(const std::string& path, std::stri
 
 void MemoryHost::create(const std::string& path, std::string_view bytes, unsigned mode) {
   const std::string real = locate(path, LastLink::kKeep);
+  before_creating(real);
   if (files_.contains(real)) throw SystemError(EEXIST);
   if (unwritable.contains(real)) throw SystemError(EACCES);
   write(real, std::string(bytes), mode);

@@ -33,6 +33,8 @@ class MemoryHost final : public dshc::Host {
   /// Absolute paths that cannot be staged or created, and directories that cannot be listed.
   std::set<std::string> unwritable;
   std::set<std::string> unlistable;
+  /// Called with the real path just before a file or directory is created, to play a rival process.
+  std::function<void(const std::string&)> before_creating = [](const std::string& /*path*/) {};
   /// Plays each program that is run.
   std::function<dshc::ProgramResult(const std::vector<std::string>& command, const std::string& directory)>
       programs = [](const std::vector<std::string>& command,

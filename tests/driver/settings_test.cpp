@@ -265,5 +265,29 @@ TEST_CASE("with std/own-caches, no toolchain's module lets the home's other file
         "");
 }
 
+TEST_CASE_FIXTURE(WithAgent,
+                  "what a rival makes in place of a blank file is covered only if it is a regular file") {
+  use("claude-code", "ANTHROPIC_API_KEY");
+  runtime.has_terminal = true;
+  std::function<void()> rival;
+  bool is_covered = false;
+  SUBCASE("a file") {
+    rival = [&] { host.write(kClaudeState, "{}"); };
+    is_covered = true;
+  }
+  SUBCASE("a directory") {
+    rival = [&] { host.directory(kClaudeState); };
+  }
+  SUBCASE("a link") {
+    host.write("/home/u/other.json", "{}");
+    rival = [&] { host.link(kClaudeState, "other.json"); };
+  }
+  host.before_creating = [&](const std::string& path) {
+    if (path == kClaudeState) rival();
+  };
+  REQUIRE(run() == "status 0");
+  CHECK(runtime.started.back().substitutes.contains(kClaudeState) == is_covered);
+}
+
 }  // namespace
 }  // namespace test
