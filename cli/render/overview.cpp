@@ -142,8 +142,10 @@ class Screen {
   }
 
   void modes() {
+    const bool is_never_approved = std::ranges::any_of(
+        policy_.with_ceilings(), [](const Policy* each) { return each->approval_never.has_value(); });
     heading("Modes", policy_.escalations.empty() ? ""
-                     : policy_.approval_never    ? "every escalation is refused"
+                     : is_never_approved         ? "every escalation is refused"
                                                  : "a person approves each escalation");
     for (std::size_t index = 0; index < policy_.modes.size(); ++index) {
       const Mode& mode = policy_.modes[index];

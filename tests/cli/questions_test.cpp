@@ -211,5 +211,17 @@ TEST_CASE("check --here finds secrets that are open or hard-linked") {
   CHECK(scratch.dshc("check", kAgent).out.empty());
 }
 
+TEST_CASE("show says that escalations are refused if a ceiling says so") {
+  const Scratch scratch;
+  const std::string policy = "use \"std/modes\"\nallow connect, listen none\nceiling \"./top.dsh\"\n";
+  const std::string top =
+      "mode top unconfined because \"a test\"\nallow read, write, exec, socket, connect, listen, env, "
+      "service any\n";
+  scratch.write("top.dsh", top);
+  CHECK(has(scratch.dshc("show", policy, {}).out, "a person approves each escalation"));
+  scratch.write("top.dsh", top + "approval never\n");
+  CHECK(has(scratch.dshc("show", policy, {}).out, "every escalation is refused"));
+}
+
 }  // namespace
 }  // namespace test
