@@ -31,6 +31,33 @@ bool could_start_a_policy(const Host& host, const Policy& policy) {
   return !has_policy(directory) && !(is_hidden && has_policy(directory_of(host.os(), directory)));
 }
 
+/// Whether dshc has compiled the file, as far as can be told. A profile has no digest, so only an edit that
+/// adds one of these forms shows.
+bool is_as_compiled(const Policy& policy) {
+  const Imported& imported = policy.imported.value();
+  const auto has_form = [&](std::string_view form) {
+    return policy.source().original()->text().find(form) != std::string::npos;
+  };
+  return imported.is_compiled &&
+         std::ranges::none_of(std::array{"(allow default", "(import ", "(with no-sandbox"}, has_form);
+}
+
+/// Replaces the warnings about a compiled profile with one note, since they are for its policy to mend or to
+/// accept. Those about a dshc.yaml stay.
+void leave_warnings_to_policy(const CheckedPolicy& checked, Diagnostics& findings) {
+  const auto is_left = [&](const Diagnostic& finding) {
+    return finding.severity == Severity::kWarning &&
+           std::ranges::none_of(checked.project_files,
+                                [&](const auto& file) { return file.get() == finding.span.source; });
+  };
+  std::erase_if(findings, [](const Diagnostic& finding) { return finding.severity == Severity::kNote; });
+  if (std::erase_if(findings, is_left) == 0) return;
+  findings.push_back({Code::kPartlyRead, checked.policy->start(),
+                      "this says that dshc has made it, so its warnings are left to its policy",
+                      "check that policy; if this file was edited by hand, remove its first line",
+                      Severity::kNote});
+}
+
 class Checker {
  public:
   Checker(const Context& context, const CheckRequest& request)
@@ -45,8 +72,13 @@ class Checker {
     const std::set<std::string> used = files_used_by(policies);
     for (Loaded& loaded : policies) {
       attempt([&] {
-        if (!used.contains(loaded.policy->identity) || !is_incomplete(loaded))
-          result_.entries.emplace_back(check(std::move(loaded)));
+        if (used.contains(loaded.policy->identity) && is_incomplete(loaded)) return;
+        CheckedPolicy checked = check(std::move(loaded));
+        const Policy& policy = *checked.policy;
+        if (!result_.importable && policy.imported && checked.resolved &&
+            could_start_a_policy(context_.host, policy))
+          result_.importable = policy.source().name();
+        result_.entries.emplace_back(std::move(checked));
       });
     }
     result_.status = any_failure_ ? Status::kCannotAnswer : any_fatal_ ? Status::kNo : Status::kYes;
@@ -59,16 +91,11 @@ class Checker {
     Diagnostics findings = resolved ? findings_of(policy) : std::move(loaded.errors);
     CheckedPolicy checked{std::move(loaded.policy), {}, resolved};
     if (policy.imported && resolved) {
-      // Warnings about such a file are for its policy to mend, or have been accepted there.
-      if (policy.imported->is_compiled)
-        std::erase_if(findings,
-                      [](const Diagnostic& finding) { return finding.severity != Severity::kError; });
       const std::vector<const Project*> projects = loader_.projects_over(policy.source().name());
       for (const Project* project : projects) checked.project_files.push_back(project->source);
       checked.accepted =
           apply_acceptances(context_.host, projects, policy, !choices_.mode && !choices_.os, findings);
-      if (!result_.importable && could_start_a_policy(context_.host, policy))
-        result_.importable = policy.source().name();
+      if (is_as_compiled(policy)) leave_warnings_to_policy(checked, findings);
     }
     sort_diagnostics(policy, findings);
     std::erase_if(findings, [&](const Diagnostic& finding) {

@@ -257,5 +257,31 @@ TEST_CASE_FIXTURE(Machine, "the gate's report replaces no file that the gate has
   CHECK(host.text("report.txt") == "report");
 }
 
+TEST_CASE_FIXTURE(Machine, "a compiled profile's warnings can be accepted, and are not dropped silently") {
+  const std::string profile =
+      "; Made by dshc.\n(version 1)\n(deny default)\n(allow file-read* (subpath \"/usr\"))\n";
+  host.write("p.sb", profile);
+  const auto codes = [&] {
+    Words names;
+    const driver::CheckResult result = driver::check(context, {{"p.sb"}});
+    for (const Diagnostic& finding : std::get<driver::CheckedPolicy>(result.entries.at(0)).findings)
+      names.emplace_back(name_of(finding.code));
+    return names;
+  };
+  CHECK(codes() == Words{"partly-read"});
+  SUBCASE("an acceptance applies") {
+    host.write("dshc.yaml", "accept: [{file: p.sb, code: root-unreadable, because: a test}]\n");
+    CHECK(std::ranges::count(codes(), "ineffective-rule") == 0);
+  }
+  SUBCASE("an acceptance that does not apply is reported") {
+    host.write("dshc.yaml", "accept: [{file: p.sb, code: hook-writable, because: a test}]\n");
+    CHECK(std::ranges::count(codes(), "ineffective-rule") == 1);
+  }
+  SUBCASE("an edit that shows brings them back") {
+    host.write("p.sb", profile + "(allow process-exec (with no-sandbox) (literal \"/usr/bin/true\"))\n");
+    CHECK(std::ranges::count(codes(), "root-unreadable") == 1);
+  }
+}
+
 }  // namespace
 }  // namespace test
