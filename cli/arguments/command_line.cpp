@@ -126,7 +126,8 @@ class Parser {
 
   void strict_and_quiet(CLI::App& app) {
     app.add_flag("--strict", options_.strict, "Fail on warnings that the policy has not accepted");
-    app.add_flag("-q,--quiet", options_.quiet, "Say less; the exit status is the same");
+    app.add_flag("-q,--quiet", options_.quiet,
+                 "Say less, but still say if a sandbox made here allows more than its policy");
   }
 
   static void number(CLI::App& app, const char* name, std::optional<unsigned>& into, unsigned least,

@@ -179,6 +179,10 @@ class Build {
     std::erase_if(compiled.findings, [&](const Diagnostic& finding) {
       return !reported_.emplace(locate(finding.span), finding.code, finding.message).second;
     });
+    // A quiet comparison makes no artifact, so like a quiet `check` it shows only what fails it.
+    if (request_.check_only && request_.quiet)
+      std::erase_if(compiled.findings,
+                    [&](const Diagnostic& finding) { return finding.severity < request.choices.fatal(); });
     report_findings(context_, compiler.policy(), compiled.findings, request.choices,
                     reaches(compiled.findings, request.choices.fatal()));
     artifacts_.push_back({output.span, output.path, std::move(compiled.artifact).value_or("")});

@@ -262,5 +262,17 @@ TEST_CASE_FIXTURE(Building, "no artifact, report or log replaces an unrelated po
   CHECK(host.text("other/dshc.yaml") == text);
 }
 
+TEST_CASE_FIXTURE(Building,
+                  "a quiet build shows the gaps that allow more, and a quiet comparison only what fails it") {
+  CHECK(driver::build(context, {.quiet = true}).status == Status::kYes);
+  CHECK(has(said.text, "[shared-ipc]"));
+  said.text.clear();
+  CHECK(driver::build(context, {.check_only = true, .quiet = true}).status == Status::kYes);
+  CHECK(said.text == "");
+  host.write("second.dsh", kWorkspacePolicy + kNamedHost);
+  CHECK(driver::build(context, {.check_only = true, .quiet = true}).status == Status::kNo);
+  CHECK(has(said.text, "[network-filter]"));
+}
+
 }  // namespace
 }  // namespace test
