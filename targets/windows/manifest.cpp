@@ -30,7 +30,8 @@ Json with_aces(Json json, const std::vector<Ace>& aces) {
 /// they refer to.
 class Writer {
  public:
-  explicit Writer(const EffectivePolicy& effective) : effective_(effective), bound_(effective.bound()) {
+  Writer(const EffectivePolicy& effective, bool is_for_script)
+      : effective_(effective), bound_(effective.bound()), is_for_script_(is_for_script) {
     for (const Rule& rule : effective.policy().creates) created_ = created_ | effective.covered_by(rule);
   }
 
@@ -126,9 +127,11 @@ class Writer {
 
  private:
   /// A rule's file and line. The directories of a user's file are left out, so that the manifest does not
-  /// depend on where the policy was compiled.
-  static std::string place_of(const Span& span) {
-    return span.standard() ? span.place() : std::string(name_of(span.place()));
+  /// depend on where the policy was compiled. A script leaves out the line too, or adding one line to a
+  /// policy would change the entries of every rule below it.
+  [[nodiscard]] std::string place_of(const Span& span) const {
+    const std::string place = is_for_script_ ? span.source->name() : span.place();
+    return span.standard() ? place : std::string(name_of(place));
   }
 
   /// Writes a pattern as a root and the components beneath it. The root is a parameter, a drive, or `*`
@@ -151,6 +154,7 @@ class Writer {
 
   const EffectivePolicy& effective_;
   const BoundPolicy& bound_;
+  bool is_for_script_;
   Set created_;
   std::set<std::string> roots_;
 };
@@ -159,7 +163,7 @@ class Writer {
 
 std::string write_manifest(const Request& request, const std::vector<Entry>& entries, const Gaps& gaps) {
   const EffectivePolicy& effective = request.effective;
-  Writer writer(effective);
+  Writer writer(effective, request.format == "ps1");
   std::vector<Json> written;
   written.reserve(entries.size());
   for (const Entry& entry : entries) written.push_back(writer.entry(entry));

@@ -1,9 +1,5 @@
 # Reading a manifest: binding its roots to folders, and turning its places and conditions into regular expressions.
 
-function ConvertFrom-Base64Json($Text) {
-    ConvertFrom-Json ([Text.Encoding]::UTF8.GetString([Convert]::FromBase64String($Text)))
-}
-
 function Get-Field($Object, $Name) {
     $property = $Object.PSObject.Properties[$Name]
     if ($property) { $property.Value }

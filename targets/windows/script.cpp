@@ -1,9 +1,11 @@
 // Writes the `ps1` format: a fixed PowerShell script with the manifest embedded as data.
 //
-// Paths from the policy enter the script only as base64, so they cannot inject code. Quoting them would be
-// fragile: five different characters end a PowerShell string, and reading the script in the wrong code page
-// can turn other characters into those.
-#include "grammar/support/digest.hpp"
+// The manifest is plain JSON with an entry on each line, so that a change to a committed script can be
+// reviewed. It cannot inject code: PowerShell expands nothing in a single-quoted here-string, and ends one
+// only at a quote that starts a line. The JSON is printable ASCII, so no code page can turn a character into
+// a quote or a line's end.
+#include <algorithm>
+
 #include "grammar/support/text.hpp"
 #include "targets/windows/windows.hpp"
 
@@ -34,11 +36,12 @@ std::string script_functions() {
 }
 
 std::string script_data(std::string_view variable, const std::string& json) {
-  constexpr std::size_t kLine = 100;
-  const std::string encoded = base64(json);
-  std::string text = sformat("\n${} = ConvertFrom-Base64Json @'\n", variable);
-  for (std::size_t at = 0; at < encoded.size(); at += kLine) text += encoded.substr(at, kLine) + "\n";
-  return text + "'@\n";
+  const std::string lines = "\n" + json;
+  const auto is_plain = [](char c) { return c == '\n' || (c >= ' ' && c <= '~'); };
+  if (!std::ranges::all_of(lines, is_plain) || lines.find("\n'") != std::string::npos ||
+      !lines.ends_with('\n'))
+    throw InternalError("a script's data is not lines of JSON in ASCII");
+  return sformat("\n${} = ConvertFrom-Json @'{}'@\n", variable, lines);
 }
 
 std::string write_script(const std::string& manifest, const Gaps& gaps) {

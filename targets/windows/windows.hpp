@@ -55,7 +55,8 @@ Variables describe_variables(const Request& request, bool binds_workspace);
 std::string write_script(const std::string& manifest, const Gaps& gaps);
 /// The PowerShell function definitions of that script, which the self-test uses too. The text is ASCII.
 std::string script_functions();
-/// A PowerShell statement, in ASCII, that parses `json` and stores the result in `$variable`.
+/// A PowerShell statement, in ASCII, that parses `json` and stores the result in `$variable`. `json` must
+/// come from Json::document with `ascii` set.
 std::string script_data(std::string_view variable, const std::string& json);
 
 /// Implements Target::lower for the formats `json` and `ps1`.

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "grammar/support/text.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace test {
@@ -261,6 +262,23 @@ TEST_CASE("help, version and targets") {
   const Result targets = dshc({"targets"});
   for (const std::string& target : all_targets()) CHECK(has(targets.out, target + ": "));
   CHECK(has(targets.out, "never run on macOS"));
+}
+
+TEST_CASE("one more deny changes a few lines of a Windows script, which name it and cannot end the data") {
+  const Scratch scratch;
+  const auto script = [&](const std::string& rule) {
+    const std::string policy = "use \"std/base\"\nallow write \"$WORKSPACE\"\n" + rule +
+                               "deny write host-code\nallow connect, listen none\n";
+    const Result result = scratch.dshc("compile", policy, {"-t", "windows", "--format", "ps1"});
+    REQUIRE_MESSAGE(result.status == 0, result.err);
+    return result.out;
+  };
+  const std::string before = script("");
+  const std::string after = script("deny read \"'@ caf\xC3\xA9\"\n");
+  CHECK(has(after, "\"path\":[\"'@ caf\\u00e9\"]"));
+  CHECK(after.find("\n'@", after.find("$Manifest = ConvertFrom-Json @'")) == after.rfind("\n'@"));
+  const Words lines = dshc::split(after, '\n');
+  CHECK(std::ranges::count_if(lines, [&](const std::string& line) { return !has(before, line); }) < 10);
 }
 
 }  // namespace
