@@ -15,6 +15,7 @@ int check_command(const driver::Context& context, const Options& options) {
   if (request.paths.empty()) request.paths = {options.agents ? "." : policy_operand(context, options)};
   for (const std::string& name : options.targets) request.targets.push_back(target_named(name).id);
   const std::string format = driver::chosen_format(options.format, {"text", "json", "sarif", "github"});
+  request.lists_every_gap = format == "json";
 
   const driver::CheckResult result = driver::check(context, request);
   print_check_report(result, request.choices, format, context.host);

@@ -3,6 +3,7 @@
 #include "compiler/checks/check.hpp"
 #include "compiler/files/machine.hpp"
 #include "compiler/host/host_paths.hpp"
+#include "compiler/policy/credentials.hpp"
 #include "compiler/reporting/folding.hpp"
 #include "compiler/reporting/quotation.hpp"
 #include "driver/analysis/acceptances.hpp"
@@ -56,6 +57,15 @@ void leave_warnings_to_policy(const CheckedPolicy& checked, Diagnostics& finding
                       "this says that dshc has made it, so its warnings are left to its policy",
                       "check that policy; if this file was edited by hand, remove its first line",
                       Severity::kNote});
+}
+
+/// Adds to `finding` the gaps that it stands for, if there are several.
+void add_parts_of_gap(const Policy& policy, const Lowered& lowered, Diagnostic& finding) {
+  for (const Gap& gap : lowered.merged) {
+    if (gap.code != finding.code || gap.accepted || gap.parts.size() == 1) continue;
+    for (const Related& part : gap.parts)
+      finding.related.push_back({part.span, redacted(policy, part.message)});
+  }
 }
 
 class Checker {
@@ -200,13 +210,14 @@ class Checker {
           std::make_shared<const BoundPolicy>(policy, target.system(choices_.os), values.given), mode);
       const FileView* files = target.needs_files && view ? &*view : nullptr;
       Diagnostics gaps;
-      lower(target,
-            {files != nullptr ? files->effective : textual, files, target.formats.front(),
-             request_.abi.value_or(kLatestLandlockAbi)},
-            gaps);
+      const Lowered lowered = lower(target,
+                                    {files != nullptr ? files->effective : textual, files,
+                                     target.formats.front(), request_.abi.value_or(kLatestLandlockAbi)},
+                                    gaps);
       for (Diagnostic& gap : gaps) {
         if (info_of(gap.code).family == Family::kGap)
           gap.message = sformat("on {}, {}", target.name(), gap.message);
+        if (request_.lists_every_gap) add_parts_of_gap(policy, lowered, gap);
         findings.push_back(std::move(gap));
       }
     }

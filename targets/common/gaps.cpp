@@ -1,6 +1,7 @@
 #include "targets/common/gaps.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "compiler/sets/solver.hpp"
 #include "grammar/support/text.hpp"
@@ -39,6 +40,20 @@ std::string named_in_message(const EffectivePolicy& effective, const Term* cause
   return closest->is_literal() ? pattern + (pattern.ends_with('/') ? "*" : "/*") : pattern;
 }
 
+/// One message for several gaps of one code. It has up to five of theirs for a `wider` gap, because a user
+/// who accepts it should know what that opens, and otherwise one. The rest are counted.
+std::string message_for_all(const std::vector<const Gap*>& gaps) {
+  const std::size_t shown =
+      std::min<std::size_t>(gaps.size(), gaps.front()->verdict() == Verdict::kWider ? 5 : 1);
+  std::string text = gaps.front()->message;
+  for (std::size_t i = 1; i < shown; ++i) text += "; " + gaps[i]->message;
+  if (shown == gaps.size()) return text;
+  const auto secret = std::ranges::find_if(gaps, [](const Gap* gap) { return gap->secret.has_value(); });
+  const bool hides_secret = secret != gaps.end() && std::cmp_greater_equal(secret - gaps.begin(), shown);
+  return sformat("{} (and {} more{})", text, gaps.size() - shown,
+                 hides_secret ? sformat(", including the secret `{}`", (*secret)->secret.value()) : "");
+}
+
 }  // namespace
 
 const Accepted& Gaps::accepted(Code code) const {
@@ -64,14 +79,18 @@ bool Gaps::add(Code code, const Term* cause, Axis axis, const Set& subjects, con
   const auto unaccepted =
       accepted(code).none() ? witness : find_witness(accepted(code).remainder(subjects, axis));
   const std::string& example = unaccepted ? *unaccepted : *witness;
+  const std::string named = named_in_message(effective_, cause, axis, subjects, example);
   Gap gap{code,
           effective_.policy().start(),
           {},
           effective_.spell(axis, example),
-          message(named_in_message(effective_, cause, axis, subjects, example)),
+          message(named),
           !unaccepted,
           axis,
           subjects};
+  if (gap.verdict() > Verdict::kStricter &&
+      effective_.secrets(domain_of(axis)).first_containing(example) != nullptr)
+    gap.secret = named;
   if (cause != nullptr) {
     gap.span = cause->item->mention;
     gap.rules = {cause->rule};
@@ -99,21 +118,17 @@ std::vector<Gap> Gaps::merged() const {
                            [](const Gap* g) { return std::tuple(g->code, g->accepted, g->span.standard()); });
   std::vector<Gap> result;
   for (auto first = sorted.begin(); first != sorted.end();) {
-    std::vector<std::string> messages;
+    std::vector<const Gap*> distinct;
     std::set<std::string_view> seen;
     result.push_back(**first);
     Gap& gap = result.back();
     for (; first != sorted.end() && (*first)->code == gap.code && (*first)->accepted == gap.accepted;
          ++first) {
-      if (seen.insert((*first)->message).second) messages.push_back((*first)->message);
+      if (!seen.insert((*first)->message).second) continue;
+      distinct.push_back(*first);
+      gap.parts.push_back({(*first)->span, (*first)->message});
     }
-    // Show up to five messages for a `wider` gap, because a user who accepts it should know what that opens.
-    // Other gaps show only one.
-    const std::size_t shown =
-        std::min<std::size_t>(messages.size(), gap.verdict() == Verdict::kWider ? 5 : 1);
-    const std::size_t others = messages.size() - shown;
-    messages.resize(shown);
-    gap.message = join(messages, "; ") + (others == 0 ? "" : sformat(" (and {} more)", others));
+    gap.message = message_for_all(distinct);
   }
   return result;
 }

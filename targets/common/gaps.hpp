@@ -25,6 +25,10 @@ struct Gap {
   /// All the subjects of the gap, which are of this axis.
   Axis axis = Axis::kService;
   Set subjects{};
+  /// If the witness is a secret, how a message names it.
+  std::optional<std::string> secret{};
+  /// In a gap of Gaps::merged, the place and message of each gap that it stands for.
+  std::vector<Related> parts{};
 
   [[nodiscard]] Verdict verdict() const { return info_of(code).verdict; }
 };
@@ -65,7 +69,8 @@ class Gaps {
 
   [[nodiscard]] const std::vector<Gap>& all() const { return gaps_; }
   /// Combines the gaps into at most two for each code, one accepted and one not, in the catalogue's order.
-  /// Each takes its location from the user's own rules in preference to the standard library's.
+  /// Each takes its location from the user's own rules in preference to the standard library's. If a message
+  /// leaves gaps out, it still names a secret that they put at risk.
   [[nodiscard]] std::vector<Gap> merged() const;
   /// A line of comment for each gap of merged(), such as "# Gap: late-path (at-launch, accepted)", for an
   /// artifact's header. `marker` is the character that starts a comment.

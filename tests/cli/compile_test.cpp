@@ -281,5 +281,25 @@ TEST_CASE("one more deny changes a few lines of a Windows script, which name it 
   CHECK(std::ranges::count_if(lines, [&](const std::string& line) { return !has(before, line); }) < 10);
 }
 
+TEST_CASE("a gap's message names a secret among those that it counts, and the JSON lists them all") {
+  const Scratch scratch;
+  const std::string policy =
+      "use \"std/base\"\nallow write \"$WORKSPACE\"\ndeny write host-code\nallow connect, listen none\n";
+  const auto check_listed = [](const json& findings) {
+    const auto gap = std::find_if(findings.begin(), findings.end(),
+                                  [](const json& each) { return each.at("code") == "late-path"; });
+    REQUIRE((gap != findings.end()));
+    const std::string count = std::to_string(gap->at("related").size() - 1);
+    CHECK(has(gap->at("message").get<std::string>(), "(and " + count + " more, including the secret `"));
+    CHECK(has(gap->at("related").dump(), ".env`"));
+  };
+  REQUIRE(scratch.dshc("compile", policy, {"-t", "windows", "--report", scratch / "report"}).status == 0);
+  const json report = json::parse(read_file(scratch / "report"));
+  check_listed(report.at("gaps"));
+  check_schema("report", json::array({report}));
+  check_listed(json::parse(scratch.dshc("check", policy, {"-t", "windows", "--format", "json"}).out)
+                   .at("diagnostics"));
+}
+
 }  // namespace
 }  // namespace test
