@@ -175,6 +175,7 @@ class Parser {
                  "Also check the repository's policies that use these files");
     app.add_flag("--agents", options_.agents,
                  "In directories, also find agents' settings and Seatbelt profiles");
+    repeated(app, "--exclude", options_.excluded, "PATH", "In directories, leave out this file or folder");
     abi(app);
     common(app, "text, json, sarif or github");
   }

@@ -12,6 +12,7 @@ void respell_paths(Os os, const std::string& command, Options& options) {
     // explain's other operands are an axis and a subject, which may be a path of another system.
     if (command == "explain") break;
   }
+  for (std::string& path : options.excluded) path = host_path(os, path);
   for (std::optional<std::string>* path :
        {&options.output, &options.report, &options.root, &options.results}) {
     if (*path) *path = host_path(os, **path);

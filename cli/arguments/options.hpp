@@ -17,6 +17,7 @@ struct Options {
   /// Each `NAME=VALUE`.
   std::vector<std::string> definitions;
   std::vector<std::string> targets;
+  std::vector<std::string> excluded;
   /// What follows `--` under `run` and `learn`.
   std::vector<std::string> command;
   std::optional<std::string> launcher;

@@ -11,7 +11,8 @@ int check_command(const driver::Context& context, const Options& options) {
                                .abi = options.abi,
                                .here = options.here,
                                .with_users = options.with_users,
-                               .agents = options.agents};
+                               .agents = options.agents,
+                               .excluded = options.excluded};
   if (request.paths.empty()) request.paths = {options.agents ? "." : policy_operand(context, options)};
   for (const std::string& name : options.targets) request.targets.push_back(target_named(name).id);
   const std::string format = driver::chosen_format(options.format, {"text", "json", "sarif", "github"});

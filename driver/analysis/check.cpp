@@ -132,11 +132,10 @@ class Checker {
   }
 
   std::vector<Loaded> load_all() {
+    const PolicySearch search{request_.agents, request_.excluded, !choices_.quiet};
     std::vector<std::string> paths;
     for (const std::string& path : request_.paths)
-      attempt([&] {
-        std::ranges::move(policies_at(context_, path, request_.agents), std::back_inserter(paths));
-      });
+      attempt([&] { std::ranges::move(policies_at(context_, path, search), std::back_inserter(paths)); });
     std::vector<Loaded> policies;
     const import::Surroundings surroundings{.with_machine = request_.here, .values = choices_.values};
     for (const std::string& path : paths)

@@ -24,6 +24,8 @@ struct CheckRequest {
   bool with_users = false;
   /// Whether a search of a directory finds other tools' files too.
   bool agents = false;
+  /// What such a search leaves out, besides what dshc.yaml excludes.
+  std::vector<std::string> excluded{};
   /// Whether a finding that stands for several gaps lists them all as its related places.
   bool lists_every_gap = false;
 };

@@ -3,6 +3,7 @@
 #include "compiler/checks/check.hpp"
 #include "compiler/host/host_paths.hpp"
 #include "compiler/import/detection.hpp"
+#include "compiler/sets/path.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
 
@@ -33,9 +34,62 @@ bool is_settings_file(const Host& host, const std::string& path) {
   }
 }
 
+/// What the search of one directory leaves out: what the user has excluded, and what each dshc.yaml in, above
+/// or beneath it has.
+class Exclusions {
+ public:
+  Exclusions(const Context& context, const std::string& top, const PolicySearch& search)
+      : context_(context), host_(context.host), is_reporting_(search.reports_excluded) {
+    for (const std::string& path : search.excluded) add(path);
+    for (const std::string& file : projects_above(host_, eventual_path(host_, top)).own) add_project(file);
+  }
+
+  /// Removes the excluded entries of `directory`, which is searched before any directory beneath it.
+  void filter(const std::string& directory, std::vector<DirectoryEntry>& entries) {
+    const Os os = host_.os();
+    if (std::ranges::count(entries, kProjectFile, &DirectoryEntry::name) != 0)
+      add_project(path_from(os, directory, kProjectFile));
+    if (paths_.empty()) return;
+    const std::string real = eventual_path(host_, directory);
+    std::erase_if(entries, [&](const DirectoryEntry& entry) {
+      const bool is_excluded = paths_.contains(path_from(os, real, entry.name));
+      if (is_excluded && is_reporting_)
+        context_.observer.notice(
+            sformat("`{}` is excluded", normalized(os, path_from(os, directory, entry.name))));
+      return is_excluded;
+    });
+  }
+
+ private:
+  /// A link at the end of `path` is not followed: excluding a link must not exclude what it leads to.
+  void add(const std::string& path) {
+    const Os os = host_.os();
+    const std::string absolute = normalized(os, absolute_path(host_, path));
+    paths_.insert(path_from(os, eventual_path(host_, directory_of(os, absolute)), name_of(absolute)));
+  }
+
+  /// A file that is unreadable or has a mistake excludes nothing. The loader reports it.
+  void add_project(const std::string& file) {
+    try {
+      const Project project = read_project(host_, host_.read(file, ReadRule::kRegularFile));
+      if (!project.errors.empty()) return;
+      for (const std::string& path : project.excluded) add(path);
+    } catch (const Failure&) {
+      // Excluding nothing is safe.
+    }
+  }
+
+  const Context& context_;
+  const Host& host_;
+  bool is_reporting_;
+  /// Absolute, and with a real path for the directory.
+  std::set<std::string> paths_;
+};
+
 /// Sorted. The search enters neither `.git` nor links to directories.
 std::vector<std::string> policies_beneath(const Context& context, const std::string& top,
-                                          Unreadable unreadable, bool with_settings = false) {
+                                          Unreadable unreadable, bool with_settings = false,
+                                          Exclusions* exclusions = nullptr) {
   Progress progress(&context.observer, "searching for policies");
   std::vector<std::string> found;
   for (std::vector<std::string> pending{top}; !pending.empty();) {
@@ -43,7 +97,9 @@ std::vector<std::string> policies_beneath(const Context& context, const std::str
     pending.pop_back();
     progress.count_directory();
     try {
-      for (const auto& [name, kind] : context.host.list(directory, {})) {
+      std::vector<DirectoryEntry> entries = context.host.list(directory, {});
+      if (exclusions != nullptr) exclusions->filter(directory, entries);
+      for (const auto& [name, kind] : entries) {
         const std::string path = path_from(context.host.os(), directory, name);
         if (kind == FileKind::kDirectory && name != ".git") pending.push_back(path);
         if (has_policy_extension(name) && !is_directory(context.host, path))
@@ -87,10 +143,13 @@ std::vector<std::string> settings_at(const Host& host, const std::string& path) 
   return found;
 }
 
-std::vector<std::string> policies_at(const Context& context, const std::string& path, bool with_settings) {
+std::vector<std::string> policies_at(const Context& context, const std::string& path,
+                                     const PolicySearch& search) {
   if (!is_directory(context.host, path)) return {path};
-  std::vector<std::string> found = policies_beneath(context, path, Unreadable::kFail, with_settings);
-  if (found.empty() && with_settings)
+  Exclusions exclusions(context, path, search);
+  std::vector<std::string> found =
+      policies_beneath(context, path, Unreadable::kFail, search.with_settings, &exclusions);
+  if (found.empty() && search.with_settings)
     throw Failure(sformat("no policy and no agent's settings found in `{}`", path), "name the file itself");
   if (found.empty())
     throw Failure(sformat("no policy found in `{}`", path), "policies are files named *.dsh");

@@ -11,11 +11,20 @@ bool has_policy_extension(std::string_view name);
 /// settings. For a link such as `.claude` to a directory, the settings in that. Throws SystemError.
 std::vector<std::string> settings_at(const Host& host, const std::string& path);
 
-/// The *.dsh files beneath `path` if that is a directory, and else `path` itself. With `with_settings`, other
-/// tools' files count too. Throws Failure if a directory holds none, or cannot be searched to its end:
-/// checking nothing must not pass.
+struct PolicySearch {
+  /// Whether other tools' files count too.
+  bool with_settings = false;
+  /// Files and directories to leave out, besides those that a dshc.yaml excludes.
+  std::vector<std::string> excluded{};
+  /// Whether to tell the observer of each that is left out.
+  bool reports_excluded = false;
+};
+
+/// The *.dsh files beneath `path` if that is a directory, and else `path` itself, even if it is excluded.
+/// Throws Failure if a directory holds none, or cannot be searched to its end: checking nothing must not
+/// pass.
 std::vector<std::string> policies_at(const Context& context, const std::string& path,
-                                     bool with_settings = false);
+                                     const PolicySearch& search = {});
 
 /// The policies that use one of the files with the real paths `identities`, or have one as a ceiling. They
 /// are looked for in the git repository around `directory`, or in `directory` if there is no repository.

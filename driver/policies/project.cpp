@@ -40,14 +40,28 @@ ProjectAcceptance read_acceptance(const Host& host, const Node& node) {
           node["rule"].is_null() ? "" : node["rule"].string(), reason.text};
 }
 
+/// An entry of `exclude`. It must lie beneath the project file, so that one project cannot hide another's
+/// files.
+std::string read_exclusion(const Host& host, const Node& node) {
+  const Os os = host.os();
+  const std::string path = normalized(os, host_path(os, node.string()));
+  if (path == "." || path.starts_with('/') || has_root(os, path) || (path + "/").starts_with("../"))
+    node.refuse("this path is not beneath this file's directory", "write it from there, without `..`");
+  if (path.find('*') != std::string::npos)
+    node.refuse("`exclude` takes no patterns", "name each file or directory");
+  return path_in(host, node);
+}
+
 void read_top(const Host& host, const Node& top, Project& project) {
-  if (!has_valid_keys(top, {"module-path", "policies", "accept"}, project.errors)) return;
+  if (!has_valid_keys(top, {"module-path", "policies", "accept", "exclude"}, project.errors)) return;
   for (const Node& entry : top["accept"].elements()) {
     collecting_mistakes(project.errors, [&] {
       if (has_valid_keys(entry, {"file", "code", "rule", "because"}, project.errors))
         project.acceptances.push_back(read_acceptance(host, entry));
     });
   }
+  for (const Node& entry : top["exclude"].elements())
+    collecting_mistakes(project.errors, [&] { project.excluded.push_back(read_exclusion(host, entry)); });
   if (const Node* directories = top.find("module-path")) {
     for (const Node& each :
          directories->kind == Node::Kind::kList ? nonempty(*directories) : std::vector<Node>{*directories})

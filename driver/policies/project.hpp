@@ -41,6 +41,8 @@ struct Project {
   std::vector<std::string> module_path{};
   std::vector<ProjectPolicy> policies{};
   std::vector<ProjectAcceptance> acceptances{};
+  /// The files and directories that `check` and `fmt` leave out of a search.
+  std::vector<std::string> excluded{};
   /// If there are any, the other members are incomplete, and a ceiling may be missing.
   Diagnostics errors{};
 };

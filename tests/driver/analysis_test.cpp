@@ -283,5 +283,35 @@ TEST_CASE_FIXTURE(Machine, "a compiled profile's warnings can be accepted, and a
   }
 }
 
+TEST_CASE_FIXTURE(Machine, "check leaves out of a search what is excluded, and says so") {
+  host.write("tests/good.dsh", kWorkspacePolicy);
+  host.write("tests/bad/a.dsh", kWorkspacePolicy + kFailingAssertion);
+  host.write("tests/bad/.claude/settings.json", "{");
+  driver::CheckRequest search{.paths = {"."}, .agents = true};
+  CHECK(driver::check(context, search).status != Status::kYes);
+  SUBCASE("by an option") { search.excluded = {"./tests/bad/"}; }
+  SUBCASE("by the project") { host.write("dshc.yaml", "exclude: [tests/bad]\n"); }
+  SUBCASE("by a project beneath") { host.write("tests/dshc.yaml", "exclude: [bad]\n"); }
+  SUBCASE("by a project above") {
+    host.write("dshc.yaml", "exclude: [tests/bad]\n");
+    search.paths = {"tests"};
+  }
+  CHECK(driver::check(context, search).status == Status::kYes);
+  CHECK(has(said.text, "`tests/bad` is excluded"));
+  search.paths = {"tests/bad"};
+  CHECK(driver::check(context, search).status != Status::kYes);
+}
+
+TEST_CASE_FIXTURE(Machine, "an exclusion hides nothing but the path that it names beneath its project") {
+  host.write("bad/a.dsh", kWorkspacePolicy + kFailingAssertion);
+  host.link("sub/link", "../bad");
+  for (const std::string path : {"../bad", "/home/u/ws/bad", "..", "link"}) {
+    host.write("sub/dshc.yaml", "exclude: [\"" + path + "\"]\n");
+    CHECK_MESSAGE(driver::check(context, {{"."}}).status == Status::kNo, path);
+  }
+  host.write("dshc.yaml", "exclude: [bad, policy.dsh]\n");
+  CHECK(driver::check(context, {{"."}}).status == Status::kCannotAnswer);
+}
+
 }  // namespace
 }  // namespace test
