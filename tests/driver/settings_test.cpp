@@ -1,8 +1,10 @@
 // What `run` shows agents and toolchains of their settings, and what it warns of. Every key is a decoy.
+#include "driver/launch/substitutes.hpp"
 #include "grammar/support/limits.hpp"
 #include "grammar/support/text.hpp"
 #include "tests/driver/machine.hpp"
 #include "tests/support/policy.hpp"
+#include "tests/support/scratch.hpp"
 
 namespace test {
 namespace {
@@ -265,28 +267,22 @@ TEST_CASE("with std/own-caches, no toolchain's module lets the home's other file
         "");
 }
 
-TEST_CASE_FIXTURE(WithAgent,
-                  "what a rival makes in place of a blank file is covered only if it is a regular file") {
-  use("claude-code", "ANTHROPIC_API_KEY");
-  runtime.has_terminal = true;
-  std::function<void()> rival;
-  bool is_covered = false;
+TEST_CASE_FIXTURE(Machine,
+                  "what a rival makes in place of a blank file counts only if it is a regular file") {
+  std::string wanted;
   SUBCASE("a file") {
-    rival = [&] { host.write(kClaudeState, "{}"); };
-    is_covered = true;
+    host.before_creating = [&](const std::string& path) { host.write(path, "{}"); };
+    wanted = kClaudeState;
   }
   SUBCASE("a directory") {
-    rival = [&] { host.directory(kClaudeState); };
+    host.before_creating = [&](const std::string& path) { host.directory(path); };
   }
   SUBCASE("a link") {
-    host.write("/home/u/other.json", "{}");
-    rival = [&] { host.link(kClaudeState, "other.json"); };
+    host.before_creating = [&](const std::string& path) { host.link(path, "ws/policy.dsh"); };
   }
-  host.before_creating = [&](const std::string& path) {
-    if (path == kClaudeState) rival();
-  };
-  REQUIRE(run() == "status 0");
-  CHECK(runtime.started.back().substitutes.contains(kClaudeState) == is_covered);
+  const Loaded loaded(kWorkspacePolicy);
+  const Values values{{"HOME", "/home/u"}, {"WORKSPACE", "/home/u/ws"}, {"TMPDIR", "/tmp"}};
+  CHECK(driver::ensure_file(context, loaded.effective(Os::kLinux, values), kClaudeState, "{}") == wanted);
 }
 
 }  // namespace
