@@ -17,6 +17,13 @@ Analysis::Analysis(std::vector<EffectivePolicy> effective_policies, CheckOptions
   for (const Diagnostic& finding : findings) spans_[finding.code].insert(finding.span);
 }
 
+const Analysis::Lists& Analysis::lists_of(const Rule& rule, const EffectivePolicy& effective) {
+  if (const auto known = lists_.find({&rule, &effective}); known != lists_.end()) return known->second;
+  std::vector<Set> heads;
+  for (const Term& term : effective.terms_of(rule)) heads.push_back(term.head);
+  return lists_[{&rule, &effective}] = {Set::of(heads), effective.excepted_by(rule)};
+}
+
 bool Analysis::reported(Code code, const Span& span) const {
   const auto spans = spans_.find(code);
   if (spans == spans_.end()) return false;

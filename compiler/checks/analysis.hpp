@@ -26,6 +26,14 @@ class Analysis {
     return selected_;
   }
 
+  /// The union of a rule's items, and that of its exceptions.
+  struct Lists {
+    Set items;
+    Set excepts;
+  };
+  /// Cached, since checks ask for it at each item of a list that may be long.
+  const Lists& lists_of(const Rule& rule, const EffectivePolicy& effective);
+
   /// See CheckOptions::files.
   [[nodiscard]] const FileSystem* files() const { return options_.files; }
 
@@ -61,6 +69,7 @@ class Analysis {
   /// The spans at which each code has been reported.
   std::map<Code, std::set<Span>> spans_;
   std::set<const Acceptance*> used_;
+  std::map<std::pair<const Rule*, const EffectivePolicy*>, Lists> lists_;
 };
 
 /// An effective policy for each system, layout and mode, in the order that Analysis requires.

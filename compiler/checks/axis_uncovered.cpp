@@ -14,8 +14,9 @@ void check_axis_uncovered(Analysis& analysis) {
     ++confined;
     std::set<Axis> here(kAxes.begin(), kAxes.end());
     here.erase(Axis::kService);
-    for (const Rule& rule : policy.rules) {
-      if (effective.in_scope(rule.scope)) here.erase(rule.axis);
+    for (auto rule = policy.rules.begin(); rule != policy.rules.end() && !here.empty(); ++rule) {
+      spend(10);
+      if (effective.in_scope(rule->scope)) here.erase(rule->axis);
     }
     if (!here.empty()) lacking.push_back(&effective);
     uncovered.merge(here);

@@ -46,11 +46,10 @@ bool may_move_anywhere(const Set& set, const EffectivePolicy& effective) {
 
 /// Reports the exceptions that overlap none of their rule's items.
 void check_exceptions(Analysis& analysis, const std::vector<Rule>& rules) {
-  const auto touches = [](const Mention& mention, const EffectivePolicy& effective) {
+  const auto touches = [&](const Mention& mention, const EffectivePolicy& effective) {
     const Set except = mention.covers(effective);
     if (may_move_anywhere(except, effective)) return true;
-    return std::ranges::any_of(effective.terms_of(*mention.rule),
-                               [&](const Term& t) { return overlap(t.head, except); });
+    return overlap(except, analysis.lists_of(*mention.rule, effective).items);
   };
   report_ineffective(analysis, mentions(rules, &Rule::excepts), touches,
                      "this exception is outside all of the rule's items",
@@ -122,9 +121,9 @@ void check_ineffective_rule(Analysis& analysis) {
                      "this path belongs to none of the systems that the rule is for",
                      "remove it; `/x` is a path on Linux and macOS, and `C:/x` on Windows");
 
-  const auto survives = [](const Mention& mention, const EffectivePolicy& effective) {
-    const Set except = effective.excepted_by(*mention.rule);
-    return mention.rule->excepts.empty() || !is_subset(mention.covers(effective), except) ||
+  const auto survives = [&](const Mention& mention, const EffectivePolicy& effective) {
+    return mention.rule->excepts.empty() ||
+           !is_subset(mention.covers(effective), analysis.lists_of(*mention.rule, effective).excepts) ||
            std::ranges::any_of(mention.items, [&](const Item* item) { return item->span != mention.span; });
   };
   report_ineffective(analysis, items, survives, "the rule's exceptions cancel this item entirely",

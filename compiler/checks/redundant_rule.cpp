@@ -98,9 +98,7 @@ class Redundancy {
   const Item* covering_ = nullptr;
 };
 
-}  // namespace
-
-void check_redundant_rule(Analysis& analysis) {
+void check_each_statement(Analysis& analysis) {
   Redundancy redundancy(analysis);
   const std::span<const Rule> rules = analysis.policy().rules;
   // Go through the statements from last to first, so that of two equal statements the later is reported. The
@@ -110,6 +108,23 @@ void check_redundant_rule(Analysis& analysis) {
     while (begin > 0 && rules[begin - 1].span == rules[begin].span) --begin;
     if (!rules[begin].span.standard()) redundancy.check(rules.subspan(begin, end - begin));
     end = begin;
+  }
+}
+
+}  // namespace
+
+void check_redundant_rule(Analysis& analysis) {
+  // Thousands of rules that overlap take long to compare. This check proves nothing about safety, so it has a
+  // share of the budget to itself, and using that up is only a note.
+  try {
+    const WorkBudget share(limits::kSteps / 8);
+    check_each_statement(analysis);
+  } catch (const OutOfBudget& exhausted) {
+    // A pattern that is too complex for one question would be so for other checks too.
+    if (exhausted.culprit().source != nullptr) throw;
+    analysis.report({Code::kRedundantRule, analysis.policy().start(),
+                     "too many rules overlap to compare them all, so more may be redundant",
+                     "remove those that are reported, and check again"});
   }
 }
 

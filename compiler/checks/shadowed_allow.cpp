@@ -16,7 +16,8 @@ void check_shadowed_allow(Analysis& analysis) {
     // effective policy in which the item is cancelled.
     const auto survives = [&](const EffectivePolicy& effective) {
       if (!mention.in_scope(effective)) return false;
-      const Set granted = mention.covers(effective) - effective.excepted_by(rule);
+      const Set granted = mention.covers(effective) -
+                          (rule.excepts.empty() ? Set() : analysis.lists_of(rule, effective).excepts);
       const auto [entry, fresh] = denied.try_emplace({&effective, rule.axis});
       if (fresh) entry->second = effective.denied(rule.axis);
       if (!is_subset(granted, entry->second)) return true;

@@ -123,6 +123,8 @@ std::string FileSystem::contents(const std::string& path) const {
   try {
     return host_->read(on_host(real->path), ReadRule::kRegularFile).bytes;
   } catch (const Failure&) {
+    // The user's programs cannot read a forbidden file either. After any other error they may, and obey it.
+    if (host_->permits(on_host(real->path), Permission::kRead)) throw;
     return "";
   }
 }

@@ -120,7 +120,7 @@ Entry host_entry(const std::string& host, const Span& span) {
 bool lies_in(const Entry& inner, const Entry& outer) {
   // A fast path, since this is called for every pair of a file's paths: most pairs have the same first
   // component and then differ before any wildcard, so that neither can contain the other.
-  spend(20 + inner.text.size());
+  spend(10 + inner.text.size() / 4);
   const auto [mine, theirs] = std::ranges::mismatch(inner.text, outer.text);
   const auto is_plain = [](char c) { return c != '*' && c != '?' && c != '['; };
   if (mine != inner.text.end() && theirs != outer.text.end() &&

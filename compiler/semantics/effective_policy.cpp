@@ -88,6 +88,7 @@ bool EffectivePolicy::confines(Axis axis) const {
 }
 
 std::vector<Set> EffectivePolicy::patterns_of(const Item& item, Domain domain) const {
+  spend(150);
   if (item.paths) return bound_->bind(item);
   return (item.kind == Item::Kind::kAny ? bound_->everything(domain, item.span) : item.subjects).members();
 }

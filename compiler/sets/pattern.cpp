@@ -8,8 +8,9 @@
 namespace dshc {
 namespace {
 
-/// For a pattern and the set that usually holds it, with their memory.
-constexpr std::size_t kStepsToMake = 600;
+/// For a pattern and the set that usually holds it, with their memory; and again for each segment of its
+/// tail.
+constexpr std::size_t kStepsToMake = 800;
 
 /// Removes the first component from `path` and returns it: given "/a/b", returns "a" and leaves "/b".
 std::string_view take_component(std::string_view& path) {
@@ -41,7 +42,7 @@ Pattern::Pattern(std::string_view base, const Segments& segments, Reach reach, F
     : reach_(reach), folding_(folding), origin_(origin) {
   std::size_t size = base.size();
   for (const Segment& segment : segments) size += 1 + segment.text().size();
-  spend(kStepsToMake + 4 * size + kStepsToMake * segments.size() / 4);
+  spend(kStepsToMake + 8 * size);
   base_.reserve(size);
   base_ += base == "/" ? "" : base;
   for (const Segment& segment : segments) {
@@ -56,6 +57,7 @@ Pattern::Pattern(std::string_view base, const Segments& segments, Reach reach, F
     tail_.pop_back();
     reach_ = Reach::kBeneath;
   }
+  spend(kStepsToMake * tail_.size());
   if (!folds()) return;
   folded_base_ = fold(base_, folding);
   for (const Segment& segment : tail_) folded_tail_.push_back(segment.folded(folding));

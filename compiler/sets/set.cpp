@@ -133,6 +133,7 @@ bool Set::contains(std::string_view subject) const {
 
 bool Set::contains_folded(std::string_view subject) const {
   constexpr std::size_t kWorthAnIndex = 12;
+  spend(8);
   const auto holds = [&](const Set& set) { return set.contains_folded(subject); };
   switch (kind()) {
     case Kind::kEmpty:

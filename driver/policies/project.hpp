@@ -61,8 +61,7 @@ struct ProjectsAbove {
 };
 
 /// Every dshc.yaml in or above the real path `directory`, up to the top of the outermost git repository. An
-/// inner
-/// `.git` does not end the search, or making one would shake a ceiling off.
+/// inner `.git` does not end the search, or making one would shake a ceiling off.
 ProjectsAbove projects_above(const Host& host, const std::string& directory);
 
 // For the readers of the file's parts.

@@ -13,7 +13,8 @@
 namespace dshc::driver {
 namespace {
 
-/// The group of each match of a RegistrySyntax's pattern.
+/// The group of each match of a RegistrySyntax's pattern, without repeats. Throws Failure if there are
+/// implausibly many.
 std::vector<std::string> matches_of(const std::string& pattern, const std::string& text) {
   constexpr std::string_view kRest = R"([^\s"'<>,|)`]+)";
   const RE2 expression("(?m)" + replaced(replaced(pattern, "URL", sformat("(https?://{})", kRest)), "VALUE",
@@ -21,7 +22,14 @@ std::vector<std::string> matches_of(const std::string& pattern, const std::strin
                        RE2::Latin1);
   std::vector<std::string> found;
   re2::StringPiece rest(text);
-  for (std::string group; RE2::FindAndConsume(&rest, expression, &group);) add_once(found, group);
+  for (std::string group; RE2::FindAndConsume(&rest, expression, &group);) {
+    constexpr std::size_t kMostAddresses = 256;
+    add_once(found, group);
+    if (found.size() > kMostAddresses)
+      throw Failure(sformat("a toolchain's settings name more than the limit of {} addresses, such as `{}`",
+                            kMostAddresses, origin_of(group)),
+                    "remove the registries that are not in use");
+  }
   return found;
 }
 

@@ -89,14 +89,22 @@ void add_port_filter_gaps(const EffectivePolicy& effective, Axis axis, const Set
   const std::string_view where = axis == Axis::kConnect ? "to every host" : "on every address";
   Set explained;
   for (const Protocol protocol : kProtocols) {
+    // What is let through on each range of ports, or nothing if the policy allows all of that. A long list of
+    // hosts has few ranges.
+    std::map<std::string, Set> widened;
+    std::set<std::string> reported;
     for (const Term& term : effective.allows(axis)) {
       const PortRange ports = ports_of(term.head.pattern());
-      const Set widened = enforced & every_host(protocol, ports);
-      if (is_subset(widened, effective.allows(axis).all())) continue;
-      const std::string message = sformat("hosts cannot be filtered: accepting this opens {} {}",
-                                          spell_ports(protocol, ports), where);
-      if (gaps.add(Code::kNetworkFilter, &term, axis, term.set & widened, message))
-        explained = explained | widened;
+      const std::string name = spell_ports(protocol, ports);
+      if (!widened.contains(name)) {
+        const Set open = enforced & every_host(protocol, ports);
+        widened[name] = is_subset(open, effective.allows(axis).all()) ? Set() : open;
+      }
+      const std::string message =
+          sformat("hosts cannot be filtered: accepting this opens {} {}", name, where);
+      if (gaps.add(Code::kNetworkFilter, &term, axis, term.set & widened[name], message) &&
+          reported.insert(name).second)
+        explained = explained | widened[name];
     }
   }
   for (const Term& term : effective.denies(axis)) {

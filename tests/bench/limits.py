@@ -139,10 +139,11 @@ def machines_files() -> Iterator[Input]:
     yield Input("git: index", ".git/index", run, index)
     for name, command in (("run", run), ("init", ["init"])):
         yield Input(f"{name}: npm's registries", ".npmrc", command, repeated("«@s#:registry=https://h#.example.com/\n»"))
+    yield Input("dshc.yaml: exclusions", "dshc.yaml", ["check", "."], repeated("exclude: [«e#, »last]\n"))
     yield Input("dshc.yaml: acceptances", "dshc.yaml", ["check", "policy.dsh"],
-                repeated("version: 1\naccept:\n«- {file: f#, code: ignored-rule, because: x}\n»"))
+                repeated("accept:\n«- {file: f#, code: ignored-rule, because: x}\n»"))
     yield Input("dshc.yaml: policies", "dshc.yaml", ["check", "policy.dsh"],
-                repeated("version: 1\npolicies:\n«- {source: p#.dsh}\n»"))
+                repeated("policies:\n«- {source: p#.dsh}\n»"))
 
 
 def measure(bench: Bench, each: Input, count: int) -> tuple[float, float, str]:

@@ -88,7 +88,7 @@ TEST_CASE("pip and the action take a binary in the documented order, and never o
   team.launch.environment["PYTHONPATH"] = source_path("");
   const Result result = run({"/usr/bin/python3", "-B", source_path("tests/cli/obtaining.py")}, team.launch);
   CHECK_MESSAGE(result.status == 0, "obtaining.py reports:\n", result.err);
-  CHECK(has(result.err, "Ran 9 tests"));
+  CHECK(has(result.err, "Ran 10 tests"));
 }
 
 TEST_CASE("what is installed, or unpacked from a package, compiles a policy and has its manual") {

@@ -280,7 +280,7 @@ TEST_CASE_FIXTURE(Machine, "once the command has run, no failure hides its statu
     wanted_notice = "notice: a bad item";
   }
   SUBCASE("a step runs out of budget") {
-    runtime.changes = []() -> std::vector<runtime::FileChange> { throw OutOfBudget("too much", ""); };
+    runtime.changes = []() -> std::vector<runtime::FileChange> { throw OutOfBudget("out of budget", ""); };
     wanted_notice = "out of budget";
   }
   SUBCASE("a step throws something that is no exception") {
@@ -366,7 +366,7 @@ TEST_CASE_FIXTURE(Machine, "a back end that fails to plan gives no sandbox") {
     CHECK(runtime.prepared == Words(4, "linux"));
   }
   SUBCASE("one that runs out of budget ends the launch") {
-    runtime.scripts.front().on_prepare = [](const Policy&) { throw OutOfBudget("too much", ""); };
+    runtime.scripts.front().on_prepare = [](const Policy&) { throw OutOfBudget("out of budget", ""); };
     CHECK(run() == kNotRunRefused);
     CHECK(has(said.text, "[analysis-limit]"));
   }

@@ -229,20 +229,36 @@ void compare_changes(const Sandbox& sandbox, User user, unsigned seed,
 
 TEST_CASE(
     "the kernel allows the creating, renaming, linking and removing that the twin allows, and no more") {
-  std::vector<Sandbox> sandboxes;
-  for (const char* target : {"bwrap", "run:bwrap", "run:no-broker", "run:through-bwrap", "run:live"})
-    sandboxes.push_back({target, kernel_abi()});
-  for (unsigned abi = 1; abi <= kernel_abi(); ++abi) {
-    sandboxes.insert(sandboxes.end(), {{"landlock", abi}, {"run:landlock", abi}});
-    if (abi >= 2) sandboxes.push_back({"run:linux", abi});
-  }
+  struct Subject {
+    const char* target;
+    /// The oldest ABI to try, or 0 for only the kernel's own.
+    unsigned first_abi;
+    /// Whether it is a back end or an artifact, which a long run tries most, rather than a variant of one.
+    bool is_main;
+  };
   unsigned seed = 0;
   std::map<std::string, std::size_t> outcomes;
-  for (const Sandbox& sandbox : sandboxes) {
-    if (!works_here(sandbox.target)) return;
-    for (const User user : users()) {
-      for (unsigned round = 0; round < rounds(2); ++round) compare_changes(sandbox, user, seed++, outcomes);
+  for (const auto& [target, first_abi, is_main] : {Subject{"bwrap", 0, true},
+                                                   {"landlock", 1, true},
+                                                   {"run:linux", 2, true},
+                                                   {"run:bwrap", 0, true},
+                                                   {"run:landlock", 1, true},
+                                                   {"run:no-broker", 0, false},
+                                                   {"run:through-bwrap", 0, false},
+                                                   {"run:live", 0, false}}) {
+    if (!works_here(target)) return;
+    std::vector<std::pair<Sandbox, User>> settings;
+    for (unsigned abi = first_abi == 0 ? kernel_abi() : first_abi; abi <= kernel_abi(); ++abi) {
+      for (const User user : users()) settings.emplace_back(Sandbox{target, abi}, user);
     }
+    const std::size_t policies =
+        settings.empty() ? 0
+                         : std::max<std::size_t>(2 * settings.size(), is_main ? rounds(4) : rounds(1) / 4);
+    for (std::size_t round = 0; round < policies; ++round) {
+      const auto& [sandbox, user] = settings[round % settings.size()];
+      compare_changes(sandbox, user, seed++, outcomes);
+    }
+    if (rounds(1) > 1) MESSAGE(std::string(target), ": ", policies, " policies");
   }
   std::size_t changes = 0;
   for (const auto& outcome : outcomes) changes += outcome.second;

@@ -73,10 +73,14 @@ TEST_CASE("a lowering that runs out of budget gives no artifact, and does not sp
   }
 }
 
-TEST_CASE("files with too many rules to compare with each other are refused") {
-  const std::string equal_rules = "use \"preset/coding-agent\"\n" + numbered("allow read \"/d\"\n", 20'000);
-  CHECK(codes_of(equal_rules).ends_with("analysis-limit"));
+TEST_CASE("a policy with too many equal rules to compare still passes, and says so") {
+  const Loaded loaded("use \"preset/coding-agent\"\n" + numbered("allow read \"/d\"\n", 3000));
+  const Diagnostics findings = loaded.findings();
+  CHECK(std::ranges::count(findings, Severity::kNote, &Diagnostic::severity) == std::ssize(findings));
+  CHECK(findings.back().message.starts_with("too many rules overlap"));
+}
 
+TEST_CASE("a profile with too many rules to compare is refused") {
   const std::string profile =
       "(version 1)(deny default)" +
       numbered("(allow file-read* (subpath \"/d#\"))(deny file-read* (subpath \"/d#/x\"))\n", 10'000);

@@ -30,7 +30,7 @@ bool depends_on_layout(const Atom& a, const Atom& b) {
 // These two spare the solver most pairs of a long list, which differ before any wildcard.
 
 bool is_inside(const Atom& part, const Atom& whole) {
-  spend(20);
+  spend(6);
   return is_within(part.set.base(), whole.set.base()) && is_subset(part.set, whole.set);
 }
 

@@ -4,12 +4,13 @@
 
 namespace dshc::sbpl {
 
-void add_escapes(import::Draft& draft, const std::vector<Rule>& rules) {
+void add_escapes(import::Draft& draft, const std::vector<Rule>& rules, bool allows_only) {
   const auto frees = [](const Filter& modifier) {
     return !modifier.arguments.empty() &&
            (modifier.arguments[0] == "no-sandbox" || modifier.arguments[0] == "no-profile");
   };
   for (const Rule& rule : rules) {
+    if (allows_only && !rule.allows) continue;
     const auto add = [&](const std::string& what) {
       const Node place{Node::Kind::kNull, rule.span};
       const auto ruling = rule.allows ? permissions::Ruling::kAllow : permissions::Ruling::kDeny;

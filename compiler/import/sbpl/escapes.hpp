@@ -7,6 +7,8 @@
 namespace dshc::sbpl {
 
 /// Gives them to the draft as escapes, and warns of each program that is freed by name.
-void add_escapes(import::Draft& draft, const std::vector<Rule>& rules);
+/// `allows_only` leaves the denies out, for a profile that dshc has made: its policy has no counterpart to
+/// them.
+void add_escapes(import::Draft& draft, const std::vector<Rule>& rules, bool allows_only);
 
 }  // namespace dshc::sbpl

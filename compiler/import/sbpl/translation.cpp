@@ -80,7 +80,7 @@ class Translator {
     Grants socket = allowed("network-outbound", Axis::kSocket);
     if (!is_own_) note_other_denies();
     warn_of_links(draft_, rules_);
-    if (!is_own_) add_escapes(draft_, rules_);
+    add_escapes(draft_, rules_, is_own_);
     // A profile that opens none of the system's libraries is a base, to which its launcher adds.
     if (!is_fragment_ && !readable.contains("/") && readable.contains("/usr/lib/dyld"))
       draft_.warn(Code::kRootUnreadable, {},

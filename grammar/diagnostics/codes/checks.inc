@@ -56,7 +56,8 @@ DSHC_CODE(check, kCeilingExceeded, "ceiling-exceeded", kError,
 DSHC_CODE(check, kAnalysisLimit, "analysis-limit", kError,
     "a question ran out of budget",
     "A few patterns take exponentially many states to compare, typically a `*` followed by a long run of "
-    "`?`. An answer that dshc could not prove is never a pass.",
+    "`?`. A file with many thousands of overlapping rules can use up the budget of work too. "
+    "An answer that dshc could not prove is never a pass.",
     "allow read \"logs/*[ab]????????????????????\"\n"
     "assert deny read \"logs\" except \"logs/*a????????????????????\", \"logs/*b????????????????????\"",
     "allow read \"logs/*.[ab]\"\nassert deny read \"logs\" except \"logs/*.a\", \"logs/*.b\"")
@@ -157,7 +158,8 @@ DSHC_CODE(check, kHookWritable, "hook-writable", kWarning,
     "Hooks run outside the sandbox and without a prompt.")
 DSHC_CODE(check, kPartlyRead, "partly-read", kNote,
     "dshc judges only a part of what another tool will load",
-    "The file is a fragment, or has a rule that dshc cannot match as the tool does.")
+    "The file is a fragment, or has a rule that dshc cannot match as the tool does. Or it is a profile that dshc "
+    "has compiled, whose warnings are left to its policy.")
 DSHC_CODE(check, kNotCarried, "not-carried", kNote,
     "part of another tool's file has no counterpart in a policy",
     "It is left out, or carried only as the message says. `import` and `diff` report this, and `check` does not.")
