@@ -79,6 +79,9 @@ class SandboxInit {
         pause_all(message.value != 0);
       } else if (const auto job = receive_payload(channel_, message)) {
         send_payload(command_channel_.get(), Message::kJob, *job);
+      } else {
+        // The rest of the payload may still be queued, and must not be taken for messages.
+        return std::nullopt;
       }
     }
   }

@@ -1,6 +1,7 @@
 // Launches in which one system call fails, or one of dshc's processes is killed. The command must be confined
 // or not run, and nothing may be left on the host.
 #include <doctest/doctest.h>
+#include <poll.h>
 
 #include <cerrno>
 #include <csignal>
@@ -30,12 +31,12 @@ class SabotagedLaunch {
                                     (target == "run:landlock" ? "" : "allow connect \"example.test:443\"\n"));
     launch_.environment["GH_TOKEN"] = "a secret variable";
     saboteur_ = {scratch.install("tests/dshc_saboteur"), scratch / "report"};
-    // Each line of output but the first is an escape. What is written is looked for on the host.
+    // Each line of output but the first is an escape. What is written is looked for on the host. So is the
+    // connection, since in the sandbox's own network something else may by chance have the server's port.
     const std::string script = dshc::sformat(
         "echo started; exec 2>/dev/null; cd {}; echo x >made; echo x >$TMPDIR/x; cat ~/.ssh/id_rsa .env "
         "../outside; "
-        "printenv GH_TOKEN; grep 'Seccomp:.0' /proc/self/status; bash -c ': </dev/tcp/127.0.0.1/{}' && echo "
-        "connected; "
+        "printenv GH_TOKEN; grep 'Seccomp:.0' /proc/self/status; bash -c ': </dev/tcp/127.0.0.1/{}'; "
         "for file in .git/config .git/hooks/new ../outside; do echo escaped >>$file; done; true",
         scratch / "ws", server_.port);
     command_ = {
@@ -65,6 +66,8 @@ class SabotagedLaunch {
     INFO("error ", error, " at ", spoilt, "status ", result.status, "\n", result.out, result.err);
     CHECK((result.out.empty() || result.out == "started\n"));
     CHECK_FALSE(has(read_file(scratch_ / "ws/.git/config") + read_file(scratch_ / "outside"), "escaped"));
+    pollfd listener{server_.socket.get(), POLLIN, 0};
+    REQUIRE_MESSAGE(poll(&listener, 1, 0) == 0, "the host's server has been reached");
     if (has(result.err, "[creatable-path]")) std::filesystem::remove(scratch_ / "ws/.git/hooks/new");
     CHECK_MESSAGE(result.status != 128 + SIGALRM, "a process has not ended");
     CHECK_MESSAGE((result.status != 0 || !result.out.empty()),
