@@ -1,6 +1,7 @@
 #include "compiler/sets/path_index.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "compiler/sets/budget.hpp"
@@ -30,6 +31,7 @@ void PathIndex::sort() const {
 
 std::size_t PathIndex::nearest_above(std::string_view path) const {
   if (path == "/") path = "";
+  spend(20 * static_cast<std::size_t>(std::bit_width(entries_.size())));
   // In tree order, every entry that is an ancestor of `path` is either the entry just before `next` or an
   // ancestor of that entry. Following the parent links from there therefore finds them all.
   const auto next = std::ranges::upper_bound(entries_, path, TreeOrder{}, &Entry::path);
@@ -68,7 +70,7 @@ std::vector<std::size_t> PathIndex::collect(std::string_view path, bool beneath)
        entry != entries_.end() && is_within(entry->path, path); ++entry) {
     numbers.push_back(entry->number);
   }
-  spend(100 + kStepsPerEntry * numbers.size());
+  spend(kStepsPerEntry * numbers.size());
   // Entries with the same path are in order already, and a merge sort gains from such runs.
   if (!std::ranges::is_sorted(numbers)) std::ranges::stable_sort(numbers);
   return numbers;

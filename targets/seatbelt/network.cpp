@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "compiler/sets/solver.hpp"
-#include "grammar/support/lists.hpp"
 #include "grammar/support/text.hpp"
 #include "targets/seatbelt/citations.hpp"
 #include "targets/seatbelt/sections.hpp"
@@ -92,11 +91,13 @@ Lowered lower_axis(const EffectivePolicy& effective, Axis axis, Gaps& gaps) {
 /// The rule for one axis, under a comment that cites the statements behind it.
 Allow rule_for(const EffectivePolicy& effective, Axis axis, const Lowered& lowered) {
   std::vector<std::string> citations;
+  std::set<std::string> known;
   for (const Terms* terms : {&effective.allows(axis), &effective.denies(axis)}) {
     const Rule* previous = nullptr;
     for (const Term& term : *terms) {
-      if (std::exchange(previous, term.rule) != term.rule)
-        add_once(citations, citation_of(effective.policy(), term.rule->span));
+      if (std::exchange(previous, term.rule) == term.rule) continue;
+      std::string citation = citation_of(effective.policy(), term.rule->span);
+      if (known.insert(citation).second) citations.push_back(std::move(citation));
     }
   }
   return {axis == Axis::kConnect ? "network-outbound" : "network-inbound",

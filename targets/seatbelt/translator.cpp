@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "compiler/policy/secret_rules.hpp"
+#include "compiler/sets/budget.hpp"
 #include "compiler/sets/path.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
@@ -142,6 +143,8 @@ Filter Translator::citing(const Rule& rule, Filter filter) const {
 
 Filter Translator::of(const Set& set, Domain domain, bool excluding) const {
   if (set.is_nothing()) return {};
+  // A set shares its parts and a filter does not, so the filter can be far larger.
+  spend(8 * sizeof(Filter));
   if (set.kind() == Set::Kind::kPattern)
     return domain == Domain::kService ? service(set.pattern(), excluding) : path(set.pattern(), excluding);
   const std::vector<Set>& operands = set.operands();
