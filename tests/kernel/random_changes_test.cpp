@@ -209,7 +209,10 @@ void compare_changes(const Sandbox& sandbox, User user, unsigned seed,
     const bool succeeded = results[index] == '1';
     const bool crosses = !change.to.empty() && directory_above(change.path) != directory_above(change.to);
     const bool is_possible = model.is_possible(change) && !(sandbox.abi == 1 && crosses);
-    const std::optional<bool> redirects = model.redirects(change);
+    // This is slow, so it is left out where the verdict below does not depend on it.
+    const bool depends_on_links =
+        sandbox.decides_by_name() && model.is_allowed(change) && (succeeded || (is_exact && is_possible));
+    const std::optional<bool> redirects = depends_on_links ? model.redirects(change) : false;
     // The ruleset alone has the gaps `metadata` and, below ABI 3, `old-kernel`.
     const bool is_gap = sandbox.target == "landlock" &&
                         (change.action == "chmod" || (change.action == "truncate" && sandbox.abi < 3));
