@@ -169,21 +169,22 @@ std::vector<const Set*> Set::members_overlapping(std::string_view base) const {
 }
 
 bool Set::has_member(const Set& set) const {
-  std::vector<const Set*>& table = static_cast<const UnionNode&>(*node_).by_hash;
+  std::vector<const Set*>& cached = static_cast<const UnionNode&>(*node_).by_hash;
   // The hash table uses open addressing with linear probing. It is at most a third full, so a probe soon
   // reaches a free slot.
-  const auto place_of = [&](const Set& wanted) -> const Set*& {
+  const auto place_of = [](std::vector<const Set*>& table, const Set& wanted) -> const Set*& {
     const std::size_t hash = wanted.hash();
     for (std::size_t at = hash;; ++at) {
       const Set*& place = table[at & (table.size() - 1)];
       if (place == nullptr || (place->node_->hash == hash && *place == wanted)) return place;
     }
   };
-  if (table.empty()) {
-    table.resize(std::bit_ceil(3 * operands().size()));
-    for (const Set& member : operands()) place_of(member) = &member;
+  if (cached.empty()) {
+    std::vector<const Set*> table(std::bit_ceil(3 * operands().size()));
+    for (const Set& member : operands()) place_of(table, member) = &member;
+    cached = std::move(table);
   }
-  return place_of(set) != nullptr;
+  return place_of(cached, set) != nullptr;
 }
 
 void Set::for_each_pattern(const std::function<void(const Pattern&, bool)>& visit, bool adds) const {

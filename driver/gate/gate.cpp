@@ -8,6 +8,7 @@
 #include "driver/gate/selection.hpp"
 #include "driver/policies/discovery.hpp"
 #include "grammar/support/text.hpp"
+#include "grammar/support/unicode.hpp"
 
 namespace dshc::driver {
 namespace {
@@ -47,7 +48,7 @@ class Gate {
 
   GateResult run() {
     for (const std::string& path : selection_.projects)
-      judge(path, [&](Judgement& /*judgement*/) { return add_project(path); });
+      judge(path, [&](Judgement& judgement) { return add_project(judgement, path); });
     const std::set<std::string> modules = used_files_of_policies();
     for (const auto& policy : selection_.policies) {
       judge(policy.first,
@@ -95,7 +96,7 @@ class Gate {
     return paths;
   }
 
-  bool add_project(const std::string& path) {
+  bool add_project(Judgement& judgement, const std::string& path) {
     Diagnostics old_errors;
     Diagnostics new_errors;
     const Project* before = old_.add_project(path, old_errors);
@@ -116,7 +117,22 @@ class Gate {
       if (!new_.has(entry.source))
         throw Failure(sformat("{}: there is no `{}`", locate(entry.span), entry.source), "correct the name");
     }
+    judgement.comparison.objections = new_exclusions(before, *after);
     return false;
+  }
+
+  /// An objection to each new entry of `exclude`, with which a change could hide its own errors from `check`.
+  [[nodiscard]] std::vector<std::string> new_exclusions(const Project* before, const Project& after) const {
+    std::set<std::string> known;
+    for (const std::string& path : before != nullptr ? before->excluded : std::vector<std::string>{})
+      known.insert(old_.name_of_file(path));
+    std::vector<std::string> objections;
+    for (const std::string& path : after.excluded) {
+      if (!known.contains(new_.name_of_file(path)))
+        objections.push_back(sformat("{}: `{}` is newly excluded, so `check` passes over it",
+                                     printable(after.source->name()), printable(path)));
+    }
+    return objections;
   }
 
   /// The real paths of the files that a policy of the work tree uses, or has as a ceiling.

@@ -90,7 +90,10 @@ class GrepTranslator {
       rest_.remove_prefix(length);
       take("?");
       const std::size_t last = tokens_.size() - 1;
-      return !is_at(last, Kind::kBoundary) && !is_at(last, Kind::kAnchor) && add(Kind::kRepeat, repeat);
+      if (!is_at(last, Kind::kBoundary) && !is_at(last, Kind::kAnchor)) return add(Kind::kRepeat, repeat);
+      // POSIX cannot repeat these. Without them the expression matches more, which is safe.
+      tokens_.pop_back();
+      return true;
     }
     const char c = next();
     switch (c) {
@@ -136,7 +139,7 @@ class GrepTranslator {
   }
 
   /// Reads what follows a `[`. A backslash is not special in POSIX brackets, so escapes are expanded and a
-  /// literal dash is moved to the end.
+  /// literal dash is moved to an end.
   bool read_bracket() {
     const bool is_negated = take("^");
     std::string members;
@@ -154,17 +157,18 @@ class GrepTranslator {
         has_new_line = true;
         if (starts_range()) return false;
       } else {
-        const char first = read_member();
-        const char last = starts_range() ? read_member() : first;
-        if (first == '\0' || last == '\0' ||
-            (first != last && (first == '-' || last == '-' || first == '\t')))
-          return false;
+        char first = read_member();
+        char last = starts_range() ? read_member() : first;
+        if (first == '\0' || last == '\0' || (first != last && first == '\t')) return false;
         for (char c = first; c <= last; ++c) is_all_word &= is_word(c);
-        has_dash |= first == '-';
-        if (first != '-') members += first == last ? std::string{first} : std::string{first, '-', last};
+        has_dash |= first == '-' || last == '-';
+        if (first == '-') ++first;
+        if (last == '-') --last;
+        if (first <= last) members += first == last ? std::string{first} : std::string{first, '-', last};
       }
     }
-    if (has_dash) members += '-';
+    // A dash is literal at either end, and a caret anywhere but at the start.
+    if (has_dash) members.insert(members.starts_with('^') ? 0 : members.size(), 1, '-');
     spans_lines_ |= has_new_line != is_negated;
     if (members.empty() || members.starts_with('^')) return false;
     return add(is_negated    ? Kind::kNegated

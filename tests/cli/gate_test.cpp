@@ -83,6 +83,7 @@ TEST_CASE("the gate fails each kind of widening, and says which it is") {
             "c.sb: new"},
            {"sed -i /a.sb/d dshc.yaml", "no longer an output"},
            {"git rm -q dshc.yaml", "no longer an output"},
+           {"echo 'exclude: [lib]' >>dshc.yaml", "`lib` is newly excluded"},
            {"echo '(allow default)' >>out/a.sb", "is not what `dshc build` makes"},
            {"cp policy.dsh second.dsh", "second.dsh: new"},
            {added("accept socket-file because \"x\""), "+ accept socket-file"},

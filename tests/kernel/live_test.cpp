@@ -181,9 +181,13 @@ TEST_CASE("no name is served in a directory until it is known not to ignore case
     // Root can read the flags of any directory.
     if (!user && geteuid() == 0) return;
     scratch.plant("ws/.env");
+    const std::string system = run({"stat", "-f", "-c", "%T", scratch / "ws"}, scratch.launch()).out;
+    const bool has_no_such_flag =
+        std::ranges::count(Words{"xfs\n", "btrfs\n", "zfs\n", "nfs\n"}, system) != 0;
     require_checks(
         Confined(scratch, target, live_policy(), user),
-        {"mkdir -m 300 dark", "test -d dark", "! touch dark/file", "chmod 700 dark", "touch dark/file"});
+        {"mkdir -m 300 dark", "test -d dark", has_no_such_flag ? "touch dark/file" : "! touch dark/file",
+         "chmod 700 dark", "touch dark/file"});
   });
 }
 

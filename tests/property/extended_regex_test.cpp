@@ -42,16 +42,18 @@ std::size_t check_grep_finds(const std::string& regex, const dshc::ExtendedRegex
 
 TEST_CASE("grep finds a credential where its syntax and RE2's differ") {
   if (!installed("grep")) return;
-  const std::vector<Words> cases{{R"(\b-key)", "a-key"}, {R"(\b(a|-)b)", "x-b"}, {R"(\ba?-b)", "x-b"},
-                                 {R"(-(a|\bb))", "-b"},  {"a[^b]c", "aéc"},      {R"(a\S{2}c)", "aééc"},
-                                 {R"(a\sb)", "a\nb"},    {"xa{,2}b", "xa{,2}b"}, {"a}?b", "ab"},
-                                 {R"([\w-a]!)", "-!"}};
+  const std::vector<Words> cases{{R"(\b-key)", "a-key"},  {R"(\b(a|-)b)", "x-b"}, {R"(\ba?-b)", "x-b"},
+                                 {R"(-(a|\bb))", "-b"},   {"a[^b]c", "aéc"},      {R"(a\S{2}c)", "aééc"},
+                                 {R"(a\sb)", "a\nb"},     {"xa{,2}b", "xa{,2}b"}, {"a}?b", "ab"},
+                                 {R"([\w-a]!)", "-!"},    {R"(\b?a)", "ba"},      {"^?a", "ba"},
+                                 {R"(a\b{2})", "a"},      {"[-^]{2}", "^-"},      {"[+--]{3}", "+,-"},
+                                 {R"([\--9]{3})", "-.9"}, {R"([\-^])", "^"}};
   for (const Words& each : cases) {
     const std::string& regex = each.front();
     const auto translated = dshc::extended_regex(regex);
     CHECK_MESSAGE((translated && check_grep_finds(regex, *translated, {each.back()}) == 1), regex);
   }
-  for (const char* regex : {R"(a\b{2})", R"([\--9])", R"([\-^])", R"([^\n-z])", "[]a]", "(?i)a", "é"})
+  for (const char* regex : {R"([^\n-z])", "[]a]", "(?i)a", "é"})
     CHECK_MESSAGE(!dshc::extended_regex(regex).has_value(), std::string(regex));
 }
 

@@ -108,6 +108,8 @@ TEST_CASE("a path in git's settings is protected where it leads, or refused if t
       CHECK_THROWS_AS(protected_for_git(setting + value), dshc::Failure);
     }
   }
+  CHECK(protected_for_git("[includeIf \"gitdir:/elsewhere/\"]\npath = ~stranger/x").empty());
+  CHECK_THROWS_AS(protected_for_git("[includeIf \"gitdir:~/\"]\npath = ~stranger/x"), dshc::Failure);
   // A condition names no file to protect.
   CHECK(protected_for_git("[includeIf \"gitdir:~stranger/\"]\npath = /opt/x").contains("/opt/x"));
 }
@@ -125,7 +127,14 @@ TEST_CASE(
   CHECK(protected_for_git(setting + "tools/later 2") == std::set<std::string>{"/home/u/ws/tools/later"});
   CHECK(protected_for_git(setting + "'./a b' 2") == std::set<std::string>{"/home/u/ws/a b"});
   CHECK(protected_for_git(setting + "$HOME/monitor") == std::set<std::string>{"/home/u/monitor"});
-  CHECK_THROWS_AS(protected_for_git(setting + "$TOOLS/monitor"), dshc::Failure);
+  CHECK(protected_for_git(setting + "${TOOLS}/monitor", {{"TOOLS", "/opt"}}) ==
+        std::set<std::string>{"/opt/monitor"});
+  CHECK(protected_for_git(setting + "$GIT_DIR/monitor") == std::set<std::string>{"/home/u/ws/.git/monitor"});
+  for (const char* start : {"exec ", "A=1 ", "env A='1 2' B=/x "})
+    CHECK(protected_for_git(setting + start + "tools/later") ==
+          std::set<std::string>{"/home/u/ws/tools/later"});
+  for (const char* value : {"$TOOLS/monitor", "$(pwd)/monitor", "env -i tools/later"})
+    CHECK_THROWS_AS(protected_for_git(setting + value), dshc::Failure);
   for (const char* value : {"true", "./", "/dev/null"}) CHECK(protected_for_git(setting + value).empty());
 
   MemoryHost host;

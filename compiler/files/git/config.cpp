@@ -1,6 +1,8 @@
 // The syntax is that of git-config(1).
 #include "compiler/files/git/config.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <cctype>
 
@@ -194,10 +196,10 @@ std::optional<std::string> home_of(const FileSystem& files, std::string_view use
   return is_caller ? std::optional(own_home) : std::nullopt;
 }
 
-Failure unknown_destination(std::string_view value) {
-  return Failure(sformat("dshc cannot tell where `{}` in git's settings leads, and so cannot protect it",
-                         abbreviated(value)),
-                 "write the full path there, or start it with `~/`");
+Failure unknown_destination(std::string_view value, std::string_view place) {
+  return Failure(
+      sformat("dshc cannot tell where `{}` in {} leads, and so cannot protect it", abbreviated(value), place),
+      "write the full path there, or start it with `~/`");
 }
 
 }  // namespace
@@ -212,14 +214,27 @@ std::string own_value(const FileSystem& files, const std::string& path, std::str
   return value;
 }
 
-std::string program_of(std::string_view command) {
-  std::string_view rest = without_blanks(command);
-  std::string program = take_word(rest, " \t\n;&|<>");
-  for (const std::string_view home : {"$HOME/", "${HOME}/"}) {
-    if (program.starts_with(home)) program.replace(0, home.size(), "~/");
+std::string Configuration::program_of(std::string_view command, const std::string& git_directory) const {
+  static const RE2 kBeforeProgram("exec|env|command|[A-Za-z_][A-Za-z0-9_]*=.*");
+  static const RE2 kLeadingVariable(R"(\$(?:(\w+)|\{(\w+)\})(/.*))");
+  std::string_view rest = command;
+  std::string program;
+  do {
+    rest = without_blanks(rest);
+    program = take_word(rest, " \t\n;&|<>");
+  } while (RE2::FullMatch(program, kBeforeProgram));
+
+  Environment variables = files_->root().empty() ? files_->host().process().environment : Environment{};
+  variables["HOME"] = home_;
+  variables["GIT_DIR"] = git_directory;
+  if (std::string bare, braced, below; RE2::FullMatch(program, kLeadingVariable, &bare, &braced, &below)) {
+    const auto variable = variables.find(bare + braced);
+    if (variable != variables.end() && variable->second.starts_with('/')) program = variable->second + below;
   }
-  if (program.find_first_of("$`") == std::string::npos) return program;
-  throw unknown_destination(command);
+  // A word that starts with a dash is an option of `env`, say, after which the program is not known.
+  if (program.starts_with('-') || program.find_first_of("$`") != std::string::npos)
+    throw unknown_destination(command, "git's `core.fsmonitor`");
+  return program;
 }
 
 void Configuration::add_global() {
@@ -260,8 +275,10 @@ void Configuration::add_setting(Setting setting, const std::string& path, const 
   if (!is_include) return settings_.push_back(std::move(setting));
 
   if (setting.value.empty() || depth == kDeepestInclude) return;
-  for (std::string& included : paths_from(parent_of(path), setting.value))
-    add_include({std::move(included), path, is_conditional ? setting.subsection : condition}, depth);
+  const std::string& own_condition = is_conditional ? setting.subsection : condition;
+  const std::vector<std::string> included = known_paths_from(parent_of(path), setting.value);
+  if (included.empty()) unplaced_.push_back({setting.value, path, own_condition});
+  for (const std::string& each : included) add_include({each, path, own_condition}, depth);
 }
 
 void Configuration::add_include(Include include, int depth) {
@@ -302,10 +319,24 @@ std::optional<std::string> Configuration::expanded(std::string_view directory, s
 }
 
 std::vector<std::string> Configuration::paths_from(std::string_view directory, std::string_view value) const {
+  std::vector<std::string> paths = known_paths_from(directory, value);
+  if (paths.empty()) throw unknown_destination(value, "git's settings");
+  return paths;
+}
+
+void Configuration::require_includes_placed(const std::string& git_directory) const {
+  for (const Include& include : unplaced_) {
+    if (may_apply(include, git_directory))
+      throw unknown_destination(include.path, sformat("`{}`", include.included_by));
+  }
+}
+
+std::vector<std::string> Configuration::known_paths_from(std::string_view directory,
+                                                         std::string_view value) const {
   constexpr std::string_view kOptional = ":(optional)";
   const bool is_optional = value.starts_with(kOptional);
   const auto path = expanded(directory, value.substr(is_optional ? kOptional.size() : 0));
-  if (!path) throw unknown_destination(value);
+  if (!path) return {};
   // A git that does not know `:(optional)`, such as 2.39, takes it for the start of a relative path.
   if (is_optional) return {*path, child_of(directory, value)};
   return {*path};

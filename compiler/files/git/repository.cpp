@@ -112,9 +112,10 @@ void add_configured_hooks(const FileSystem& files, const Configuration& configur
 /// Adds the programs that `core.fsmonitor` names for the work tree `top`, whether or not they exist yet.
 /// `usual` is as in Redirection.
 void add_monitors(const FileSystem& files, const Configuration& configuration, const std::string& top,
-                  const std::string& usual, std::vector<Redirection>& found) {
+                  const std::string& git_directory, const std::string& usual,
+                  std::vector<Redirection>& found) {
   for (const std::string& command : configuration.values("core.fsmonitor")) {
-    const std::string program = program_of(command);
+    const std::string program = configuration.program_of(command, git_directory);
     // Without a slash, the value is a boolean or a program on PATH.
     if (program.find('/') == std::string::npos) continue;
     for (const std::string& named : configuration.paths_from(top, program)) {
@@ -127,8 +128,9 @@ void add_monitors(const FileSystem& files, const Configuration& configuration, c
 }
 
 /// Adds the files that the settings include. `usual` is as in Redirection.
-void add_includes(const Configuration& configuration, const std::string& usual,
-                  std::vector<Redirection>& found) {
+void add_includes(const Configuration& configuration, const std::string& git_directory,
+                  const std::string& usual, std::vector<Redirection>& found) {
+  configuration.require_includes_placed(git_directory);
   for (const Include& include : configuration.includes()) {
     if (!belongs_to_kernel(include.path)) found.push_back({usual, include.path});
   }
@@ -145,7 +147,7 @@ void add_redirections(const FileSystem& files, const std::string& git_directory,
   // git also works in the git directory itself: in a bare repository, and for the hooks of a push.
   Configuration own = shared;
   own.add(child_of(git_directory, "config.worktree"));
-  add_includes(own, config, found);
+  add_includes(own, git_directory, config, found);
   add_configured_hooks(files, own, git_directory, hooks, found);
 
   std::vector<WorkTree> trees = work_trees_of(files, git_directory);
@@ -159,9 +161,9 @@ void add_redirections(const FileSystem& files, const std::string& git_directory,
     if (is_file(files, child_of(top, ".git"))) found.push_back({config, child_of(top, ".git")});
     Configuration configuration = shared;
     configuration.add(child_of(own_directory, "config.worktree"));
-    add_includes(configuration, config, found);
+    add_includes(configuration, own_directory, config, found);
     add_configured_hooks(files, configuration, top, hooks, found);
-    add_monitors(files, configuration, top, hooks, found);
+    add_monitors(files, configuration, top, own_directory, hooks, found);
   }
 }
 

@@ -15,11 +15,12 @@
 namespace dshc::runtime::live {
 namespace {
 
+constexpr long kZfs = 0x2fc12fc1;
+
 /// Whether inotify reports every change to the directory, which is true on the known local file systems and
 /// false on NFS. Throws EOPNOTSUPP on any other file system. There, two spellings might name the same
 /// file, and a rule would match only one of them.
 bool is_watchable(int directory) {
-  constexpr long kZfs = 0x2fc12fc1;
   constexpr long kBcachefs = 0xca451a4e;
   constexpr std::array<long, 8> kLocal{EXT4_SUPER_MAGIC,
                                        XFS_SUPER_MAGIC,
@@ -39,6 +40,10 @@ bool is_watchable(int directory) {
 /// Whether the directory is known to tell names apart by case. If not, errno says why its flags cannot be
 /// read. Throws EOPNOTSUPP if it is known to ignore case.
 bool is_known_case_sensitive(int directory) {
+  struct statfs system {};
+  checked(fstatfs(directory, &system));
+  constexpr std::array<long, 4> kWithoutTheFlag{XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC, kZfs, NFS_SUPER_MAGIC};
+  if (std::ranges::count(kWithoutTheFlag, system.f_type) != 0) return true;
   const Descriptor readable(openat(directory, ".", O_RDONLY | O_CLOEXEC));
   if (!readable) return false;
   int flags = 0;
