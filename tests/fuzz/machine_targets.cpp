@@ -3,6 +3,7 @@
 #include "compiler/files/git/index.hpp"
 #include "compiler/files/git/repository.hpp"
 #include "compiler/resolve/load.hpp"
+#include "driver/compile/outputs.hpp"
 #include "driver/programs/registries.hpp"
 #include "runtime/events/denials.hpp"
 #include "tests/driver/memory_host.hpp"
@@ -15,16 +16,18 @@ namespace {
 using namespace dshc;
 
 /// The bytes are the settings and the index of a repository and of its submodule, and a file of settings that
-/// can be included.
+/// can be included. They are also the settings that `git -c` hands on.
 void fuzz_git(const std::string& bytes) {
   test::MemoryHost host;
   for (const char* path :
        {".git/config", ".git/index", "sub/.git/config", "sub/.git/index", "more", "linked/.git"})
     host.write(path, bytes);
+  host.context.environment["GIT_CONFIG_PARAMETERS"] = bytes;
   const FileSystem files(host);
   const std::string top = host.context.directory;
   try {
     git::Configuration configuration(files, "/home/u");
+    configuration.add_global();
     configuration.add(top + "/.git/config");
     for (const git::Include& include : configuration.includes())
       static_cast<void>(configuration.may_apply(include, top + "/.git"));
@@ -37,6 +40,17 @@ void fuzz_git(const std::string& bytes) {
   } catch (const Failure& failure) {
     promise(!failure.message().empty(), "a refusal has a cause");
   }
+}
+
+void fuzz_project(const std::string& bytes) {
+  const test::MemoryHost host;
+  const driver::Project project = driver::read_project(host, {"dshc.yaml", bytes});
+  Diagnostics errors = project.errors;
+  for (const driver::ProjectPolicy& entry : project.policies) driver::read_outputs(host, entry, errors);
+  check_diagnostics(errors);
+  for (const std::string& path : project.excluded)
+    promise(!path.starts_with('/') && !(path + "/").starts_with("../"),
+            "an exclusion lies beneath its project");
 }
 
 const Policy& agents_policy() {
@@ -82,6 +96,8 @@ void fuzz_programs(const std::string& bytes) {
 
 }  // namespace
 
-Targets machine_targets() { return {{"git", fuzz_git}, {"programs", fuzz_programs}}; }
+Targets machine_targets() {
+  return {{"git", fuzz_git}, {"project", fuzz_project}, {"programs", fuzz_programs}};
+}
 
 }  // namespace fuzz

@@ -4,6 +4,7 @@
 #include <optional>
 #include <stdexcept>
 
+#include "grammar/diagnostics/diagnostic.hpp"
 #include "grammar/support/error.hpp"
 #include "grammar/support/text.hpp"
 
@@ -32,6 +33,15 @@ void take_both_ways(const std::string& bytes, Take take) {
     return messages;
   };
   promise(in_steps_of(1) == in_steps_of(bytes.size()), "messages do not depend on how the bytes arrive");
+}
+
+inline void check_diagnostics(const dshc::Diagnostics& diagnostics) {
+  for (const dshc::Diagnostic& each : diagnostics) {
+    const dshc::Span span = each.span.as_written();
+    promise(span.source != nullptr && span.begin <= span.end && span.end <= span.source->text().size(),
+            "a diagnostic has a place");
+    promise(!each.message.empty() && !each.help.empty(), "a diagnostic has a cause and a remedy");
+  }
 }
 
 }  // namespace fuzz

@@ -13,6 +13,7 @@
 #include "grammar/support/unicode.hpp"
 #include "grammar/syntax/formatter.hpp"
 #include "grammar/syntax/parser.hpp"
+#include "targets/common/extended_regex.hpp"
 #include "targets/lowering.hpp"
 #include "targets/probes/verdict.hpp"
 #include "tests/fuzz/promises.hpp"
@@ -21,15 +22,6 @@ namespace fuzz {
 namespace {
 
 using namespace dshc;
-
-void check_diagnostics(const Diagnostics& diagnostics) {
-  for (const Diagnostic& each : diagnostics) {
-    const Span span = each.span.as_written();
-    promise(span.source != nullptr && span.begin <= span.end && span.end <= span.source->text().size(),
-            "a diagnostic has a place");
-    promise(!each.message.empty() && !each.help.empty(), "a diagnostic has a cause and a remedy");
-  }
-}
 
 void lower_and_read_back(const Policy& policy, const dshc::Target& target) {
   const EffectivePolicy effective(std::make_shared<const BoundPolicy>(policy, target.system(), Values{}),
@@ -84,6 +76,15 @@ void fuzz_pattern(const std::string& bytes) {
   } catch (const OutOfBudget&) {
     // That is an answer too.
   }
+}
+
+/// A `secret value` pattern, and its translation for grep.
+void fuzz_regex(const std::string& bytes) {
+  const CredentialPattern pattern(bytes);
+  if (pattern.error()) return;
+  static_cast<void>(pattern.find_in(bytes));
+  const auto translated = extended_regex(bytes);
+  promise(!translated || translated->text.find('\n') == std::string::npos, "grep gets a single pattern");
 }
 
 void fuzz_endpoint(const std::string& bytes) {
@@ -150,7 +151,7 @@ void fuzz_report(const std::string& bytes) {
 Targets targets() {
   Targets all{{"policy", fuzz_policy}, {"pattern", fuzz_pattern},   {"endpoint", fuzz_endpoint},
               {"sbpl", fuzz_sbpl},     {"settings", fuzz_settings}, {"lsp", fuzz_lsp},
-              {"report", fuzz_report}};
+              {"report", fuzz_report}, {"regex", fuzz_regex}};
   all.merge(proxy_targets());
   all.merge(machine_targets());
   return all;
