@@ -15,7 +15,7 @@ Values with_home(Values values, const Imported& imported) {
 }
 
 Set exactly(const EffectivePolicy& effective, const std::string& path) {
-  return Set(Pattern(path, {}, Reach::kExact, effective.bound().folding()));
+  return Set::exactly(path, effective.bound().folding());
 }
 
 /// A policy keeps sockets from wherever it denies reading, but other tools need not. So their files are asked

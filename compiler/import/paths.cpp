@@ -42,6 +42,11 @@ std::string root_of(const Pattern& pattern) {
              : "";
 }
 
+std::string root_directory_of(const Pattern& pattern) {
+  const std::string parameter = root_of(pattern);
+  return parameter.empty() ? "" : placeholder_for(parameter);
+}
+
 Pattern pattern_of(const std::string& text) {
   const PathPattern path = parse_path_pattern(text == "any" ? "/" : text, false).front();
   return {path.parameter.empty() ? "" : placeholder_for(path.parameter), path.segments, Reach::kBeneath};
@@ -49,8 +54,7 @@ Pattern pattern_of(const std::string& text) {
 
 std::string text_of(const Pattern& pattern) {
   const std::string root = root_of(pattern);
-  Segments segments =
-      literal_segments(pattern.base().substr(root.empty() ? 0 : placeholder_for(root).size()));
+  Segments segments = literal_segments(pattern.base().substr(root_directory_of(pattern).size()));
   segments.insert(segments.end(), pattern.tail().begin(), pattern.tail().end());
   std::string rest;
   for (const Segment& segment : segments) rest += "/" + segment.spelling();
@@ -70,7 +74,7 @@ Entry path_entry(const std::string& path, const Span& span, bool globs, const st
     Draft::refuse(span, "this is a path on Windows, where the tool works differently");
   const bool in_home = path == "~" || path.starts_with("~/");
   const Pattern start = pattern_of(in_home ? "~" : path.starts_with('/') ? "/" : base);
-  const std::string root = root_of(start).empty() ? "" : placeholder_for(root_of(start));
+  const std::string root = root_directory_of(start);
   Segments segments = literal_segments(start.base().substr(root.size()));
   try {
     for (const std::string_view part : components_of(std::string_view(path).substr(in_home ? 1 : 0))) {

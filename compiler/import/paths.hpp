@@ -11,6 +11,8 @@ namespace dshc::import {
 std::string placeholder_for(const std::string& parameter);
 /// The parameter whose placeholder directory `pattern` starts at, or "" if it starts at none.
 std::string root_of(const Pattern& pattern);
+/// The placeholder directory at which `pattern` starts, or "" if it starts at none.
+std::string root_directory_of(const Pattern& pattern);
 
 /// These two convert between the text of a path item and a Pattern, in which a parameter is represented by
 /// its placeholder directory. Of an item with braces, pattern_of() takes only the first alternative.

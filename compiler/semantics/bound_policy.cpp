@@ -57,6 +57,11 @@ std::string without_mac_links(std::string path) {
 /// Returns a segment that matches any Windows drive, such as `c:`, in a folded path.
 Segment any_drive() { return Segment::glob({Piece::between('a', 'z'), {Piece::Kind::kCharacter, ':'}}); }
 
+/// How a path that starts at `parameter` begins in the policy language: `~` or `$NAME`.
+std::string spell_parameter(const std::string& parameter) {
+  return parameter == "HOME" ? "~" : "$" + parameter;
+}
+
 bool is_absolute(std::string_view value) { return value.starts_with('/') || starts_with_drive(value); }
 
 void check_own_values(const Policy& policy, const Values& values) {
@@ -249,7 +254,7 @@ std::string BoundPolicy::spell(Domain domain, std::string_view subject) const {
   if (domain == Domain::kVariable) return upper_case(spell_name(subject));
   if (domain == Domain::kService) return spell_name(subject);
   const auto [parameter, rest] = split(subject);
-  if (!parameter.empty()) return (parameter == "HOME" ? "~" : "$" + parameter) + rest;
+  if (!parameter.empty()) return spell_parameter(parameter) + rest;
   if (os_ != Os::kWindows || rest.size() < 3) return rest.empty() ? "/" : rest;
   return upper_case(rest.substr(1, 2)) + (rest.size() == 3 ? "/" : rest.substr(3));
 }
@@ -263,7 +268,7 @@ Segments BoundPolicy::segments_of(const Pattern& pattern) const {
 std::string BoundPolicy::spell(const Pattern& pattern) const {
   const auto [parameter, rest] = split(pattern.base());
   const Segments segments = segments_of(pattern);
-  std::string text = parameter.empty() ? "" : parameter == "HOME" ? "~" : "$" + parameter;
+  std::string text = parameter.empty() ? "" : spell_parameter(parameter);
   for (const Segment& segment : segments) {
     if (segment != any_drive()) text += "/" + segment.spelling();
   }

@@ -87,16 +87,15 @@ std::string Node::choice(const std::vector<std::string>& choices) const {
 }
 
 std::string Node::flattened() const {
-  if (kind != Kind::kList && kind != Kind::kMap) return text;
+  if (!is_collection()) return text;
   std::vector<std::string> parts;
   parts.reserve(children.size());
   const auto delimited = [](const std::string& word) {
     return word.empty() || word.find_first_of(",:[]\"") != std::string::npos ? policy_string(word) : word;
   };
   for (const Node& child : children) {
-    const bool holds = child.kind == Kind::kList || child.kind == Kind::kMap;
     parts.push_back((child.key.empty() ? "" : delimited(child.key) + ": ") +
-                    (holds ? child.flattened() : delimited(child.text)));
+                    (child.is_collection() ? child.flattened() : delimited(child.text)));
   }
   return sformat("[{}]", join(parts, ", "));
 }
@@ -108,9 +107,9 @@ void NodeBuilder::add(Node node) {
         sformat("more than the limit of {} values, or of {} levels", limits::kItems, limits::kDepth),
         "split the file", Code::kLimitExceeded};
   }
-  const bool holds = node.kind == Node::Kind::kList || node.kind == Node::Kind::kMap;
+  const bool is_collection = node.is_collection();
   if (expects_key()) {
-    if (holds)
+    if (is_collection)
       node.refuse("this is not YAML of names and values: a bracket is left open, or a key is not a string",
                   "close the bracket, or write a name here");
     key_ = std::move(node);
@@ -121,7 +120,7 @@ void NodeBuilder::add(Node node) {
   // A null value may have no text of its own, as in YAML's `key:`, so point at its key instead.
   if (node.is_null()) node.span = node.key_span;
   key_.reset();
-  (holds ? open_ : open_.back().children).push_back(std::move(node));
+  (is_collection ? open_ : open_.back().children).push_back(std::move(node));
 }
 
 void NodeBuilder::close() {

@@ -48,6 +48,7 @@ struct Node {
   /// Returns the member `name` of a map. Throws BadDocument if the member is missing or null.
   [[nodiscard]] const Node& required(std::string_view name) const;
   [[nodiscard]] bool is_null() const { return kind == Kind::kNull; }
+  [[nodiscard]] bool is_collection() const { return kind == Kind::kList || kind == Kind::kMap; }
 
   /// The keys and values in and beneath this node, as one line that tells two different values apart.
   [[nodiscard]] std::string flattened() const;

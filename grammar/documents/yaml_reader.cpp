@@ -44,7 +44,7 @@ class YamlEvents : public YAML::EventHandler {
     if (found == anchored_.end())
       throw BadDocument{span_at(mark), "this alias is inside what it refers to", "write the value out"};
     builder.add(found->second);
-    if (found->second.kind == Node::Kind::kList || found->second.kind == Node::Kind::kMap) builder.close();
+    if (found->second.is_collection()) builder.close();
   }
 
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,

@@ -266,8 +266,11 @@ class Printer {
       const std::string reason = "because " + string_token(s.reason->text);
       const bool fits = lines_.back().ends_with(" ]") || lines_.back() == "]" ||
                         display_width(lines_.back() + reason) < kLineWidth;
-      if (fits) lines_.back() += " " + reason;
-      if (!fits) line("  " + reason);
+      if (fits) {
+        lines_.back() += " " + reason;
+      } else {
+        line("  " + reason);
+      }
     }
     printed_end_ = s.span.end;
     // Print the statement's block, if it has one. A mode's block is dropped if it has no

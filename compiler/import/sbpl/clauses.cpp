@@ -45,8 +45,7 @@ bool may_overlap(const Atom& a, const Atom& b) { return meet(a, b) || depends_on
 /// The atom's pattern in the spelling by which macOS compares names, but with its parameter as it is.
 Pattern folded_pattern(const Atom& atom) {
   const Pattern& pattern = atom.set.pattern();
-  const std::string root =
-      import::root_of(pattern).empty() ? "" : import::placeholder_for(import::root_of(pattern));
+  const std::string root = import::root_directory_of(pattern);
   return {root + fold(pattern.base().substr(root.size()), pattern.folding()), pattern.folded_tail(),
           Reach::kBeneath};
 }

@@ -14,7 +14,7 @@ void add_escapes(import::Draft& draft, const std::vector<Rule>& rules, bool allo
     const auto add = [&](const std::string& what) {
       const Node place{Node::Kind::kNull, rule.span};
       const auto ruling = rule.allows ? permissions::Ruling::kAllow : permissions::Ruling::kDeny;
-      const char* kind = rule.allows ? "rule" : "without";
+      const std::string_view kind = rule.allows ? "rule" : import::kRemovalEscape;
       if (rule.filters.empty()) add_escape(draft, kind, place, what, ruling);
       for (const Filter& filter : rule.filters)
         add_escape(draft, kind, place, what + " " + description_of(filter), ruling);

@@ -32,6 +32,10 @@ void Scheme::spend(std::size_t steps, const Span& span) {
     throw Invalid{span, sformat("evaluating this passes the limit of {} steps", kMostSteps)};
 }
 
+void Scheme::descend(std::string_view what, const Span& span) {
+  if (++depth_ > kDeepestEvaluation) throw Invalid{span, sformat("{} nest past the limit here", what)};
+}
+
 void Scheme::define_primitive(const std::string& name,
                               std::function<Value(Arguments, const Span&)> primitive) {
   frames_.front().names[name] = {
@@ -46,7 +50,7 @@ void Scheme::evaluate_library(std::string_view text) {
 
 Value Scheme::apply(const Value& procedure, Arguments arguments, const Span& call) {
   // A primitive may call this without passing through evaluate(), which limits the depth.
-  if (++depth_ > kDeepestEvaluation) throw Invalid{call, "calls nest past the limit here"};
+  descend("calls", call);
   Value result = finish(this->call(procedure, arguments, call));
   --depth_;
   return result;
@@ -68,7 +72,7 @@ Value Scheme::compare(const Value& a, const Value& b) {
 }
 
 Value Scheme::evaluate(const Value& form, Frame& frame) {
-  if (++depth_ > kDeepestEvaluation) throw Invalid{form.span, "calls nest past the limit here"};
+  descend("calls", form.span);
   Step next = step(form, frame);
   while (next.frame != nullptr) next = step(next.value, *next.frame);
   --depth_;
@@ -174,7 +178,7 @@ Scheme::Step Scheme::sequence(Arguments forms, Frame& frame) {
 Scheme::Step Scheme::branch(const Value& test, const Span& span, const Branch& if_true,
                             const Branch& if_false) {
   // `cond`, `and` and `or` come here once for each operand, without returning.
-  if (++depth_ > kDeepestEvaluation) throw Invalid{span, "conditions nest past the limit here"};
+  descend("conditions", span);
   if (test.kind == Value::Kind::kSymbol && test.span == span) throw Invalid::undefined(span, test.text);
   Step result;
   if (test.kind != Value::Kind::kUnknown) {
@@ -254,7 +258,7 @@ void Scheme::assign(Frame& owner, const std::string& name, Value value) {
 Value Scheme::quasiquote(const Value& form, Frame& frame) {
   if (form.kind != Value::Kind::kList) return form;
   if (is_call_of(form, "unquote")) return evaluate(form.items()[1], frame);
-  if (++depth_ > kDeepestEvaluation) throw Invalid{form.span, "calls nest past the limit here"};
+  descend("calls", form.span);
   std::vector<Value> items;
   for (const Value& item : form.items()) {
     const Value part = is_call_of(item, "unquote-splicing")

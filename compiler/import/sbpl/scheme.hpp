@@ -49,6 +49,9 @@ class Scheme {
   };
   using Branch = std::function<Step()>;
 
+  /// Increments `depth_`, and throws Invalid if that passes its limit. `what` names the things that nest, for
+  /// the message. The caller decrements `depth_` again.
+  void descend(std::string_view what, const Span& span);
   Value evaluate(const Value& form, Frame& frame);
   Value finish(const Step& step) {
     return step.frame != nullptr ? evaluate(step.value, *step.frame) : step.value;

@@ -45,6 +45,12 @@ std::optional<WrittenCall> written_call(const std::string& text) {
   return WrittenCall{text.substr(0, open), text.substr(open + 1, text.size() - open - 2)};
 }
 
+WrittenCall required_call(const Node& rule) {
+  const auto call = written_call(rule.string());
+  if (!call) rule.refuse("this rule does not end with its closing bracket", "end it with `)`");
+  return *call;
+}
+
 CallRule strictest_wins(const Node& rule, Ruling ruling, std::vector<std::string> patterns) {
   return {rule.span, abbreviated(rule.text), ruling, static_cast<std::size_t>(ruling), std::move(patterns)};
 }
@@ -93,7 +99,7 @@ void add_escape(Draft& draft, std::string_view kind, const Node& setting, const 
 
 void add_opaque_setting(Draft& draft, const Node& setting, const std::string& description) {
   add_escape(draft, permissions::kOpaqueEscape, setting, description);
-  add_escape(draft, "without", setting, description, Ruling::kDeny);
+  add_escape(draft, kRemovalEscape, setting, description, Ruling::kDeny);
 }
 
 void add_switch(Draft& draft, const Node& table, const char* key, std::string_view values, Ruling ruling) {

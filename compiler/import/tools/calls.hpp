@@ -17,6 +17,8 @@ struct WrittenCall {
 };
 /// Nothing if a bracket is not closed.
 std::optional<WrittenCall> written_call(const std::string& text);
+/// Parses the string `rule` as written_call() does, but throws BadDocument if a bracket is not closed.
+WrittenCall required_call(const Node& rule);
 
 /// A rule for an agent in which the strictest match wins.
 CallRule strictest_wins(const Node& rule, Ruling ruling, std::vector<std::string> patterns);
@@ -27,6 +29,9 @@ std::vector<std::string> command_patterns(std::string_view tool, const std::stri
 /// Gives `rule` the patterns for calls of `tool` on what `glob` matches, in gitignore's notation, and on all
 /// beneath that. `glob` starts with `./`, `~/` or `/`.
 void add_path_patterns(CallRule& rule, std::string_view tool, const std::string& glob);
+
+/// The kind of escape for a setting whose removal is a gain. Such an escape has Ruling::kDeny.
+inline constexpr std::string_view kRemovalEscape = "without";
 
 /// Adds an entry to Permissions::escapes, for a setting of a `kind` such as "hook" or "switch". In a diff, it
 /// is a gain to add an allow or to lose a deny.

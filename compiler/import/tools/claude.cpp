@@ -143,8 +143,11 @@ void read_ranked_lists(Draft& draft, SrtRules& rules, const Node& sandbox) {
       const std::string access = entry.kind == Node::Kind::kMap && entry.find("access") != nullptr
                                      ? entry["access"].choice({"read", "write"})
                                      : "";
-      if (allows) rules.add_path(access == "read" ? SrtRules::kAllowRead : SrtRules::kAllowWrite, entry);
-      if (!allows) rules.add_path(access == "write" ? SrtRules::kDenyWrite : SrtRules::kDenyRead, entry);
+      if (allows) {
+        rules.add_path(access == "read" ? SrtRules::kAllowRead : SrtRules::kAllowWrite, entry);
+      } else {
+        rules.add_path(access == "write" ? SrtRules::kDenyWrite : SrtRules::kDenyRead, entry);
+      }
     }
   }
   // What a person may approve, and what is denied for some requests only, is in the upper bound alone.

@@ -110,7 +110,7 @@ class HookReader {
       add_escape(draft_, "hook", hook, description);
       if (is_before_call || event == "PermissionRequest" || event == "UserPromptSubmit" ||
           event == "ConfigChange")
-        add_escape(draft_, "without", hook, description, Ruling::kDeny);
+        add_escape(draft_, kRemovalEscape, hook, description, Ruling::kDeny);
     }
   }
 

@@ -350,8 +350,11 @@ void read_codex(Draft& draft) {
       others.push_back({Node::Kind::kString, profile.key_span, profile.key});
   }
   const auto write = [&](const Node& choice) { CodexReader(draft, top).write_sandbox(choice); };
-  if (others.empty()) write(settings.choice);
-  if (!others.empty()) draft.mode("default", settings.choice.span, [&] { write(settings.choice); });
+  if (others.empty()) {
+    write(settings.choice);
+  } else {
+    draft.mode("default", settings.choice.span, [&] { write(settings.choice); });
+  }
   std::set<std::string> names{"default"};
   for (const Node& profile : others) {
     std::string name = fold_case(profile.text);

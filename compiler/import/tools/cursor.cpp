@@ -19,22 +19,21 @@ constexpr permissions::Dialect kCursorCli{
     .shell_tool = "Shell", .read_tool = "Read", .edit_tool = "Write", .how_to_ask = ask_in_cursor};
 
 CallRule cursor_rule(const Node& written, Ruling ruling) {
-  const auto call = written_call(written.string());
-  if (!call) written.refuse("this rule does not end with its closing bracket", "end it with `)`");
-  std::string argument = call->argument.value_or("**");
+  const WrittenCall call = required_call(written);
+  std::string argument = call.argument.value_or("**");
   CallRule rule = strictest_wins(written, ruling, {});
-  if (call->tool == "Read" || call->tool == "Write") {
+  if (call.tool == "Read" || call.tool == "Write") {
     const bool is_rooted =
         argument.starts_with('/') || argument.starts_with("~/") || argument.starts_with("./");
-    add_path_patterns(rule, call->tool, is_rooted ? argument : "./" + argument);
-  } else if (call->tool == "Shell") {
+    add_path_patterns(rule, call.tool, is_rooted ? argument : "./" + argument);
+  } else if (call.tool == "Shell") {
     // `Shell(NAME)` matches the first word, and `Shell(NAME:ARGUMENTS)` the rest as well.
     const std::size_t colon = argument.find(':');
     argument = colon != std::string::npos ? argument.replace(colon, 1, " ") : argument + " *";
     rule.patterns = command_patterns("Shell", permissions::star_pattern(argument));
   } else {
     rule.patterns = {
-        permissions::call_of(permissions::star_pattern(call->tool), permissions::star_pattern(argument))};
+        permissions::call_of(permissions::star_pattern(call.tool), permissions::star_pattern(argument))};
   }
   return rule;
 }

@@ -12,18 +12,17 @@ using permissions::call_of, permissions::kAnyText;
 /// Adds the entries of a list such as `tools.allowed`.
 void add_listed_tools(Draft& draft, CallRuleList& rules, const Node& list, Ruling ruling) {
   for (const Node& entry : list.elements()) {
-    const auto call = written_call(entry.string());
-    if (!call) entry.refuse("this rule does not end with its closing bracket", "end it with `)`");
-    if (call->argument && ruling != Ruling::kAllow) {
+    const WrittenCall call = required_call(entry);
+    if (call.argument && ruling != Ruling::kAllow) {
       draft.warn(Code::kIgnoredRule, entry.span, "this list takes only whole tools, so this matches nothing",
                  "write a `[[rule]]` with `commandPrefix`, in `~/.gemini/policies`");
       continue;
     }
-    const std::string tool = call->tool == "ShellTool" ? kGeminiShell : call->tool;
+    const std::string tool = call.tool == "ShellTool" ? kGeminiShell : call.tool;
     rules.push_back(
         strictest_wins(entry, ruling,
-                       tool == kGeminiShell && call->argument
-                           ? gemini_prefix_patterns(*call->argument)
+                       tool == kGeminiShell && call.argument
+                           ? gemini_prefix_patterns(*call.argument)
                            : std::vector{call_of(permissions::star_pattern(tool), std::string{kAnyText})}));
   }
 }
