@@ -91,14 +91,11 @@ void check_assertion_empty(Analysis& analysis) {
         std::ranges::any_of(analysis.everywhere(), says_something)) {
       continue;
     }
-    analysis.report({Code::kAssertionFailed,
-                     assertion.span,
-                     "this assertion covers nothing on any system, so it could never fail",
-                     "name what it should hold for, or remove it",
-                     Severity::kError,
-                     std::nullopt,
-                     {},
-                     Fix{assertion.span, ""}});
+    analysis.report({.code = Code::kAssertionFailed,
+                     .span = assertion.span,
+                     .message = "this assertion covers nothing on any system, so it could never fail",
+                     .help = "name what it should hold for, or remove it",
+                     .fix = Fix{assertion.span, ""}});
   }
 }
 

@@ -15,14 +15,12 @@ void compare(Analysis& analysis, const EffectivePolicy& effective, const Ceiling
       sformat("`{}`", limit.policy().source().name()) +
       (limit.policy().modes.size() > 1 ? sformat(" (mode `{}`)", limit.mode().name) : "");
   if (effective.mode().unconfined && !limit.mode().unconfined) {
-    analysis.report(
-        {Code::kCeilingExceeded,
-         effective.mode().span,
-         sformat("mode `{}` is unconfined, which the ceiling {} is not", effective.mode().name, name),
-         "remove the mode, or declare it in the ceiling too",
-         Severity::kError,
-         std::nullopt,
-         {declared}});
+    analysis.report({.code = Code::kCeilingExceeded,
+                     .span = effective.mode().span,
+                     .message = sformat("mode `{}` is unconfined, which the ceiling {} is not",
+                                        effective.mode().name, name),
+                     .help = "remove the mode, or declare it in the ceiling too",
+                     .related = {declared}});
   }
   for (const CredentialUse& use : further_credential_uses(effective, limit)) {
     // A ceiling that gives the command the variable lets it do all that the proxy would. Letting a file be

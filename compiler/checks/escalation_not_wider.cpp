@@ -71,15 +71,12 @@ void check_escalation_adds_nothing(Analysis& analysis) {
       return excess(to, from) || !further_credential_uses(to, from).empty();
     };
     if (std::ranges::any_of(analysis.everywhere(), gains)) continue;
-    analysis.report({Code::kEscalationNotWider,
-                     escalation.span,
-                     sformat("mode `{}` allows nothing that `{}` does not", policy.modes[escalation.to].name,
-                             policy.modes[escalation.from].name),
-                     "remove the escalation",
-                     Severity::kError,
-                     std::nullopt,
-                     {},
-                     Fix{escalation.span, ""}});
+    analysis.report({.code = Code::kEscalationNotWider,
+                     .span = escalation.span,
+                     .message = sformat("mode `{}` allows nothing that `{}` does not",
+                                        policy.modes[escalation.to].name, policy.modes[escalation.from].name),
+                     .help = "remove the escalation",
+                     .fix = Fix{escalation.span, ""}});
   }
 }
 

@@ -23,14 +23,11 @@ void report_ineffective(Analysis& analysis, const std::vector<Mention>& mentions
         analysis.accepted(Code::kIneffectiveRule, *first, mention.covers(*first), mention.rule->axis)) {
       continue;
     }
-    analysis.report({Code::kIneffectiveRule,
-                     mention.span,
-                     message,
-                     help,
-                     Severity::kWarning,
-                     std::nullopt,
-                     {},
-                     without_item(mention.span)});
+    analysis.report({.code = Code::kIneffectiveRule,
+                     .span = mention.span,
+                     .message = message,
+                     .help = help,
+                     .fix = without_item(mention.span)});
   }
 }
 
@@ -95,14 +92,11 @@ void check_acceptances(Analysis& analysis) {
     }
     if (info.code != Code::kIneffectiveRule && analysis.accepted(Code::kIneffectiveRule, *effective))
       continue;
-    analysis.report({Code::kIneffectiveRule,
-                     acceptance.rule.span,
-                     message,
-                     "remove it",
-                     Severity::kWarning,
-                     std::nullopt,
-                     {},
-                     Fix{acceptance.rule.span, ""}});
+    analysis.report({.code = Code::kIneffectiveRule,
+                     .span = acceptance.rule.span,
+                     .message = message,
+                     .help = "remove it",
+                     .fix = Fix{acceptance.rule.span, ""}});
   }
 }
 

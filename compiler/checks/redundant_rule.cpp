@@ -40,14 +40,12 @@ class Redundancy {
       return;
     }
     removed_.insert(statement);
-    analysis_.report({Code::kRedundantRule,
-                      statement,
-                      "other rules already cover all of this one",
-                      "remove it",
-                      Severity::kNote,
-                      std::nullopt,
-                      {{covering_->mention, "covered here"}},
-                      Fix{statement, ""}});
+    analysis_.report({.code = Code::kRedundantRule,
+                      .span = statement,
+                      .message = "other rules already cover all of this one",
+                      .help = "remove it",
+                      .related = {{covering_->mention, "covered here"}},
+                      .fix = Fix{statement, ""}});
   }
 
  private:

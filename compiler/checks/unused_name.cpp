@@ -8,7 +8,7 @@ void check_unused_name(Analysis& analysis) {
   const auto report = [&](const Span& span, const std::string& message, const std::string& help) {
     if (span.source == nullptr || span.standard() || analysis.accepted(code, analysis.everywhere().front()))
       return;
-    analysis.report({code, span, message, help, Severity::kWarning, std::nullopt, {}, Fix{span, ""}});
+    analysis.report({.code = code, .span = span, .message = message, .help = help, .fix = Fix{span, ""}});
   };
   for (const auto& [name, span] : analysis.policy().unused_sets) {
     report(span, sformat("set `{}` is never used", name), "remove it, or name it in a rule");
