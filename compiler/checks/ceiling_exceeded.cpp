@@ -23,8 +23,9 @@ void compare(Analysis& analysis, const EffectivePolicy& effective, const Ceiling
                      .related = {declared}});
   }
   for (const CredentialUse& use : further_credential_uses(effective, limit)) {
-    // A ceiling that gives the command the variable lets it do all that the proxy would. Letting a file be
-    // read says less, since its path may be a link to another.
+    // If the ceiling passes the key's variable to the command, the command could send the key itself, so the
+    // credential adds nothing. A readable key file does not count in the same way, because its path may be a
+    // link to a file that the ceiling denies.
     const Set given = limit.allowed(Axis::kEnv) & limit.exposed(Domain::kVariable);
     if (!use.file && given.contains(name_subject(use.credential->variable))) continue;
     analysis.report({Code::kCeilingExceeded,

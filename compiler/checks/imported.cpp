@@ -18,8 +18,8 @@ Set exactly(const EffectivePolicy& effective, const std::string& path) {
   return Set::exactly(path, effective.bound().folding());
 }
 
-/// A policy keeps sockets from wherever it denies reading, but other tools need not. So their files are asked
-/// only about the places where secret sockets usually are.
+/// The usual paths of secret sockets. In a policy, denying `read` also denies `socket`, but other tools need
+/// not work that way. So an imported file is checked only for these sockets, and not for every secret path.
 Set usual_sockets(const EffectivePolicy& effective) {
   const std::string& home = effective.bound().directory("HOME").value();
   std::vector<Set> all;
@@ -31,8 +31,8 @@ Set usual_sockets(const EffectivePolicy& effective) {
   return Set::of(all);
 }
 
-/// The secrets outside the home directory that are only sockets, and tell nothing to whoever reads them.
-Set mere_sockets(const EffectivePolicy& effective) {
+/// The secrets outside the home directory that are only sockets. Permission to read them reveals nothing.
+Set socket_only_secrets(const EffectivePolicy& effective) {
   const Set sockets = usual_sockets(effective) - Set::beneath(effective.bound().directory("HOME").value());
   std::vector<Set> found;
   for (const Term& secret : effective.secrets(Domain::kPath)) {
@@ -65,7 +65,7 @@ std::vector<std::string> usual_names(const std::vector<Term>& terms) {
 
 /// Narrows each floating allow to the usual sensitive names that it matches. `/**/*.plist` matches
 /// `~/.ssh/x.plist`, but there is no such key.
-EffectivePolicy without_far_fetched(EffectivePolicy effective) {
+EffectivePolicy with_floating_allows_narrowed(EffectivePolicy effective) {
   for (const Axis axis : {Axis::kRead, Axis::kWrite, Axis::kService}) {
     const auto floats = [](const Term& term) { return is_floating(term.head.pattern()); };
     if (std::ranges::none_of(effective.allows(axis), floats)) continue;
@@ -84,21 +84,23 @@ EffectivePolicy without_far_fetched(EffectivePolicy effective) {
   return effective;
 }
 
-std::vector<EffectivePolicy> likely_policies(const Policy& policy, const Values& values) {
+std::vector<EffectivePolicy> narrowed_policies(const Policy& policy, const Values& values) {
   std::vector<EffectivePolicy> all = effective_policies_of(policy, policy.systems, values);
-  std::ranges::transform(all, all.begin(), without_far_fetched);
+  std::ranges::transform(all, all.begin(), with_floating_allows_narrowed);
   return all;
 }
 
-/// Finds what one bound of the sandbox exposes, with help in the tool's own terms. Methods throw OutOfBudget.
+/// Runs the checks of what a sandbox exposes on the upper or the lower bound of an imported policy, and words
+/// the help in terms of the tool's own settings. Methods throw OutOfBudget.
 class ExposureCheck {
  public:
-  /// If `certain` is given, only what that policy does not allow is looked at.
+  /// If `certain` is not null, it is the lower bound of `policy`, and only the subjects that it does not
+  /// allow are checked.
   ExposureCheck(const Policy& policy, const Policy* certain, const Imported& imported,
                 const CheckOptions& options)
       : certain_(certain),
         remedies_(imported.remedies),
-        analysis_(likely_policies(policy, with_home(options.values, imported)), options, findings_) {}
+        analysis_(narrowed_policies(policy, with_home(options.values, imported)), options, findings_) {}
 
   Diagnostics of_reading() {
     for (const EffectivePolicy& effective : analysis_.selected()) check_secrets(effective);
@@ -111,8 +113,8 @@ class ExposureCheck {
     return findings_;
   }
 
-  /// Writing the workspace is what these sandboxes are for, and few can protect a name at any depth. So there
-  /// only git's hooks are asked about.
+  /// Checks for `host-code-writable`. Inside the workspace only git's hooks are checked, because these
+  /// sandboxes exist to let the workspace be written, and few of them can protect a name at every depth.
   Diagnostics of_writing() {
     for (const EffectivePolicy& effective : analysis_.selected()) {
       check_named_set(
@@ -128,28 +130,31 @@ class ExposureCheck {
     return Set::beneath(effective.bound().directory("WORKSPACE").value() + rest, effective.bound().folding());
   }
 
-  /// What has been looked at already on `axis`.
-  [[nodiscard]] Set passed_over(const EffectivePolicy& effective, Axis axis) const {
+  /// What the lower bound allows on `axis`, which has been checked already. It is empty if there is no
+  /// `certain_`.
+  [[nodiscard]] Set allowed_by_lower_bound(const EffectivePolicy& effective, Axis axis) const {
     if (certain_ == nullptr) return {};
     const BoundPolicy& bound = effective.bound();
     const auto lower =
         std::make_shared<const BoundPolicy>(*certain_, bound.os(), bound.values(), bound.layout());
-    return without_far_fetched({lower, effective.mode_index()}).allowed(axis);
+    return with_floating_allows_narrowed({lower, effective.mode_index()}).allowed(axis);
   }
 
   void check_named_set(const EffectivePolicy& effective, std::string_view remedy,
                        const NamedSetWarning& warning, const Set& ignored) {
-    with(remedy,
-         [&] { warning.check(analysis_, effective, ignored | passed_over(effective, warning.set.axis)); });
+    with_remedy(remedy, [&] {
+      warning.check(analysis_, effective, ignored | allowed_by_lower_bound(effective, warning.set.axis));
+    });
   }
 
   void check_secrets(const EffectivePolicy& effective) {
     const auto report = [&](std::string_view remedy, Code code, Axis axis, const Set& among) {
-      with(remedy,
-           [&] { report_secrets(analysis_, code, effective, axis, among - passed_over(effective, axis)); });
+      with_remedy(remedy, [&] {
+        report_secrets(analysis_, code, effective, axis, among - allowed_by_lower_bound(effective, axis));
+      });
     };
     report(remedies_.read, Code::kSecretReadable, Axis::kRead,
-           effective.everything(Axis::kRead) - mere_sockets(effective));
+           effective.everything(Axis::kRead) - socket_only_secrets(effective));
     report(remedies_.socket, Code::kSecretReadable, Axis::kSocket, usual_sockets(effective));
     report(remedies_.service, Code::kSecretReadable, Axis::kService, effective.everything(Axis::kService));
     report(remedies_.variable, Code::kSecretPassed, Axis::kEnv, effective.everything(Axis::kEnv));
@@ -158,8 +163,9 @@ class ExposureCheck {
                     in_workspace(effective, "") | effective.secrets(Domain::kPath).all());
   }
 
-  /// Runs `check`, unless the tool has no remedy for what it finds.
-  void with(std::string_view remedy, const std::function<void()>& check) {
+  /// Runs `check`, and gives its findings `remedy` as their help. Does nothing if `remedy` is empty, because
+  /// the author could not mend such a finding in the tool's file.
+  void with_remedy(std::string_view remedy, const std::function<void()>& check) {
     if (remedy.empty()) return;
     const std::size_t first = findings_.size();
     check();
@@ -218,11 +224,13 @@ void check_imported(const Policy& policy, const CheckOptions& options, Diagnosti
   } catch (const OutOfBudget& exhausted) {
     found.push_back(analysis_limit(policy, exhausted));
   }
-  // What a policy cannot say matters only to someone who imports one.
+  // Leave out the `not-carried` notes. They matter when the translation is to be used as a policy, but not
+  // when the original file is checked.
   std::ranges::copy_if(imported.findings, std::back_inserter(found),
                        [](const Diagnostic& finding) { return finding.code != Code::kNotCarried; });
 
-  // The graver of two findings on one setting says it all.
+  // A finding with the first code of a pair is dropped if the same setting has one with the second, more
+  // serious code.
   constexpr std::array<std::pair<Code, Code>, 3> kImplied{
       {{Code::kPersonalReadable, Code::kSecretReadable},
        {Code::kUnconfinedFallback, Code::kLeavesSandbox},

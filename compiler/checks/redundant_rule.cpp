@@ -7,7 +7,8 @@
 namespace dshc {
 namespace {
 
-/// The checks take `$GIT_DIR` to lie in the workspace, but in a linked worktree it does not.
+/// Whether the rule has a path that starts at `$GIT_DIR`. Such a rule is never reported: the checks assume
+/// that the directory lies in the workspace, but in a linked worktree it does not.
 bool names_git_directory(const Rule& rule) {
   return std::ranges::any_of(rule.items, [](const Item& item) {
     return item.span == item.mention && item.paths &&

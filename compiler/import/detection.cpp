@@ -37,7 +37,8 @@ class Detector {
       if (syntax_ == Syntax::kToml) return tool_of_toml();
       if (syntax_ == Syntax::kYaml) return tool_of_yaml();
     } catch (const BadDocument&) {
-      // Any reader of the syntax will report the mistake.
+      // The file cannot be parsed. Choose any tool that uses this syntax, so that its reader reports the
+      // error.
       return syntax_ == Syntax::kJson   ? Tool::kClaude
              : syntax_ == Syntax::kToml ? Tool::kCodex
                                         : Tool::kHarness;

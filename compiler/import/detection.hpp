@@ -14,7 +14,8 @@ std::optional<Tool> detect(const Input& input);
 
 /// Whether a file at `path` is worth reading in a search for settings.
 bool may_hold_settings(std::string_view path);
-/// Whether such a file does hold them. Other programs use the extension of Seatbelt's profiles too.
+/// Whether a file that may_hold_settings() has selected really holds settings. Other programs also use the
+/// extension `.sb`, so the text of such a file must look like a Seatbelt profile.
 bool is_settings(const Input& input);
 
 }  // namespace dshc::import

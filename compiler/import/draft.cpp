@@ -191,7 +191,8 @@ Imported Draft::result() {
   Imported result = std::move(result_);
   permissions_.escapes = permissions::CallRules(std::move(escapes_));
   result.permissions = std::make_shared<const permissions::Permissions>(std::move(permissions_));
-  // A pattern for any user's home is tried on a plain name.
+  // Take the home directory from the paths, if they name only one. A wildcard such as `/Users/*` counts only
+  // if no other home is named, and then stands for a user called `me`.
   std::set<std::string> homes = homes_;
   if (homes.size() > 1) std::erase_if(homes, [](const std::string& home) { return home.ends_with('*'); });
   if (homes.size() == 1) result.home = replaced(*homes.begin(), "*", "me");

@@ -41,7 +41,9 @@ class Draft {
   [[nodiscard]] SettingsFiles& files() const { return files_; }
   [[nodiscard]] const Source& original() const { return files_.named(); }
   [[nodiscard]] Bound bound() const { return bound_; }
-  /// Whether this is to be Imported::writing, which only a reader that calls need_writing() is asked for.
+  /// Whether this draft is for Imported::writing, a second translation that describes only what can be
+  /// written. A reader asks for that translation by calling need_writing(), and is then run again with this
+  /// set.
   [[nodiscard]] bool is_for_writing() const { return is_for_writing_; }
   void need_writing() { needs_writing_ = true; }
   [[nodiscard]] bool needs_writing() const { return needs_writing_; }
@@ -72,17 +74,20 @@ class Draft {
   /// Throws BadDocument for a setting that a policy cannot express, and that cannot be left out without
   /// misrepresenting what the file allows.
   [[noreturn]] static void refuse(const Span& span, const std::string& what);
-  /// Records that the reader has erred towards bound() for a setting.
+  /// Records that a setting could not be translated exactly, and that the reader has approximated it in the
+  /// direction of bound().
   void doubt(Doubt doubt);
-  /// These two also write the rule for that, for a setting that may allow or may deny anything on the doubt's
-  /// axes.
+  /// These two record a doubt about a setting that may allow, or may deny, anything on the doubt's axes.
+  /// may_allow() also writes `allow AXES any` in the upper bound, and may_deny() writes `deny AXES any` in
+  /// the lower bound.
   void may_allow(Doubt doubt);
   void may_deny(Doubt doubt);
-  /// For a switch that limits reading to the project and to places that dshc does not know, which `exempt`
-  /// lists.
+  /// Records a doubt about a switch that limits reading to the project and to some places that dshc does not
+  /// know. The lower bound denies reading the home directory. `exempt` is the text of the setting that lists
+  /// further readable paths, so that a change to it counts as a change to the doubt.
   void may_deny_reading_home(const Node& setting, const std::string& exempt);
-  /// Runs `translate`. If that calls refuse(), only the questions on `axes` are spoiled. `allows` says
-  /// whether `setting` allows or denies.
+  /// Runs `translate`. If that calls refuse(), the file is not rejected. Instead `setting` becomes a doubt on
+  /// `axes`, through may_allow() if `allows` is set, and otherwise through may_deny().
   void attempt(const Node& setting, bool allows, std::vector<Axis> axes,
                const std::function<void()>& translate);
 
@@ -97,14 +102,15 @@ class Draft {
   /// each axis, other than `service`, that has no rule for all systems.
   [[nodiscard]] std::shared_ptr<const Source> finish();
   [[nodiscard]] const Diagnostics& findings() const { return result_.findings; }
-  /// What is known beside the policy's text. The draft is spent afterwards.
+  /// Returns the findings, doubts, permissions and other results apart from the text. They are moved out of
+  /// the draft, so call this only once.
   [[nodiscard]] Imported result();
 
-  /// `permissions` lacks its escapes, which are collected here for every tool.
+  /// Sets the rules on tool calls. Leave Permissions::escapes empty: result() fills it from escapes().
   void set_permissions(permissions::Permissions permissions) { permissions_ = std::move(permissions); }
   std::vector<permissions::CallRule>& escapes() { return escapes_; }
   /// Says that the file does not choose the sandbox. See Imported::chooses_sandbox.
-  void leave_to_others() { result_.chooses_sandbox = false; }
+  void leave_sandbox_to_others() { result_.chooses_sandbox = false; }
   /// See Imported::is_compiled.
   void mark_as_compiled() { result_.is_compiled = true; }
 

@@ -24,7 +24,7 @@ std::optional<std::string> SettingsFiles::home() const {
 std::string SettingsFiles::agent_folder(const Source& file) const {
   std::string folder = normalized(
       os(), surroundings_.host != nullptr ? absolute_path(*surroundings_.host, file.name()) : file.name());
-  // Rules and policies have a folder of their own inside.
+  // Look two levels up, because rules and policies are in a subfolder, as in `.codex/rules/`.
   for (int level = 0; level < 2; ++level) {
     folder = directory_of(os(), folder);
     if (std::ranges::count(std::array{".claude", ".codex", ".cursor", ".gemini"}, name_of(folder)) != 0)

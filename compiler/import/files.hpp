@@ -1,5 +1,6 @@
-// The files that one import reads: the one that the user has named, the layers that its tool reads with it,
-// and what a Seatbelt profile imports.
+// The files that one import reads: the file that the user has named, its layers, and the files that a
+// Seatbelt profile imports. A layer is a further file of settings that the tool merges with the named one,
+// such as `settings.local.json`.
 #pragma once
 
 #include <functional>
@@ -60,8 +61,8 @@ class SettingsFiles {
   std::map<std::string, const Source*> by_identity_;
 };
 
-/// Lays the settings `strong` over `weak`. Tables are merged. Lists are joined if `joins_lists` is set, and
-/// otherwise replaced like any other value.
+/// Merges the settings `strong` into `weak`; where both set a value, `strong` wins. Tables are merged key by
+/// key. Lists are concatenated if `joins_lists` is set, and otherwise replaced like any other value.
 void lay_over(Node& weak, Node strong, bool joins_lists);
 
 }  // namespace dshc::import

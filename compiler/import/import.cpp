@@ -46,7 +46,8 @@ std::vector<std::string_view> named_credentials(std::string_view text) {
   return values;
 }
 
-/// Translates one file as often as it takes: for each bound, and for writing alone.
+/// Translates one file up to four times: for the upper bound, for the lower bound if there are doubts, and
+/// for those again if the reader asks for a separate policy on writing.
 class Importer {
  public:
   Importer(SettingsFiles& files, const ToolInfo& tool, Diagnostics& errors)
@@ -77,7 +78,8 @@ class Importer {
 
     imported.lower_bound =
         std::make_shared<const Policy>(load_bound(Draft(files_, Bound::kLower, is_for_writing)));
-    // A warning that only one bound gives may come from the bounding itself.
+    // Keep only the findings that both bounds give. The others may be caused by the approximation rather than
+    // by the file.
     std::set<std::pair<Code, Span>> confirmed;
     for (const Diagnostic& finding : imported.lower_bound->imported.value().findings)
       confirmed.emplace(finding.code, finding.span);

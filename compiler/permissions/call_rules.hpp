@@ -15,23 +15,25 @@ namespace dshc::permissions {
 /// unless it takes the call for harmless or another layer allows it.
 enum class Ruling { kAllow, kUnlisted, kAsk, kDeny };
 
-/// The text, or the pattern, of a call of `tool`.
+/// Joins a tool's name and its argument into the text of a call. Either may contain wildcards, and the result
+/// is then a pattern.
 inline std::string call_of(std::string_view tool, std::string_view argument) {
   return std::string(tool) + kArgument + std::string(argument);
 }
-/// The argument of such a call, or "" if it is not one of `tool`.
+/// Returns the argument of `call`, or "" if it is not a call of `tool`.
 std::string_view argument_of(std::string_view tool, std::string_view call);
 
 struct CallRule {
-  /// It has no source for one of the agent's defaults.
+  /// Where the rule is written. For one of the agent's built-in defaults, the span has no source.
   Span span;
   /// How a message names the rule.
   std::string name;
   Ruling ruling;
   std::size_t rank;
-  /// Patterns of calls.
+  /// The patterns of the calls that the rule matches, each in the form that call_of() makes.
   std::vector<std::string> patterns;
-  /// Set if the patterns say too much. It decides about a call that one of them matches.
+  /// Set if the patterns match more calls than the rule does. The rule then matches a call only if a pattern
+  /// matches it and this function returns true.
   std::function<bool(std::string_view call)> test{};
   /// The sub-agent or mode that the rule is for. Such a rule is meant to override the others.
   std::string scope{};
@@ -68,8 +70,9 @@ struct Loosening {
   const CallRule* after;
 };
 
-/// A loosening for each rule that causes one, up to `most`. None is missed. The result is exact if the
-/// patterns have no wildcard but kAnyText, and no rule has a test. Throws OutOfBudget.
+/// Finds the calls that `after` treats more permissively than `before`. Returns one example for each rule
+/// that is responsible, up to `most` in all. It may report a loosening that is not real, but only if a
+/// pattern has a wildcard other than kAnyText, or a rule has a test. It never misses one. Throws OutOfBudget.
 std::vector<Loosening> loosenings(const CallRules& before, const CallRules& after, std::size_t most);
 
 }  // namespace dshc::permissions

@@ -30,7 +30,7 @@ class LooseningSearch {
   }
 
  private:
-  /// A rule of one side, and the same rule on the other, or null.
+  /// A rule from `before` or `after`, and its twin: the identical rule in the other of the two, or null.
   struct Twinned {
     const CallRule* rule;
     const CallRule* twin;
@@ -51,13 +51,14 @@ class LooseningSearch {
     return all;
   }
 
-  /// Whether the twin of `one` outranks `other`, which then decides about no call that both match. The rules
-  /// of a side lie in one array, in the order of their ranks.
+  /// Whether the twin of `one` outranks `other`. If so, `other` decides about no call that both rules match.
+  /// The two are in the same array, which is sorted by rank, so their addresses can be compared.
   [[nodiscard]] bool outranks(const Twinned& one, const Twinned& other) const {
     return one.twin != nullptr && (other.rule == &unlisted_ || one.twin < other.rule);
   }
 
-  /// Whether `rule` is not outranked on all of `pattern`.
+  /// Whether `rule` may decide about some call that matches `pattern`. It cannot if a rule of higher rank
+  /// covers the whole pattern.
   bool may_decide(const CallRules& rules, const CallRule& rule, const std::string& pattern) {
     const CallRule* first = rules.deciding(pattern);
     return first == nullptr || (&rule != &unlisted_ && first >= &rule);
@@ -84,6 +85,8 @@ class LooseningSearch {
     }
   }
 
+  /// Returns an example of a call that matches `pattern`. If the natural example is not loosened, the
+  /// wildcards are filled with `@`, which other rules are unlikely to name.
   std::string witness(std::string pattern) {
     std::string natural = example_of(pattern);
     if (after_.ruling(natural) < before_.ruling(natural)) return natural;

@@ -6,10 +6,12 @@
 
 namespace dshc::permissions {
 
-/// How far an agent looks into a script such as that of `sh -c`.
+/// Whether an agent applies its rules to the commands inside a script such as that of `sh -c`: not at all,
+/// only to see whether one is restricted, or to require that each is allowed.
 enum class ScriptInspection { kNone, kForDenies, kForAllows };
 
-/// How one agent reads its rules. What it does with commands was observed, except for Cursor.
+/// Describes how one agent interprets its permission rules. The handling of commands was observed by running
+/// each agent, except for Cursor, whose documentation was followed.
 struct Dialect {
   /// Its names for the tools that run a command, read a file and change one.
   std::string_view shell_tool;
@@ -23,7 +25,8 @@ struct Dialect {
       "remove it, or narrow the other rule, since the stricter of two always wins";
   /// The help for confining commands, or "" if the same file cannot.
   std::string_view how_to_confine{};
-  /// The starts of command lines that no pattern makes it run without asking, separated by commas.
+  /// Prefixes of command lines, separated by commas, for which the agent asks even if a wildcard rule allows
+  /// them.
   std::string_view always_asks{};
   ScriptInspection scripts = ScriptInspection::kNone;
   /// Rules see only the parts of a line between `|`, `&&` and the like.
@@ -44,8 +47,9 @@ struct Hook {
   bool guards_commands = false;
 };
 
-/// Two of the words under which Permissions::escapes lists a setting. The name of such a rule is the
-/// setting's key, a space, and its whole value, which may hold a password.
+/// Two kinds of entry in Permissions::escapes, where the kind takes the place of a tool's name: an MCP
+/// server, and a setting whose effect dshc cannot tell. The name of such a rule is the setting's key, a
+/// space, and its whole value, which may hold a password.
 inline constexpr std::string_view kServerEscape = "server";
 inline constexpr std::string_view kOpaqueEscape = "setting";
 
@@ -55,9 +59,10 @@ struct Permissions {
   Containment containment = Containment::kNone;
   /// The rules of the main agent, under "", and those of each sub-agent or mode that has its own.
   std::map<std::string, CallRules> calls{};
-  /// What gets past the sandbox or the prompts: excluded commands as calls of the shell tool, and hooks,
-  /// servers and switches under those words. A hook that may refuse calls is a deny here too, so that
-  /// dropping it shows.
+  /// The settings that let something bypass the sandbox or the prompts, expressed as rules so that two
+  /// versions can be compared. An excluded command is a call of the shell tool. A hook, server or switch is a
+  /// call of the made-up tool "hook", "server" or "switch". A hook that may refuse calls also has a deny
+  /// here, so that removing it counts as a loosening.
   CallRules escapes{};
   std::vector<Hook> hooks{};
 };

@@ -72,7 +72,7 @@ bool covers(std::string_view pattern, std::string_view text) {
   if (pattern.empty() || !is_wildcard(pattern.front())) return pattern.empty() && text.empty();
   if (pattern.size() == 1 && pattern.front() == kAnyText) return true;
 
-  // Most patterns fail on their first literal text.
+  // Reject quickly if the text lacks the first literal part of the pattern, as most texts do.
   const std::string_view word =
       literal_start({std::ranges::find_if_not(pattern, is_wildcard), pattern.end()});
   spend(text.size());

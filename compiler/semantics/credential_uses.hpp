@@ -13,12 +13,12 @@ struct CredentialUse {
   /// The path of the file that holds the key, or nothing if the caller's variable does. It is empty if the
   /// statement names a path of another system.
   std::optional<std::string> file;
-  /// All of the above, as in "GH_TOKEN from ~/keys.yaml for https://github.com". Uses with the same text
-  /// grant the same.
+  /// A description of the use, such as "GH_TOKEN from ~/keys.yaml for https://github.com". Two uses with the
+  /// same text grant the same thing, so uses are compared by it.
   std::string text;
 };
 
-/// In the policy's order, without repetitions.
+/// Returns each distinct use that is in scope in `effective`, in the order of the policy.
 std::vector<CredentialUse> credential_uses(const EffectivePolicy& effective);
 
 /// Those of credential_uses(`wide`) that `narrow` lacks.

@@ -22,7 +22,8 @@ struct TooMany : Error {
 bool repeats(const Piece& piece) { return piece.kind == Piece::Kind::kStar; }
 bool repeats(const Segment& segment) { return segment.is_deep(); }
 
-/// Alternatives for the one character, or the one component, that both arguments match.
+/// Intersects two elements that each match a single character, or a single component. The result is a list of
+/// alternatives, and is empty if the elements have no match in common.
 std::vector<Piece> meet(const Piece& a, const Piece& b);
 std::vector<Segment> meet(const Segment& a, const Segment& b);
 
@@ -55,7 +56,7 @@ class Overlay {
     if (!a_has && !b_has) {
       result.emplace_back();
     } else if (a_repeats && b_repeats) {
-      // Both take the same run, and then one of them ends.
+      // Both wildcards match the same stretch of the subject, and then one of them ends.
       add({a_[i]}, from(i + 1, j));
       add({a_[i]}, from(i, j + 1));
     } else if (a_repeats) {
@@ -80,7 +81,8 @@ std::vector<Piece> meet(const Piece& a, const Piece& b) {
   if (a.kind == Piece::Kind::kCharacter)
     return b.accepts(a.character) ? std::vector{a} : std::vector<Piece>{};
   if (b.kind == Piece::Kind::kCharacter) return meet(b, a);
-  // Neither bracket changes its answer between two neighbouring edges.
+  // Cut the characters into intervals at the ends of all ranges. Each bracket accepts either all of an
+  // interval or none of it, so testing its first character is enough.
   std::vector<char32_t> edges;
   for (const Piece* bracket : {&a, &b}) {
     for (const CharRange range : bracket->ranges) edges.insert(edges.end(), {range.first, range.last + 1});

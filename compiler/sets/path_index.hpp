@@ -40,7 +40,7 @@ class PathIndex {
   /// The first queries scan every entry, and the entries are sorted only after this many. Sorting costs about
   /// as much as this many scans, and most indexes are queried only a few times.
   static constexpr std::size_t kScans = 48;
-  /// For finding an entry, and for the caller to look at it.
+  /// The steps to spend on each entry that a query finds. This includes the work that the caller does on it.
   static constexpr std::size_t kStepsPerEntry = 8;
   static constexpr std::size_t kNone = ~std::size_t{0};
   struct Entry {

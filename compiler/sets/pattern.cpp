@@ -8,8 +8,8 @@
 namespace dshc {
 namespace {
 
-/// For a pattern and the set that usually holds it, with their memory; and again for each segment of its
-/// tail.
+/// The steps to spend on making a pattern and the Set that usually holds it, including their memory. Each
+/// segment of the tail costs as much again.
 constexpr std::size_t kStepsToMake = 800;
 
 /// Removes the first component from `path` and returns it: given "/a/b", returns "a" and leaves "/b".

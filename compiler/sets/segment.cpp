@@ -50,8 +50,9 @@ void append_escaped(std::string& text, char32_t c) {
   text += special ? "[" + encode(c) + "]" : encode(c);
 }
 
-/// Some characters mean something at an end of a range, or in some places of a bracket. Each of those is
-/// listed by itself, in a place where it does not.
+/// Writes a bracket expression in the syntax of the policy language. The characters `]-!^/` are special at
+/// the end of a range or at some positions in a bracket. So they are split off the ends of ranges and written
+/// singly, at positions where they are literal. A slash is left out, since no component contains one.
 std::string bracket_spelling(const Piece& bracket) {
   constexpr std::u32string_view kSpecial = U"]-!^/";
   std::u32string singles;

@@ -37,8 +37,8 @@ struct Diagnostic {
   std::optional<std::string> witness{};
   std::vector<Related> related{};
   std::optional<Fix> fix{};
-  /// If it is not empty, the findings of one code and topic are one fault of several rules, and are shown as
-  /// one.
+  /// Findings with the same code and the same non-empty topic describe one problem that several rules share,
+  /// and are shown as a single finding.
   std::string topic{};
 };
 

@@ -25,8 +25,8 @@ struct Origin {
   std::size_t from;
   std::size_t begin;
   std::size_t end;
-  /// Set if the bytes are of another file than the original, such as a layer beside it. It must outlive the
-  /// translation.
+  /// The file that holds those bytes, if it is not the original file but one that was read with it, such as
+  /// `settings.local.json`. It must outlive the translation.
   const Source* file = nullptr;
 };
 

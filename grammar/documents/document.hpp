@@ -50,14 +50,16 @@ struct Node {
   [[nodiscard]] bool is_null() const { return kind == Kind::kNull; }
   [[nodiscard]] bool is_collection() const { return kind == Kind::kList || kind == Kind::kMap; }
 
-  /// The keys and values in and beneath this node, as one line that tells two different values apart.
+  /// Prints the keys and values of this node and its descendants as one text, for comparing two versions of a
+  /// setting.
   [[nodiscard]] std::string flattened() const;
 
   /// Throws a BadDocument that points at this node.
   [[noreturn]] void refuse(std::string message, std::string help) const;
 };
 
-/// What JSON may have beyond the standard: `//` and `/* */`, or those and a comma after a last item.
+/// The extensions of JSON to accept. kComments allows `//` and `/* */` comments. kCommas allows comments and
+/// also trailing commas.
 enum class JsonExtras { kNone, kComments, kCommas };
 
 /// Each reader parses a whole file. It throws BadDocument for a syntax error, for a key that is given twice,
@@ -66,8 +68,8 @@ Node read_json(const Source& source, JsonExtras extras = JsonExtras::kNone);
 Node read_yaml(const Source& source);
 Node read_toml(const Source& source);
 
-/// A TOML file's settings, without its comments, and with those of `patch` laid over them. Throws as
-/// read_toml() does.
+/// Merges the TOML file `patch` into `source`, and returns the result as TOML. Where both set a key, `patch`
+/// wins. Comments are lost. Throws as read_toml() does.
 std::string patched_toml(const Source& source, const Source& patch);
 
 /// Builds a tree of nodes from a parser's events, and enforces the limits on size and depth. The JSON, YAML

@@ -88,9 +88,9 @@ struct JsonEvents {
   }
 };
 
-/// `text` with a space for each comma that follows a last item. The library's version has no option for
-/// those.
-std::string without_last_commas(std::string text) {
+/// Replaces each trailing comma of a list or object with a space, which keeps the offsets. The version of
+/// nlohmann/json in use has no option to accept such commas.
+std::string without_trailing_commas(std::string text) {
   std::size_t comma = std::string::npos;
   bool follows_item = false;
   for (std::size_t at = 0; (at = text.find_first_not_of(" \t\n", at)) != std::string::npos; ++at) {
@@ -111,7 +111,8 @@ std::string without_last_commas(std::string text) {
 }  // namespace
 
 Node read_json(const Source& source, JsonExtras extras) {
-  const std::string text = extras == JsonExtras::kCommas ? without_last_commas(source.text()) : source.text();
+  const std::string text =
+      extras == JsonExtras::kCommas ? without_trailing_commas(source.text()) : source.text();
   JsonEvents events{source, text};
   // Reject NUL bytes here, because the library would treat the first as the end of the input.
   if (const std::size_t nul = text.find('\0'); nul != std::string::npos)

@@ -11,7 +11,7 @@ namespace dshc {
 std::string raw_digest(std::string_view bytes);
 std::string digest(std::string_view bytes);
 std::string base64(std::string_view bytes);
-/// Nothing unless `text` is Base64 with its padding.
+/// Decodes Base64. Returns nullopt if `text` is not valid Base64 with its padding.
 std::optional<std::string> from_base64(std::string_view text);
 
 }  // namespace dshc

@@ -26,7 +26,7 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 /// Formats `words` as "`a`, `b` and `c`". After `most` words the rest are only counted, as in "and 5 more".
 std::string listed(const std::vector<std::string>& words, std::string_view conjunction = "and",
                    std::size_t most = 20);
-/// Puts `with` in the place of each `what`, which must not be empty.
+/// Returns `text` with each occurrence of `what` replaced by `with`. `what` must not be empty.
 std::string replaced(std::string_view text, std::string_view what, std::string_view with);
 /// Splits `text` at each `separator`, and keeps empty pieces.
 std::vector<std::string> split(std::string_view text, char separator);

@@ -47,7 +47,7 @@ void check_permissions(const Permissions& settings, const EffectivePolicy& sandb
     check_idle_rules(analysis);
     check_hook_writable(analysis, sandbox);
   }
-  // Sub-agents share most of their rules.
+  // Drop duplicate findings, which arise because sub-agents share most of their rules.
   std::set<std::tuple<Code, Span, std::string>> seen;
   for (Diagnostic& finding : all) {
     if (seen.emplace(finding.code, finding.span, finding.message).second)

@@ -22,10 +22,11 @@ struct AgentAnalysis {
   }
   /// The first deny in the file that is about `tool` alone, or null.
   [[nodiscard]] const CallRule* first_deny(std::string_view tool) const;
-  /// Adds a warning. Those of one code and `topic` are one fault of several rules.
+  /// Adds a warning. Warnings with the same code and `topic` are shown as one; see Diagnostic::topic.
   Diagnostic& warn(Code code, const Span& span, std::string message, std::string help,
                    std::optional<std::string> witness, std::string topic = "all") const;
-  /// Tells the reader of a finding about a command that a hook, which dshc cannot judge, may refuse it.
+  /// If a hook runs before shell commands, adds a note to `finding` that the hook may refuse the command.
+  /// dshc cannot tell what a hook does.
   void mention_guard(Diagnostic& finding) const;
 };
 

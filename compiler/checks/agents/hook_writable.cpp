@@ -13,7 +13,8 @@ namespace {
 /// Finds the files that a hook's command runs.
 class ScriptFinder {
  public:
-  /// Each starts with `./` for the project, with `~/` or with `/`.
+  /// Returns the paths of the scripts that `line` runs. Each starts with `./` for the project, with `~/` or
+  /// with `/`. `is_nested` is set for the operand of `-c`, which is followed only one level deep.
   [[nodiscard]] std::vector<std::string> scripts_in(std::string_view line, bool is_nested = false) const {
     std::vector<std::string> scripts;
     for (const std::vector<std::string>& words : commands_in(line)) {
@@ -61,7 +62,8 @@ class ScriptFinder {
 bool is_writable(const AgentAnalysis& analysis, const EffectivePolicy& sandbox, const std::string& script) {
   const bool is_in_project = script.starts_with("./");
   if (analysis.settings.containment == Containment::kNone) {
-    // No allow approves an edit in these folders, and outside the project the agent asks.
+    // Claude Code asks before an edit in these folders whatever its rules allow, and before one outside the
+    // project.
     const auto is_guarded = [&](const char* folder) { return is_within(script, folder); };
     return is_in_project &&
            std::ranges::none_of(std::array{"./.claude", "./.git", "./.vscode", "./.husky"}, is_guarded) &&

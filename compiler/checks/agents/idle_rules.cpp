@@ -6,7 +6,9 @@
 namespace dshc::permissions {
 namespace {
 
-/// Reports a restriction on what the agent takes apart before it consults the rules. Says whether it did.
+/// Reports an ask or deny rule that contains a shell operator or starts with a redirection, and returns
+/// whether it did. Such a rule never matches if the agent splits a line into commands before it consults the
+/// rules.
 bool check_operators(const AgentAnalysis& analysis, const CallRule& rule) {
   if (!analysis.dialect.splits_lines || rule.ruling == Ruling::kAllow) return false;
   const std::string line = example_of(argument_of(analysis.dialect.shell_tool, rule.patterns.back()));
@@ -27,6 +29,7 @@ bool check_operators(const AgentAnalysis& analysis, const CallRule& rule) {
   return true;
 }
 
+/// Reports `rule` if, for each of its patterns, a rule of higher rank and another ruling matches all of it.
 void check_rank(const AgentAnalysis& analysis, const CallRule& rule) {
   const CallRule* winner = nullptr;
   for (const std::string& pattern : rule.patterns) {

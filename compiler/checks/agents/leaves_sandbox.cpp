@@ -6,8 +6,8 @@
 namespace dshc::permissions {
 namespace {
 
-/// For an agent that exempts every allowed command. Leaving the sandbox is then the purpose of an allow, so
-/// only one that lets any program run is reported.
+/// Checks the allows of an agent that runs every allowed command outside the sandbox. Leaving the sandbox is
+/// then the purpose of an allow, so only one that lets any program run is reported.
 void check_allows(const AgentAnalysis& analysis) {
   const RunnerSearch search(analysis, "");
   for (const CallRule& rule : analysis.calls.rules()) {
@@ -20,10 +20,10 @@ void check_allows(const AgentAnalysis& analysis) {
   }
 }
 
-/// A line that both rules match and that needs no prompt, unless they share only whole lines that the author
-/// has written out.
-std::optional<std::string> open_line(const AgentAnalysis& analysis, const CallRule& allow,
-                                     const CallRule& excluded) {
+/// Finds a command line that both rules match and that runs without a prompt. A line that a rule spells out
+/// in full is skipped, since the author chose it deliberately.
+std::optional<std::string> unprompted_line(const AgentAnalysis& analysis, const CallRule& allow,
+                                           const CallRule& excluded) {
   for (const std::string& allowed : allow.patterns) {
     for (const std::string& exempt : excluded.patterns) {
       for (const std::string& both : intersection(allowed, exempt)) {
@@ -36,17 +36,20 @@ std::optional<std::string> open_line(const AgentAnalysis& analysis, const CallRu
   return std::nullopt;
 }
 
-/// The witness is a plain line. Claude Code keeps wrappers in the sandbox, and most lines that hold a script.
+/// Reports a command that is excluded from the sandbox and also allowed. The witness is a simple command,
+/// because Claude Code keeps wrappers such as `env` in the sandbox, and also most lines that contain a
+/// script.
 void check_exclusion(const AgentAnalysis& analysis, const CallRule& excluded) {
   const std::string_view command = argument_of(analysis.dialect.shell_tool, excluded.patterns.back());
   const auto is_wrapper = [&](const char* start) { return command.starts_with(start); };
   if (std::ranges::any_of(std::array{"env ", "sudo ", "xargs "}, is_wrapper)) return;
-  // If the plainest line is allowed, no rule such as `* --help` has to be bent to fit.
+  // Try the simplest line that the exclusion matches first. It makes a clearer witness than one that is built
+  // to match an allow such as `* --help`.
   std::optional<std::string> line;
   if (literal_start(command) != command && analysis.ruling(example_of(command)) == Ruling::kAllow)
     line = example_of(command);
   for (const CallRule& allow : analysis.calls.rules()) {
-    if (!line && allow.ruling == Ruling::kAllow) line = open_line(analysis, allow, excluded);
+    if (!line && allow.ruling == Ruling::kAllow) line = unprompted_line(analysis, allow, excluded);
   }
   if (!line) return;
   const CallRule& allow = *analysis.deciding(*line);

@@ -50,8 +50,8 @@ std::vector<Respelling> respellings(const Words& words) {
   return all;
 }
 
-/// The words that a deny names, if it has no wildcard but at its end, and no operand that another spelling
-/// would have to repeat at some risk.
+/// Returns the words of the command that a deny's pattern names. Returns none if the pattern has a wildcard
+/// before its end, or a word that would be unsafe to repeat in a witness, such as an absolute path.
 Words plain_words(std::string_view pattern) {
   const std::string_view start = literal_start(pattern);
   const auto commands = commands_in(start);

@@ -7,9 +7,9 @@
 namespace dshc::permissions {
 namespace {
 
-/// `@` stands for a simple command. Programs that only run a project's own code, such as `npm test`, are left
-/// out: whoever allows those means to. So are options that act only in a repository or on a file made for the
-/// purpose.
+/// Command lines that run an arbitrary command, for which `@` stands. Programs that only run a project's own
+/// code, such as `npm test`, are left out, because an allow of them is deliberate. So are options that work
+/// only inside a repository or with a specially prepared file.
 constexpr std::array kRunners{
     R"(python3 -c 'import os; os.system("@")')",
     R"(node -e 'require("child_process").execSync("@", {stdio: "inherit"})')",

@@ -1,4 +1,5 @@
-// The check `runs-any-program`: an allow matches a runner, and no sandbox holds what that starts.
+// The check `runs-any-program`: an allow matches a command that can start any other, such as `sh -c`, and
+// there is no sandbox to confine what it starts.
 #include "compiler/checks/agents/runners.hpp"
 #include "compiler/permissions/shell_line.hpp"
 #include "grammar/support/text.hpp"
@@ -18,7 +19,7 @@ void check_runs_any_program(const AgentAnalysis& analysis) {
       return covers(pattern, call_of(dialect.shell_tool, std::string{kAnyText}));
     };
     const bool is_blanket = !rule.test && std::ranges::any_of(rule.patterns, matches_all);
-    // Whoever keeps the agent's default, and denies nothing, is not mistaken about anything.
+    // Do not warn about the agent's default behaviour, or a rule that repeats it, unless it defeats a deny.
     if (defeated == nullptr && (is_default || (is_blanket && dialect.allows_by_default))) continue;
     const auto line = search.find(rule);
     // A blanket allow that is overridden is not to blame for what a narrower one lets through.

@@ -8,7 +8,8 @@ namespace dshc::permissions {
 
 namespace {
 
-/// For an agent that does not know which programs read files.
+/// Reports an allow of a program such as `cat` that can print the denied `path`. This is for an agent that
+/// does not apply its rules on reading to such programs.
 void check_readers(const AgentAnalysis& analysis, const CallRule& deny, const std::string& path) {
   for (const std::string reader : {"cat", "head", "tail", "grep", "rg"}) {
     const std::string line = sformat("{} {}{}", reader, reader == "grep" || reader == "rg" ? ". " : "", path);

@@ -27,7 +27,8 @@ bool depends_on_layout(const Atom& a, const Atom& b) {
   return !have_same_root(a, b) && !is_system_path(a) && !is_system_path(b);
 }
 
-// These two spare the solver most pairs of a long list, which differ before any wildcard.
+// is_inside() and meet() compare the literal bases first. That settles most pairs of a long list without the
+// solver.
 
 bool is_inside(const Atom& part, const Atom& whole) {
   spend(6);
@@ -42,7 +43,8 @@ bool meet(const Atom& a, const Atom& b) {
 
 bool may_overlap(const Atom& a, const Atom& b) { return meet(a, b) || depends_on_layout(a, b); }
 
-/// The atom's pattern in the spelling by which macOS compares names, but with its parameter as it is.
+/// The atom's pattern with its names folded as macOS folds them. A parameter's placeholder directory is not
+/// folded, so that it can still be recognised.
 Pattern folded_pattern(const Atom& atom) {
   const Pattern& pattern = atom.set.pattern();
   const std::string root = import::root_directory_of(pattern);

@@ -5,7 +5,7 @@
 namespace dshc::sbpl {
 
 void add_escapes(import::Draft& draft, const std::vector<Rule>& rules, bool allows_only) {
-  const auto frees = [](const Filter& modifier) {
+  const auto lifts_sandbox = [](const Filter& modifier) {
     return !modifier.arguments.empty() &&
            (modifier.arguments[0] == "no-sandbox" || modifier.arguments[0] == "no-profile");
   };
@@ -19,7 +19,7 @@ void add_escapes(import::Draft& draft, const std::vector<Rule>& rules, bool allo
       for (const Filter& filter : rule.filters)
         add_escape(draft, kind, place, what + " " + description_of(filter), ruling);
     };
-    if (rule.allows && std::ranges::any_of(rule.modifiers, frees)) {
+    if (rule.allows && std::ranges::any_of(rule.modifiers, lifts_sandbox)) {
       add("no-sandbox");
       draft.warn(Code::kUnconfinedFallback, rule.span,
                  "a program that this rule starts runs without the sandbox",

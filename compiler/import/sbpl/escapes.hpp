@@ -6,9 +6,9 @@
 
 namespace dshc::sbpl {
 
-/// Gives them to the draft as escapes, and warns of each program that is freed by name.
-/// `allows_only` leaves the denies out, for a profile that dshc has made: its policy has no counterpart to
-/// them.
+/// Adds those of `rules` to the draft's escapes, and warns of each rule that starts a program without the
+/// sandbox. `allows_only` leaves the denies out. It is for a profile that dshc has compiled, whose source
+/// policy has no counterpart to those denies.
 void add_escapes(import::Draft& draft, const std::vector<Rule>& rules, bool allows_only);
 
 }  // namespace dshc::sbpl

@@ -48,6 +48,7 @@ Globs product(const Globs& left, const Globs& right) {
   return all;
 }
 
+/// Whether `c` is the marker of a run, which is a repeated class such as `[0-9]*`.
 bool is_run(char c) { return c >= kFirstRun && c < ' '; }
 
 /// The characters that `glob` matches, if it is one character or one bracket that is not negated.
@@ -83,7 +84,8 @@ class Expander {
   }
 
  private:
-  /// The bound on this side, for a part that no globs express.
+  /// Approximates a part of the expression that no globs can express: by `wide` if the result may match too
+  /// much, and otherwise by `narrow`. Marks the result as inexact.
   Globs bounded(Globs narrow = {}, Globs wide = {{kAnything}}) {
     is_exact_ = false;
     return std::move(is_wide_ ? wide : narrow);
@@ -116,7 +118,8 @@ class Expander {
   [[nodiscard]] Globs as_one_bracket(const Globs& alternatives, bool any_non_ascii) const {
     Piece bracket{Piece::Kind::kBracket};
     for (const std::string& glob : alternatives) {
-      // Folding joins a letter and its accent. It would change the meaning of a range.
+      // Fold a literal, so that a letter and its combining accent become one character. Do not fold a
+      // bracket, since that would change its ranges.
       const auto ranges = members_of(glob.starts_with('[') ? glob : fold(glob, folding_));
       if (!ranges) return any_non_ascii ? throw NoGlob{} : alternatives;
       for (const CharRange range : *ranges) add_once(bracket.ranges, range);
@@ -156,7 +159,7 @@ class Expander {
     if (c == '\\' && at_ < text_.size() && std::ispunct(static_cast<unsigned char>(text_[at_])) != 0) {
       c = text_[at_++];
     } else if (c == '\\' && at_ < text_.size()) {
-      // Whether classes such as `\d` work is not known.
+      // It is not known whether Seatbelt supports classes such as `\d`, so approximate.
       return bounded({}, std::string_view("dws").find(text_[at_++]) != std::string_view::npos
                              ? Globs{"?"}
                              : Globs{{kAnything}});
@@ -176,7 +179,8 @@ class Expander {
     if (end == std::string::npos) throw NoGlob{};
     std::string written = text_.substr(at_, end - at_);
     at_ = end + 1;
-    // Whether there are named classes is not known, nor whether a backslash escapes or is a member.
+    // It is not known whether Seatbelt supports named classes such as `[:alpha:]`, nor whether a backslash in
+    // a bracket is an escape or a member, so approximate.
     if (written.find("\\.") != std::string::npos) {
       is_exact_ = false;
       written = replaced(written, "\\.", is_wide_ != negated ? ".\1" : ".");
@@ -215,7 +219,7 @@ class Expander {
   /// Applies a following `?`, `*`, `+` or `{n}` to the atom `one`. Globs can repeat `.`, a class, and a whole
   /// path component, as in `(/[^/]+)*`.
   Globs repeated(Globs one) {
-    // Reports differ on whether `{n}` works.
+    // Sources disagree on whether Seatbelt supports `{n}`, so approximate.
     if (take('{')) {
       at_ = std::min(text_.find('}', at_), text_.size() - 1) + 1;
       return bounded();
@@ -248,6 +252,8 @@ class Expander {
   std::size_t at_ = 0;
 };
 
+/// Replaces `from` until none is left. Unlike replaced(), this also replaces occurrences that an earlier
+/// replacement has formed.
 void replace_all(std::string& text, const std::string& from, const std::string& to) {
   for (std::size_t at = 0; (at = text.find(from)) != std::string::npos;) text.replace(at, from.size(), to);
 }
@@ -324,7 +330,9 @@ bool has_unambiguous_runs(const std::string& glob) {
   return true;
 }
 
-/// `glob` with a star for each repeated class. The one at the offset `stray`, if any, must hold `outside`.
+/// Returns `glob` with a star for each repeated class. If `stray` is the offset of one such class, that one
+/// becomes `*`, `outside`, `*`. The result then matches the paths with a character there that is not in the
+/// class.
 std::string with_stars(const std::string& glob, std::size_t stray = std::string::npos,
                        const std::string& outside = "") {
   std::string result;

@@ -1,5 +1,6 @@
-// What a profile's allow rules match, in the shape in which they say it. Multiplying an exclusion into each
-// item that it limits can take thousands of rules, so one that limits them all becomes a deny rule instead.
+// Represents what a profile's allow rules match as conditions and exclusions, as the profile writes them.
+// Turning an exclusion into an exception of each item that it limits can take thousands of rules, so an
+// exclusion that limits every item becomes a deny rule instead.
 #pragma once
 
 #include "compiler/import/sbpl/clauses.hpp"

@@ -25,8 +25,8 @@ void collect_paths(const Rule& rule, const std::vector<Filter>& filters, std::ve
   }
 }
 
-/// Whether `real` does for the real path what `linked` was meant to.
-bool is_twin(const PathUse& linked, const PathUse& real) {
+/// Whether `real` has the effect on the path under /private that `linked` was meant to have.
+bool covers_real_path(const PathUse& linked, const PathUse& real) {
   const auto is_named_there = [&](const Operation* operation) {
     return std::ranges::any_of(real.rule->operations,
                                [&](const Operation* general) { return falls_under(operation, general); });
@@ -54,7 +54,7 @@ void warn_of_links(import::Draft& draft, const std::vector<Rule>& rules) {
     // Passing through a link needs a rule on the link itself.
     const bool is_link_itself = use.filter->name == "literal" && components_of(use.path).size() == 1;
     if (!is_at_or_beneath_link(use.path) || is_link_itself ||
-        std::ranges::any_of(real, [&](const PathUse& other) { return is_twin(use, other); }))
+        std::ranges::any_of(real, [&](const PathUse& other) { return covers_real_path(use, other); }))
       continue;
     draft.warn(Code::kIgnoredRule, use.filter->span,
                sformat("this {} matches nothing, since `/{}` is a link and Seatbelt matches real paths",

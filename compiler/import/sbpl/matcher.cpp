@@ -297,8 +297,9 @@ Clauses Matcher::paths(const Filter& filter) const {
   return filter.name == "regex" ? easy_to_subtract(filter, std::move(all)) : all;
 }
 
-/// Subtracting overlapping clauses multiplies their exceptions. So in a deny, several such clauses are
-/// bounded by ones without exceptions.
+/// Approximates the clauses of a deny if several of them have exceptions that are costly to subtract, since
+/// subtracting overlapping clauses multiplies their exceptions. Such clauses lose their exceptions if
+/// `is_wide_` is set, and are dropped otherwise.
 Clauses Matcher::easy_to_subtract(const Filter& filter, Clauses clauses) const {
   const auto is_hard = [](const Clause& clause) {
     const bool floats = std::ranges::any_of(clause.head.set.pattern().tail(), &Segment::is_deep);

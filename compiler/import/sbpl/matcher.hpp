@@ -7,8 +7,8 @@
 
 namespace dshc::sbpl {
 
-/// For one rule, and the subjects of one axis. Where no policy can say what a filter matches, the result errs
-/// towards the draft's bound, and the draft is told.
+/// Translates the filters of one rule for one axis. If no policy can express what a filter matches, the
+/// result is approximated in the direction of the draft's bound, and a doubt is recorded in the draft.
 class Matcher {
  public:
   Matcher(import::Draft& draft, const Rule& rule, Axis axis)
@@ -25,9 +25,9 @@ class Matcher {
   /// Whether what matches is allowed, and not denied or excluded.
   [[nodiscard]] bool allows() const { return is_wide_ == (draft_.bound() == import::Bound::kUpper); }
   [[nodiscard]] Clauses everything(const Span& span) const;
-  /// Records that `filter` is only bounded, for the reason `what`.
+  /// Records a doubt: `filter` is only approximated, for the reason `what`.
   void doubt(const Filter& filter, const std::string& what) const;
-  /// The same, and returns the loosest bound.
+  /// Records a doubt as doubt() does, and returns everything if `is_wide_` is set, and otherwise nothing.
   [[nodiscard]] Clauses unknown(const Filter& filter, const std::string& what) const;
   /// Narrows `grant` to what `filter` matches.
   void narrow(Grant& grant, const Filter& filter) const;

@@ -27,7 +27,8 @@ inline constexpr std::string_view kApplesHelpers = R"sb(
 (allow network-outbound (literal "/private/var/run/mDNSResponder"))
 )sb";
 
-/// The helpers that fragments usually expect from the part before them.
+/// The helper procedures that a fragment, which is a profile without `(version 1)`, usually expects its
+/// launcher to have defined.
 inline constexpr std::string_view kUsualHelpers = R"(
 (define (home-subpath rest) (subpath (string-append (param "HOME") rest)))
 (define (home-literal rest) (literal (string-append (param "HOME") rest)))

@@ -123,11 +123,11 @@ class Interpreter : public Scheme {
     }
     if (!is_apple_profile(name)) throw Invalid{call, sformat("`{}` cannot be found here", abbreviated(name))};
     has_apples_base_ = true;
-    return guess(kApplesBase, call);
+    return add_uncertain_rules(kApplesBase, call);
   }
 
-  /// Adds the rules of `text`, as ones that `call` may or may not make.
-  Value guess(std::string_view text, const Span& call) {
+  /// Adds the rules of `text`, which approximates what `call` does, and marks each as possibly not in force.
+  Value add_uncertain_rules(std::string_view text, const Span& call) {
     const std::size_t first = rules_.size();
     spend(text.size(), call);
     evaluate_library(text);
@@ -138,7 +138,7 @@ class Interpreter : public Scheme {
   /// Calls `body`, and limits the rules that it makes to what `limit` matches.
   Value limit_rules(const Value& limit, const Value& body, const Span& call) {
     const std::size_t first = rules_.size();
-    const Filter outer = taken(limit, call);
+    const Filter outer = take_filter(limit, call);
     apply(body, {}, call);
     for (std::size_t i = first; i < rules_.size(); ++i) {
       Filter both{"require-all", rules_[i].span, {}, {outer}};
@@ -171,7 +171,7 @@ class Interpreter : public Scheme {
   /// Any call of an undefined name makes a filter. If no rule takes it, it was a call of a missing procedure.
   Value call_undefined(const std::string& name, Arguments arguments, const Span& call) override {
     if ((has_apples_base_ || is_fragment_) && (name == "system-network" || name == "system-graphics"))
-      return guess(kApplesHelpers, call);
+      return add_uncertain_rules(kApplesHelpers, call);
     Filter result{canonical_filter_name(name), placed(call)};
     const bool is_logical = name == "require-all" || name == "require-any" || name == "require-not";
     const bool is_known = is_logical || is_known_filter(result.name);
@@ -179,10 +179,10 @@ class Interpreter : public Scheme {
       throw Invalid{call, "this filter is malformed"};
     for (const Value& argument : arguments) {
       if (is_logical || argument.filter) {
-        result.filters.push_back(taken(argument, call));
+        result.filters.push_back(take_filter(argument, call));
       } else if (!result.arguments.empty() && result.arguments[0] == "unix-socket") {
         result.filters.push_back({"literal", result.span, {argument.string()}});
-      } else if (auto text = word(result.name, argument)) {
+      } else if (auto text = argument_text(result.name, argument)) {
         result.arguments.push_back(std::move(*text));
       } else if (name != "with") {
         return {Value::Kind::kUnknown, call};
@@ -197,7 +197,8 @@ class Interpreter : public Scheme {
 
   /// The text of a filter's argument, or nothing if it is unknown. In a fragment, a name that is not defined
   /// is taken for a parameter.
-  [[nodiscard]] std::optional<std::string> word(const std::string& filter, const Value& argument) const {
+  [[nodiscard]] std::optional<std::string> argument_text(const std::string& filter,
+                                                         const Value& argument) const {
     const bool needs_string = filter == "literal" || filter == "subpath" || filter == "prefix" ||
                               filter == "regex" || filter.starts_with("global-name");
     if (argument.kind == Value::Kind::kUnknown) return std::nullopt;
@@ -207,6 +208,7 @@ class Interpreter : public Scheme {
     return needs_string ? argument.string() : argument.text;
   }
 
+  /// Counts a copy of `filter` against the budget, and enforces the limit on how deeply filters nest.
   void pay_for_copy(const Filter& filter, std::size_t depth) {
     if (depth > limits::kDepth)
       throw Invalid{filter.span, sformat("filters nest past the limit of {} levels here", limits::kDepth)};
@@ -216,7 +218,7 @@ class Interpreter : public Scheme {
   }
 
   /// The filter that `value` is, for use in a rule or in another filter.
-  Filter taken(const Value& value, const Span& user) {
+  Filter take_filter(const Value& value, const Span& user) {
     if (value.kind == Value::Kind::kUnknown) return {kUnknownFilter, placed(value.span)};
     if (value.kind == Value::Kind::kSymbol) throw Invalid::undefined(value.span, value.text);
     if (!value.filter) throw Invalid{value.span.source != nullptr ? value.span : user, "expected a filter"};
@@ -231,7 +233,7 @@ class Interpreter : public Scheme {
     Rule result{placed(call), allows};
     for (const Value& item : given) {
       if (item.kind != Value::Kind::kSymbol) {
-        Filter filter = taken(item, call);
+        Filter filter = take_filter(item, call);
         (filter.name == "with" ? result.modifiers : result.filters).push_back(std::move(filter));
       } else if (const Operation* operation = find_operation(item.text)) {
         result.operations.push_back(operation);

@@ -76,7 +76,8 @@ Value Scheme::evaluate(const Value& form, Frame& frame) {
   Step next = step(form, frame);
   while (next.frame != nullptr) next = step(next.value, *next.frame);
   --depth_;
-  // What a helper makes is blamed on its call, which is where the author has named the path.
+  // Give the result the span of the call, so that findings point at where the author named the path, and not
+  // into the definition of a helper procedure.
   if (form.kind == Value::Kind::kList && form.span.source != nullptr) next.value.span = form.span;
   return std::move(next.value);
 }
@@ -177,7 +178,7 @@ Scheme::Step Scheme::sequence(Arguments forms, Frame& frame) {
 
 Scheme::Step Scheme::branch(const Value& test, const Span& span, const Branch& if_true,
                             const Branch& if_false) {
-  // `cond`, `and` and `or` come here once for each operand, without returning.
+  // `cond`, `and` and `or` recurse through this function once for each operand, so limit the depth here too.
   descend("conditions", span);
   if (test.kind == Value::Kind::kSymbol && test.span == span) throw Invalid::undefined(span, test.text);
   Step result;

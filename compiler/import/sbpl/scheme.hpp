@@ -4,6 +4,7 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 
 #include "compiler/import/sbpl/value.hpp"
 
@@ -75,7 +76,8 @@ class Scheme {
 
   /// Frames last as long as the evaluator, so closures cannot make cycles of owners.
   std::deque<Frame> frames_{{nullptr, 0}};
-  /// The frames younger than this were made inside the innermost branch of an unknown condition.
+  /// The frames whose Frame::age is at least this were made inside the innermost branch of an unknown
+  /// condition.
   std::size_t frames_outside_branch_ = 0;
   std::size_t steps_ = 0;
   std::size_t depth_ = 0;

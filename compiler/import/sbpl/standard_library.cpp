@@ -5,7 +5,7 @@
 namespace dshc::sbpl {
 namespace {
 
-/// What is shorter in Scheme than in C++.
+/// The standard forms and procedures that are easier to define in Scheme than in C++.
 constexpr std::string_view kDerivedForms = R"(
 (define-macro (when test . body) `(if ,test (begin ,@body)))
 (define-macro (unless test . body) `(if ,test #f (begin ,@body)))

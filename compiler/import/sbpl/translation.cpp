@@ -81,7 +81,8 @@ class Translator {
     if (!is_own_) note_other_denies();
     warn_of_links(draft_, rules_);
     add_escapes(draft_, rules_, is_own_);
-    // A profile that opens none of the system's libraries is a base, to which its launcher adds.
+    // Do not warn if the system's libraries cannot be read either. Such a profile is only a base, to which
+    // its launcher adds rules.
     if (!is_fragment_ && !readable.contains("/") && readable.contains("/usr/lib/dyld"))
       draft_.warn(Code::kRootUnreadable, {},
                   "`/` cannot be read, so a program that is started under this profile aborts",
@@ -113,7 +114,9 @@ class Translator {
   }
 
  private:
-  /// A parameter that reaches a filter is taken to be set. Any other is a switch, and may or may not be.
+  /// Evaluates the profile into `rules_`. A parameter whose value is used in a filter is assumed to be set.
+  /// Any other is a switch, which may or may not be set. If there are switches, the profile is evaluated
+  /// again with their values unknown.
   void read_rules() {
     const auto open = [&](std::string name, const Span& span) {
       for (const auto& given : draft_.files().values())
@@ -180,8 +183,8 @@ class Translator {
     return without_repeats(std::move(all));
   }
 
-  /// Warns where the profile denies reading what it lets be written. Elsewhere that is a log file or the
-  /// like.
+  /// Notes each path that can be written but not read. Warns only where a deny rule is what prevents the
+  /// reading; any other such path is probably deliberate, as a log file is.
   void warn_of_write_only(const Grants& write, const Clauses& read) {
     draft_.need_writing();
     const Set readable = set_of(read);
@@ -253,7 +256,8 @@ class Translator {
     emit("deny write", denied);
   }
 
-  /// A rule that may not be in force counts if that takes the result towards the draft's bound.
+  /// Whether to apply `rule`. If it is uncertain whether the rule is in force, records a doubt, and applies
+  /// an allow only in the upper bound and a deny only in the lower bound.
   [[nodiscard]] bool is_in_force(const Rule& rule, Axis axis) const {
     if (!rule.only_if) return true;
     const std::string_view condition = rule.only_if->text();

@@ -78,8 +78,9 @@ struct Procedure {
   bool is_macro = false;
 };
 
-/// A made-up directory, in which the placeholder for a path parameter lies. The value thus reads like a path
-/// two levels deep, so that a profile which takes its directory is not thought to mean `/`.
+/// The symbolic value of a parameter is kAboveParameter, the parameter's placeholder directory, and
+/// kParameterEnd. kAboveParameter is a made-up parent directory. It makes the value a path two levels deep,
+/// so that a profile which computes the value's parent does not get `/`.
 inline constexpr std::string_view kAboveParameter = "/\U0010FFFC";
 inline constexpr std::string_view kParameterEnd = "\U0010FFFB";
 

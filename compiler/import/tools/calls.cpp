@@ -86,7 +86,7 @@ void add_path_patterns(CallRule& rule, std::string_view tool, const std::string&
     rule.patterns.push_back(pattern);
     if (!pattern.ends_with(kAnyText)) rule.patterns.push_back(pattern + '/' + kAnyText);
   }
-  // No path is known to match a pattern that is too wide.
+  // The patterns match more than the glob does, so no path that they match is certain to match the rule.
   if (!is_exact) rule.test = [](std::string_view /*call*/) { return false; };
 }
 

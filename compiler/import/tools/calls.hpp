@@ -15,7 +15,7 @@ struct WrittenCall {
   std::string tool;
   std::optional<std::string> argument;
 };
-/// Nothing if a bracket is not closed.
+/// Parses a rule. Returns nullopt if a bracket is not closed.
 std::optional<WrittenCall> written_call(const std::string& text);
 /// Parses the string `rule` as written_call() does, but throws BadDocument if a bracket is not closed.
 WrittenCall required_call(const Node& rule);

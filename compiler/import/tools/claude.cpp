@@ -38,7 +38,8 @@ std::optional<Node> take_setting(Node& top, std::string_view path, std::string_v
   return setting;
 }
 
-/// A loosening counts as an escape all the same, since earlier versions honour it.
+/// Removes from `layer` the settings that Claude Code ignores in a project's file, and warns of them. One
+/// that would loosen the sandbox is still recorded as an escape, because earlier versions honour it.
 void drop_what_projects_cannot_set(Draft& draft, Node& layer) {
   const std::vector<Node>& denied_hosts = layer["sandbox"]["network"]["deniedDomains"].elements();
   const bool denies_every_host = std::ranges::count(denied_hosts, "*", &Node::text) != 0;
@@ -150,7 +151,8 @@ void read_ranked_lists(Draft& draft, SrtRules& rules, const Node& sandbox) {
       }
     }
   }
-  // What a person may approve, and what is denied for some requests only, is in the upper bound alone.
+  // An entry that a person may approve counts as allowed only in the upper bound. One that is denied for just
+  // some requests counts as denied only in the lower bound.
   const bool is_upper = draft.bound() == Bound::kUpper;
   for (const Node& entry : sandbox["filesystem"]["ask"].elements()) {
     draft.doubt(doubt_of(entry, "a policy cannot ask a person about one path", {Axis::kRead, Axis::kWrite}));

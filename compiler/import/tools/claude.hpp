@@ -8,8 +8,8 @@ namespace dshc::import {
 /// Where relative paths start for the setting at `span`: "~/.claude" in the user's file, and otherwise ".".
 std::string claude_root(const Draft& draft, const Span& span);
 
-/// Gives the draft the rules, and what else lets a command past the sandbox or the prompts. Warns of those
-/// that Claude Code ignores.
+/// Adds to the draft the rules on tool calls, and the settings that let a command bypass the sandbox or the
+/// prompts. Warns of those that Claude Code ignores.
 void read_claude_permissions(Draft& draft, const Node& top);
 
 /// Returns the hooks, and the other commands that Claude Code runs by itself.

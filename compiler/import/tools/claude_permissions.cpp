@@ -136,7 +136,8 @@ class PermissionReader {
 
   static std::string example(const std::string& glob) { return permissions::example_of(star_pattern(glob)); }
 
-  /// `path` from `./`, `~/` or `/`. A bare name matches at any depth, and so does `dir/**` unless it allows.
+  /// Converts a rule's `path` into a glob that starts with `./`, `~/` or `/`. A bare name matches at any
+  /// depth, and so does `dir/**` except in an allow.
   [[nodiscard]] std::string glob_of(const Node& rule, const std::string& path, Ruling ruling) const {
     if (path.starts_with("//")) return path.substr(1);
     if (path.starts_with('/')) return claude_root(draft_, rule.span) + path;
@@ -191,7 +192,8 @@ void add_switches(Draft& draft, const Node& top) {
   for (const Node& plugin : top["enabledPlugins"].children) {
     if (plugin.text != "false") add_escape(draft, "plugin", plugin, plugin.key);
   }
-  // No rule on a prefix approves these, so one that names them adds to it.
+  // Claude Code does not let a prefix rule approve these commands. So a rule that names one allows something
+  // new even if a prefix rule appears to cover it, and is recorded as an escape.
   static const RE2 kNeedsOwnRule(
       R"((?s)Bash\((find .*-(exec|ok|delete).*|(watch|setsid|flock|ionice) .*[^*])\))");
   for (const Node& rule : permissions["allow"].elements()) {

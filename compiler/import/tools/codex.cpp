@@ -169,7 +169,9 @@ class CodexReader {
     }
   }
 
-  /// On Linux a pattern hides only files. That is a trap if it names what looks like a directory.
+  /// Reports that on Linux a denied pattern hides only files. This is a warning if the pattern looks like the
+  /// name of a directory, and otherwise a note. Nothing is reported if the file also has the pattern with
+  /// `/**`.
   void note_files_only(const Node& pattern) {
     if (pattern.span.source->text().find(pattern.key + "/**") != std::string::npos) return;
     if (name_of(pattern.key).find_first_of(".*_") != std::string_view::npos)
@@ -342,7 +344,7 @@ class CodexReader {
 void read_codex(Draft& draft) {
   const CodexSettings settings = read_codex_settings(draft);
   const Node& top = settings.top;
-  if (settings.choice.is_null()) draft.leave_to_others();
+  if (settings.choice.is_null()) draft.leave_sandbox_to_others();
   // Each profile that a flag could choose becomes a mode.
   std::vector<Node> others;
   for (const Node& profile : top["permissions"].members()) {

@@ -125,7 +125,7 @@ void read_codex_rules(Draft& draft) {
   draft.set_permissions({&kCodexCli,
                          permissions::Containment::kSandboxedUnlessAllowed,
                          {{"", permissions::CallRules(std::move(rules))}}});
-  leave_sandbox_open(draft, "the sandbox is chosen in `config.toml`, and not here");
+  leave_sandbox_unknown(draft, "the sandbox is chosen in `config.toml`, and not here");
 }
 
 }  // namespace dshc::import

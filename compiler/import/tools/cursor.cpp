@@ -56,7 +56,7 @@ void read_cursor_permissions(Draft& draft, const Node& top) {
       {&kCursorCli,
        sandbox.text == "enabled" ? permissions::Containment::kSandboxed : permissions::Containment::kNone,
        {{"", permissions::CallRules(std::move(rules))}}});
-  leave_sandbox_open(draft, "the sandbox is described in `sandbox.json`, and not here");
+  leave_sandbox_unknown(draft, "the sandbox is described in `sandbox.json`, and not here");
 }
 
 void read_cursor_network(Draft& draft, const Node& network) {

@@ -60,7 +60,7 @@ void read_gemini(Draft& draft) {
   if (!is_sandboxed) return have_no_sandbox(draft, sandbox.span);
 
   // Every one of its sandboxes lets the project be written. The rest depends on which it is.
-  draft.leave_to_others();
+  draft.leave_sandbox_to_others();
   const std::string settings = join(
       {sandbox.flattened(), tools["sandboxAllowedPaths"].flattened(), tools["sandboxNetworkAccess"].text},
       "\n");

@@ -126,7 +126,8 @@ class PolicyRuleReader {
       draft_.warn(Code::kPartlyRead, regex.span,
                   "dshc cannot match this regular expression, so the rule is not judged",
                   "review it by hand, or write it without look-around and back-references");
-    // No witness may rest on an expression that cannot be matched.
+    // If the expression does not compile, assume that an allow matches nothing and any other rule matches
+    // everything, so that no witness depends on the expression.
     rule.test = [compiled, instructions, otherwise = rule.ruling != Ruling::kAllow](std::string_view call) {
       spend(1000 + instructions * call.size());
       const std::string command = Json(std::string(permissions::argument_of(kGeminiShell, call))).line();
@@ -152,7 +153,8 @@ void read_gemini_policy(Draft& draft) {
                "Gemini CLI does not load a project's `.gemini/policies`",
                "put the file in `~/.gemini/policies`, or name it with `--policy`");
 
-  // A rule with conditions joins the others in a set of its own.
+  // Make a set of rules for each distinct condition. It has the rules with that condition and the
+  // unconditional rules.
   std::set<std::string> scopes{""};
   for (const CallRule& rule : rules) scopes.insert(rule.scope);
   if (scopes.size() > limits::kModes)
@@ -168,7 +170,7 @@ void read_gemini_policy(Draft& draft) {
   }
   add_other_settings(draft, top, "rule");
   draft.set_permissions(std::move(result));
-  leave_sandbox_open(draft, "the sandbox is chosen in `settings.json`, and not here");
+  leave_sandbox_unknown(draft, "the sandbox is chosen in `settings.json`, and not here");
 }
 
 }  // namespace dshc::import

@@ -129,7 +129,8 @@ void SrtRules::read_weakenings(const Node& settings) {
       draft_.warn(Code::kUnconfinedFallback, settings[key].key_span,
                   sformat("`{}` gives a command a way round the rules", key), "turn it off");
   }
-  // Such as the paths of the programs that make the sandbox.
+  // Make any change to the remaining settings count as a gain. They include the paths of the programs that
+  // build the sandbox.
   add_other_settings(
       draft_, settings,
       R"(default|ignoreViolations|allowPty|enableWeakerNestedSandbox|enableWeakerNetworkIsolation)"
@@ -211,9 +212,9 @@ void SrtRules::warn_of_covered_writes() {
     if (!within(readable, denied) || within(readable, writable)) continue;
     for (const Entry& covered : lying_in(writable, readable, true)) {
       // A project may lie in the home directory, but hardly in one such as /bin.
-      const bool is_far_fetched = readable.text.starts_with('/') && !covered.text.starts_with('/') &&
-                                  !readable.text.starts_with("/home") && !readable.text.starts_with("/Users");
-      if (covered.span.source == nullptr || is_far_fetched) continue;
+      const bool is_unlikely = readable.text.starts_with('/') && !covered.text.starts_with('/') &&
+                               !readable.text.starts_with("/home") && !readable.text.starts_with("/Users");
+      if (covered.span.source == nullptr || is_unlikely) continue;
       draft_.warn(
           Code::kLostGrant, covered.span,
           sformat("on Linux `{}` is read-only where it lies in `{}`, which reopens a denied directory",

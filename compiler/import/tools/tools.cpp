@@ -83,7 +83,7 @@ void allow_everything(Draft& draft, const Span& cause, const std::string& messag
 }
 
 void have_no_sandbox(Draft& draft, const Span& cause) {
-  draft.leave_to_others();
+  draft.leave_sandbox_to_others();
   draft.warn(Code::kNotCarried, cause,
              "not carried over: the prompts; these settings have no sandbox, so the policy allows everything",
              "narrow it, or start from `dshc init`", kAboutPrompts);
@@ -91,8 +91,8 @@ void have_no_sandbox(Draft& draft, const Span& cause) {
   draft.rule("allow read, write, exec, socket, connect, listen, env, service", {{"any", cause}});
 }
 
-void leave_sandbox_open(Draft& draft, const std::string& what) {
-  draft.leave_to_others();
+void leave_sandbox_unknown(Draft& draft, const std::string& what) {
+  draft.leave_sandbox_to_others();
   draft.may_allow({{}, what, {kAxes.begin(), kAxes.end()}, what, true});
 }
 

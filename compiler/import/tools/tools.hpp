@@ -54,10 +54,11 @@ void read_sbpl(Draft& draft);
 /// For a file that turns its sandbox off at `cause`: writes rules that allow everything, and warns of that.
 void allow_everything(Draft& draft, const Span& cause, const std::string& message, const std::string& help);
 
-/// For a tool that has no sandbox unless its file asks for one, which this file does not.
+/// For a file that does not turn on a sandbox, of a tool that has none by default: writes rules that allow
+/// everything, and adds a note that says so.
 void have_no_sandbox(Draft& draft, const Span& cause);
-/// For a file that has nothing to do with the sandbox, for the reason `what`. No question about that has an
-/// answer.
-void leave_sandbox_open(Draft& draft, const std::string& what);
+/// For a file that does not describe the sandbox: records a doubt on every axis, for the reason `what`. The
+/// upper bound then allows everything, and the lower bound nothing.
+void leave_sandbox_unknown(Draft& draft, const std::string& what);
 
 }  // namespace dshc::import
