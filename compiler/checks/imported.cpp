@@ -33,7 +33,8 @@ Set usual_sockets(const EffectivePolicy& effective) {
 
 /// The secrets outside the home directory that are only sockets. Permission to read them reveals nothing.
 Set socket_only_secrets(const EffectivePolicy& effective) {
-  const Set sockets = usual_sockets(effective) - Set::beneath(effective.bound().directory("HOME").value());
+  const Set sockets = usual_sockets(effective) -
+                      Set::beneath(effective.bound().directory("HOME").value(), effective.bound().folding());
   std::vector<Set> found;
   for (const Term& secret : effective.secrets(Domain::kPath)) {
     if (overlap(secret.head, sockets)) found.push_back(secret.head);

@@ -20,6 +20,7 @@ class LooseningSearch {
   std::vector<Loosening> run(std::size_t most) {
     const std::vector<Twinned> olds = with_twins(before_, after_);
     for (const Twinned& now : with_twins(after_, before_)) {
+      spend(3 * olds.size());
       for (const Twinned& old : olds) {
         if (found_.size() == most) return std::move(found_);
         if (now.rule->ruling < old.rule->ruling && !outranks(old, now) && !outranks(now, old))
@@ -38,13 +39,17 @@ class LooseningSearch {
 
   /// The rules of `own`, and then one that stands for the calls that are unlisted.
   [[nodiscard]] std::vector<Twinned> with_twins(const CallRules& own, const CallRules& other) const {
-    using Identity = std::tuple<Ruling, std::string_view, const std::vector<std::string>&>;
+    using Identity = std::tuple<Ruling, std::string_view, const std::vector<std::string>&, std::string_view>;
+    const auto identity_of = [](const CallRule& rule) {
+      // Tests cannot be compared, and a long name is cut short, so a rule with a test is known by its text.
+      const bool by_text = rule.test && rule.span.source != nullptr;
+      return Identity{rule.ruling, rule.name, rule.patterns, by_text ? rule.span.text() : ""};
+    };
     std::map<Identity, const CallRule*> known;
-    for (const CallRule& rule : other.rules())
-      known.emplace(Identity{rule.ruling, rule.name, rule.patterns}, &rule);
+    for (const CallRule& rule : other.rules()) known.emplace(identity_of(rule), &rule);
     std::vector<Twinned> all;
     for (const CallRule& rule : own.rules()) {
-      const auto twin = known.find({rule.ruling, rule.name, rule.patterns});
+      const auto twin = known.find(identity_of(rule));
       all.push_back({&rule, twin != known.end() ? twin->second : nullptr});
     }
     all.push_back({&unlisted_, nullptr});

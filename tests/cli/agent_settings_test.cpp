@@ -357,9 +357,20 @@ TEST_CASE_FIXTURE(SettingsProject, "diff compares rules on calls, and what else 
                  gemini_rule("commandRegex = 'a|b'", "allow", 1)) == "incomparable");
 }
 
+TEST_CASE_FIXTURE(SettingsProject, "a harness's row that takes its keys from another is refused") {
+  CHECK(has(findings("cordis.yml", "- id: sandbox-policy\n- <<: {id: sandbox-policy, disabled: true}\n"),
+            "2 unsupported-setting"));
+}
+
 TEST_CASE_FIXTURE(SettingsProject,
                   "a change to a setting that dshc does not model is a gain, unless it is plainly harmless") {
   CHECK(relation(kClaudeFile, R"({"model": "a"})", R"({"model": "b", "theme": "dark"})") == "equivalent");
+  CHECK(relation(".gemini/settings.json", R"({"context": {"fileName": "a"}})",
+                 R"({"context": {"fileName": "a", "includeDirectories": ["/"]}})") != "equivalent");
+  const auto long_deny = [](const char* end) {
+    return R"({"permissions": {"deny": ["Read(./)" + std::string(220, 'a') + end + R"x()"]}})x";
+  };
+  CHECK(relation(kClaudeFile, long_deny("[ab]"), long_deny("[ac]")) != "equivalent");
   CHECK(relation("opencode.json", R"({"agent": {"a": {"model": "a"}}})",
                  R"({"agent": {"a": {"model": "b"}}})") == "equivalent");
   const auto sandbox = [](const std::string& table, const std::string& settings) {

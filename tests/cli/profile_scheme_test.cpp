@@ -84,6 +84,22 @@ TEST_CASE_FIXTURE(SettingsProject, "a rule that leads out of the sandbox is a ga
   CHECK(has(findings("a.sb", freeing), "2 unconfined-fallback\n"));
   CHECK(relation("a.sb", kOpenProfile, freeing) == "wider");
   CHECK(relation("a.sb", std::string(kOpenProfile) + "(deny lsopen)", kOpenProfile) == "wider");
+
+  const std::string lookups = std::string(kClosedProfile) + "(allow mach-lookup)";
+  for (const char* more : {"(allow mach*)", "(allow mach-priv-host-port)"})
+    CHECK_MESSAGE(relation("a.sb", lookups, lookups + more) == "wider", std::string(more));
+  for (const char* branches : {"(allow process-exec) (allow process-exec (with no-sandbox))",
+                               "(allow process-exec (with no-sandbox)) (allow process-exec)"}) {
+    const std::string either = std::string(kOpenProfile) + "(if (param \"X\") " + branches + ")";
+    CHECK_MESSAGE(has(findings("a.sb", either), "unconfined-fallback"), either);
+  }
+}
+
+TEST_CASE_FIXTURE(SettingsProject,
+                  "a secret that holds a socket is found in a home whose name has capitals") {
+  const std::string profile =
+      std::string(kClosedProfile) + R"((allow file-read* (subpath "/Users/Alice/.docker")))";
+  CHECK(has(findings("a.sb", profile), "secret-readable"));
 }
 
 TEST_CASE_FIXTURE(SettingsProject, "what depends on the launch or on macOS is not taken for denied") {

@@ -5,10 +5,6 @@
 namespace dshc::sbpl {
 
 void add_escapes(import::Draft& draft, const std::vector<Rule>& rules, bool allows_only) {
-  const auto lifts_sandbox = [](const Filter& modifier) {
-    return !modifier.arguments.empty() &&
-           (modifier.arguments[0] == "no-sandbox" || modifier.arguments[0] == "no-profile");
-  };
   for (const Rule& rule : rules) {
     if (allows_only && !rule.allows) continue;
     const auto add = [&](const std::string& what) {
@@ -19,14 +15,23 @@ void add_escapes(import::Draft& draft, const std::vector<Rule>& rules, bool allo
       for (const Filter& filter : rule.filters)
         add_escape(draft, kind, place, what + " " + description_of(filter), ruling);
     };
-    if (rule.allows && std::ranges::any_of(rule.modifiers, lifts_sandbox)) {
+    if (rule.leaves_sandbox()) {
       add("no-sandbox");
       draft.warn(Code::kUnconfinedFallback, rule.span,
                  "a program that this rule starts runs without the sandbox",
                  "remove `(with no-sandbox)`, unless that program can run nothing else");
     }
     for (const char* name : {"lsopen", "appleevent-send", "job-creation", "mach-priv*"}) {
-      if (std::ranges::count(rule.operations, find_operation(name)) != 0) add(name);
+      const Operation* escape = find_operation(name);
+      for (const Operation* named : rule.operations) {
+        // `(deny default)` is where a profile starts from, rather than something that it takes away.
+        if (!rule.allows && named == find_operation("default")) continue;
+        if (falls_under(escape, named)) {
+          add(name);
+        } else if (falls_under(named, escape)) {
+          add(std::string(named->name));
+        }
+      }
     }
   }
 }

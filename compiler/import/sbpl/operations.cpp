@@ -8,7 +8,7 @@
 namespace dshc::sbpl {
 namespace {
 
-constexpr std::array<Operation, 82> kOperations{{
+constexpr std::array<Operation, 84> kOperations{{
     {"default", ""},
     {"file*", "default"},
     {"process*", "default"},
@@ -76,6 +76,8 @@ constexpr std::array<Operation, 82> kOperations{{
     {"mach-register", "mach*"},
     {"mach-task-name", "mach*"},
     {"mach-priv*", "mach*"},
+    {"mach-priv-host-port", "mach-priv*"},
+    {"mach-priv-task-port", "mach-priv*"},
     {"ipc-posix*", "ipc*"},
     {"ipc-sysv*", "ipc*"},
     {"ipc-sysv-sem", "ipc-sysv*"},

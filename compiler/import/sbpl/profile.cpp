@@ -14,7 +14,7 @@ namespace {
 
 bool has_same_effect(const Rule& a, const Rule& b) {
   return a.allows == b.allows && a.operations == b.operations && a.only_if == b.only_if &&
-         std::ranges::equal(a.filters, b.filters, is_same_filter);
+         std::ranges::equal(a.filters, b.filters, is_same_filter) && a.leaves_sandbox() == b.leaves_sandbox();
 }
 
 bool is_version(const Datum& form) { return !form.items.empty() && form.items[0].text == "version"; }
@@ -268,6 +268,13 @@ class Interpreter : public Scheme {
 };
 
 }  // namespace
+
+bool Rule::leaves_sandbox() const {
+  return allows && std::ranges::any_of(modifiers, [](const Filter& modifier) {
+           return !modifier.arguments.empty() &&
+                  (modifier.arguments[0] == "no-sandbox" || modifier.arguments[0] == "no-profile");
+         });
+}
 
 std::string regex_quoted(std::string_view text) {
   std::string quoted;

@@ -20,6 +20,9 @@ struct Rule {
   std::vector<Filter> modifiers{};
   /// Set if the rule may not be in force: the condition that decides, or the import that may bring it in.
   std::optional<Span> only_if{};
+
+  /// Whether a program that this rule starts runs without the sandbox.
+  [[nodiscard]] bool leaves_sandbox() const;
 };
 
 /// Escapes `text` for use in a regular expression, as `regex-quote` does.

@@ -27,7 +27,9 @@ void add_unmodelled(Draft& draft, const Node& table, const std::string& prefix, 
     // Deeper keys are the user's own names, such as those of variables.
     const bool has_known_name =
         prefix.empty() || prefix == "general." || prefix == "tools." || setting.key.starts_with("//");
-    if (RE2::FullMatch(path, modelled) || (has_known_name && is_harmless(setting.key))) continue;
+    // Gemini CLI's `context` is harmless but for this, which adds to the workspace.
+    const bool widens = setting.kind == Node::Kind::kMap && setting.find("includeDirectories") != nullptr;
+    if (RE2::FullMatch(path, modelled) || (has_known_name && is_harmless(setting.key) && !widens)) continue;
     if (setting.kind == Node::Kind::kMap) {
       add_unmodelled(draft, setting, path + '.', modelled);
       continue;

@@ -83,6 +83,8 @@ class HarnessReader {
   void collect(const Node& rows) {
     for (const Node& row : plain(rows).elements()) {
       if (const Node* inserted = row.find("insert")) collect(*inserted);
+      if (const Node* merge = row.find("<<"))
+        Draft::refuse(merge->key_span, "this row is merged with another");
       if (row.find("id") == nullptr) continue;
       const std::string& id = row["id"].string();
       const bool known = id == "sandbox-policy" || id == "sandbox" || id == "approval" || id == "permission";
