@@ -60,6 +60,7 @@ bool exposes_something(const Mention& mention, const EffectivePolicy& effective)
   // A variable that is passed may turn out at launch to hold a credential-shaped value.
   if (axis == Axis::kEnv && overlap(exposed, effective.allows(axis).all())) return true;
   return std::ranges::any_of(effective.policy().secrets, [&](const Rule& secret) {
+    spend(5);
     return secret.axis == axis && overlap(exposed, effective.covered_by(secret));
   });
 }

@@ -85,6 +85,7 @@ class Redundancy {
     if (covering_ == nullptr) covering_ = covering;
     // The rule is still needed if no other rule names its axis, because every axis must have a rule.
     return std::ranges::any_of(effective.policy().rules, [&](const Rule& other) {
+      spend(5);
       return other.axis == rule.axis && remains(other, rule) && effective.in_scope(other.scope);
     });
   }

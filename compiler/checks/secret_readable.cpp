@@ -28,6 +28,7 @@ void report_secrets(Analysis& analysis, Code code, const EffectivePolicy& effect
       const auto witness = find_witness(secret.set & violation.subjects);
       if (!witness) continue;
       const std::string spelled = effective.spell(axis, *witness);
+      spend(30 * reached.size());
       if (std::ranges::any_of(reached, [&](const std::string& earlier) {
             return spelled == earlier || spelled.starts_with(earlier + "/");
           }))

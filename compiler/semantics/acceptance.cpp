@@ -7,6 +7,7 @@
 namespace dshc {
 
 Accepted::Accepted(const EffectivePolicy& effective, Code code, const TargetIds& targets) {
+  spend(5 * effective.policy().acceptances.size());
   for (const Acceptance& acceptance : effective.policy().acceptances) {
     if (acceptance.code != code || !effective.in_scope(acceptance.rule.scope)) continue;
     const auto named = [&](TargetId target) { return acceptance.holds_on(target); };

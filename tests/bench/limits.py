@@ -89,6 +89,7 @@ def agents_settings() -> Iterator[Input]:
     yield settings("codex-rules", "alternatives", '«prefix_rule([["a#", "b"], ["c", "d"], ["e", "f"]], "allow")\n»')
     yield settings("codex-rules", "loops", 'L=[«"#",»]\nfor a in L:\n  for b in L:\n    prefix_rule([a, b], "allow")\n')
     yield settings("codex-rules", "variables", '«v# = ["x"]\n»«prefix_rule(v#, "allow")\n»')
+    yield settings("codex-rules", "examples", 'prefix_rule([[«"a#",»]], "allow", not_match=[«"b#",»])')
     rule = '[[rule]]\ntoolName="run_shell_command"\ndecision="deny"\npriority=1\n'
     yield settings("gemini-policy", "regular expressions", "«" + rule + 'commandRegex="(a|b#){300}.*"\n»')
     yield settings("gemini", "commands", '{"tools": {"allowed": [«"run_shell_command(t#)"»]}}')
@@ -105,6 +106,7 @@ def profiles() -> Iterator[Input]:
         "switches": '«(if (param "P#") (allow file-read* (subpath "/d#")))\n»',
         "exclusions": '«(allow file-read* (require-all (subpath "/d") (require-not (subpath "/d/#"))))\n»',
         "definitions": '«(define v# "/d#")»«(allow mach-lookup (global-name v#))»',
+        "links": '«(allow file-read-metadata (literal "/tmp/a#") (literal "/private/tmp/b#"))»',
         "doubling": '(define a "xxxxxxxx")«(set! a (string-append a a))»',
     }.items():
         yield settings("sbpl", name, PROFILE + rules)
@@ -120,6 +122,8 @@ def policies() -> Iterator[Input]:
         "denies and assertions": '«deny write "~/**/d#"\nassert deny write "~/x/d#"\n»',
         "exceptions": 'allow write «"~/d#", »"/x" except «"~/d#/x", »"/y"\n',
         "acceptances": '«allow read "~/Documents/#"\naccept personal-readable for "~/Documents/#" because "x"\n»',
+        "secrets": 'allow read "/d"\n«secret "/d/#"\n»',
+        "unused acceptances": '«accept personal-readable for "/#" because "x"\nset s# = "/x"\n»',
         "hosts": '«allow connect "h#.example.com:443"\n»',
     }
     for name, rules in shapes.items():

@@ -1,5 +1,7 @@
 #include "compiler/import/sbpl/grants.hpp"
 
+#include "compiler/sets/budget.hpp"
+
 namespace dshc::sbpl {
 namespace {
 
@@ -50,6 +52,7 @@ Grants without_repeats(Grants grants) {
     std::ranges::transform(grant.conditions, std::back_inserter(conditions), texts_of);
     std::vector<Texts>& earlier = kept[conditions];
     const Texts own = texts_of(grant.exclusions);
+    spend(20 * earlier.size() * (1 + own.size()));
     if (std::ranges::any_of(earlier, [&](const Texts& fewer) { return std::ranges::includes(own, fewer); }))
       return true;
     earlier.push_back(own);
@@ -69,6 +72,7 @@ Clauses shared_exclusions(const Grants& grants, const Grants& others) {
     for (const Clause& exclusion : grant.exclusions) {
       const std::string text = exclusion.text();
       const auto is_unharmed = [&](const auto& each) {
+        spend(50);
         return each.second.contains(text) || !may_overlap(*each.first, exclusion);
       };
       if (tried.insert(text).second && std::ranges::all_of(limited, is_unharmed)) shared.push_back(exclusion);
@@ -88,6 +92,7 @@ void drop_implied_conditions(Grants& grants, const Grants& implied) {
     if (grant.conditions.size() < 2) continue;
     const Texts last = texts_of(grant.conditions.back());
     const auto is_last = [&](const Grant& other) {
+      spend(other.conditions.size() == 1 ? 200 * other.conditions.front().size() : 5);
       return other.conditions.size() == 1 && texts_of(other.conditions.front()) == last;
     };
     if (std::ranges::any_of(implied, is_last)) grant.conditions.pop_back();

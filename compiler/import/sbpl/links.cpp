@@ -1,5 +1,6 @@
 #include "compiler/import/sbpl/links.hpp"
 
+#include "compiler/sets/budget.hpp"
 #include "compiler/sets/path.hpp"
 #include "grammar/support/text.hpp"
 
@@ -54,7 +55,10 @@ void warn_of_links(import::Draft& draft, const std::vector<Rule>& rules) {
     // Passing through a link needs a rule on the link itself.
     const bool is_link_itself = use.filter->name == "literal" && components_of(use.path).size() == 1;
     if (!is_at_or_beneath_link(use.path) || is_link_itself ||
-        std::ranges::any_of(real, [&](const PathUse& other) { return covers_real_path(use, other); }))
+        std::ranges::any_of(real, [&](const PathUse& other) {
+          spend(100);
+          return covers_real_path(use, other);
+        }))
       continue;
     draft.warn(Code::kIgnoredRule, use.filter->span,
                sformat("this {} matches nothing, since `/{}` is a link and Seatbelt matches real paths",

@@ -2,6 +2,7 @@
 #include <re2/re2.h>
 
 #include "compiler/import/tools/claude.hpp"
+#include "compiler/sets/budget.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
 
@@ -160,6 +161,7 @@ class PermissionReader {
       // Reading the project needs no allow.
       if (ruling == Ruling::kAllow ? actual != Ruling::kUnlisted || tool == "Read" : actual >= ruling)
         continue;
+      spend(meant.test ? 5 * calls.rules().size() : 0);
       if (meant.test &&
           std::ranges::count(calls.rules(), sformat("{}({})", tool, path), &CallRule::name) != 0)
         continue;

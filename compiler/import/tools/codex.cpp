@@ -5,6 +5,7 @@
 #include "compiler/import/tools/tools.hpp"
 #include "compiler/items/endpoint.hpp"
 #include "compiler/items/glob.hpp"
+#include "compiler/sets/budget.hpp"
 #include "compiler/sets/path.hpp"
 #include "grammar/support/text.hpp"
 #include "grammar/support/unicode.hpp"
@@ -39,8 +40,10 @@ class CodexReader {
  private:
   /// Gives `path` the access "read", "write" or "deny", replacing any earlier access for the same path.
   void set_access(const Entry& path, const std::string& access) {
-    for (auto& [name, entries] : files_)
+    for (auto& [name, entries] : files_) {
+      spend(3 * entries.size());
       std::erase_if(entries, [&](const Entry& earlier) { return earlier.text == path.text; });
+    }
     files_[access].push_back(path);
   }
 

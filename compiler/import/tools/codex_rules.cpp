@@ -4,6 +4,7 @@
 #include "compiler/import/tools/starlark.hpp"
 #include "compiler/import/tools/tools.hpp"
 #include "compiler/permissions/shell_line.hpp"
+#include "compiler/sets/budget.hpp"
 #include "compiler/sets/path.hpp"
 #include "grammar/support/limits.hpp"
 #include "grammar/support/quoting.hpp"
@@ -63,6 +64,7 @@ void check_examples(Draft& draft, const Node& examples, const std::vector<Prefix
     for (Prefix& command : permissions::commands_in(example.text))
       std::ranges::move(command, std::back_inserter(words));
     const auto matches = [&](const Prefix& prefix) {
+      spend(10 * prefix.size());
       return prefix.size() <= words.size() &&
              std::equal(prefix.begin() + 1, prefix.end(), words.begin() + 1) &&
              (prefix.front() == words.front() || (must_match && prefix.front() == name_of(words.front())));

@@ -5,6 +5,7 @@
 #include "compiler/import/tools/calls.hpp"
 #include "compiler/import/tools/tools.hpp"
 #include "compiler/items/endpoint.hpp"
+#include "compiler/sets/budget.hpp"
 #include "grammar/support/text.hpp"
 
 namespace dshc::import {
@@ -164,6 +165,7 @@ void SrtRules::write_reads() {
     draft_.statement(sformat("expose \"{}\" because \"these are public\"", kPublicKeys));
   for (const bool macos : {false, true}) {
     for (const Entry& deny : entries(kDenyRead, macos)) {
+      spend(2 * credential_files_.size());
       const bool is_credential = std::ranges::count(credential_files_, deny.span, &Entry::span) != 0;
       Entries excepts =
           is_credential ? Entries{} : lying_in(reopening, deny) + (deny.text == "any" ? own : Entries{});
