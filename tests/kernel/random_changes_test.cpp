@@ -3,6 +3,7 @@
 // involved.
 #include <doctest/doctest.h>
 
+#include <cstdlib>
 #include <memory>
 #include <set>
 
@@ -199,10 +200,11 @@ void compare_changes(const Sandbox& sandbox, User user, unsigned seed,
   const Result result = run_unrecorded(command, confined.launch());
   const std::string& results = result.out;
   REQUIRE(results.size() == changes.size());
-  // Where a deny covers the workspace itself, only its existing exceptions are granted, and dshc says so.
+  // Where a deny covers the workspace itself, only its existing exceptions are granted, and cannot be
+  // removed. dshc says so.
+  const bool is_stricter = has(result.err, "[missing-path]") || has(result.err, "[fixed-file]");
   const bool is_exact =
-      sandbox.decides_by_name() && is_simple &&
-      (policy.allows("write", top) || result.err.find("[missing-path]") == std::string::npos);
+      sandbox.decides_by_name() && is_simple && (policy.allows("write", top) || !is_stricter);
 
   for (std::size_t index = 0; index < changes.size(); ++index) {
     const Change& change = changes[index];
@@ -239,6 +241,8 @@ TEST_CASE(
     /// Whether it is a back end or an artifact, which a long run tries most, rather than a variant of one.
     bool is_main;
   };
+  // A long run can be split by naming one target at a time.
+  const char* only = std::getenv("DSHC_TEST_TARGET");
   unsigned seed = 0;
   std::map<std::string, std::size_t> outcomes;
   for (const auto& [target, first_abi, is_main] : {Subject{"bwrap", 0, true},
@@ -249,6 +253,7 @@ TEST_CASE(
                                                    {"run:no-broker", 0, false},
                                                    {"run:through-bwrap", 0, false},
                                                    {"run:live", 0, false}}) {
+    if (only != nullptr && std::string_view(only) != target) continue;
     if (!works_here(target)) return;
     std::vector<std::pair<Sandbox, User>> settings;
     for (unsigned abi = first_abi == 0 ? kernel_abi() : first_abi; abi <= kernel_abi(); ++abi) {
