@@ -47,9 +47,17 @@ void end_descendants() {
 /// leaves the group, waits for the init, and then kills whatever remains.
 void fork_from_reaper(int channel, int supply) {
   must(prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt orphans");
+  // The child waits for the parent to close `leaving`, so that no command starts before the parent has left.
+  auto [leaving, awaited] = make_socket_pair();
   const pid_t init = must(fork(), "start the sandbox's init process");
-  if (init == 0) return;
+  if (init == 0) {
+    leaving = Descriptor();
+    char none = 0;
+    receive(awaited.get(), &none, sizeof none);
+    return;
+  }
   setpgid(0, 0);
+  leaving = Descriptor();
   close(channel);
   close(supply);
   waitpid(init, nullptr, 0);
