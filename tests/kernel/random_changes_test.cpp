@@ -89,7 +89,10 @@ class Model {
     for (const std::string& link : links) {
       for (const std::string& rest : suffixes()) {
         if (writable(link + rest)) continue;
-        if (writable(top_ + "/unnamed/unnamed/unnamed/unnamed" + rest)) return true;
+        // What is excepted beneath every name is not particular to the link, even if another allow grants it
+        // elsewhere.
+        const std::string elsewhere = top_ + "/unnamed/unnamed/unnamed/unnamed" + rest;
+        if (writable(elsewhere) && !is_excepted_from_an_allow(elsewhere)) return true;
         is_doubtful = true;
       }
     }
@@ -116,7 +119,7 @@ class Model {
     static const Words all = [] {
       Words paths{""};
       for (std::size_t next = 0; std::ranges::count(paths[next], '/') < 3; ++next) {
-        for (const char* name : {"/a", "/b", "/x", "/y.k", "/.c", "/new", "/new.k"})
+        for (const char* name : {"/a", "/b", "/x", "/y.k", "/.c", "/.z", "/new", "/new.k"})
           paths.push_back(paths[next] + name);
       }
       return paths;
@@ -126,6 +129,12 @@ class Model {
 
   void make(const std::string& path, Kind kind) { files_[path] = std::make_shared<const Kind>(kind); }
   [[nodiscard]] bool writable(const std::string& path) const { return policy_.allows("write", path); }
+  [[nodiscard]] bool is_excepted_from_an_allow(const std::string& path) const {
+    const auto covers = [&](const std::string& item) { return twin::matches(item, path, true, false); };
+    return std::ranges::any_of(policy_.rules, [&](const twin::Rule& rule) {
+      return rule.allows && rule.axis == "write" && std::ranges::any_of(rule.excepts, covers);
+    });
+  }
   [[nodiscard]] bool is(const std::string& path, Kind kind) const {
     return files_.contains(path) && *files_.at(path) == kind;
   }
@@ -210,7 +219,10 @@ void compare_changes(const Sandbox& sandbox, User user, unsigned seed,
     const Change& change = changes[index];
     const bool succeeded = results[index] == '1';
     const bool crosses = !change.to.empty() && directory_above(change.path) != directory_above(change.to);
-    const bool is_possible = model.is_possible(change) && !(sandbox.abi == 1 && crosses);
+    // The exceptions in a denied workspace are mounts of their own, and nothing moves from one to another.
+    const bool may_cross =
+        sandbox.abi > 1 && (sandbox.target == "run:landlock" || policy.allows("write", top));
+    const bool is_possible = model.is_possible(change) && (may_cross || !crosses);
     // This is slow, so it is left out where the verdict below does not depend on it.
     const bool depends_on_links =
         sandbox.decides_by_name() && model.is_allowed(change) && (succeeded || (is_exact && is_possible));
