@@ -182,6 +182,6 @@ def run(bench: Bench) -> None:
                 if only or seconds >= SECONDS or megabytes >= MEGABYTES:
                     print(f"{each.name}, {count} times: {seconds} s, {megabytes:.0f} MB; {error[:70]}", file=sys.stderr)
         if results:
-            seconds, megabytes = map(max, zip(*results))
+            seconds, megabytes = max(each[0] for each in results), max(each[1] for each in results)
             bench.report(f"the worst of {len(results)} large inputs: {label}", f"{seconds:.1f} s, {megabytes:.0f} MB",
                          f"{SECONDS} s, 1 GiB", seconds < SECONDS and megabytes < MEGABYTES)
