@@ -129,6 +129,7 @@ std::vector<Pattern> Pattern::named_parents() const {
 }
 
 bool Pattern::operator==(const Pattern& other) const {
+  spend(15);
   return reach_ == other.reach_ && folded_base() == other.folded_base() &&
          folded_tail() == other.folded_tail();
 }
