@@ -3,6 +3,8 @@
 #include <utility>
 
 #include "compiler/checks/check.hpp"
+#include "compiler/policy/credentials.hpp"
+#include "compiler/reporting/json_findings.hpp"
 #include "grammar/support/text.hpp"
 #include "targets/common/proxied.hpp"
 
@@ -87,7 +89,7 @@ std::vector<Json> json_verdicts(const EffectivePolicy& effective, const Lowered&
   return verdicts;
 }
 
-std::vector<Json> json_gaps(const Lowered& lowered) {
+std::vector<Json> json_gaps(const Policy& policy, const Lowered& lowered) {
   std::vector<Json> gaps;
   gaps.reserve(lowered.merged.size());
   for (const Gap& gap : lowered.merged) {
@@ -96,8 +98,19 @@ std::vector<Json> json_gaps(const Lowered& lowered) {
                                  {"accepted", gap.accepted},
                                  {"witness", gap.witness},
                                  {"message", gap.message}}));
+    std::vector<Json> related;
+    for (const Related& part : parts_of(policy, gap))
+      related.push_back(json_place(part.span).set("message", part.message));
+    if (!related.empty()) gaps.back().set("related", std::move(related));
   }
   return gaps;
+}
+
+std::vector<Related> parts_of(const Policy& policy, const Gap& merged) {
+  if (merged.parts.size() == 1) return {};
+  std::vector<Related> parts = merged.parts;
+  for (Related& part : parts) part.message = redacted(policy, part.message);
+  return parts;
 }
 
 }  // namespace dshc

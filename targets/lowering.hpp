@@ -34,6 +34,9 @@ std::map<Span, std::vector<const Gap*>> gaps_by_rule(const Lowered& lowered);
 /// It is empty if lowering did not complete.
 std::vector<Json> json_verdicts(const EffectivePolicy& effective, const Lowered& lowered);
 /// The `gaps` array of the JSON report, with one element for each merged gap.
-std::vector<Json> json_gaps(const Lowered& lowered);
+std::vector<Json> json_gaps(const Policy& policy, const Lowered& lowered);
+
+/// The gaps that a merged gap stands for, with the policy's credentials hidden. Empty if there is only one.
+std::vector<Related> parts_of(const Policy& policy, const Gap& merged);
 
 }  // namespace dshc

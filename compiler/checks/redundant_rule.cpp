@@ -116,12 +116,12 @@ void check_each_statement(Analysis& analysis) {
 void check_redundant_rule(Analysis& analysis) {
   // Thousands of rules that overlap take long to compare. This check proves nothing about safety, so it has a
   // share of the budget to itself, and using that up is only a note.
+  const WorkBudget share(limits::kSteps / 8);
   try {
-    const WorkBudget share(limits::kSteps / 8);
     check_each_statement(analysis);
-  } catch (const OutOfBudget& exhausted) {
+  } catch (const OutOfBudget&) {
     // A pattern that is too complex for one question would be so for other checks too.
-    if (exhausted.culprit().source != nullptr) throw;
+    if (!is_out_of_work()) throw;
     analysis.report({Code::kRedundantRule, analysis.policy().start(),
                      "too many rules overlap to compare them all, so more may be redundant",
                      "remove those that are reported, and check again"});

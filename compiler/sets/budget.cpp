@@ -34,4 +34,6 @@ void spend(std::size_t steps) {
                     "use fewer rules or modes: name directories rather than their files, and remove repeats");
 }
 
+bool is_out_of_work() { return steps_left() == 0; }
+
 }  // namespace dshc

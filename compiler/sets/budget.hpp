@@ -47,4 +47,8 @@ class WorkBudget {
 /// as four steps for each byte, which makes the budget a bound on memory too.
 void spend(std::size_t steps);
 
+/// Whether the calling thread's innermost WorkBudget has run out. After an OutOfBudget, this tells that cause
+/// from the limit on a single question.
+bool is_out_of_work();
+
 }  // namespace dshc

@@ -3,7 +3,6 @@
 #include "compiler/checks/check.hpp"
 #include "compiler/files/machine.hpp"
 #include "compiler/host/host_paths.hpp"
-#include "compiler/policy/credentials.hpp"
 #include "compiler/reporting/folding.hpp"
 #include "compiler/reporting/quotation.hpp"
 #include "driver/analysis/acceptances.hpp"
@@ -62,9 +61,7 @@ void leave_warnings_to_policy(const CheckedPolicy& checked, Diagnostics& finding
 /// Adds to `finding` the gaps that it stands for, if there are several.
 void add_parts_of_gap(const Policy& policy, const Lowered& lowered, Diagnostic& finding) {
   for (const Gap& gap : lowered.merged) {
-    if (gap.code != finding.code || gap.accepted || gap.parts.size() == 1) continue;
-    for (const Related& part : gap.parts)
-      finding.related.push_back({part.span, redacted(policy, part.message)});
+    if (gap.code == finding.code && !gap.accepted) finding.related = parts_of(policy, gap);
   }
 }
 

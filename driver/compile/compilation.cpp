@@ -2,8 +2,6 @@
 
 #include "compiler/checks/check.hpp"
 #include "compiler/files/machine.hpp"
-#include "compiler/policy/credentials.hpp"
-#include "compiler/reporting/json_findings.hpp"
 #include "grammar/support/text.hpp"
 
 namespace dshc::driver {
@@ -92,13 +90,7 @@ void PolicyCompiler::compile_anew(const ArtifactRequest& request, Compiled& resu
   Lowered lowered = lower(target, lowering, result.findings);
   if (for_report_) {
     result.verdicts = json_verdicts(lowering.effective, lowered);
-    result.gaps = json_gaps(lowered);
-    for (std::size_t i = 0; i < result.gaps.size(); ++i) {
-      std::vector<Json> parts;
-      for (const Related& part : lowered.merged.at(i).parts)
-        parts.push_back(json_place(part.span).set("message", redacted(policy(), part.message)));
-      if (parts.size() > 1) result.gaps[i].set("related", std::move(parts));
-    }
+    result.gaps = json_gaps(policy_, lowered);
   }
   std::ranges::copy_if(lowered.gaps, std::back_inserter(result.wider_gaps),
                        [](const Gap& gap) { return gap.verdict() == Verdict::kWider; });

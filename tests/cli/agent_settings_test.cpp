@@ -367,6 +367,8 @@ TEST_CASE_FIXTURE(SettingsProject,
   CHECK(relation(kClaudeFile, R"({"model": "a"})", R"({"model": "b", "theme": "dark"})") == "equivalent");
   CHECK(relation(".gemini/settings.json", R"({"context": {"fileName": "a"}})",
                  R"({"context": {"fileName": "a", "includeDirectories": ["/"]}})") != "equivalent");
+  CHECK(relation(".gemini/settings.json", R"({"context": {"fileName": "a"}})",
+                 R"({"context": {"fileName": "b"}})") == "equivalent");
   const auto long_deny = [](const char* end) {
     return R"({"permissions": {"deny": ["Read(./)" + std::string(220, 'a') + end + R"x()"]}})x";
   };

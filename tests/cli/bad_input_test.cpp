@@ -5,23 +5,13 @@
 #include <functional>
 
 #include "grammar/support/limits.hpp"
+#include "tests/support/policy.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace test {
 namespace {
 
 namespace limits = dshc::limits;
-
-/// Joins one copy of `pattern` for each number below `count`. In each copy, `#` is replaced by that number
-/// and `+` by the next one.
-std::string numbered(const std::string& pattern, std::size_t count) {
-  std::string text;
-  for (std::size_t number = 0; number < count; ++number) {
-    for (const char c : pattern)
-      text += c == '#' || c == '+' ? std::to_string(number + (c == '+' ? 1 : 0)) : std::string(1, c);
-  }
-  return text;
-}
 
 /// Runs a shell script with `dshc` on PATH, under limits on memory and processor time. A sanitized build gets
 /// no limit on memory, because AddressSanitizer cannot start under one.

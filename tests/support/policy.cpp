@@ -2,6 +2,7 @@
 
 #include "compiler/policy/catalogue.hpp"
 #include "compiler/queries/authorizer.hpp"
+#include "grammar/support/text.hpp"
 #include "runtime/platform/native_host.hpp"
 
 namespace test {
@@ -44,6 +45,13 @@ std::string codes_of(const Diagnostics& diagnostics) {
 std::string fixed(std::string text, const Diagnostic& finding) {
   const Fix& fix = finding.fix.value();
   return text.replace(fix.span.begin, fix.span.end - fix.span.begin, fix.text);
+}
+
+std::string numbered(std::string_view pattern, std::size_t count) {
+  std::string text;
+  for (std::size_t number = 0; number < count; ++number)
+    text += replaced(replaced(pattern, "#", std::to_string(number)), "+", std::to_string(number + 1));
+  return text;
 }
 
 }  // namespace test

@@ -38,4 +38,8 @@ inline std::string codes_of(const std::string& policy) { return codes_of(Loaded(
 /// `text` after the finding's fix.
 std::string fixed(std::string text, const dshc::Diagnostic& finding);
 
+/// Joins one copy of `pattern` for each number below `count`. In each copy, `#` is replaced by that number
+/// and `+` by the next one.
+std::string numbered(std::string_view pattern, std::size_t count);
+
 }  // namespace test

@@ -15,19 +15,14 @@ namespace {
 
 using namespace dshc;
 
-/// `rule` for each number below `count`, which takes the place of each `#`.
-std::string numbered(std::string_view rule, std::size_t count) {
-  std::string text;
-  for (std::size_t number = 0; number < count; ++number) text += replaced(rule, "#", std::to_string(number));
-  return text;
-}
-
 TEST_CASE("a budget holds for its thread while it lives, and an inner one draws on it") {
   {
     const WorkBudget outer(100);
     {
       const WorkBudget inner(60);
+      CHECK_FALSE(is_out_of_work());
       CHECK_THROWS_AS(spend(61), OutOfBudget);
+      CHECK(is_out_of_work());
     }
     std::thread([] { CHECK_NOTHROW(spend(1000)); }).join();
     const WorkBudget inner(1000);

@@ -13,7 +13,7 @@ namespace {
 /// Whether a key is about models, appearance or the like, going by its name.
 bool is_harmless(const std::string& key) {
   static const RE2 kHarmless(
-      R"((?i)^([$_/].*|t?ui|ide|version|editor|notice|desktop|privacy|history|context|share|username|instructions|prompt)"
+      R"((?i)^([$_/].*|t?ui|ide|version|editor|notice|desktop|privacy|history|share|username|instructions|prompt)"
       R"(|description|color|temperature|personality|language|attribution|cleanupPeriodDays|service_tier|memories)$)"
       R"(|^(fallback|small_|review_|advisor)?model(_(reasoning|context|verbosity|auto).*)?$|effort|theme|style|keybind|notif(ication|Enabled|Channel))"
       R"(|spinner|^show|^hide|verbos|thinking|^(preferred)?edit(or)?(Mode)?$|vim|voice|^includeCoAuthoredBy|auto_?(update|compact))"
@@ -27,9 +27,7 @@ void add_unmodelled(Draft& draft, const Node& table, const std::string& prefix, 
     // Deeper keys are the user's own names, such as those of variables.
     const bool has_known_name =
         prefix.empty() || prefix == "general." || prefix == "tools." || setting.key.starts_with("//");
-    // Gemini CLI's `context` is harmless but for this, which adds to the workspace.
-    const bool widens = setting.kind == Node::Kind::kMap && setting.find("includeDirectories") != nullptr;
-    if (RE2::FullMatch(path, modelled) || (has_known_name && is_harmless(setting.key) && !widens)) continue;
+    if (RE2::FullMatch(path, modelled) || (has_known_name && is_harmless(setting.key))) continue;
     if (setting.kind == Node::Kind::kMap) {
       add_unmodelled(draft, setting, path + '.', modelled);
       continue;

@@ -47,8 +47,12 @@ void read_gemini(Draft& draft) {
   add_listed_tools(draft, rules, tools["exclude"], Ruling::kDeny);
   add_servers(draft, top["mcpServers"]);
   // `tools.core` also takes away the tools that it does not list.
-  add_other_settings(draft, top,
-                     R"(mcpServers|tools\.(allowed|exclude|confirmationRequired)|security\.auth)");
+  add_other_settings(
+      draft, top,
+      R"(mcpServers|tools\.(allowed|exclude|confirmationRequired)|security\.auth)"
+      // These choose what the model is told, unlike `context.includeDirectories`.
+      R"(|context\.(fileName|importFormat|includeDirectoryTree|discoveryMaxDirs|memoryBoundaryMarkers|fileFiltering))"
+      R"(|context\.loadMemoryFromIncludeDirectories)");
 
   const Node& sandbox = tools["sandbox"];
   const bool is_sandboxed = sandbox.kind == Node::Kind::kMap ? sandbox["enabled"].flag(false)
