@@ -75,7 +75,10 @@ Descriptor open_pipe(const Caller& caller, const Descriptor& pipe, int flags) {
 void open_pipe_in_background(const Caller& caller, Descriptor pipe, int flags) {
   std::thread([caller, pipe = std::move(pipe), flags] {
     try {
-      caller.answer_with_file(open_pipe(caller, pipe, flags), (flags & O_CLOEXEC) != 0);
+      // The broker closes its own descriptor before it answers. Otherwise the pipe could still have a reader
+      // or a writer after the caller has closed it.
+      const long number = caller.give(open_pipe(caller, pipe, flags), (flags & O_CLOEXEC) != 0, false);
+      caller.answer(number);
     } catch (const SystemError& error) {
       caller.answer(-error.number);
     }
