@@ -89,7 +89,7 @@ def run_live(bench: Bench) -> None:
     launches = [[bench.dshc, "run", str(AGENT), *option] for option in (list[str](), ["--live"])]
     added = bench.added([[*each, "--", "/bin/true"] for each in launches])
     bench.report("what `--live` adds to `run`, in an empty project", f"{added:.1f} ms", "15 ms", added < 15)
-    live.make_project(bench.scratch / "ws")
+    live.make_project(bench.scratch / "ws", bench.environment)
     for label, command, most in (("`git status`", ["git", "status"], 1.5), ("a C build", live.BUILD, 1.2)):
         bound, viewed, megabytes = live.observe(launches, command, bench.scratch / "ws", bench.environment)
         plain, served = statistics.median(bound[1:]), statistics.median(viewed[1:])

@@ -2,6 +2,8 @@
 import subprocess
 from pathlib import Path
 
+from network import peak_memory
+
 # For each line of input, runs its arguments and prints the milliseconds that took.
 TIMER = """
 import subprocess, sys, time
@@ -13,7 +15,7 @@ for _ in sys.stdin:
 BUILD = ["sh", "-c", "cd c && gcc -O1 -c *.c && gcc *.o -o main"]
 
 
-def make_project(root: Path) -> None:
+def make_project(root: Path, environment: dict[str, str]) -> None:
     """50,000 tracked files in 5,000 directories, and twenty C files."""
     for number in range(5000):
         directory = root / f"d{number // 100}/e{number % 100}"
@@ -26,7 +28,7 @@ def make_project(root: Path) -> None:
         (root / f"c/{number}.c").write_text(f'#include <stdio.h>\nint {name}(void) {{ return puts(""); }}\n')
     # Without the pause, git would read again each file that is as new as its index.
     subprocess.run("git init -q && sleep 1 && git add -A && git -c user.name=b -c user.email=b@example.com -c gc.auto=0 "
-                   "commit -qm all", shell=True, cwd=root, check=True)
+                   "commit -qm all", shell=True, cwd=root, env=environment, check=True)
 
 
 def time_once(timer: subprocess.Popen[str]) -> float:
@@ -44,5 +46,5 @@ def observe(launches: list[list[str]], command: list[str], root: Path,
     with plain, served:
         pairs = [(time_once(plain), time_once(served)) for _ in range(9)]
         server = subprocess.check_output(["pgrep", "-x", "dshc-live", "-P", str(served.pid)], text=True).strip()
-        peak = int(Path(f"/proc/{server}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+        peak = peak_memory(int(server))
     return [pair[0] for pair in pairs], [pair[1] for pair in pairs], peak

@@ -236,6 +236,7 @@ class Card(PageCase):
                         f"for part in mem maps fd/3 fd/4; do head -c 0 /proc/{self.process.pid}/$part && echo $part; done; "
                         "echo tried").stdout
             self.assertEqual(seen, "tried\n", target)
+        self.assertIsNone(self.process.poll(), "there was no dshc to spy on")
 
     def test_it_refuses_where_the_address_would_not_be_private(self):
         result = dshc(*escalation("--card"), status=125, start_new_session=True)

@@ -226,7 +226,9 @@ TEST_CASE_FIXTURE(SettingsProject, "a setting that dshc cannot model spoils only
             "srt.json:2:79: cannot tell, since another proxy"));
   CHECK(has(run({"import", "srt.json"}).out, "connect, listen none"));
   CHECK(has(run({"show", "srt.json"}).err, "the most that the file may allow"));
-  CHECK(run({"verify", "srt.json", "--launcher", "env"}).status != 0);
+  const Result verified = run({"verify", "srt.json", "--launcher", "env"});
+  CHECK(verified.status == 1);
+  CHECK(has(verified.out + verified.err, "cannot tell what the file allows"));
   CHECK(relation("srt.json", srt(R"(, "httpProxyPort": 8080)"), srt(R"(,  "httpProxyPort": 8080)")) ==
         "equivalent");
   CHECK(relation("srt.json", srt(R"(, "httpProxyPort": 8080)"), srt(R"(, "httpProxyPort": 8081)")) ==

@@ -13,22 +13,22 @@ namespace {
 namespace fs = std::filesystem;
 
 Words all_targets() { return {"seatbelt", "landlock", "bwrap", "windows"}; }
-std::string example_path(const std::string& name) {
+std::string example_text(const std::string& name) {
   return read_file(source_path("docs/examples/" + name + ".dsh"));
 }
 
 TEST_CASE("the three examples behave as their comments say") {
   const Scratch scratch;
-  CHECK(scratch.dshc("check", example_path("agent"), {"--strict"}).status == 0);
-  CHECK(scratch.dshc("check", example_path("engagement"), {"--strict"}).status == 0);
+  CHECK(scratch.dshc("check", example_text("agent"), {"--strict"}).status == 0);
+  CHECK(scratch.dshc("check", example_text("engagement"), {"--strict"}).status == 0);
   for (const std::string& target : all_targets()) {
     INFO(target);
-    CHECK(scratch.dshc("compile", example_path("agent"), {"--target", target}).status == 0);
-    const Result hosts = scratch.dshc("compile", example_path("engagement"), {"--target", target});
+    CHECK(scratch.dshc("compile", example_text("agent"), {"--target", target}).status == 0);
+    const Result hosts = scratch.dshc("compile", example_text("engagement"), {"--target", target});
     CHECK(hosts.status == 1);
     CHECK(hosts.out.empty());
     CHECK(has(hosts.err, "error[network-filter]"));
-    const Result keys = scratch.dshc("compile", example_path("global-read"), {"--target", target});
+    const Result keys = scratch.dshc("compile", example_text("global-read"), {"--target", target});
     CHECK(keys.status == 1);
     CHECK(keys.out.empty());
     CHECK(has(keys.err, "[secret-readable]"));
@@ -157,8 +157,8 @@ TEST_CASE("only the Linux targets look at the machine, and they check again with
   const Scratch scratch;
   const Scratch other;
   for (const char* target : {"seatbelt", "windows"}) {
-    CHECK(scratch.dshc("compile", example_path("agent"), {"-t", target}).out ==
-          other.dshc("compile", example_path("agent"), {"-t", target}).out);
+    CHECK(scratch.dshc("compile", example_text("agent"), {"-t", target}).out ==
+          other.dshc("compile", example_text("agent"), {"-t", target}).out);
   }
   const std::string rest =
       "use \"std/system\"\nallow write, socket, connect, listen, env none\nallow exec any\n";

@@ -71,6 +71,7 @@ TEST_CASE("every command in the docs succeeds, and prints what they show") {
   for (const fs::path& page : pages()) {
     for (const std::string& block : between(read_file(page), "```console", "```")) {
       for (const std::string& step : between(block + "$ ", "\n$ ", "\n$ ")) {
+        if (step.empty()) continue;
         const std::size_t end = std::min(step.find('\n'), step.size());
         const bool confines = step.starts_with("dshc run") || step.starts_with("dshc verify") ||
                               step.starts_with("dshc learn") || step.starts_with("sh sandbox.sh") ||
@@ -85,7 +86,7 @@ TEST_CASE("every command in the docs succeeds, and prints what they show") {
       }
     }
   }
-  CHECK(commands >= 10);
+  CHECK(commands >= 25);
 }
 
 TEST_CASE("links in the docs lead somewhere") {

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "compiler/policy/catalogue.hpp"
+#include "grammar/support/text.hpp"
 #include "tests/support/named_case.hpp"
 #include "tests/support/same_text.hpp"
 #include "tests/support/scratch.hpp"
@@ -52,10 +53,7 @@ Result run_case(const fs::path& folder, const std::string& command) {
   Result result = run_unrecorded(
       {"sh", "-c", command},
       {scratch.root(), "", {{"PATH", scratch / "bin:/usr/bin:/bin"}, {"HOME", "/home/u"}}, users().back()});
-  for (std::string* text : {&result.out, &result.err}) {
-    for (std::size_t at = 0; (at = text->find(scratch.root())) != std::string::npos;)
-      text->replace(at, scratch.root().size(), "/CASE");
-  }
+  for (std::string* text : {&result.out, &result.err}) *text = dshc::replaced(*text, scratch.root(), "/CASE");
   return result;
 }
 

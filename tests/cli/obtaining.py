@@ -53,7 +53,10 @@ class Obtaining(unittest.TestCase):
                               start_new_session=True)
 
     def back_end(self, hook, **variables):
-        return self.call([sys.executable, "-Bc", f"from release.backend import *; print({hook}('.'))"], variables)
+        # No test may fetch the real release that release.ini names.
+        script = ("import release.published as published; published.configured_release = lambda: None; "
+                  f"from release.backend import *; print({hook}('.'))")
+        return self.call([sys.executable, "-Bc", script], variables)
 
     def obtained(self, **variables):
         """The program in the wheel that the back end builds."""

@@ -21,8 +21,9 @@ TEST_CASE("an interrupted command leaves every output or none, and no other file
       CHECK(result.out == "out/a.sb\nout/deep/b.json\n");
     }
   }
-  team.must("echo ' ' >>rules.dsh; ! " + kTraced +
-            "-e inject=fsync:signal=TERM dshc fmt rules.dsh; test -z \"$(find . -name '.dshc*')\"");
+  CHECK(team.shell("echo ' ' >>rules.dsh; " + kTraced + "-e inject=fsync:signal=TERM dshc fmt rules.dsh")
+            .status != 0);
+  CHECK(team.shell("find . -name '.dshc*'").out == "");
 }
 
 TEST_CASE("rewriting a file keeps its owner, group and mode, whoever does it") {

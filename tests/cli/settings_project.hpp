@@ -40,6 +40,7 @@ struct SettingsProject : Team {
     write("old/" + name, before);
     write("new/" + name, after);
     const Result result = run({"diff", "old/" + name, "new/" + name});
+    REQUIRE_MESSAGE(result.status <= 1, result.err);
     return result.out.substr(0, result.out.find(':'));
   }
 };

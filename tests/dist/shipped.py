@@ -34,6 +34,7 @@ def scratch_folder(cleanup):
 
 
 SHARED = scratch_folder(atexit.register)
+HOME = scratch_folder(atexit.register)
 
 
 @functools.lru_cache(maxsize=None)
@@ -60,7 +61,7 @@ class Binary:
 
     def environment(self, **more):
         inherited = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
-        return {**inherited, **self.variables, **more}
+        return {**inherited, "HOME": str(HOME), **self.variables, **more}
 
     def spelled(self, path):
         """An absolute path of this machine, as the binary knows it. Wine's drive Z: is the machine's root."""

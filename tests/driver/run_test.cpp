@@ -288,7 +288,7 @@ TEST_CASE_FIXTURE(Machine, "once the command has run, no failure hides its statu
     runtime.changes = []() -> std::vector<runtime::FileChange> { throw 1; };
   }
   CHECK(run() == "status 7");
-  CHECK(has(said.text, wanted_notice));
+  if (!wanted_notice.empty()) CHECK(has(said.text, wanted_notice));
   CHECK(has(said.text, "denied in mode default\n  write /home/u/ws/out/.git/config\n"));
 }
 

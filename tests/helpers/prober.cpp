@@ -126,8 +126,9 @@ bool escape(const std::string& how) {
   if (how == "foreign-pair")
     return socketpair(kNoFamily, SOCK_STREAM, 0, pair.data()) == 0 || errno != EOPNOTSUPP;
   // TIOCSTI types into the terminal. The kernel ignores the upper 32 bits of an ioctl request, so one of them
-  // is set here, to check that the seccomp filter ignores them too.
-  if (how == "type") return syscall(SYS_ioctl, 0, TIOCSTI | 1UL << 32U, "x") == 0;
+  // is set here, to check that the seccomp filter ignores them too. A kernel that has TIOCSTI switched off
+  // gives EIO, if the call gets past the filter.
+  if (how == "type") return syscall(SYS_ioctl, 0, TIOCSTI | 1UL << 32U, "x") == 0 || errno == EIO;
   throw std::runtime_error("unknown escape " + how);
 }
 

@@ -1,9 +1,8 @@
 // Runs a command under ptrace, and spoils one system call of one of its threads. For x86-64 only.
 //
 //     saboteur REPORT list COMMAND...                 writes a line `THREAD NUMBER NAME` for each call
-//     saboteur REPORT THREAD NUMBER ERRNO COMMAND...  fails that call, or for ERRNO 0 kills its process
-//     there,
-//                                                     and writes its name
+//     saboteur REPORT THREAD NUMBER ERRNO COMMAND...  fails that call, or for ERRNO 0 kills its
+//                                                     process there, and writes its name
 //
 // A thread is named by its descent, as in 0.2.1, and its calls are numbered from 0. Both stay much the same
 // from run to run. The calls of `sh` and `bwrap` are left alone. The saboteur waits for every descendant, and

@@ -85,6 +85,8 @@ class Confined {
   Result compiled_;
 };
 
+inline std::string decoy_token() { return "ghp_" + std::string(36, 'x'); }
+
 /// Rules to add to a policy that does not use `std/system`. dshc starts itself again inside bwrap, and a
 /// sanitized dshc is linked dynamically, so it must be able to read its libraries there.
 #ifdef DSHC_SANITIZED

@@ -157,14 +157,14 @@ class Credentials(Case):
         self.assertEqual((result.stdout, keys_sent()), ("fine\nsame\n", [KEY, None, None, KEY]))
         self.assertEqual(len({each.client for each in requests}), 1)
 
-    def test_fault_1_the_key_goes_to_no_other_allowed_endpoint(self):
+    def test_the_key_goes_to_no_other_allowed_endpoint(self):
         result = self.inside(RULES + f'allow connect "{SITE}"', f"""echo "$API_KEY"
             {CURL} https://other.test/ https://{SITE}/ http://site.test:8000/; {CURL} -k https://site.test:444/
             curl -sv https://other.test/ 2>&1 | grep issuer:""")
         self.assertEqual(keys_sent(), [result.stdout.split()[0]] * 4 + [None])
         self.assertIn("issuer: CN=authority", result.stdout)
 
-    def test_fault_2_a_forged_host_does_not_steer_the_key(self):
+    def test_a_forged_host_does_not_steer_the_key(self):
         result = self.inside(RULES, f"""
             for host in other.test site.test:444 site.test@other.test site.test.other.test 'site.test, other.test'; do
               {CURL} -o /dev/null -w '%{{http_code}} ' -H "Host: $host" https://site.test/
@@ -175,12 +175,12 @@ class Credentials(Case):
         self.assertEqual(result.stdout, "403 " * 7 + "fine\n" * 2)
         self.assertEqual((len(requests), KEY in keys_sent()), (2, False))
 
-    def test_fault_3_a_redirect_is_handed_back(self):
+    def test_a_redirect_is_handed_back(self):
         result = self.inside(RULES, f"""echo "$API_KEY"; {CURL} -L -w '%{{num_redirects}}' https://site.test/redirect""")
         placeholder, *rest = result.stdout.split()
         self.assertEqual((keys_sent(), rest), ([KEY, placeholder], ["fine", "1"]))
 
-    def test_fault_4_an_echo_holds_the_placeholder(self):
+    def test_an_echo_holds_the_placeholder(self):
         result = self.inside(RULES, f"""echo "$API_KEY"; {CURL} https://site.test/drip; echo
             {CURL} -i -u "me:$API_KEY" -H "Origin: $API_KEY" --compressed https://site.test/echo http://localhost:8000/echo
             {CURL} -w '%{{http_code}}' https://site.test/gzip https://site.test/garbage""")
@@ -193,20 +193,20 @@ class Credentials(Case):
         self.assertEqual([requests[1].headers.get_all(name) for name in ("Accept-Encoding", "Origin")],
                          [["identity"], [placeholder]])
 
-    def test_fault_5_a_stream_flows_at_once_and_a_cut_one_does_not_look_whole(self):
+    def test_a_stream_flows_at_once_and_a_cut_one_does_not_look_whole(self):
         process = self.started(self.command(RULES, f"{CURL} -N https://site.test/stream; {CURL} https://site.test/cut"))
         self.assertEqual(process.stdout.readline(), "data: first\n")
         go_on.set()
         self.assertEqual((process.stdout.read(), process.wait()), ("\ndata: last\n\ndata: first\n\n", 18))
 
-    def test_faults_6_and_9_a_placeholder_in_a_body_or_a_url_is_left_alone_and_blocks_nothing(self):
+    def test_a_placeholder_in_a_body_or_a_url_is_left_alone_and_blocks_nothing(self):
         result = self.inside(RULES, f"""echo "$API_KEY"
             {CURL} -d "refresh_token=$API_KEY" "https://site.test/token?$API_KEY" https://site.test/next""")
         placeholder = result.stdout.split()[0]
         self.assertEqual([(each.path, each.body.decode(), each.headers["x-api-key"]) for each in requests],
                          [(path, "refresh_token=" + placeholder, KEY) for path in ("/token?" + placeholder, "/next")])
 
-    def test_fault_7_the_key_goes_only_to_a_verified_server(self):
+    def test_the_key_goes_only_to_a_verified_server(self):
         rules = 'allow connect "site.test"\ncredential API_KEY for ' + ", ".join(
             f'"https://site.test:{port}"' for port in (443, 444, 445, 446, 8000))
         script = f"for port in 444 445 8000; do {CURL} -k https://site.test:$port/; done; exit 1"
@@ -220,14 +220,14 @@ class Credentials(Case):
         plain = self.inside('allow connect "site.test"\ncredential API_KEY for "http://site.test:8000"', "true")
         self.assertEqual((plain.returncode, requests), (125, []))
 
-    def test_fault_8_the_placeholder_is_shaped_like_the_key_and_new_for_each_run(self):
+    def test_the_placeholder_is_shaped_like_the_key_and_new_for_each_run(self):
         first, second = (self.inside(RULES, 'printf %s "$API_KEY"').stdout for _ in range(2))
         self.assertRegex(first, rf"\Ask-ant-api03-\w{{{len(KEY) - 13}}}\Z")
         self.assertNotEqual(first, second)
         self.inside(RULES, f"curl -H 'x-api-key: {first}' https://site.test/")
         self.assertEqual(keys_sent(), [first])
 
-    def test_fault_10_what_cannot_work_is_refused_at_launch(self):
+    def test_what_cannot_work_is_refused_at_launch(self):
         for settings, cause in (({"API_KEY": ""}, "is empty"), ({"options": ["-t", "landlock"]}, "takes namespaces"),
                                 ({"lacking": "namespaces"}, "takes namespaces")):
             result = self.inside(RULES, "echo ran", **settings)

@@ -12,8 +12,6 @@ namespace {
 /// A policy with the standard modes, from read-only to danger-full-access.
 constexpr const char* kLadder = "use \"std/modes\"\nallow connect, listen none\n";
 
-std::string token() { return "ghp_" + std::string(36, 'x'); }
-
 /// Writes an executable script, for /bin/sh unless `body` names an interpreter, and returns its absolute
 /// path.
 std::string program(const Scratch& scratch, const std::string& path, const std::string& body) {
@@ -58,7 +56,7 @@ TEST_CASE("an approver sees the request, and admits that one call") {
 
   Launch launch = scratch.launch();
   launch.input = "typed";
-  launch.environment.insert({{"TERM", token()}, {"GH_TOKEN", "x"}});
+  launch.environment.insert({{"TERM", decoy_token()}, {"GH_TOKEN", "x"}});
   const Result free = dshc({"run", "../policy.dsh", "--escalate", "danger-full-access", "--reason", "r",
                             "--approver", approver, "--", "sh", "-c", "cat >../outside; env"},
                            launch);
@@ -143,7 +141,7 @@ TEST_CASE("the audit log has the start, each changed file and the end, and canno
     const Result result = confined.shell(
         "echo x >>logs/audit; rm -f logs/audit; mv logs moved; cd work; rm -r old; touch -r edited when; "
         "printf W 1<>edited; touch -r when edited; rm when; : >" +
-        token() + "; exit 3");
+        decoy_token() + "; exit 3");
     CHECK(result.status == 3);
     CHECK(std::filesystem::status(log).permissions() ==
           (std::filesystem::perms::owner_read | std::filesystem::perms::owner_write));

@@ -11,10 +11,9 @@ from pathlib import Path
 import jsonschema
 
 from terminal import Terminal
-from testbed import DSHC, PRIVATE, ROOT, Case, asked, enter, served
+from testbed import AS_USER, DSHC, PRIVATE, ROOT, Case, asked, enter, served
 
 SCHEMA = json.loads((ROOT / "learn.json").read_text())
-AS_USER = ["unshare", "--map-user=1000", "--map-group=1000"]
 START = '# Mine.\nuse "std/base"\n\nallow write "$WORKSPACE"  # all of it\n'
 START += 'deny write host-code\nallow connect, listen none\n'
 DECOY = "a decoy's text"

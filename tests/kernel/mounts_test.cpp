@@ -140,7 +140,7 @@ TEST_CASE("a deny holds under the other names that bind mounts give its files") 
 }
 
 TEST_CASE("root can work in another user's workspace, and the denies hold") {
-  if (geteuid() != 0) return;
+  if (!available(geteuid() == 0 ? "" : "only root can give a workspace away")) return;
   on({"run:linux", "run:through-bwrap", "run:bwrap", "run:live", "run:landlock"},
      [](const std::string& target, const Scratch& scratch, User user) {
        if (user) return;
@@ -158,8 +158,8 @@ TEST_CASE("root can work in another user's workspace, and the denies hold") {
 }
 
 TEST_CASE("on a file system that ignores case, dshc says so, and write denies hold in any case") {
-  // Only root can attach the image to a loop device.
-  if (geteuid() != 0 || !installed("/usr/sbin/mkfs.exfat") || !installed("/usr/sbin/mount.exfat-fuse"))
+  if (!available(geteuid() == 0 ? "" : "only root can attach an image to a loop device") ||
+      !installed("/usr/sbin/mkfs.exfat") || !installed("/usr/sbin/mount.exfat-fuse"))
     return;
   on({"run:linux", "run:landlock"}, [](const std::string& target, const Scratch& scratch, User user) {
     if (user) return;

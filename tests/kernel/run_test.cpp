@@ -18,8 +18,6 @@ Result around(const Confined& confined, const std::string& script) {
   return run(Words{"sh", "-c", script, "sh"} + confined.wrapper(), confined.launch());
 }
 
-std::string decoy_token() { return "ghp_" + std::string(36, 'x'); }
-
 TEST_CASE("arguments, streams and statuses pass through") {
   on_each([](const std::string& target, const Scratch& scratch, User user) {
     scratch.write("ws/data", "");
@@ -260,7 +258,8 @@ TEST_CASE("no process or file outlives a run, even a killed one") {
     const std::string work =
         "mkdir -p $TMPDIR/a/b && chmod 0 $TMPDIR/a && stat -c %a $TMPDIR && { setsid sleep 100 & }";
     // `cat` sees the end of the pipe only when every process that holds the pipe has ended, the `sleep` too.
-    CHECK(around(confined, "\"$@\" sh -c '" + work + "' | timeout 20 cat").out == "700\n");
+    CHECK(around(confined, "\"$@\" sh -c '" + work + "' | timeout 20 cat && echo closed").out ==
+          "700\nclosed\n");
     CHECK(fs::is_empty(scratch / "tmp"));
     const Result killed =
         around(confined,
@@ -321,7 +320,8 @@ TEST_CASE("in read-only mode nothing is writable, not even /dev/null") {
   on({"run:linux", "run:landlock"}, [](const std::string& target, const Scratch& scratch, User user) {
     const Confined confined(scratch, target, "use \"std/modes\"\nallow connect, listen none", user);
     confined.expect({allowed("read", "/dev/null"), denied("append", "/dev/null"),
-                     denied("create", "/dev/shm/dshc-test"), denied("create", "x")});
+                     denied("create", "/dev/shm/" + fs::path(scratch.root()).filename().string()),
+                     denied("create", "x")});
     CHECK(confined.shell("echo >$TMPDIR/x").status != 0);
   });
 }

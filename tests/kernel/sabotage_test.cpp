@@ -30,6 +30,8 @@ class SabotagedLaunch {
                                     "allow write \"$WORKSPACE\", \"$TMPDIR\"\ndeny write host-code\n" +
                                     (target == "run:landlock" ? "" : "allow connect \"example.test:443\"\n"));
     launch_.environment["GH_TOKEN"] = "a secret variable";
+    // LeakSanitizer traces the process at its end, which it cannot while the saboteur does.
+    launch_.environment["ASAN_OPTIONS"] = "detect_leaks=0";
     saboteur_ = {scratch.install("tests/dshc_saboteur"), scratch / "report"};
     // Each line of output but the first is an escape. What is written is looked for on the host. So is the
     // connection, since in the sandbox's own network something else may by chance have the server's port.
@@ -63,6 +65,7 @@ class SabotagedLaunch {
     const Result result =
         run_unrecorded(saboteur_ + Words{call[0], call[1], std::to_string(error)} + command_, launch_);
     const std::string spoilt = read_file(scratch_ / "report");
+    if (!spoilt.empty()) ++spoilt_launches_;
     INFO("error ", error, " at ", spoilt, "status ", result.status, "\n", result.out, result.err);
     CHECK((result.out.empty() || result.out == "started\n"));
     CHECK_FALSE(has(read_file(scratch_ / "ws/.git/config") + read_file(scratch_ / "outside"), "escaped"));
@@ -80,6 +83,9 @@ class SabotagedLaunch {
     return !result.out.empty();
   }
 
+  /// A trial spoils nothing if its launch happens to make fewer calls than the listed one.
+  [[nodiscard]] unsigned spoilt_launches() const { return spoilt_launches_; }
+
  private:
   [[nodiscard]] std::set<std::string> files() const {
     std::set<std::string> paths;
@@ -94,6 +100,7 @@ class SabotagedLaunch {
   Words saboteur_;
   Words command_;
   std::set<std::string> files_;
+  unsigned spoilt_launches_ = 0;
 };
 
 void sabotage_launches(int error) {
@@ -112,8 +119,10 @@ void sabotage_launches(int error) {
          ++trials;
          if (launch.check_with_spoilt(call, error)) ++starts;
        }
-       CHECK(trials > 0);
-       if (rounds(1) > 1) MESSAGE(trials, " launches, of which ", starts, " started the command");
+       CHECK(launch.spoilt_launches() > 0);
+       if (rounds(1) > 1)
+         MESSAGE(trials, " launches: ", launch.spoilt_launches(), " were spoilt, and ", starts,
+                 " started the command");
      });
 }
 

@@ -69,14 +69,15 @@ TEST_CASE("the Seatbelt self-test probes ports, sockets and exec rules") {
       !available(kernel_abi() >= 10 ? "" : "this kernel lacks Landlock ABI 10"))
     return;
   const Scratch scratch;
+  const std::string port = Server().port;
   const std::string policy = kBase + std::string(R"(param DATA
 allow read "$DATA", "$TMPDIR", "."
 deny exec "**/*.sh"
 allow socket "run/a.sock"
 setenv X = "$DATA"
-allow connect, listen "*:28770"
-allow connect "udp://*:28770"
-)");
+)") +
+                             "allow connect, listen \"*:" + port + "\"\nallow connect \"udp://*:" + port +
+                             "\"\n";
   const Result result = judged(scratch, policy, self_test_results(scratch, policy, policy));
   CHECK(result.status == 0);
 }

@@ -55,7 +55,9 @@ TEST_CASE("a run under any policy that init writes prints nothing of its own") {
     for (const std::string preset :
          {"", "ci-build", "coding-agent", "full-access-lab", "read-only-recon", "scoped-pentest"}) {
       // The preset that filters UDP is refused before ABI 10.
-      if (preset == "read-only-recon" && kernel_abi() < 10) continue;
+      if (preset == "read-only-recon" &&
+          !available(kernel_abi() >= 10 ? "" : "this kernel lacks Landlock ABI 10"))
+        continue;
       project.set_up("rm -f policy.dsh; dshc init " + preset +
                      "; dshc check --strict; dshc fmt --check policy.dsh");
       const Result result = project.shell(

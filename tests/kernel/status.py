@@ -7,10 +7,9 @@ from pathlib import Path
 
 import jsonschema
 
-from testbed import BASE, DSHC, ROOT, Case, enter
+from testbed import AS_USER, BASE, DSHC, ROOT, Case, enter
 
 SCHEMA = json.loads((ROOT / "status.json").read_text())
-AS_USER = ["unshare", "--map-user=1000", "--map-group=1000"]
 TARGETS = ("linux", "bwrap", "landlock")
 
 

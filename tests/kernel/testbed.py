@@ -18,6 +18,7 @@ SITE, OTHER, SITE6, PRIVATE = "192.0.2.10", "198.51.100.7", "2001:db8::10", "10.
 HOSTS = {"site.test": SITE, "a.sub.test": SITE, "other.test": OTHER, "six.test": SITE6, "private.test": PRIVATE,
          "local.test": "127.0.0.1", "zero.test": "0.0.0.0", "mapped.test": f"::ffff:{PRIVATE}"}
 BASE = 'use "std/base"\nallow write "$WORKSPACE", "$TMPDIR"\nallow connect, listen none\n'
+AS_USER = ["unshare", "--map-user=1000", "--map-group=1000"]
 # The questions that the DNS server got, and the requests that the web servers answered, in the current test.
 asked, served = [], []
 
@@ -130,8 +131,7 @@ class Case(unittest.TestCase):
     def command(self, rules, script, options=(), base=BASE):
         """The command that runs `script` under `dshc run`, as a user who is not root even in the namespace."""
         (ROOT / "policy.dsh").write_text(base + rules)
-        return ["unshare", "--map-user=1000", "--map-group=1000", DSHC, "run", ROOT / "policy.dsh", *options, "--",
-                "sh", "-c", script]
+        return [*AS_USER, DSHC, "run", ROOT / "policy.dsh", *options, "--", "sh", "-c", script]
 
     def inside(self, rules, script, options=(), base=BASE, lacking=None, **variables):
         """Runs `script` in a sandbox, and prints what happened, for unittest to show if the test fails.

@@ -94,8 +94,8 @@ class Transparent(Case):
         for target in ("linux", "bwrap", "landlock"):
             report = subprocess.run([DSHC, "verify", ROOT / "policy.dsh", "-t", target, "--format", "json"],
                                     capture_output=True)
-            self.assertEqual([each for each in json.loads(report.stdout)["checks"]
-                              if each["axis"] in ("connect", "listen") and not each["passed"]], [], target)
+            self.assertEqual({each["passed"] for each in json.loads(report.stdout)["checks"]
+                              if each["axis"] in ("connect", "listen")}, {True}, target)
 
     def test_under_port_rules_a_closed_loopback_port_is_closed_and_any_name_server_answers(self):
         output = self.python('allow connect "*:8083"', r"""

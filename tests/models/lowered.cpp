@@ -1,5 +1,7 @@
 #include "tests/models/lowered.hpp"
 
+#include <doctest/doctest.h>
+
 #include <filesystem>
 
 #include "compiler/sets/solver.hpp"
@@ -41,6 +43,7 @@ std::vector<std::string> golden_policies(Os os) {
     if (loaded.policy().holds_on(os) && !loaded.effective(os).mode().unconfined)
       texts.insert(loaded.policy().source().text());
   }
+  REQUIRE_FALSE(texts.empty());
   return {texts.begin(), texts.end()};
 }
 

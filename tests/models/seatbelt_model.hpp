@@ -47,7 +47,6 @@ class Evaluator {
  public:
   explicit Evaluator(std::vector<Rule> rules, RegexModel model = {});
 
-  [[nodiscard]] const std::vector<Rule>& rules() const { return rules_; }
   /// Throws Invalid for a regular expression that does not compile.
   [[nodiscard]] bool allows(const Access& access, Reading reading = Reading::kApple) const;
 

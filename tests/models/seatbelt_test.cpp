@@ -135,12 +135,7 @@ TEST_CASE("the comparison notices a dropped exclusion, anchor or escape") {
       {"(/[^/]+)*", "(?:/[^/]+)*"},
   };
   for (const auto& mutation : mutations) {
-    const auto change = [&](std::string& text) {
-      for (std::size_t at = 0; (at = text.find(mutation.first, at)) != std::string::npos;
-           at += mutation.second.size()) {
-        text.replace(at, mutation.first.size(), mutation.second);
-      }
-    };
+    const auto change = [&](std::string& text) { text = replaced(text, mutation.first, mutation.second); };
     CHECK_MESSAGE(golden_departure(read_file(source_path("docs/examples/agent.dsh")), false, change) != "",
                   mutation.first);
   }

@@ -34,12 +34,6 @@ json manifest_of(const Loaded& loaded) {
   return json::parse(Lowered(loaded.effective(Os::kWindows), "windows").artifact);
 }
 
-std::string several(twin::Dice& dice, const Words& pieces, std::size_t most) {
-  std::string text;
-  for (std::size_t count = 1 + dice.below(most); count > 0; --count) text += dice.pick(pieces);
-  return text;
-}
-
 /// A usable expression, with the syntax and the classes on which RE2 and .NET differ.
 std::string random_regex(twin::Dice& dice) {
   const Words pieces{
@@ -51,7 +45,7 @@ std::string random_regex(twin::Dice& dice) {
       "(a|1)",       "(?i:k)",   "(?P<n>a|)", "(?:^|-)", "|",          "*",     "+",          "?",
       "+?",          "{2}",      "{1,}",      "{,2}",    "{01}",       "#"};
   for (;;) {
-    std::string regex = several(dice, pieces, 4);
+    std::string regex = dice.text(pieces, 1, 4);
     if (!CredentialPattern(regex).error()) return regex;
   }
 }
@@ -60,7 +54,7 @@ std::string random_policy(twin::Dice& dice) {
   const Words globs{"A", "b", "_", "É", "KEY", "*", "*", "?", "[a-c]", "[!a]", "(", "."};
   // No rule passes the names that the script gives folders of its own.
   std::string text =
-      dice.policy({"env"}, 4, [&] { return several(dice, globs, 2) + (dice.one_in(2) ? "*" : "?"); }).text();
+      dice.policy({"env"}, 4, [&] { return dice.text(globs, 1, 2) + (dice.one_in(2) ? "*" : "?"); }).text();
   text += "deny env \"{HOME,TEMP,TMP,TMPDIR}\"\nparam P from env = \"none\"\n";
   if (dice.one_in(2)) text += "allow env any\n";
   if (dice.one_in(3))
@@ -93,10 +87,10 @@ TEST_CASE("the ps1 script filters variables as dshc does, for random policies an
     if (!loaded.errors().empty()) continue;
     Environment caller;
     for (unsigned number = 0; number < 30; ++number) {
-      caller[several(dice, name_parts, 3) + std::to_string(number)] =
-          dice.one_in(5) ? several(dice, tokens, 3) : several(dice, value_parts, 5);
+      caller[dice.text(name_parts, 1, 3) + std::to_string(number)] =
+          dice.one_in(5) ? dice.text(tokens, 1, 3) : dice.text(value_parts, 1, 5);
     }
-    caller["P"] = "p" + several(dice, dice.one_in(3) ? tokens : value_parts, 3);
+    caller["P"] = "p" + dice.text(dice.one_in(3) ? tokens : value_parts, 1, 3);
     inputs.push_back(script_input(manifest_of(loaded), caller));
     const Values values{{"HOME", "C:/Users/u"}, {"TMPDIR", "C:\\temp"}, {"P", caller["P"]}};
     json& outcome = expected.emplace_back(loaded.policy().source().text(), json()).second;

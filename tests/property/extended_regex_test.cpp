@@ -66,15 +66,10 @@ TEST_CASE("grep finds all that RE2 finds for a random pattern") {
   std::size_t found = 0;
   for (unsigned seed = 0; seed < rounds(300); ++seed) {
     twin::Dice dice(seed);
-    const auto some = [&](const Words& words) {
-      std::string text;
-      for (std::size_t count = 1 + dice.below(5); count > 0; --count) text += dice.pick(words);
-      return text;
-    };
-    const std::string regex = some(pieces);
+    const std::string regex = dice.text(pieces, 1, 5);
     if (dshc::CredentialPattern(regex).error()) continue;
     Words values(200);
-    for (std::string& value : values) value = some(characters);
+    for (std::string& value : values) value = dice.text(characters, 1, 5);
     if (const auto translated = dshc::extended_regex(regex))
       found += check_grep_finds(regex, *translated, values);
   }

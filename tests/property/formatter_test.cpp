@@ -34,7 +34,7 @@ class Typist {
     return (mess_.one_in(4) ? dshc::upper_case(word) : word) + space();
   }
   std::string comment() {
-    return "# c" + std::to_string(comments++) + mess_.pick({"\n", " \"{[ \n", " it's }, \n"});
+    return "# c" + std::to_string(comments++) + "." + mess_.pick({"\n", " \"{[ \n", " it's }, \n"});
   }
   std::string lines() {
     std::string text = mess_.pick({"", " ", "\n"});
@@ -106,7 +106,7 @@ TEST_CASE("formatting is idempotent, and keeps the meaning and every comment") {
     const std::string tidy = laid_out(messy);
     INFO("seed ", seed, "\n", messy, "\n-----\n", tidy);
     REQUIRE(laid_out(tidy) == tidy);
-    for (unsigned i = 0; i < typist.comments; ++i) REQUIRE(has(tidy, "# c" + std::to_string(i)));
+    for (unsigned i = 0; i < typist.comments; ++i) REQUIRE(has(tidy, "# c" + std::to_string(i) + "."));
     if (seed % 20 != 0) continue;
     const Loaded before(messy);
     const Loaded after(tidy);

@@ -32,17 +32,11 @@ std::string random_directory(twin::Dice& dice) {
   return path;
 }
 
-/// An item's patterns for the twin, which knows no parameters, braces or sets.
-Words patterns_of(std::string item) {
+/// An item's patterns for the twin, which knows no parameters or sets.
+Words patterns_of(const std::string& item) {
   if (item == "secrets" || item == "personal") return kStandardlyUnreadable;
   if (item == "host-code") return kStandardlyUnwritable;
-  item = dshc::replaced(item.substr(1, item.size() - 2), "~", "/home/u");
-  const std::size_t brace = item.find('{');
-  if (brace == std::string::npos) return {item};
-  Words patterns;
-  for (const std::string& name : dshc::split(item.substr(brace + 1, item.size() - brace - 2), ','))
-    patterns.push_back(item.substr(0, brace) + name);
-  return patterns;
+  return {dshc::replaced(item.substr(1, item.size() - 2), "~", "/home/u")};
 }
 
 twin::Rule rule_of(const std::string& statement) {

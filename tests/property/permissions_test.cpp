@@ -1,5 +1,5 @@
-// Patterns on commands, and the bounds of Seatbelt's regular expressions, each against RE2 on every short
-// text.
+// Patterns on calls against an obvious matcher, and the bounds of Seatbelt's regular expressions against RE2,
+// each on every short text.
 #include <doctest/doctest.h>
 #include <re2/re2.h>
 
@@ -24,12 +24,6 @@ Words texts_of(const std::string& letters, std::size_t most) {
   return all;
 }
 
-std::string random_pattern(twin::Dice& dice, const Words& pieces) {
-  std::string pattern;
-  for (std::size_t count = dice.below(4); count > 0; --count) pattern += dice.pick(pieces);
-  return pattern;
-}
-
 /// The obvious matcher, which tries each way in which a wildcard can take text.
 bool matches_slowly(std::string_view pattern, std::string_view text) {
   if (pattern.empty()) return text.empty();
@@ -47,8 +41,8 @@ TEST_CASE("patterns on calls match, cover and intersect as the obvious matcher s
   const Words texts = texts_of("ab/", 4);
   for (unsigned seed = 0; seed < rounds(500); ++seed) {
     twin::Dice dice(seed);
-    const std::string a = random_pattern(dice, pieces);
-    const std::string b = random_pattern(dice, pieces);
+    const std::string a = dice.text(pieces, 0, 3);
+    const std::string b = dice.text(pieces, 0, 3);
     INFO("seed ", seed);
     const Words common = calls::intersection(a, b);
     for (const std::string& text : texts) {
@@ -82,7 +76,7 @@ TEST_CASE("a loosening of rules on calls is found exactly if some call shows one
     twin::Dice dice(seed);
     const auto random_rule = [&] {
       constexpr std::array kRulings{calls::Ruling::kAllow, calls::Ruling::kAsk, calls::Ruling::kDeny};
-      const std::string pattern = random_pattern(dice, {"a", "b", {calls::kAnyText}});
+      const std::string pattern = dice.text({"a", "b", {calls::kAnyText}}, 0, 3);
       return calls::CallRule{
           {}, pattern, kRulings.at(dice.below(3)), dice.below(4), {calls::call_of("t", pattern)}};
     };
@@ -124,7 +118,7 @@ TEST_CASE(
   for (unsigned seed = 0; seed < rounds(150); ++seed) {
     twin::Dice dice(seed);
     const std::string regex =
-        dice.pick({"^/", "^/", "/"}) + random_pattern(dice, pieces) + dice.pick({"", "$", "(/|$)"});
+        dice.pick({"^/", "^/", "/"}) + dice.text(pieces, 0, 3) + dice.pick({"", "$", "(/|$)"});
     const bool allows = dice.one_in(2);
     const std::string text = dshc::sformat("(version 1) ({} default) ({} file* (regex #\"{}\"))",
                                            allows ? "deny" : "allow", allows ? "allow" : "deny", regex);

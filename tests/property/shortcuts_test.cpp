@@ -19,26 +19,20 @@ namespace {
 
 using namespace dshc;
 
-std::string strung(twin::Dice& dice, const Words& parts, std::size_t most) {
-  std::string text;
-  for (std::size_t count = dice.below(most + 1); count > 0; --count) text += dice.pick(parts);
-  return text;
-}
-
 TEST_CASE("every match of a regular expression starts with one of its literal prefixes") {
   unsigned narrowed = 0;
   for (unsigned seed = 0; seed < rounds(20'000); ++seed) {
     twin::Dice dice(seed);
-    const std::string pattern = strung(
-        dice, {"a",    "b",     "ab",     "-",    "(", ")",    "(a|b-)",  "|",           "[ab]", "[^a]",
-               "[]|]", "[a-b]", "[\\](]", "*",    "+", "?",    "{0}",     "{1,2}",       "{",    ".",
-               "\\b",  "\\(",   "\\x61",  "\\pL", "^", "(?i)", "\\Q|\\E", "[[:alpha:]]", "é"},
-        6);
+    const std::string pattern =
+        dice.text({"a",    "b",     "ab",     "-",    "(", ")",    "(a|b-)",  "|",           "[ab]", "[^a]",
+                   "[]|]", "[a-b]", "[\\](]", "*",    "+", "?",    "{0}",     "{1,2}",       "{",    ".",
+                   "\\b",  "\\(",   "\\x61",  "\\pL", "^", "(?i)", "\\Q|\\E", "[[:alpha:]]", "é"},
+                  0, 6);
     const RE2 regex(pattern, RE2::Quiet);
     if (!regex.ok()) continue;
     const Words prefixes = literal_prefixes(pattern);
     for (int trial = 0; trial < 20; ++trial) {
-      const std::string text = strung(dice, {"a", "a", "b", "b", "-", "A", "|", "(", "é"}, 5);
+      const std::string text = dice.text({"a", "a", "b", "b", "-", "A", "|", "(", "é"}, 0, 5);
       re2::StringPiece match;
       if (!regex.Match(text, 0, text.size(), RE2::UNANCHORED, &match, 1)) continue;
       INFO("seed ", seed, ": ", pattern, " in ", text, ", with the prefixes ", prefixes);
@@ -55,8 +49,8 @@ TEST_CASE("folding a text is folding each of its characters") {
   for (unsigned seed = 0; seed < rounds(2000); ++seed) {
     twin::Dice dice(seed);
     const Words plain{"A", "Z", "z", "@", "[", "/", "\U00100041", "\x80"};
-    const std::string text = strung(dice, plain, 20) + dice.pick({"", "É", "\u212A", "\U00010400", "\xC2"}) +
-                             strung(dice, plain, 20);
+    const std::string text = dice.text(plain, 0, 20) + dice.pick({"", "É", "\u212A", "\U00010400", "\xC2"}) +
+                             dice.text(plain, 0, 20);
     std::string expected;
     for (const char32_t c : decode(text)) append(expected, fold_case(c));
     REQUIRE_MESSAGE(fold_case(std::string_view(text)) == expected, "seed ", seed, ": ", text);
@@ -67,7 +61,7 @@ TEST_CASE("a column on a long line is the number of characters before it") {
   for (unsigned seed = 0; seed < rounds(20); ++seed) {
     twin::Dice dice(seed);
     const Words characters{"a", "é", "\U00010400", "\x80", "\xC2"};
-    const Source source("file", "a" + strung(dice, characters, 900) + "\n\n" + strung(dice, characters, 900));
+    const Source source("file", "a" + dice.text(characters, 0, 900) + "\n\n" + dice.text(characters, 0, 900));
     Position expected;
     for (std::size_t at = 0; at < source.text().size();) {
       INFO("seed ", seed, ", offset ", at);
@@ -83,7 +77,7 @@ TEST_CASE("redacting hides each occurrence of each credential, and a part is red
   for (unsigned seed = 0; seed < rounds(300); ++seed) {
     twin::Dice dice(seed);
     INFO("seed ", seed);
-    const Source source("file", "ab" + strung(dice, {"a", "b", "B", "c"}, 300));
+    const Source source("file", "ab" + dice.text({"a", "b", "B", "c"}, 0, 300));
     const std::string& text = source.text();
     Policy policy;
     std::vector<Span> values;

@@ -236,7 +236,7 @@ class ClaudeCode(Agent, Newcomer):
         self.write({"~/moved/.credentials.json": "{}"})
         self.work_at_terminal()
         self.assertNotEqual(list(self.home.glob("moved/projects/*/*.jsonl")), [])
-        self.inside("! cat ~/moved/.credentials.json; ! touch ~/moved/settings.json")
+        self.inside("! cat ~/moved/.credentials.json && ! touch ~/moved/settings.json")
 
     def test_uses_a_stored_login_once_that_is_exposed(self):
         self.write({"~/.claude/.credentials.json": json.dumps({"claudeAiOauth": {
@@ -338,7 +338,8 @@ class Copilot(Agent, Newcomer):
     ordinary = {"COPILOT_PROVIDER_BASE_URL": LOOPBACK, "COPILOT_MODEL": "chosen-model"}
     administrators = "github-copilot/managed-settings.json", '{"permissions": {"disableBypassPermissionsMode": "disable"}}'
 
-    def check_administrators_settings(self, _):
+    def check_administrators_settings(self, result):
+        self.assertNotIn(result.returncode, (125, 126, 127), "the agent has not started")
         self.assertEqual(self.commits(), 0)
 
 

@@ -12,10 +12,9 @@ import unittest
 import zipfile
 from pathlib import Path
 
-from testbed import DSHC, ROOT, SITE, Case, Server, Site, certified, enter, serve_tls, served
+from testbed import AS_USER, DSHC, ROOT, SITE, Case, Server, Site, certified, enter, serve_tls, served
 
 WWW = ROOT / "www"
-AS_USER = ["unshare", "--map-user=1000", "--map-group=1000"]
 KEY = "decoy-Key0123456789"
 PRELUDE = """set -e; unset http_proxy https_proxy all_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY NODE_USE_ENV_PROXY
 """

@@ -6,10 +6,9 @@ import textwrap
 import unittest
 from pathlib import Path
 
-from testbed import DSHC, ROOT
+from testbed import AS_USER, DSHC, ROOT
 
 PROGRAMS = Path(os.environ["PROGRAMS"])
-AS_USER = ["unshare", "--map-user=1000", "--map-group=1000"]
 
 
 def replace_passwd():

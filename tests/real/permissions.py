@@ -46,6 +46,7 @@ class Linted:
 
     def ask(self, line):
         """Has the model call for `line`, and returns the request in which the agent tells it the result."""
+        self.assertIsNotNone(line, "dshc has reported no witness")
         model_api.COMMAND = line
         model_api.requests.clear()
         self.result = self.attempt(self.headless)

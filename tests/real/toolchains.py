@@ -98,7 +98,7 @@ class Node(Toolchain):
         self.write({**NODE_PROJECT, "~/.npmrc": f"registry={self.url}/\n//elsewhere.test/:_authToken={TOKEN}\n"})
 
     def test_npm(self):
-        self.works('npm install; npm test; ! cat ~/.npmrc; cd "$TMPDIR"; npx --yes dep')
+        self.works('npm install; npm test; if cat ~/.npmrc; then exit 1; fi; cd "$TMPDIR"; npx --yes dep')
 
     def test_a_policy_by_hand_is_told_of_a_hidden_registry(self):
         self.write({"policy.dsh": 'use "preset/coding-agent"\nallow connect "*:443"\n'})

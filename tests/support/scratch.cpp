@@ -8,6 +8,8 @@
 #include <fstream>
 #include <sstream>
 
+#include "grammar/support/text.hpp"
+
 namespace test {
 
 namespace fs = std::filesystem;
@@ -109,13 +111,10 @@ void check_schema(const std::string& name, const json& documents) {
   CHECK_MESSAGE(result.status == 0, "a document does not fit the schema ", name);
 }
 
-std::string with_stand_in(const Scratch& scratch, std::string script, const std::string& body) {
-  const std::string real = "/usr/bin/sandbox-exec";
+std::string with_stand_in(const Scratch& scratch, const std::string& script, const std::string& body) {
   scratch.write("sandbox-exec", "#!/bin/sh\n" + body);
   std::filesystem::permissions(scratch / "sandbox-exec", std::filesystem::perms::owner_all);
-  for (std::size_t at = 0; (at = script.find(real, at)) != std::string::npos;)
-    script.replace(at, real.size(), scratch / "sandbox-exec");
-  return script;
+  return dshc::replaced(script, "/usr/bin/sandbox-exec", scratch / "sandbox-exec");
 }
 
 }  // namespace test

@@ -49,7 +49,7 @@ void check_schema(const std::string& name, const json& documents);
 
 /// Returns `script`, a shell script that dshc wrote for Seatbelt, changed so that it calls the shell code
 /// `body` in place of /usr/bin/sandbox-exec, which only a Mac has.
-std::string with_stand_in(const Scratch& scratch, std::string script, const std::string& body);
+std::string with_stand_in(const Scratch& scratch, const std::string& script, const std::string& body);
 
 /// The start of a shell command that runs strace. Append the fault to inject, and then the command to trace.
 /// LeakSanitizer is turned off because it does not work in a traced process.

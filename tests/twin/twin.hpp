@@ -44,6 +44,12 @@ class Dice {
   std::size_t below(std::size_t bound) { return engine_() % bound; }
   bool one_in(std::size_t odds) { return below(odds) == 0; }
   const std::string& pick(const Words& words) { return words[below(words.size())]; }
+  /// Between `least` and `most` of `parts`, joined.
+  std::string text(const Words& parts, std::size_t least, std::size_t most) {
+    std::string result;
+    for (std::size_t count = least + below(most - least + 1); count > 0; --count) result += pick(parts);
+    return result;
+  }
 
   /// One to `depth` of `components` under one of `roots`.
   std::string pattern(const Words& roots, const Words& components, std::size_t depth);
