@@ -35,6 +35,9 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     target_sources(dshc_as_on_macos PRIVATE helpers/sanitizer_options.cpp)
   endif()
 endif()
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
+  target_sources(dshc PRIVATE helpers/plain_fork.cpp)
+endif()
 
 add_library(dshc_fuzz_targets STATIC fuzz/targets.cpp fuzz/proxy_targets.cpp fuzz/machine_targets.cpp
             driver/memory_host.cpp ../cli/lsp/framing.cpp)

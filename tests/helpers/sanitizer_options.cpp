@@ -4,4 +4,5 @@
 // NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp, readability-identifier-naming)
 extern "C" const char* __asan_default_options() { return "exitcode=99"; }
 extern "C" const char* __ubsan_default_options() { return "exitcode=99:print_stacktrace=1"; }
+extern "C" const char* __tsan_default_options() { return "exitcode=99:halt_on_error=1"; }
 // NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp, readability-identifier-naming)
